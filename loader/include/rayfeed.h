@@ -1,0 +1,472 @@
+/* rayfeed: stream the rays of a posed-image capture to a trainer, in a fixed amount of memory.
+ *
+ * A first batch:
+ *
+ *     rf_store *store = NULL;
+ *     rf_stream *stream = NULL;
+ *     rf_stream_options options = RF_INIT(rf_stream_options);
+ *     rf_batch batch = RF_INIT(rf_batch);
+ *     options.budget_bytes = 64 << 20;
+ *     if (rf_store_open("fox.rays", &store) || rf_stream_open(store, &options, &stream) ||
+ *         rf_batch_alloc(rf_stream_device(stream), 4096, RF_FIELDS_BASIC, &batch) ||
+ *         rf_stream_next(stream, 4096, &batch, NULL))
+ *         fprintf(stderr, "%s\n", rf_last_error());
+ *     // batch.origin, batch.direction and batch.color now hold 4096 rays, on the GPU if there is one.
+ *     rf_batch_free(rf_stream_device(stream), &batch);
+ *     rf_stream_close(stream);
+ *     rf_store_close(store);
+ *
+ * Rules for every call:
+ *
+ * Failures  A call that can fail returns an rf_status and leaves a message for rf_last_error().
+ *           Output handles are then NULL. The library never exits, aborts or prints.
+ * Structs   A struct that starts with `size` may gain fields at its end. Make one with RF_INIT,
+ *           for output as well as input. Zero is the default of every field.
+ * Pointers  The library keeps no pointer of yours after a call returns, unless the call says so.
+ *           Functions that close or free accept NULL.
+ * Threads   Any number of threads may share an rf_store. Every other handle serves one thread at a
+ *           time, and different handles are independent.
+ * CUDA      `cuda_stream` is a cudaStream_t, NULL for the default stream; the CPU ignores it. No
+ *           call changes your current device. Calls cannot be captured into a CUDA graph.
+ * fork      A stream does not survive fork(): in the child its calls fail.
+ */
+#ifndef RAYFEED_H
+#define RAYFEED_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define RF_VERSION_MAJOR 0
+#define RF_VERSION_MINOR 1
+#define RF_VERSION_PATCH 0
+
+#define RF_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define RF_INIT(type)                                                                              \
+    ([] {                                                                                          \
+        type rf_value = {};                                                                        \
+        rf_value.size = sizeof rf_value;                                                           \
+        return rf_value;                                                                           \
+    }())
+extern "C" {
+#else
+/* A struct of the given type with its size set and every other field at its default. */
+#define RF_INIT(type) ((type){.size = sizeof(type)})
+#endif
+
+/* ---- Failures ------------------------------------------------------------------------------- */
+
+typedef enum rf_status {
+    RF_OK = 0,
+    RF_ERROR_ARGUMENT = 1,    /* an argument makes no sense, or is past a limit */
+    RF_ERROR_IO = 2,          /* the system could not open, read or write a file */
+    RF_ERROR_NOT_A_STORE = 3, /* the file is something else */
+    RF_ERROR_DAMAGED = 4,     /* the store or checkpoint is truncated or fails a checksum */
+    RF_ERROR_UNSUPPORTED = 5, /* it takes a later release of rayfeed */
+    RF_ERROR_MEMORY = 6,      /* memory or threads ran out, on the host or the device */
+    RF_ERROR_BUDGET = 7,      /* the budget is too small; the message has the smallest that works */
+    RF_ERROR_DEVICE = 8,      /* there is no such GPU, or CUDA failed */
+    RF_ERROR_MISMATCH = 9     /* the checkpoint belongs to another stream */
+} rf_status;
+
+/* What went wrong in this thread's latest failed call: file, cause and remedy, on one line.
+ * Never NULL. Valid until this thread's next call into the library. */
+RF_API const char *rf_last_error(void);
+
+/* The release of the library in use, such as "0.1.0". */
+RF_API const char *rf_version(void);
+
+/* ---- Devices -------------------------------------------------------------------------------- */
+
+/* Where arrays live and kernels run. The CPU does all that a GPU does, in host memory. */
+typedef int32_t rf_device;
+#define RF_DEVICE_AUTO 0 /* the calling thread's current GPU, or the CPU if no GPU is usable */
+#define RF_DEVICE_CPU 1
+#define RF_DEVICE_CUDA 2 /* the calling thread's current GPU */
+#define RF_DEVICE_CUDA_AT(ordinal) (256 + (ordinal))
+
+typedef struct rf_device_info {
+    size_t size;
+    uint64_t free_bytes; /* a snapshot: other processes allocate too */
+    uint64_t total_bytes;
+    char name[124];
+    rf_device device; /* RF_DEVICE_CPU or RF_DEVICE_CUDA_AT(n) */
+} rf_device_info;
+
+RF_API rf_status rf_device_query(rf_device device, rf_device_info *info);
+
+/* Device memory for programs that do not link CUDA themselves. Any other allocator will do. */
+RF_API rf_status rf_device_alloc(rf_device device, size_t bytes, void **memory);
+RF_API void rf_device_free(rf_device device, void *memory);
+
+/* Copies in any direction between host and device, after the work queued on `cuda_stream`.
+ * Blocks until the copy is done. */
+RF_API rf_status rf_device_copy(rf_device device, void *to, const void *from, size_t bytes,
+                                void *cuda_stream);
+
+/* The cores that this process may use, given its affinity and its container's quota. */
+RF_API uint32_t rf_cpu_count(void);
+
+/* ---- Cameras -------------------------------------------------------------------------------- */
+
+/* Each lens lists what rf_camera.distortion holds, in order; the rest is zero. */
+typedef enum rf_lens {
+    RF_LENS_PINHOLE = 0,
+    RF_LENS_OPENCV = 1,     /* k1 k2 p1 p2 k3 k4 k5 k6, as in OpenCV: k4..k6 divide */
+    RF_LENS_POLYNOMIAL = 2, /* k1 k2 k3 k4 p1 p2, as in nerfstudio: all four k multiply */
+    RF_LENS_FISHEYE = 3,    /* k1 k2 k3 k4 p1 p2 sx sy: equidistant, with thin prism terms */
+    RF_LENS_FISHEYE624 = 4, /* k1..k6 p0 p1 s0..s3, COLMAP's RAD_TAN_THIN_PRISM_FISHEYE */
+    RF_LENS_FOV = 5,        /* omega */
+    RF_LENS_DIVISION = 6,   /* k */
+    RF_LENS_EUCM = 7,       /* alpha beta */
+    RF_LENS_EQUIRECTANGULAR = 8 /* fx and fy are pixels per radian of longitude and latitude */
+} rf_lens;
+
+/* Axes are OpenCV's: x right, y down, z forward. The centre of the first pixel is (0.5, 0.5).
+ * A point (x, y) that has been through the lens lands on (fx x + skew y + cx, fy y + cy). */
+typedef struct rf_camera {
+    uint32_t width, height;
+    rf_lens lens;
+    uint32_t reserved; /* zero */
+    double fx, fy, cx, cy, skew;
+    double distortion[16];
+    double camera_to_world[3][4]; /* rows of [R | position] */
+} rf_camera;
+
+/* Fails, naming the field, unless the camera is finite, within the limits and not singular. */
+RF_API rf_status rf_camera_check(const rf_camera *camera);
+
+/* "pinhole", "opencv" and so on; NULL for a number that is no lens. */
+RF_API const char *rf_lens_name(rf_lens lens);
+
+/* ---- Stores --------------------------------------------------------------------------------- */
+
+#define RF_MAX_IMAGE_SIDE 65535
+#define RF_MAX_IMAGE_PIXELS (1 << 30)
+#define RF_MAX_IMAGES (1 << 22)
+#define RF_MAX_NAME_BYTES 4095
+
+typedef struct rf_store rf_store;
+
+typedef enum rf_split {
+    RF_SPLIT_TRAIN = 0,
+    RF_SPLIT_VAL = 1,
+    RF_SPLIT_TEST = 2,
+    RF_SPLIT_ALL = 3 /* for choosing images; no image has it */
+} rf_split;
+
+typedef enum rf_depth_type { RF_DEPTH_NONE = 0, RF_DEPTH_U16 = 1, RF_DEPTH_F32 = 2 } rf_depth_type;
+
+/* All that is known of one image but its pixels. */
+typedef struct rf_image {
+    size_t size;
+    const char *name; /* its path within the dataset, with the extension */
+    rf_camera camera;
+    rf_split split;
+    uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
+    uint32_t bits;     /* 8 or 16 in each sample */
+    rf_depth_type depth_type;
+    double depth_scale; /* a depth sample times this is z-depth in world units */
+    double near, far;   /* what the dataset says of the depth range; 0 for unknown */
+    double time;        /* meaningful if has_time */
+    uint32_t has_time;
+
+    /* Filled in by the store; the writer disregards them. */
+    uint32_t has_mask;      /* the ignore-mask removes at least one pixel */
+    uint64_t usable_pixels; /* those that have a ray and are not ignored */
+    uint64_t stored_bytes;
+} rf_image;
+
+/* An image's planes in host memory: rows from the top, with no padding. */
+typedef struct rf_pixels {
+    size_t size;
+    void *color;   /* [height][width][channels] of uint8_t or uint16_t; alpha is straight */
+    uint8_t *mask; /* [height][width]; a pixel with 0 is left out of streams */
+    void *depth;   /* [height][width] of the image's depth_type; 0 for unknown */
+} rf_pixels;
+
+/* What the dataset says of the scene as a whole. */
+typedef struct rf_scene {
+    size_t size;
+    uint32_t has_bounds;
+    uint32_t has_background;
+    double bounds_min[3], bounds_max[3]; /* a box around the subject, in world units */
+    double background[3];                /* the colour behind alpha, 0..1 */
+    char source[32];                     /* the format it came from, such as "colmap" */
+} rf_scene;
+
+/* Sparse points. The images that see point i are track_image[track_start[i] .. track_start[i+1]). */
+typedef struct rf_points {
+    size_t size;
+    uint64_t count;
+    const double *position;      /* [count][3] */
+    const uint8_t *color;        /* [count][3] */
+    const uint64_t *track_start; /* [count + 1]; the writer takes NULL for no tracks */
+    const uint32_t *track_image;
+} rf_points;
+
+typedef struct rf_store_info {
+    size_t size;
+    uint32_t format_version;
+    uint32_t image_count;
+    uint64_t id; /* a hash of the contents */
+    uint64_t file_bytes;
+    uint64_t pixel_count;
+    uint64_t usable_pixels;
+    uint64_t point_count;
+    /* A suggestion for rf_stream_options.world_transform. It moves and scales the scene's bounds,
+     * or without bounds the cameras, into the cube from -1 to 1. */
+    double normalizing_transform[3][4];
+} rf_store_info;
+
+/* Reads and checks the cameras and the index; pixels stay on disk. Renaming, replacing or deleting
+ * the file afterwards does not disturb the handle. */
+RF_API rf_status rf_store_open(const char *path, rf_store **store);
+
+/* Streams keep their store alive, so handles may be closed in any order. */
+RF_API void rf_store_close(rf_store *store);
+
+RF_API rf_status rf_store_get_info(const rf_store *store, rf_store_info *info);
+RF_API rf_status rf_store_get_scene(const rf_store *store, rf_scene *scene);
+
+/* The name belongs to the store. */
+RF_API rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *image);
+
+/* The arrays belong to the store, which reads them from disk at the first call. */
+RF_API rf_status rf_store_get_points(rf_store *store, rf_points *points);
+
+/* A rectangle of pixels. */
+typedef struct rf_rect {
+    uint32_t x, y, width, height;
+} rf_rect;
+
+/* Decodes a rectangle of an image, or all of it if `rect` is NULL, into your arrays. They are as
+ * large as the rectangle; a NULL one is skipped. The mask comes as 0 or 255. Blocks. */
+RF_API rf_status rf_store_read_pixels(const rf_store *store, uint32_t index, const rf_rect *rect,
+                                      const rf_pixels *pixels);
+
+/* Read, check and decode one image, and all that belongs to no single image. Together they cover
+ * every byte of the file. They block. */
+RF_API rf_status rf_store_verify_image(const rf_store *store, uint32_t index);
+RF_API rf_status rf_store_verify_shared(rf_store *store);
+
+/* ---- Writing a store ------------------------------------------------------------------------ */
+
+typedef struct rf_writer rf_writer;
+typedef struct rf_encoded_image rf_encoded_image;
+
+typedef struct rf_writer_options {
+    size_t size;
+    uint32_t threads; /* for rf_writer_finish; 0 for all cores. The bytes do not depend on it. */
+    uint32_t reserved;
+} rf_writer_options;
+
+/* Starts a store in "<path>.partial". Nothing is written to `path` before rf_writer_finish. Fails
+ * if another writer is at work on it, or if `path` holds something that is not a store.
+ * `options` may be NULL. */
+RF_API rf_status rf_writer_open(const char *path, const rf_writer_options *options,
+                                rf_writer **writer);
+
+/* Compresses an image and appends it. Images are numbered in the order in which they are added. */
+RF_API rf_status rf_writer_add(rf_writer *writer, const rf_image *image, const rf_pixels *pixels);
+
+/* rf_writer_add in two steps, for many cores: encode on any thread, then append in order. */
+RF_API rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
+                                 rf_encoded_image **encoded);
+RF_API rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded);
+RF_API void rf_encoded_image_free(rf_encoded_image *encoded);
+
+/* Both are optional, and may come at any time before rf_writer_finish. */
+RF_API rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene);
+RF_API rf_status rf_writer_set_points(rf_writer *writer, const rf_points *points);
+
+/* Completes the store, syncs it to disk and renames it to `path` in one step. Blocks. */
+RF_API rf_status rf_writer_finish(rf_writer *writer);
+
+/* Frees the writer, and removes the partial file of one that did not finish. */
+RF_API void rf_writer_close(rf_writer *writer);
+
+/* ---- Batches -------------------------------------------------------------------------------- */
+
+/* Arrays on the device for a call to fill, one row for each ray. They are yours: the library
+ * writes them only in the call that you pass them to, and skips those that are NULL. */
+typedef struct rf_batch {
+    size_t size;
+    float *origin;    /* [n][3] */
+    float *direction; /* [n][3], of unit length */
+    float *color;     /* [n][3], the file's own values over 255 or 65535; grey is tripled */
+    float *alpha;     /* [n], straight; 1 where the image has none */
+    uint32_t *image;  /* [n], the index in the store */
+    uint32_t *pixel;  /* [n][2], column and row */
+    /* [n], the product of the distances from `direction` to those of the next pixels in x and y */
+    float *pixel_area;
+    /* [n], the direction's length before normalising. Pinhole, OpenCV, polynomial and FOV lenses
+     * start from z = 1, so that distance = z-depth * direction_norm. The others give 1. */
+    float *direction_norm;
+    float *depth; /* [n], z-depth in the units of `origin`; 0 for unknown */
+} rf_batch;
+
+#define RF_FIELD_ORIGIN 0x001U
+#define RF_FIELD_DIRECTION 0x002U
+#define RF_FIELD_COLOR 0x004U
+#define RF_FIELD_ALPHA 0x008U
+#define RF_FIELD_IMAGE 0x010U
+#define RF_FIELD_PIXEL 0x020U
+#define RF_FIELD_PIXEL_AREA 0x040U
+#define RF_FIELD_DIRECTION_NORM 0x080U
+#define RF_FIELD_DEPTH 0x100U
+#define RF_FIELDS_BASIC (RF_FIELD_ORIGIN | RF_FIELD_DIRECTION | RF_FIELD_COLOR)
+#define RF_FIELDS_ALL 0x1ffU
+
+/* A convenience: allocates the chosen fields for `capacity` rays and sets the others to NULL.
+ * This memory is not part of any stream's budget. */
+RF_API rf_status rf_batch_alloc(rf_device device, size_t capacity, uint32_t fields,
+                                rf_batch *batch);
+RF_API void rf_batch_free(rf_device device, rf_batch *batch);
+
+/* Copies the first `count` rays of the fields that both batches have, as rf_device_copy does. */
+RF_API rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_batch *from,
+                               size_t count, void *cuda_stream);
+
+/* ---- Streams -------------------------------------------------------------------------------- */
+
+/* An endless, shuffled sequence of rays. It promises that:
+ *
+ * 1. Every usable pixel of the chosen images comes once in each epoch, across all ranks together.
+ * 2. The capture is covered evenly, coarse to fine, wherever in an epoch training stops.
+ * 3. Ray number n depends on the store, the images, the seed, the segment size (which follows from
+ *    the budget), the rank and the world size, and on nothing else.
+ * 4. A checkpoint resumes exactly, at a cost that does not grow with the length of the run.
+ */
+typedef struct rf_stream rf_stream;
+
+typedef enum rf_io {
+    RF_IO_AUTO = 0, /* io_uring, or pread where the system refuses it */
+    RF_IO_URING = 1,
+    RF_IO_PREAD = 2
+} rf_io;
+
+typedef struct rf_stream_options {
+    size_t size;
+    rf_device device;
+
+    /* The images: a split or, if `images` is set, a list of distinct indices in any order. */
+    rf_split split;
+    const uint32_t *images;
+    uint32_t image_count;
+    uint32_t disregard_mask; /* non-zero: stream ignored pixels too */
+
+    uint64_t seed;
+    uint32_t rank;
+    uint32_t world_size; /* 0 is 1. Ranks must agree on store, images and seed, not on budget. */
+
+    /* A hard cap on the device memory that the stream allocates, all of it at open, in steps of
+     * 2 MiB. More buys speed, not quality. If 0, budget_fraction of the free memory; if that is 0
+     * too, a twentieth of it, from 64 MiB to 2 GiB, and less if that cannot be had. */
+    uint64_t budget_bytes;
+    double budget_fraction;
+
+    /* A cap on host buffers for reading, decoding and staging; 0 is 128 MiB. It may lower the
+     * number of threads. The store's index and cameras come on top. */
+    uint64_t host_budget_bytes;
+    uint32_t threads;     /* 0: this rank's part of the cores, up to 16 */
+    uint32_t local_ranks; /* ranks that share the cores; 0: $LOCAL_WORLD_SIZE, or else 1 */
+
+    rf_io io;
+    /* Non-zero: read through the page cache, which suits network file systems. Otherwise reads use
+     * O_DIRECT where the file system takes it. */
+    uint32_t buffered;
+
+    /* Rows of a 3x4 matrix that turns, moves and uniformly scales the world. It is applied in
+     * double precision. NULL keeps the dataset's own coordinates. */
+    const double *world_transform;
+} rf_stream_options;
+
+/* What a budget buys. */
+typedef struct rf_plan {
+    size_t size;
+    uint64_t budget_bytes;     /* the cap in force */
+    uint64_t min_budget_bytes; /* the smallest that would work */
+    uint64_t device_bytes;     /* ring and cameras */
+    uint64_t host_bytes;       /* buffers under the host budget */
+    uint64_t index_bytes;      /* host memory that grows with the capture: index and cameras */
+    uint64_t epoch_rays;       /* this rank's share of an epoch */
+    uint64_t segment_rays;     /* the most rays that are shuffled together while streaming */
+    uint64_t epoch_read_bytes; /* about what this rank reads in its first epoch */
+    uint32_t record_bytes;     /* what one ray takes in the ring */
+    uint32_t resident;         /* non-zero: the share fits the ring and is read only once */
+    uint32_t passes;           /* over the tiles, in one epoch */
+    uint32_t image_count;
+    uint32_t threads;
+    rf_device device;
+} rf_plan;
+
+typedef struct rf_stream_stats {
+    size_t size;
+    uint64_t position; /* the number of the next ray */
+    uint64_t epoch;    /* the epoch of the next ray */
+    uint64_t ready_rays; /* how many can be taken now without waiting; UINT64_MAX for any number */
+    uint64_t device_bytes;
+    uint64_t host_bytes;
+    uint64_t read_bytes;
+    uint64_t read_count;
+    uint64_t stall_count; /* times that a call had to wait for data */
+    double stall_seconds;
+    rf_io io;        /* RF_IO_URING or RF_IO_PREAD */
+    uint32_t direct; /* non-zero: reads use O_DIRECT */
+    uint32_t pinned; /* non-zero: uploads come from page-locked memory */
+    uint32_t reserved;
+} rf_stream_stats;
+
+/* Works out what rf_stream_open would do, without allocating on the device or reading pixels. */
+RF_API rf_status rf_store_plan(const rf_store *store, const rf_stream_options *options,
+                               rf_plan *plan);
+
+/* Allocates all that the stream will need and starts to prefetch. `options` may be NULL. */
+RF_API rf_status rf_stream_open(rf_store *store, const rf_stream_options *options,
+                                rf_stream **stream);
+
+/* Waits for the stream's reads and kernels, then frees it. */
+RF_API void rf_stream_close(rf_stream *stream);
+
+/* Fills the first `count` rows of `batch` with the next rays. Any count will do, at any call.
+ *
+ * On a GPU this queues a kernel on `cuda_stream` and returns; it blocks only while data is not yet
+ * on the device. It allocates nothing. After a failure the batch is undefined and the position is
+ * as before the call, so a checkpoint can still be saved; the stream then keeps failing until a
+ * seek or a restore. */
+RF_API rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
+                                void *cuda_stream);
+
+/* Makes ray number `position` the next. Positions count on through the epochs, below 2^62. */
+RF_API rf_status rf_stream_seek(rf_stream *stream, uint64_t position);
+
+/* RF_DEVICE_CPU or RF_DEVICE_CUDA_AT(n); RF_DEVICE_CPU for NULL. */
+RF_API rf_device rf_stream_device(const rf_stream *stream);
+
+RF_API rf_status rf_stream_get_plan(const rf_stream *stream, rf_plan *plan);
+RF_API rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats);
+
+/* A stream's place, as plain bytes that may go to a file or another machine. */
+typedef struct rf_checkpoint {
+    uint8_t bytes[64];
+} rf_checkpoint;
+
+RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint);
+
+/* If the exact order cannot go on (the budget is too small for the saved segment size, or the rank
+ * or world size differs), go on from the same fraction of the same epoch. In that epoch some
+ * pixels may then come twice, and others not at all. */
+#define RF_RESTORE_APPROXIMATE 1U
+
+/* Goes on with the ray that would have come after rf_stream_save, adopting the saved seed and
+ * segment size. Store and images must be the same. A refused checkpoint changes nothing. */
+RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
+                                   uint32_t flags);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
