@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Sourced by the scripts that must work on a fresh machine. It defines:
+#
+#   rayfeed_build DIR [CMAKE_ARGUMENT...]   install what the build lacks, then build in DIR
+#   rayfeed_require PACKAGE...              install those of these packages that are missing
+#
+# Packages go by their names in Debian and Ubuntu. Progress goes to standard error.
+
+rayfeed_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Prints the first Python that can import the given module or modules.
+rayfeed_python_with() {
+    local python
+    for python in python3 /usr/bin/python3; do
+        if "$python" -c "import $1" 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+    return 1
+}
+
+# Looks for what a package provides, so that a copy from anywhere else counts too.
+rayfeed_has() {
+    case $1 in
+    gcc) command -v "${CC:-cc}" ;;
+    g++) command -v "${CXX:-c++}" ;;
+    libc6-dev) "${CC:-cc}" -E -include stdio.h -x c /dev/null ;;
+    libcmocka-dev) pkg-config --exists cmocka ;;
+    libjson-c-dev) pkg-config --exists json-c ;;
+    lib*-dev) pkg-config --exists "${1%-dev}" ;;
+    python3-pil) /usr/bin/python3 -c 'import PIL' ;;
+    python3-venv) /usr/bin/python3 -c 'import ensurepip' ;;
+    python3-*) /usr/bin/python3 -c "import ${1#python3-}" ;;
+    *) command -v "$1" ;;
+    esac >/dev/null 2>&1
+}
+
+rayfeed_require() {
+    local package missing=() as_root=()
+    for package in "$@"; do
+        rayfeed_has "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ! command -v apt-get >/dev/null; then
+        echo "Install your system's equivalents of these Debian packages, then run this again:" >&2
+        echo "    ${missing[*]}" >&2
+        return 1
+    fi
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "Packages are missing and there is no sudo. As root, run:" >&2
+            echo "    apt-get update && apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+
+    echo "Installing ${missing[*]}" >&2
+    # One unreachable third-party source fails the update, though the rest is then up to date.
+    "${as_root[@]}" apt-get -qq update >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+        install --no-install-recommends "${missing[@]}" >&2
+}
+
+rayfeed_build() {
+    local folder=$1
+    shift
+    rayfeed_require gcc g++ libc6-dev make cmake pkg-config libzstd-dev liburing-dev \
+        libxxhash-dev libpng-dev libjpeg-dev libjson-c-dev &&
+        cmake -S "$rayfeed_root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@" >&2 &&
+        cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
