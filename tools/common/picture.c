@@ -1,0 +1,61 @@
+#include "picture.h"
+
+#include "cli.h"
+#include "files.h"
+
+#include <errno.h>
+#include <png.h>
+#include <string.h>
+
+/* Several times as fast as zlib's default, for files a few percent larger. */
+enum { COMPRESSION_LEVEL = 2 };
+
+static void report_and_unwind(png_structp png, png_const_charp message) {
+    cli_fail("%s: cannot write: %s", (const char *)png_get_error_ptr(png), message);
+    png_longjmp(png, 1);
+}
+
+/* libpng's own writer says "Write Error" and loses the cause. */
+static void write_bytes(png_structp png, png_bytep data, size_t bytes) {
+    if (fwrite(data, 1, bytes, png_get_io_ptr(png)) != bytes)
+        png_error(png, strerror(errno));
+}
+
+static int encode(png_structp png, png_infop info, FILE *file, const cli_picture *picture) {
+    static const int COLOR_TYPES[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                      PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+    if (setjmp(png_jmpbuf(png)))
+        return CLI_FAILED;
+    png_set_write_fn(png, file, write_bytes, NULL);
+    png_set_compression_level(png, COMPRESSION_LEVEL);
+    png_set_IHDR(png, info, picture->width, picture->height, (int)picture->bits,
+                 COLOR_TYPES[picture->channels - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_write_info(png, info);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+        png_set_swap(png);
+    size_t row_bytes = png_get_rowbytes(png, info);
+    for (uint32_t y = 0; y < picture->height; y++)
+        png_write_row(png, (png_const_bytep)picture->samples + y * row_bytes);
+    png_write_end(png, NULL);
+    return CLI_OK;
+}
+
+int cli_write_png(const char *path, const cli_picture *picture, cli_if_exists if_exists) {
+    if (cli_make_parents(path))
+        return CLI_FAILED;
+    FILE *file = fopen(path, if_exists == CLI_REPLACE_EXISTING ? "wb" : "wbx");
+    if (!file)
+        return cli_fail("%s: cannot write: %s", path, strerror(errno));
+
+    png_structp png =
+        png_create_write_struct(PNG_LIBPNG_VER_STRING, (png_voidp)path, report_and_unwind, NULL);
+    png_infop info = png_create_info_struct(png);
+    int status = info ? encode(png, info, file, picture) : cli_fail("%s: out of memory", path);
+    png_destroy_write_struct(&png, &info);
+    if (fclose(file) != 0 && status == CLI_OK)
+        status = cli_fail("%s: cannot write: %s", path, strerror(errno));
+    if (status != CLI_OK)
+        remove(path);
+    return status;
+}
