@@ -11,9 +11,8 @@
  *         rf_batch_alloc(rf_stream_device(stream), 4096, RF_FIELDS_BASIC, &batch) ||
  *         rf_stream_next(stream, 4096, &batch, NULL))
  *         fprintf(stderr, "%s\n", rf_last_error());
- *     // batch.origin, batch.direction and batch.color now hold 4096 rays, on the GPU if there is one.
- *     rf_batch_free(rf_stream_device(stream), &batch);
- *     rf_stream_close(stream);
+ *     // batch.origin, batch.direction and batch.color now hold 4096 rays, on the GPU if there is
+ * one. rf_batch_free(rf_stream_device(stream), &batch); rf_stream_close(stream);
  *     rf_store_close(store);
  *
  * Rules for every call:
@@ -113,13 +112,13 @@ RF_API uint32_t rf_cpu_count(void);
 /* Each lens lists what rf_camera.distortion holds, in order; the rest is zero. */
 typedef enum rf_lens {
     RF_LENS_PINHOLE = 0,
-    RF_LENS_OPENCV = 1,     /* k1 k2 p1 p2 k3 k4 k5 k6, as in OpenCV: k4..k6 divide */
-    RF_LENS_POLYNOMIAL = 2, /* k1 k2 k3 k4 p1 p2, as in nerfstudio: all four k multiply */
-    RF_LENS_FISHEYE = 3,    /* k1 k2 k3 k4 p1 p2 sx sy: equidistant, with thin prism terms */
-    RF_LENS_FISHEYE624 = 4, /* k1..k6 p0 p1 s0..s3, COLMAP's RAD_TAN_THIN_PRISM_FISHEYE */
-    RF_LENS_FOV = 5,        /* omega */
-    RF_LENS_DIVISION = 6,   /* k */
-    RF_LENS_EUCM = 7,       /* alpha beta */
+    RF_LENS_OPENCV = 1,         /* k1 k2 p1 p2 k3 k4 k5 k6, as in OpenCV: k4..k6 divide */
+    RF_LENS_POLYNOMIAL = 2,     /* k1 k2 k3 k4 p1 p2, as in nerfstudio: all four k multiply */
+    RF_LENS_FISHEYE = 3,        /* k1 k2 k3 k4 p1 p2 sx sy: equidistant, with thin prism terms */
+    RF_LENS_FISHEYE624 = 4,     /* k1..k6 p0 p1 s0..s3, COLMAP's RAD_TAN_THIN_PRISM_FISHEYE */
+    RF_LENS_FOV = 5,            /* omega */
+    RF_LENS_DIVISION = 6,       /* k */
+    RF_LENS_EUCM = 7,           /* alpha beta */
     RF_LENS_EQUIRECTANGULAR = 8 /* fx and fy are pixels per radian of longitude and latitude */
 } rf_lens;
 
@@ -196,7 +195,8 @@ typedef struct rf_scene {
     char source[32];                     /* the format it came from, such as "colmap" */
 } rf_scene;
 
-/* Sparse points. The images that see point i are track_image[track_start[i] .. track_start[i+1]). */
+/* Sparse points. The images that see point i are track_image[track_start[i] .. track_start[i+1]).
+ */
 typedef struct rf_points {
     size_t size;
     uint64_t count;
@@ -404,8 +404,8 @@ typedef struct rf_plan {
 
 typedef struct rf_stream_stats {
     size_t size;
-    uint64_t position; /* the number of the next ray */
-    uint64_t epoch;    /* the epoch of the next ray */
+    uint64_t position;   /* the number of the next ray */
+    uint64_t epoch;      /* the epoch of the next ray */
     uint64_t ready_rays; /* how many can be taken now without waiting; UINT64_MAX for any number */
     uint64_t device_bytes;
     uint64_t host_bytes;

@@ -1,0 +1,164 @@
+#include "geometry/camera.h"
+
+#include <string.h>
+
+#include "base/error.h"
+
+/* Keeps every square and product of a camera's numbers within single precision. */
+#define MAX_MAGNITUDE 1e15
+#define MIN_FOCAL_PX 1e-6
+
+/* Places in a view's run of radial, tangential and prism terms. */
+enum { K1, K2, K3, K4, K5, K6, P1, P2, X1, X2, Y1, Y2, TERM_COUNT };
+
+static const struct {
+    const char *name;
+    uint32_t term_count;
+    uint8_t place[TERM_COUNT];
+} lenses[] = {
+    [RF_LENS_PINHOLE] = {"pinhole", 0, {0}},
+    [RF_LENS_OPENCV] = {"opencv", 8, {K1, K2, P1, P2, K3, K4, K5, K6}},
+    [RF_LENS_POLYNOMIAL] = {"polynomial", 6, {K1, K2, K3, K4, P1, P2}},
+    [RF_LENS_FISHEYE] = {"fisheye", 8, {K1, K2, K3, K4, P1, P2, X1, Y1}},
+    [RF_LENS_FISHEYE624] = {"fisheye624", 12, {K1, K2, K3, K4, K5, K6, P2, P1, X1, X2, Y1, Y2}},
+    [RF_LENS_FOV] = {"fov", 1, {K1}},
+    [RF_LENS_DIVISION] = {"division", 1, {K1}},
+    [RF_LENS_EUCM] = {"eucm", 2, {K1, K2}},
+    [RF_LENS_EQUIRECTANGULAR] = {"equirectangular", 0, {0}},
+};
+
+const char *rf_lens_name(rf_lens lens) {
+    return (size_t)lens < sizeof lenses / sizeof *lenses ? lenses[lens].name : NULL;
+}
+
+static bool is_ordinary(double value) {
+    return fabs(value) <= MAX_MAGNITUDE;
+}
+
+static bool is_ordinary_matrix(const double m[3][4]) {
+    for (int i = 0; i < 12; i++)
+        if (!is_ordinary(m[i / 4][i % 4]))
+            return false;
+    return true;
+}
+
+static double determinant(const double m[3][4]) {
+    return m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) -
+           m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
+           m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
+}
+
+static double column_product(const double m[3][4], int a, int b) {
+    return m[0][a] * m[0][b] + m[1][a] * m[1][b] + m[2][a] * m[2][b];
+}
+
+static bool is_singular(const double m[3][4]) {
+    const double mean_square =
+        (column_product(m, 0, 0) + column_product(m, 1, 1) + column_product(m, 2, 2)) / 3;
+    return !(fabs(determinant(m)) > 1e-6 * mean_square * sqrt(mean_square));
+}
+
+static rf_status check_intrinsics(const rf_camera *camera) {
+    const char *const names[] = {"fx", "fy", "cx", "cy", "skew"};
+    const double values[] = {camera->fx, camera->fy, camera->cx, camera->cy, camera->skew};
+    for (size_t i = 0; i < sizeof values / sizeof *values; i++)
+        if (!is_ordinary(values[i]))
+            return RF_FAIL(RF_ERROR_ARGUMENT, "the camera's %s is %g; it must be a finite number",
+                           names[i], values[i]);
+    for (size_t i = 0; i < 2; i++)
+        if (values[i] < MIN_FOCAL_PX)
+            return RF_FAIL(RF_ERROR_ARGUMENT,
+                           "the camera's focal length %s is %g; it must be positive", names[i],
+                           values[i]);
+    for (size_t i = 0; i < sizeof camera->distortion / sizeof *camera->distortion; i++) {
+        const double value = camera->distortion[i];
+        if (!is_ordinary(value))
+            return RF_FAIL(RF_ERROR_ARGUMENT,
+                           "the camera's distortion[%zu] is %g; it must be a finite number", i,
+                           value);
+        if (value != 0 && i >= lenses[camera->lens].term_count)
+            return RF_FAIL(RF_ERROR_ARGUMENT,
+                           "the camera's distortion[%zu] is %g, but a %s lens has %u coefficients; "
+                           "choose the lens that they belong to",
+                           i, value, lenses[camera->lens].name, lenses[camera->lens].term_count);
+    }
+    return RF_OK;
+}
+
+rf_status rf_camera_check(const rf_camera *camera) {
+    RF_REQUIRE(camera);
+    if (camera->width == 0 || camera->height == 0 || camera->width > RF_MAX_IMAGE_SIDE ||
+        camera->height > RF_MAX_IMAGE_SIDE ||
+        (uint64_t)camera->width * camera->height > RF_MAX_IMAGE_PIXELS)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "the camera's size is %ux%u; width and height must be from 1 to %d, with at "
+                       "most %d pixels",
+                       camera->width, camera->height, RF_MAX_IMAGE_SIDE, RF_MAX_IMAGE_PIXELS);
+    if (!rf_lens_name(camera->lens) || camera->reserved)
+        return RF_FAIL(RF_ERROR_UNSUPPORTED,
+                       "the camera's lens (%d, reserved %u) is unknown to rayfeed %s; upgrade it",
+                       (int)camera->lens, camera->reserved, rf_version());
+    RF_TRY(check_intrinsics(camera));
+    if (!is_ordinary_matrix(camera->camera_to_world))
+        return RF_FAIL(RF_ERROR_ARGUMENT, "the camera's pose (camera_to_world) holds NaN, infinity "
+                                          "or a number past 1e15; estimate the pose again");
+    if (is_singular(camera->camera_to_world))
+        return RF_FAIL(RF_ERROR_ARGUMENT, "the camera's pose (camera_to_world) is singular; its "
+                                          "first three columns must be the camera's axes");
+    return RF_OK;
+}
+
+rf_status rf_world_init(rf_world *world, const double *rows) {
+    *world = (rf_world){.matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, .scale = 1};
+    if (!rows)
+        return RF_OK;
+    memcpy(world->matrix, rows, sizeof world->matrix);
+    const double(*m)[4] = ((const rf_world *)world)->matrix;
+    const double square = column_product(m, 0, 0);
+    bool similar = is_ordinary_matrix(m) && !is_singular(m);
+    for (int a = 0; a < 3; a++)
+        for (int b = 0; b <= a; b++)
+            similar &= fabs(column_product(m, a, b) - (a == b ? square : 0)) <= 1e-3 * square;
+    if (!similar)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "world_transform must be finite, and may only turn, move "
+                                          "and scale by the same factor on every axis");
+    world->scale = sqrt(square);
+    return RF_OK;
+}
+
+rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
+    rf_view view = {
+        .inverse_fx = (float)(1 / camera->fx),
+        .inverse_fy = (float)(1 / camera->fy),
+        .cx = (float)camera->cx,
+        .cy = (float)camera->cy,
+        .skew = (float)camera->skew,
+        .lens = camera->lens,
+        .depth_scale = (float)world->scale,
+    };
+
+    /* Directions are normalised in the end, so the axes may shed their scale. */
+    const double(*pose)[4] = camera->camera_to_world;
+    const double axis_length = world->scale * sqrt(column_product(pose, 2, 2));
+    for (int row = 0; row < 3; row++) {
+        const double *m = world->matrix[row];
+        for (int column = 0; column < 4; column++) {
+            const double turned =
+                m[0] * pose[0][column] + m[1] * pose[1][column] + m[2] * pose[2][column];
+            view.pose[row][column] = (float)(column == 3 ? turned + m[3] : turned / axis_length);
+        }
+    }
+
+    float terms[TERM_COUNT] = {0};
+    bool distorts = false;
+    for (uint32_t i = 0; i < lenses[camera->lens].term_count; i++) {
+        terms[lenses[camera->lens].place[i]] = (float)camera->distortion[i];
+        distorts |= camera->distortion[i] != 0;
+    }
+    memcpy(view.radial, &terms[K1], sizeof view.radial);
+    memcpy(view.tangential, &terms[P1], sizeof view.tangential);
+    memcpy(view.prism, &terms[X1], sizeof view.prism);
+    if (!distorts && rf_lens_is_perspective(view.lens))
+        view.lens = RF_LENS_PINHOLE;
+    return view;
+}

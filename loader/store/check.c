@@ -1,0 +1,123 @@
+/* Checksums catch accidents. These checks also stop a faulty writer's tables from sending a
+ * decoder out of bounds or a stream into an endless wait. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "store/page.h"
+#include "store/planes.h"
+
+#define KNOWN_PLANES ((1U << RF_PLANES) - 1)
+
+static bool is_decodable(const rf_disk_image *image) {
+    rf_sample_format format;
+    return image->codec == RF_CODEC_LEVELS && rf_sample_format_of(image->planes, &format);
+}
+
+rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool decodable) {
+    RF_REQUIRE(store);
+    if (index >= store->image_count)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: has no image %u; indices run from 0 to %u",
+                       store->path, index, store->image_count - 1);
+    const rf_disk_image *image = &store->images[index];
+    if (decodable && !is_decodable(image))
+        return RF_FAIL(RF_ERROR_UNSUPPORTED,
+                       "%s: image %s has codec %u and planes %#x, which rayfeed %s cannot decode; "
+                       "upgrade rayfeed",
+                       store->path, rf_image_name(store, image), image->codec, image->planes,
+                       rf_version());
+    return RF_OK;
+}
+
+rf_status rf_store_check_images(rf_store *store) {
+    if (store->names[store->name_bytes - 1] != '\0')
+        return RF_DAMAGED(store, "its %s have no end", "names");
+    const uint64_t most_tiles = RF_MIN(RF_MAX_TILES, store->header.file_bytes / RF_CHECKSUM_BYTES);
+    for (uint32_t i = 0; i < store->image_count; i++) {
+        const rf_disk_image *image = &store->images[i];
+        const rf_status status = rf_camera_check(&image->camera);
+        if (status != RF_OK)
+            return RF_FAIL(status == RF_ERROR_UNSUPPORTED ? status : RF_ERROR_DAMAGED,
+                           "%s: image %u: %s", store->path, i, rf_last_error());
+        if (image->name_offset >= store->name_bytes || image->split >= RF_SPLIT_ALL ||
+            image->first_tile != store->tile_count ||
+            store->tile_count + rf_image_tile_count(image) > most_tiles)
+            return RF_DAMAGED(store, "the record of image %u makes no sense", i);
+        store->tile_count += rf_image_tile_count(image);
+        store->planes |= image->planes & KNOWN_PLANES;
+    }
+    return RF_OK;
+}
+
+static bool is_in_file(const rf_store *store, uint64_t offset, uint64_t bytes) {
+    return offset <= store->header.file_bytes && bytes <= store->header.file_bytes - offset;
+}
+
+static bool is_possible_tile(const rf_disk_tile *tile, const rf_tile_shape *shape) {
+    for (uint32_t level = 0, start = tile->mask_bytes; level < RF_LEVELS;
+         start = tile->level_end[level++]) {
+        const uint32_t pixels = rf_level_shape_of(shape, level).pixels;
+        const uint32_t usable = tile->count[RF_COVER_USABLE][level];
+        const uint32_t with_ray = tile->count[RF_COVER_WITH_RAY][level];
+        if (tile->level_end[level] < start || (!pixels && tile->level_end[level] != start) ||
+            usable > with_ray || with_ray > pixels || (!tile->mask_bytes && usable != pixels))
+            return false;
+    }
+    return true;
+}
+
+rf_status rf_store_check_tiles(const rf_store *store) {
+    for (uint32_t index = 0; index < store->image_count; index++) {
+        const rf_disk_image *image = &store->images[index];
+        const bool decodable = is_decodable(image);
+        const size_t bound = rf_tile_bound(image->planes);
+        for (uint32_t i = 0, count = rf_image_tile_count(image); i < count; i++) {
+            const rf_disk_tile *tile = &store->tiles[image->first_tile + i];
+            const rf_tile_shape shape = rf_tile_shape_of(image, i);
+            const uint32_t bytes = tile->level_end[RF_LEVELS - 1];
+            if (tile->image != index || !is_in_file(store, tile->offset, bytes) ||
+                (decodable && (bytes > bound || !is_possible_tile(tile, &shape))))
+                return RF_DAMAGED(store, "the index of image %s makes no sense",
+                                  rf_image_name(store, image));
+        }
+    }
+    return RF_OK;
+}
+
+static bool lists_each_tile_once(const rf_store *store, bool *listed) {
+    for (uint32_t i = 0; i < store->tile_count; i++) {
+        const uint32_t tile = store->page_tiles[i];
+        if (tile >= store->tile_count || listed[tile])
+            return false;
+        listed[tile] = true;
+    }
+    return true;
+}
+
+/* The pages of each level must run through the page tiles in order, and fit a coder. */
+static bool pages_cover_the_list(const rf_store *store) {
+    static const uint32_t most_pixels_in_tile[RF_COARSE_LEVELS] = {64, 192, 768};
+    uint32_t covered[RF_COARSE_LEVELS] = {0};
+    for (uint32_t i = 0; i < store->page_count; i++) {
+        const rf_disk_page *page = &store->pages[i];
+        if (page->level >= RF_COARSE_LEVELS || page->first != covered[page->level] ||
+            page->tile_count == 0 || page->tile_count > store->tile_count - page->first ||
+            page->tile_count > RF_TILE_PIXELS / most_pixels_in_tile[page->level] ||
+            page->bytes == 0 || page->bytes > rf_page_bound(store->planes) ||
+            !is_in_file(store, page->offset, page->bytes))
+            return false;
+        covered[page->level] += page->tile_count;
+    }
+    for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++)
+        if (covered[level] != store->tile_count)
+            return false;
+    return true;
+}
+
+rf_status rf_store_check_pages(const rf_store *store) {
+    bool *listed = calloc(store->tile_count, sizeof *listed);
+    if (!listed)
+        return RF_OUT_OF_MEMORY(store->path);
+    const bool sound = lists_each_tile_once(store, listed) && pages_cover_the_list(store);
+    free(listed);
+    return sound ? RF_OK : RF_DAMAGED(store, "its table of %s makes no sense", "pages");
+}

@@ -1,0 +1,29 @@
+/* A chunk is a zstd frame followed by its checksum. The checksum's seed comes from the index, so
+ * a chunk that is whole but belongs elsewhere fails too. */
+#ifndef RF_STORE_CHUNK_H
+#define RF_STORE_CHUNK_H
+
+#include <stdbool.h>
+#include <zstd.h>
+
+#include "base/buffer.h"
+
+#define RF_CHECKSUM_BYTES 8
+
+uint64_t rf_hash(const void *data, size_t bytes, uint64_t seed);
+
+/* The most that a chunk of `raw_bytes` may take. */
+size_t rf_chunk_bound(size_t raw_bytes);
+
+/* Appends the chunk of `raw` to `out`. Each of its `part_count` parts, which lie end to end, gets
+ * its own entropy code. */
+rf_status rf_chunk_write(ZSTD_CCtx *zstd, const uint8_t *raw, const size_t *part_bytes,
+                         size_t part_count, uint64_t seed, rf_buffer *out);
+
+bool rf_chunk_is_whole(const uint8_t *chunk, size_t bytes, uint64_t seed);
+
+/* False unless the chunk is whole and holds exactly `raw_bytes`. */
+bool rf_chunk_read(ZSTD_DCtx *zstd, const uint8_t *chunk, size_t bytes, uint64_t seed, void *raw,
+                   size_t raw_bytes);
+
+#endif

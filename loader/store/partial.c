@@ -1,0 +1,101 @@
+#include "store/partial.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "store/format.h"
+
+/* A slip on the command line must not cost anyone a photograph or a pose file. */
+static rf_status check_replaceable(const char *path) {
+    struct stat existing;
+    if (stat(path, &existing) != 0 || (S_ISREG(existing.st_mode) && existing.st_size == 0))
+        return RF_OK;
+    char magic[RF_MAGIC_BYTES] = {0};
+    const int fd = S_ISREG(existing.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        (void)rf_file_read(fd, path, magic, sizeof magic, 0);
+        (void)close(fd);
+    }
+    if (memcmp(magic, RF_MAGIC, sizeof magic) != 0)
+        return RF_FAIL(RF_ERROR_NOT_A_STORE,
+                       "%s: exists and is %s, not a store; choose another name or remove it", path,
+                       S_ISDIR(existing.st_mode) ? "a folder" : "some other file");
+    return RF_OK;
+}
+
+static rf_status failed_to(const char *action, const char *path) {
+    return RF_FAIL(RF_ERROR_IO,
+                   "%s: cannot %s: %s; check that the folder exists, is writable and has room",
+                   path, action, rf_errno_text(errno));
+}
+
+rf_status rf_partial_open(rf_partial *file, const char *final_path) {
+    *file = (rf_partial){.fd = -1};
+    if (!*final_path)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "the store's path is empty; give a file name");
+    RF_TRY(check_replaceable(final_path));
+    char *path;
+    file->final_path = strdup(final_path);
+    if (!file->final_path || asprintf(&path, "%s.partial", final_path) < 0)
+        return RF_OUT_OF_MEMORY("a file name");
+    file->path = path;
+
+    file->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (file->fd < 0)
+        return failed_to("create it", path);
+    /* Some network file systems have no locks. And a writer that held this one until just now may
+     * have renamed the file, which is then a finished store. */
+    if ((flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        !rf_file_is_at(file->fd, path))
+        return RF_FAIL(RF_ERROR_IO,
+                       "%s: another writer is at work on it; wait for it or choose another name",
+                       final_path);
+    file->owned = true;
+    return ftruncate(file->fd, 0) == 0 ? RF_OK : failed_to("empty it", path);
+}
+
+rf_status rf_partial_append(rf_partial *file, const void *data, size_t bytes) {
+    RF_TRY(rf_file_write(file->fd, file->path, data, bytes, file->length));
+    file->length += bytes;
+    return RF_OK;
+}
+
+/* The store is whole under one name or the other, so a folder that cannot be synced is no fault. */
+static void sync_folder_of(const char *path) {
+    char *copy = strdup(path);
+    const int fd = copy ? open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd >= 0) {
+        (void)fsync(fd);
+        (void)close(fd);
+    }
+    free(copy);
+}
+
+rf_status rf_partial_commit(rf_partial *file) {
+    /* A write that failed may have left bytes past the end. */
+    if (ftruncate(file->fd, (off_t)file->length) != 0 || fsync(file->fd) != 0)
+        return failed_to("write it to disk", file->path);
+    if (rename(file->path, file->final_path) != 0)
+        return failed_to("give the store this name", file->final_path);
+    file->owned = false;
+    sync_folder_of(file->final_path);
+    return RF_OK;
+}
+
+void rf_partial_close(rf_partial *file) {
+    if (file->owned)
+        (void)unlink(file->path);
+    if (file->fd >= 0)
+        (void)close(file->fd);
+    free(file->path);
+    free(file->final_path);
+}

@@ -1,0 +1,26 @@
+/* The file that a store grows in, and its way to the final name. */
+#ifndef RF_STORE_PARTIAL_H
+#define RF_STORE_PARTIAL_H
+
+#include <stdbool.h>
+
+#include "rayfeed.h"
+
+typedef struct rf_partial {
+    char *final_path, *path;
+    int fd;
+    uint64_t length;
+    bool owned; /* we hold its lock, and it still has its temporary name */
+} rf_partial;
+
+/* Needs rf_partial_close even if it fails. */
+rf_status rf_partial_open(rf_partial *file, const char *final_path);
+rf_status rf_partial_append(rf_partial *file, const void *data, size_t bytes);
+
+/* Syncs the file and gives it its final name. */
+rf_status rf_partial_commit(rf_partial *file);
+
+/* Removes a file that was not committed. */
+void rf_partial_close(rf_partial *file);
+
+#endif

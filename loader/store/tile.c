@@ -1,0 +1,208 @@
+#include "store/tile.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "store/planes.h"
+#include "store/predict.h"
+
+#define ZSTD_DECOMPRESSOR_BYTES ((size_t)160 << 10)
+
+/* Lattices alternate between two buffers, and the finest lies in this one. */
+#define WHOLE_TILE ((RF_LEVELS - 1) & 1)
+
+static size_t scratch_bytes(uint32_t planes) {
+    return (3 * (size_t)rf_plane_count(planes) + 1) * RF_TILE_PIXELS;
+}
+
+size_t rf_coder_bytes(uint32_t planes) {
+    return sizeof(rf_coder) + scratch_bytes(planes) + ZSTD_DECOMPRESSOR_BYTES;
+}
+
+size_t rf_tile_bound(uint32_t planes) {
+    return rf_chunk_bound((size_t)rf_plane_count(planes) * RF_TILE_PIXELS) +
+           RF_LEVELS * rf_chunk_bound(0) + rf_chunk_bound(sizeof(rf_tile_mask));
+}
+
+rf_status rf_coder_create(uint32_t planes, rf_coder **coder) {
+    rf_coder *made = malloc(sizeof *made + scratch_bytes(planes));
+    *coder = NULL;
+    if (!made)
+        return RF_OUT_OF_MEMORY("the codec");
+    const size_t tile_bytes = (size_t)rf_plane_count(planes) * RF_TILE_PIXELS;
+    made->lattices[0] = (uint8_t *)(made + 1);
+    made->lattices[1] = made->lattices[0] + tile_bytes;
+    made->residuals = made->lattices[1] + tile_bytes;
+    made->compressor = ZSTD_createCCtx();
+    made->decompressor = ZSTD_createDCtx();
+    if (!made->compressor || !made->decompressor) {
+        rf_coder_free(made);
+        return RF_OUT_OF_MEMORY("the codec");
+    }
+    *coder = made;
+    return RF_OK;
+}
+
+void rf_coder_free(rf_coder *coder) {
+    if (!coder)
+        return;
+    ZSTD_freeCCtx(coder->compressor);
+    ZSTD_freeDCtx(coder->decompressor);
+    free(coder);
+}
+
+void rf_coder_tile_planes(const rf_coder *coder, uint32_t planes, uint8_t *pointers[RF_PLANES]) {
+    rf_planes_lay_out(planes, coder->lattices[WHOLE_TILE], RF_TILE_PIXELS, pointers);
+}
+
+static uint64_t level_seed(const rf_disk_image *image, uint32_t tile, uint32_t level) {
+    return image->pixel_hash + (uint64_t)tile * RF_LEVELS + level;
+}
+
+static uint64_t mask_seed(const rf_disk_image *image, uint32_t tile) {
+    return image->mask_hash + tile;
+}
+
+/* Looks up the first `pixels` of the coder's positions in its mask. */
+static void look_up_coverage(rf_coder *coder, uint32_t pixels) {
+    for (uint32_t i = 0; i < pixels; i++)
+        coder->covered[i] =
+            (uint8_t)(rf_mask_bit(&coder->mask, RF_COVER_USABLE, coder->positions[i]) |
+                      rf_mask_bit(&coder->mask, RF_COVER_WITH_RAY, coder->positions[i]) << 1);
+}
+
+rf_status rf_tile_encode_mask(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
+                              bool masked, rf_disk_tile *entry, rf_buffer *out) {
+    const rf_tile_shape shape = rf_tile_shape_of(image, tile);
+    *entry = (rf_disk_tile){.offset = out->length};
+    for (uint32_t level = 0; level < RF_LEVELS; level++) {
+        const uint32_t pixels = rf_level_shape_of(&shape, level).pixels;
+        if (masked)
+            look_up_coverage(coder, rf_level_positions(&shape, level, coder->positions));
+        for (int coverage = 0; coverage < RF_COVERAGES; coverage++) {
+            uint32_t count = pixels;
+            for (uint32_t i = 0; masked && i < pixels; i++)
+                count -= !(coder->covered[i] >> coverage & 1);
+            entry->count[coverage][level] = (uint16_t)count;
+        }
+    }
+    if (masked) {
+        const size_t bytes = sizeof coder->mask;
+        RF_TRY(rf_chunk_write(coder->compressor, (const uint8_t *)&coder->mask, &bytes, 1,
+                              mask_seed(image, tile), out));
+    }
+    entry->mask_bytes = (uint32_t)(out->length - entry->offset);
+    return RF_OK;
+}
+
+/* Where a level's planes lie: its own pixels, and the lattices without and with them. */
+typedef struct level_planes {
+    rf_level_shape shape;
+    uint8_t *added[RF_PLANES], *known[RF_PLANES], *lattice[RF_PLANES];
+} level_planes;
+
+static void lay_out_level(const rf_coder *coder, uint32_t planes, const rf_tile_shape *tile,
+                          uint32_t level, level_planes *at) {
+    at->shape = rf_level_shape_of(tile, level);
+    const size_t earlier = (size_t)at->shape.x.known * at->shape.y.known * rf_plane_count(planes);
+    rf_planes_lay_out(planes, coder->residuals + earlier, at->shape.pixels, at->added);
+    rf_planes_lay_out(planes, coder->lattices[~level & 1], RF_TILE_PIXELS, at->known);
+    rf_planes_lay_out(planes, coder->lattices[level & 1], RF_TILE_PIXELS, at->lattice);
+}
+
+rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
+                                rf_disk_tile *entry, rf_buffer *out) {
+    const rf_tile_shape shape = rf_tile_shape_of(image, tile);
+    level_planes levels[RF_LEVELS];
+    for (uint32_t level = RF_LEVELS; level-- > 0;) {
+        level_planes *at = &levels[level];
+        lay_out_level(coder, image->planes, &shape, level, at);
+        for (int plane = 0; plane < RF_PLANES; plane++) {
+            if (!at->added[plane])
+                continue;
+            rf_lattice_split(&at->shape, at->lattice[plane], at->known[plane], at->added[plane]);
+            rf_subtract_prediction(&at->shape, at->known[plane], at->added[plane]);
+        }
+        rf_subtract_green(at->added, at->shape.pixels);
+    }
+
+    for (uint32_t level = 0; level < RF_LEVELS; level++) {
+        const level_planes *at = &levels[level];
+        size_t part_bytes[RF_PLANES];
+        for (int plane = 0; plane < RF_PLANES; plane++)
+            part_bytes[plane] = at->added[plane] ? at->shape.pixels : 0;
+        if (at->shape.pixels)
+            RF_TRY(rf_chunk_write(coder->compressor, at->added[0], part_bytes, RF_PLANES,
+                                  level_seed(image, tile, level), out));
+        entry->level_end[level] = (uint32_t)(out->length - entry->offset);
+    }
+    return RF_OK;
+}
+
+static void merge_level(const level_planes *at) {
+    for (int plane = 0; plane < RF_PLANES; plane++)
+        if (at->added[plane])
+            rf_lattice_merge(&at->shape, at->known[plane], at->added[plane], at->lattice[plane]);
+}
+
+/* Decodes the mask and the levels up to `last`, which is left unmerged in `at`. */
+static bool decode_prefix(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
+                          const rf_disk_tile *entry, const uint8_t *bytes, uint32_t last,
+                          level_planes *at) {
+    if (entry->mask_bytes &&
+        !rf_chunk_read(coder->decompressor, bytes, entry->mask_bytes, mask_seed(image, tile),
+                       &coder->mask, sizeof coder->mask))
+        return false;
+
+    const rf_tile_shape shape = rf_tile_shape_of(image, tile);
+    for (uint32_t level = 0, start = entry->mask_bytes;; start = entry->level_end[level++]) {
+        lay_out_level(coder, image->planes, &shape, level, at);
+        if (at->shape.pixels &&
+            !rf_chunk_read(coder->decompressor, bytes + start, entry->level_end[level] - start,
+                           level_seed(image, tile, level), at->added[0],
+                           (size_t)at->shape.pixels * rf_plane_count(image->planes)))
+            return false;
+        rf_add_green(at->added, at->shape.pixels);
+        for (int plane = 0; plane < RF_PLANES; plane++)
+            if (at->added[plane])
+                rf_add_prediction(&at->shape, at->known[plane], at->added[plane]);
+        if (level == last)
+            return true;
+        merge_level(at);
+    }
+}
+
+static rf_status decode_tile(rf_coder *coder, const rf_store *store, uint32_t tile,
+                             const uint8_t *bytes, uint32_t last, level_planes *at) {
+    const rf_disk_image *image = rf_tile_image(store, tile);
+    if (decode_prefix(coder, image, tile - image->first_tile, &store->tiles[tile], bytes, last, at))
+        return RF_OK;
+    const rf_tile_shape shape = rf_store_tile_shape(store, tile);
+    return RF_DAMAGED(store, "the tile at (%u, %u) of image %u (%s) fails its checksum",
+                      shape.column * RF_TILE_SIDE, shape.row * RF_TILE_SIDE,
+                      store->tiles[tile].image, rf_image_name(store, image));
+}
+
+rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t tile,
+                               const uint8_t *bytes, uint32_t level, rf_patch *patch) {
+    level_planes at;
+    RF_TRY(decode_tile(coder, store, tile, bytes, level, &at));
+    const rf_tile_shape shape = rf_store_tile_shape(store, tile);
+    *patch = (rf_patch){.pixels = rf_level_positions(&shape, level, coder->positions),
+                        .positions = coder->positions};
+    for (int plane = 0; plane < RF_PLANES; plane++)
+        patch->planes[plane] = at.added[plane];
+    if (store->tiles[tile].mask_bytes) {
+        look_up_coverage(coder, patch->pixels);
+        patch->covered = coder->covered;
+    }
+    return RF_OK;
+}
+
+rf_status rf_tile_decode_whole(rf_coder *coder, const rf_store *store, uint32_t tile,
+                               const uint8_t *bytes) {
+    level_planes at;
+    RF_TRY(decode_tile(coder, store, tile, bytes, RF_LEVELS - 1, &at));
+    merge_level(&at);
+    return RF_OK;
+}

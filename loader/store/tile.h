@@ -1,0 +1,63 @@
+/* Encodes and decodes the levels and the mask of one tile. */
+#ifndef RF_STORE_TILE_H
+#define RF_STORE_TILE_H
+
+#include "store/chunk.h"
+#include "store/store.h"
+
+/* A bit for each position in the tile, for each coverage. */
+typedef struct rf_tile_mask {
+    uint8_t bits[RF_COVERAGES][RF_BITMAP_BYTES];
+} rf_tile_mask;
+
+RF_SHARED uint32_t rf_mask_bit(const rf_tile_mask *mask, rf_coverage coverage, uint32_t position) {
+    return mask->bits[coverage][position / 8] >> position % 8 & 1;
+}
+
+/* One level of one tile, in the order of lattice.h. It points into a coder. */
+typedef struct rf_patch {
+    uint32_t pixels;
+    uint8_t *planes[RF_PLANES]; /* NULL for those that the image lacks */
+    const uint16_t *positions;
+    const uint8_t *covered; /* for each pixel a bit for each coverage; NULL if all are set */
+} rf_patch;
+
+/* Working memory for one thread. */
+typedef struct rf_coder {
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    uint8_t *residuals; /* room for a tile, and one plane more */
+    uint8_t *lattices[2];
+    rf_tile_mask mask;
+    uint16_t positions[RF_TILE_PIXELS];
+    uint8_t covered[RF_TILE_PIXELS];
+} rf_coder;
+
+/* For images that have no planes outside `planes`. */
+rf_status rf_coder_create(uint32_t planes, rf_coder **coder);
+void rf_coder_free(rf_coder *coder);
+
+/* About what a coder takes while it only decodes. */
+size_t rf_coder_bytes(uint32_t planes);
+
+/* The most that a tile with these planes may take on disk. */
+size_t rf_tile_bound(uint32_t planes);
+
+/* The planes of a whole tile, row by row: what encoding takes and decoding gives. */
+void rf_coder_tile_planes(const rf_coder *coder, uint32_t planes, uint8_t *pointers[RF_PLANES]);
+
+/* Appends a tile to `out`, mask first, and fills in its entry. `tile` counts within the image.
+ * `masked` says whether the coder's mask is filled in; if not, every pixel is usable. */
+rf_status rf_tile_encode_mask(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
+                              bool masked, rf_disk_tile *entry, rf_buffer *out);
+rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
+                                rf_disk_tile *entry, rf_buffer *out);
+
+/* Decoding takes the tile's bytes from its offset to the end of the last level wanted.
+ * Both leave the tile's mask in the coder, if it has one. */
+rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t tile,
+                               const uint8_t *bytes, uint32_t level, rf_patch *patch);
+rf_status rf_tile_decode_whole(rf_coder *coder, const rf_store *store, uint32_t tile,
+                               const uint8_t *bytes);
+
+#endif

@@ -1,0 +1,226 @@
+/* The public writer: images first, then pages, sections, their directory, and last the header. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/sized.h"
+#include "store/chunk.h"
+#include "store/coarse.h"
+#include "store/encode.h"
+#include "store/points.h"
+
+struct rf_writer {
+    rf_partial file;
+    uint32_t threads;
+    uint32_t image_count, tile_count, planes;
+    bool finished;
+    rf_disk_scene scene;
+    rf_buffer sections[RF_SECTION_TYPES];
+};
+
+static rf_status start(rf_writer *writer, const char *path) {
+    const rf_disk_header blank = {0};
+    const rf_points none = RF_INIT(rf_points);
+    RF_TRY(rf_partial_open(&writer->file, path));
+    RF_TRY(rf_points_pack(&none, &writer->sections[RF_SECTION_POINTS]));
+    return rf_partial_append(&writer->file, &blank, sizeof blank);
+}
+
+rf_status rf_writer_open(const char *path, const rf_writer_options *options, rf_writer **writer) {
+    RF_REQUIRE(writer);
+    *writer = NULL;
+    RF_REQUIRE(path);
+    rf_writer_options chosen;
+    RF_TRY(RF_READ_STRUCT(rf_writer_options, &chosen, options));
+
+    rf_writer *made = calloc(1, sizeof *made);
+    if (!made)
+        return RF_OUT_OF_MEMORY("a writer");
+    made->threads = chosen.threads ? chosen.threads : rf_cpu_count();
+    const rf_status status = start(made, path);
+    if (status == RF_OK)
+        *writer = made;
+    else
+        rf_writer_close(made);
+    return status;
+}
+
+void rf_writer_close(rf_writer *writer) {
+    if (!writer)
+        return;
+    rf_partial_close(&writer->file);
+    for (int type = 0; type < RF_SECTION_TYPES; type++)
+        rf_buffer_free(&writer->sections[type]);
+    free(writer);
+}
+
+static rf_status require_unfinished(const rf_writer *writer) {
+    RF_REQUIRE(writer);
+    if (writer->finished)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the store is finished; open a new writer",
+                       writer->file.final_path);
+    return RF_OK;
+}
+
+rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
+    RF_TRY(require_unfinished(writer));
+    RF_REQUIRE(encoded);
+    rf_buffer *images = &writer->sections[RF_SECTION_IMAGES];
+    rf_buffer *names = &writer->sections[RF_SECTION_NAMES];
+    rf_buffer *tiles = &writer->sections[RF_SECTION_TILES];
+    const uint32_t tile_count = rf_image_tile_count(&encoded->record);
+    const size_t name_bytes = strlen(encoded->name) + 1;
+    if (writer->image_count == RF_MAX_IMAGES || writer->tile_count + tile_count > RF_MAX_TILES ||
+        names->length + name_bytes > UINT32_MAX)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: a store holds at most %d images, %d tiles and 4 GiB of names; split "
+                       "the capture",
+                       writer->file.final_path, RF_MAX_IMAGES, RF_MAX_TILES);
+
+    /* All that can fail comes first, so that a failed call leaves the writer as it was. */
+    const uint64_t offset = writer->file.length;
+    RF_TRY(rf_buffer_reserve(images, sizeof(rf_disk_image)));
+    RF_TRY(rf_buffer_reserve(names, name_bytes));
+    RF_TRY(rf_buffer_reserve(tiles, tile_count * sizeof(rf_disk_tile)));
+    RF_TRY(rf_partial_append(&writer->file, encoded->bytes.data, encoded->bytes.length));
+
+    rf_disk_image record = encoded->record;
+    record.name_offset = (uint32_t)names->length;
+    record.first_tile = writer->tile_count;
+    (void)rf_buffer_append(images, &record, sizeof record);
+    (void)rf_buffer_append(names, encoded->name, name_bytes);
+    for (uint32_t i = 0; i < tile_count; i++) {
+        rf_disk_tile tile = encoded->tiles[i];
+        tile.offset += offset;
+        tile.image = writer->image_count;
+        (void)rf_buffer_append(tiles, &tile, sizeof tile);
+    }
+    writer->image_count++;
+    writer->tile_count += tile_count;
+    writer->planes |= record.planes;
+    return RF_OK;
+}
+
+rf_status rf_writer_add(rf_writer *writer, const rf_image *image, const rf_pixels *pixels) {
+    rf_encoded_image *encoded;
+    RF_TRY(rf_image_encode(image, pixels, &encoded));
+    const rf_status status = rf_writer_append(writer, encoded);
+    rf_encoded_image_free(encoded);
+    return status;
+}
+
+rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene) {
+    RF_TRY(require_unfinished(writer));
+    RF_REQUIRE(scene);
+    rf_scene given;
+    RF_TRY(RF_READ_STRUCT(rf_scene, &given, scene));
+
+    rf_disk_scene record = {.point_count = writer->scene.point_count};
+    for (int axis = 0; given.has_bounds && axis < 3; axis++) {
+        const double low = given.bounds_min[axis], high = given.bounds_max[axis];
+        if (!isfinite(low) || !isfinite(high) || low > high)
+            return RF_FAIL(RF_ERROR_ARGUMENT,
+                           "%s: the scene's bounds run from %g to %g; they must be finite and rise",
+                           writer->file.final_path, low, high);
+        record.bounds_min[axis] = low;
+        record.bounds_max[axis] = high;
+        record.flags |= RF_SCENE_HAS_BOUNDS;
+    }
+    for (int channel = 0; given.has_background && channel < 3; channel++) {
+        if (!(given.background[channel] >= 0 && given.background[channel] <= 1))
+            return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the background holds %g; it must be from 0 to 1",
+                           writer->file.final_path, given.background[channel]);
+        record.background[channel] = given.background[channel];
+        record.flags |= RF_SCENE_HAS_BACKGROUND;
+    }
+    memcpy(record.source, given.source, strnlen(given.source, sizeof record.source - 1));
+    writer->scene = record;
+    return RF_OK;
+}
+
+rf_status rf_writer_set_points(rf_writer *writer, const rf_points *points) {
+    RF_TRY(require_unfinished(writer));
+    RF_REQUIRE(points);
+    rf_points given;
+    RF_TRY(RF_READ_STRUCT(rf_points, &given, points));
+    RF_TRY(rf_points_pack(&given, &writer->sections[RF_SECTION_POINTS]));
+    writer->scene.point_count = given.count;
+    return RF_OK;
+}
+
+static rf_status write_pages(rf_writer *writer) {
+    rf_store store = {
+        .path = writer->file.path,
+        .fd = writer->file.fd,
+        .images = (rf_disk_image *)writer->sections[RF_SECTION_IMAGES].data,
+        .names = (char *)writer->sections[RF_SECTION_NAMES].data,
+        .tiles = (rf_disk_tile *)writer->sections[RF_SECTION_TILES].data,
+        .tile_count = writer->tile_count,
+        .planes = writer->planes,
+    };
+    rf_buffer *pages = &writer->sections[RF_SECTION_PAGES];
+    rf_buffer *page_tiles = &writer->sections[RF_SECTION_PAGE_TILES];
+    pages->length = page_tiles->length = 0;
+    return rf_coarse_write(&store, writer->threads, &writer->file, pages, page_tiles);
+}
+
+static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_SECTION_TYPES]) {
+    ZSTD_CCtx *zstd = ZSTD_createCCtx();
+    rf_buffer chunk = {0};
+    rf_status status = zstd ? RF_OK : RF_OUT_OF_MEMORY("compression");
+    for (uint32_t type = 0; status == RF_OK && type < RF_SECTION_TYPES; type++) {
+        const rf_buffer *raw = &writer->sections[type];
+        const uint64_t hash = rf_hash(raw->data, raw->length, 0);
+        chunk.length = 0;
+        status = rf_chunk_write(zstd, raw->data, &raw->length, 1, hash, &chunk);
+        directory[type] = (rf_disk_section){type,         RF_SECTION_REQUIRED, writer->file.length,
+                                            chunk.length, raw->length,         hash};
+        if (status == RF_OK)
+            status = rf_partial_append(&writer->file, chunk.data, chunk.length);
+    }
+    rf_buffer_free(&chunk);
+    ZSTD_freeCCtx(zstd);
+    return status;
+}
+
+static rf_status write_ending(rf_writer *writer) {
+    rf_buffer *scene = &writer->sections[RF_SECTION_SCENE];
+    rf_disk_section directory[RF_SECTION_TYPES];
+    scene->length = 0;
+    RF_TRY(rf_buffer_append(scene, &writer->scene, sizeof writer->scene));
+    RF_TRY(write_pages(writer));
+    RF_TRY(write_sections(writer, directory));
+    RF_TRY(rf_partial_append(&writer->file, directory, sizeof directory));
+
+    rf_disk_header header = {.version = RF_FORMAT_VERSION,
+                             .section_count = RF_SECTION_TYPES,
+                             .file_bytes = writer->file.length,
+                             .directory_hash = rf_hash(directory, sizeof directory, 0)};
+    memcpy(header.magic, RF_MAGIC, sizeof header.magic);
+    header.checksum = rf_hash(&header, offsetof(rf_disk_header, checksum), 0);
+    RF_TRY(rf_file_write(writer->file.fd, writer->file.path, &header, sizeof header, 0));
+    return rf_partial_commit(&writer->file);
+}
+
+rf_status rf_writer_finish(rf_writer *writer) {
+    RF_TRY(require_unfinished(writer));
+    const rf_buffer *section = &writer->sections[RF_SECTION_POINTS];
+    rf_points points;
+    if (writer->image_count == 0)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: a store needs at least one image",
+                       writer->file.final_path);
+    if (!rf_points_unpack(section->data, section->length, writer->scene.point_count,
+                          writer->image_count, &points))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: a point's track names an image past the %u that were added",
+                       writer->file.final_path, writer->image_count);
+
+    /* After a failure, such as a full disk, the call may be made again. */
+    const uint64_t images_end = writer->file.length;
+    const rf_status status = write_ending(writer);
+    if (status != RF_OK)
+        writer->file.length = images_end;
+    writer->finished = status == RF_OK;
+    return status;
+}
