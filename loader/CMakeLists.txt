@@ -1,19 +1,18 @@
 pkg_check_modules(LOADER_DEPENDENCIES REQUIRED libzstd liburing libxxhash)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.c devices/*.c geometry/*.c store/*.c stream/*.c)
-add_library(rayfeed_objects OBJECT ${sources} include/rayfeed.h)
+add_library(rayfeed_objects OBJECT ${sources})
 target_include_directories(rayfeed_objects PRIVATE . include)
 target_include_directories(rayfeed_objects SYSTEM PRIVATE ${LOADER_DEPENDENCIES_INCLUDE_DIRS})
 set_target_properties(rayfeed_objects PROPERTIES
-  LINKER_LANGUAGE C
   POSITION_INDEPENDENT_CODE ON
   C_VISIBILITY_PRESET hidden)
 # Without fused multiply-add, every CPU and GPU rounds a ray in the same way.
 target_compile_options(rayfeed_objects PRIVATE
   "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-fno-math-errno>")
 
-add_library(rayfeed SHARED $<TARGET_OBJECTS:rayfeed_objects> include/rayfeed.h)
-add_library(rayfeed_static STATIC $<TARGET_OBJECTS:rayfeed_objects> include/rayfeed.h)
+add_library(rayfeed SHARED $<TARGET_OBJECTS:rayfeed_objects>)
+add_library(rayfeed_static STATIC $<TARGET_OBJECTS:rayfeed_objects>)
 add_library(rayfeed::rayfeed ALIAS rayfeed)
 add_library(rayfeed::static ALIAS rayfeed_static)
 
