@@ -1,0 +1,159 @@
+"""packimages as a command: usage, output, threads, and what it leaves on disk."""
+
+import contextlib
+import os
+import pty
+import re
+import resource
+import signal
+import subprocess
+import time
+
+import datasets as ds
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def packer(run, tmp_path):
+    return ds.Packer(run, tmp_path)
+
+
+def write_long_dataset(folder, count):
+    """Many links to one image, which make much work out of little disk."""
+    ds.write_file(folder / "image.png", ds.png_bytes(np.zeros((1000, 1000, 3), np.uint8)))
+    names = [f"{i}.png" for i in range(count)]
+    for name in names:
+        (folder / name).symlink_to("image.png")
+    ds.write_transforms_for_files(folder, names)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "",
+        "dataset",
+        "-o store",
+        "one two -o store",
+        "dataset -o store --threads 0",
+        "dataset -o store --threads 99999",
+        "dataset -o store --test-every eight",
+        "dataset -o store --colour",
+    ],
+)
+def test_bad_usage(run, tmp_path, arguments):
+    assert "--help" in run("packimages", *arguments.split(), status=2, cwd=tmp_path).stderr
+
+
+def test_help_and_version(run):
+    assert "--test-every N" in run("packimages", "--help").stdout
+    assert re.search(r"\d+\.\d+\.\d+", run("packimages", "--version").stdout)
+
+
+def test_what_is_no_dataset(packer, tmp_path):
+    (tmp_path / "notes.md").touch()
+    assert "No such file" in packer.refusal(tmp_path / "absent")
+    assert "has no transforms.json" in packer.refusal(tmp_path)
+    assert "not a supported pose file" in packer.refusal(tmp_path / "notes.md")
+
+
+def test_summary_and_no_progress_in_a_pipe(packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(9))
+    result = packer.pack(tmp_path, "--test-every", 8)
+    assert result.stderr == ""
+    assert "9: 7 train, 2 test" in result.stdout
+    assert "3,456" in result.stdout
+    assert packer.column("split") == ["test", *["train"] * 7, "test"]
+
+
+def test_progress_on_a_terminal(packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(4))
+    screen, terminal = pty.openpty()
+    packer.pack(tmp_path, stderr=terminal)
+    os.close(terminal)
+    shown = b""
+    with contextlib.suppress(OSError), open(screen, "rb", buffering=0) as file:
+        while text := file.read(4096):
+            shown += text
+    assert re.search(rb"packing: 1 of 4 images, 25%, 0:00:\d\d left", shown)
+    assert shown.endswith(b"\r\x1b[K")
+
+
+def test_a_long_list_of_problems_is_cut_short(packer, tmp_path):
+    views = ds.make_views(31)
+    ds.write_transforms(tmp_path, views)
+    for view in views[1:]:
+        (tmp_path / view.name).unlink()
+    message = packer.refusal(tmp_path)
+    assert message.count("no such image") == 20
+    assert "and 10 more" in message
+
+
+def test_same_bytes_at_any_thread_count_and_place(packer, tmp_path):
+    sizes = np.random.default_rng(0).integers(1, 300, (20, 2)).tolist()
+    views = [ds.make_view(f"{i}.png", *size) for i, size in enumerate(sizes)]
+    stores = set()
+    for threads in (1, 2, 7, 64):
+        folder = tmp_path / str(threads)
+        ds.write_transforms(folder, views, w=None, h=None, cx=None, cy=None)
+        stores.add(packer.bytes_of(folder, "--threads", threads))
+    assert len(stores) == 1
+
+
+def test_memory_does_not_grow_with_the_images(bin_dir, tmp_path):
+    def peak_bytes(count):
+        folder = tmp_path / str(count)
+        write_long_dataset(folder, count)
+        command = [bin_dir / "packimages", folder, "-o", folder / "store", "--threads", "2"]
+        # A child's peak counts the process it was forked from, so watch its own instead.
+        peak_kib = 0
+        no_quarantine = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=no_quarantine) as process:
+            while process.poll() is None:
+                with open(f"/proc/{process.pid}/status") as status:
+                    found = re.findall(r"VmHWM:\s*(\d+)", status.read())
+                peak_kib = max([peak_kib, *map(int, found)])
+                time.sleep(0.002)
+        assert process.returncode == 0
+        return peak_kib * 1024
+
+    added_pixel_bytes = 60 * 3_000_000
+    assert peak_bytes(70) - peak_bytes(10) < added_pixel_bytes / 4
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_pack_leaves_the_old_store_alone(packer, bin_dir, tmp_path, stop):
+    ds.write_transforms(tmp_path / "old", ds.make_views(1))
+    old = packer.bytes_of(tmp_path / "old")
+    write_long_dataset(tmp_path / "new", 1000)
+    with subprocess.Popen(
+        [bin_dir / "packimages", tmp_path / "new", "-o", packer.store, "--threads", "1"],
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # background jobs ignore SIGINT
+    ) as process:
+        while process.poll() is None and not (tmp_path / "packed.rays.partial").exists():
+            time.sleep(0.002)
+        process.send_signal(stop)
+    assert process.returncode == -stop
+    assert list(tmp_path.glob("packed.rays*")) == [packer.store]
+    assert packer.store.read_bytes() == old
+
+
+def test_a_failed_write_leaves_the_old_store_alone(packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(1))
+    old = packer.bytes_of(tmp_path)
+    ds.write_transforms(tmp_path, ds.make_views(8, width=100, height=100))
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    assert "packed.rays" in packer.pack(tmp_path, status=1, preexec_fn=limit_file_size).stderr
+    assert list(tmp_path.glob("packed.rays*")) == [packer.store]
+    assert packer.store.read_bytes() == old
+
+
+def test_a_file_that_is_no_store_is_not_replaced(run, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(1))
+    path = tmp_path / "transforms.json"
+    before = path.read_bytes()
+    assert "transforms.json" in run("packimages", tmp_path, "-o", path, status=1).stderr
+    assert path.read_bytes() == before

@@ -1,0 +1,28 @@
+/* Reads an image file to its own sample values. The codec follows from the content. */
+#ifndef PACKIMAGES_IMAGE_H
+#define PACKIMAGES_IMAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct image_header {
+    uint32_t width, height;
+    uint32_t channels, bits; /* as in rf_image */
+    bool exif_turned;        /* a viewer would turn or mirror it */
+} image_header;
+
+typedef enum image_extent { IMAGE_HEADER_ONLY, IMAGE_WITH_PIXELS } image_extent;
+
+typedef struct image_file {
+    image_header header;
+    void *pixels;       /* as rf_pixels.color; the caller frees them */
+    char message[400];  /* after a failure its cause and remedy; otherwise a warning, or "" */
+    bool out_of_memory; /* the failure says nothing about the file */
+} image_file;
+
+/* Any thread may call it. */
+bool image_read(const char *path, image_extent extent, image_file *image);
+
+uint64_t image_bytes(const image_header *header);
+
+#endif

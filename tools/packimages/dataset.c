@@ -1,0 +1,110 @@
+#include "dataset.h"
+
+#include "alloc.h"
+#include "paths.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void dataset_free(dataset *set) {
+    for (size_t i = 0; i < set->frame_count; i++) {
+        free(set->frames[i].name);
+        free(set->frames[i].source);
+        free(set->frames[i].path);
+        free(set->frames[i].problem);
+    }
+    for (size_t i = 0; i < LISTED_PROBLEMS; i++)
+        free(set->errors[i]);
+    free(set->frames);
+    free(set->points.position);
+    free(set->points.color);
+    free(set->points.track_end);
+    free(set->points.track_frame);
+}
+
+bool dataset_fail(dataset *set, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *error = format_text_v(format, arguments);
+    va_end(arguments);
+
+    bool wanted = set->error_count < LISTED_PROBLEMS;
+    for (size_t i = 0; wanted && i < set->error_count; i++)
+        wanted = strcmp(set->errors[i], error) != 0;
+    if (wanted)
+        set->errors[set->error_count++] = error;
+    else
+        free(error);
+    return false;
+}
+
+frame *dataset_add_frame(dataset *set, const char *listed_name, char *source) {
+    if (set->frame_count == RF_MAX_IMAGES) {
+        dataset_fail(set, "%s: a store holds at most %s images; pack the capture in parts", source,
+                     cli_format_count(RF_MAX_IMAGES).text);
+        free(source);
+        return NULL;
+    }
+    set->frames = grow(set->frames, set->frame_count, sizeof *set->frames);
+    frame *view = &set->frames[set->frame_count++];
+    *view = (frame){
+        .name = path_tidy(listed_name),
+        .source = source,
+        .calibration = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}},
+        .image = RF_INIT(rf_image),
+    };
+    if (strlen(view->name) > RF_MAX_NAME_BYTES) {
+        view->name[0] = '\0';
+        frame_reject(view, "the image's name is longer than the limit of %d bytes; shorten it",
+                     RF_MAX_NAME_BYTES);
+    }
+    return view;
+}
+
+size_t dataset_count(const dataset *set, frame_state state) {
+    size_t count = 0;
+    for (size_t i = 0; i < set->frame_count; i++)
+        count += set->frames[i].state == state;
+    return count;
+}
+
+bool frame_reject(frame *view, const char *format, ...) {
+    if (view->state != FRAME_GOOD)
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = format_text_v(format, arguments);
+    va_end(arguments);
+
+    const char *image = view->path ? view->path : view->name;
+    view->problem = *image ? format_text("%s (%s): %s", image, view->source, cause)
+                           : format_text("%s: %s", view->source, cause);
+    view->state = FRAME_BAD;
+    free(cause);
+    return false;
+}
+
+void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count) {
+    bool distorts = false;
+    for (size_t i = 0; i < count; i++) {
+        camera->distortion[i] = distortion[i];
+        distorts |= distortion[i] != 0;
+    }
+    camera->lens = lens == RF_LENS_OPENCV && !distorts ? RF_LENS_PINHOLE : lens;
+}
+
+void points_add(point_cloud *points, const double position[3], const uint8_t color[3]) {
+    points->position = grow(points->position, points->count, sizeof *points->position);
+    points->color = grow(points->color, points->count, sizeof *points->color);
+    points->track_end = grow(points->track_end, points->count, sizeof *points->track_end);
+    memcpy(points->position[points->count], position, sizeof *points->position);
+    memcpy(points->color[points->count], color, sizeof *points->color);
+    points->track_end[points->count++] = points->track_length;
+}
+
+void points_add_sighting(point_cloud *points, uint32_t frame_index) {
+    points->track_frame = grow(points->track_frame, points->track_length, sizeof(uint32_t));
+    points->track_frame[points->track_length++] = frame_index;
+    points->track_end[points->count - 1] = points->track_length;
+}

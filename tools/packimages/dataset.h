@@ -1,0 +1,91 @@
+/* A dataset as every format reads it: frames, scene and points, but no pixels. */
+#ifndef PACKIMAGES_DATASET_H
+#define PACKIMAGES_DATASET_H
+
+#include "codecs/image.h"
+#include "options.h"
+
+#include <cli.h>
+#include <rayfeed.h>
+
+/* Intrinsics as the dataset states them, for x and y. They become a camera once the image's true
+ * size is known. What is not stated is NaN; one focal length or angle serves both axes. */
+typedef struct calibration {
+    double size_px[2];
+    double focal_px[2];
+    double view_angle[2]; /* radians, edge to edge; used where there is no focal length */
+    double center_px[2];
+} calibration;
+
+typedef enum frame_state {
+    FRAME_GOOD,
+    FRAME_BAD,     /* stops the pack, unless --skip-bad */
+    FRAME_LEFT_OUT /* needs no report of its own, as when the format's reader passes over it */
+} frame_state;
+
+typedef struct frame {
+    /* From the format. */
+    char *name;   /* as listed; locate_images makes it the name in the store */
+    char *source; /* where it is listed, for messages: "transforms.json, frame 3" */
+    calibration calibration;
+    rf_image image; /* pose, lens, split, depth range and time; check_dataset adds the rest */
+    bool may_be_missing;
+
+    char *path; /* from locate_images */
+    image_header header;
+    uint32_t store_index; /* once it is packed */
+
+    frame_state state;
+    char *problem;
+} frame;
+
+/* As rf_points, but tracks hold indices of frames. */
+typedef struct point_cloud {
+    uint64_t count;
+    uint64_t track_length;
+    double (*position)[3];
+    uint8_t (*color)[3];
+    uint64_t *track_end;
+    uint32_t *track_frame;
+} point_cloud;
+
+/* A list of problems gives this many in full, and counts the rest. */
+enum { LISTED_PROBLEMS = 20 };
+
+typedef struct dataset {
+    const pack_options *options;
+    frame *frames; /* in the order of the store */
+    size_t frame_count;
+    rf_scene scene;
+    point_cloud points;
+    bool has_subject;
+    double subject[3]; /* a place that the cameras should face */
+
+    /* Problems that --skip-bad cannot get around. */
+    char *errors[LISTED_PROBLEMS];
+    size_t error_count;
+} dataset;
+
+void dataset_free(dataset *set);
+
+/* Records an error, once however often it is raised. Returns false, for `return dataset_fail()`. */
+CLI_PRINTF(2) bool dataset_fail(dataset *set, const char *format, ...);
+
+/* Appends a frame and takes `source`. The pointer is valid until the next call. Past the store's
+ * limit it records an error and returns NULL. */
+frame *dataset_add_frame(dataset *set, const char *listed_name, char *source);
+
+size_t dataset_count(const dataset *set, frame_state state);
+
+/* Marks a good frame as bad. Later problems of the same frame are dropped. Returns false. */
+CLI_PRINTF(2) bool frame_reject(frame *view, const char *format, ...);
+
+/* Sets the leading distortion coefficients. An OpenCV lens with none but zeros is a pinhole. */
+void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count);
+
+void points_add(point_cloud *points, const double position[3], const uint8_t color[3]);
+
+/* Notes that a frame sees the point that was added last. */
+void points_add_sighting(point_cloud *points, uint32_t frame_index);
+
+#endif

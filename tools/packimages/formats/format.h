@@ -1,0 +1,24 @@
+/* To add a dataset format, define a dataset_format and list it in format.c. */
+#ifndef PACKIMAGES_FORMAT_H
+#define PACKIMAGES_FORMAT_H
+
+#include "dataset.h"
+
+typedef struct dataset_format {
+    const char *description; /* "a COLMAP model" */
+
+    /* `path` is a folder or a pose file. Only names are looked at. */
+    bool (*recognizes)(const char *path);
+
+    /* Adds the frames, calls locate_images, and fills in scene and points. Problems go to
+     * dataset_fail and frame_reject. */
+    void (*read)(dataset *set, const char *path);
+} dataset_format;
+
+extern const dataset_format transforms_format;
+extern const dataset_format colmap_format;
+
+/* Finds the format of the options' dataset, and reads it. */
+void read_dataset(dataset *set);
+
+#endif

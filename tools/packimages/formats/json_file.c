@@ -1,0 +1,111 @@
+#include "json_file.h"
+
+#include "alloc.h"
+#include "text_file.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_JSON_BYTES = 1 << 30 };
+
+static char *read_whole_file(dataset *set, const char *path, size_t *length) {
+    char *text = NULL;
+    struct stat status;
+    FILE *file = fopen(path, "rb");
+    if (!file || fstat(fileno(file), &status) != 0) {
+        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
+    } else if (status.st_size > MAX_JSON_BYTES) {
+        dataset_fail(set, "%s is past the limit of %s for JSON; pack the capture in parts", path,
+                     cli_format_bytes(MAX_JSON_BYTES).text);
+    } else {
+        *length = (size_t)status.st_size;
+        text = allocate(*length + 2, 1);
+        if (fread(text, 1, *length, file) != *length) {
+            dataset_fail(set, "cannot read all of %s; check the disk", path);
+            free(text);
+            text = NULL;
+        }
+    }
+    if (file)
+        fclose(file);
+    return text;
+}
+
+static size_t line_at(const char *text, size_t offset) {
+    size_t line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+static json_object *parse(dataset *set, const char *path, char *text, size_t length) {
+    text[length] = '\n'; /* ends a comment on the last line */
+    json_tokener *tokener = json_tokener_new();
+    json_object *root = json_tokener_parse_ex(tokener, text, (int)length + 2);
+    enum json_tokener_error error = json_tokener_get_error(tokener);
+    size_t end = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+
+    const char *cause = error != json_tokener_success ? json_tokener_error_desc(error)
+                        : end < length                ? "text follows the closing brace"
+                        : !json_object_is_type(root, json_type_object)
+                            ? "the top level is not an object"
+                            : NULL;
+    if (!cause)
+        return root;
+    dataset_fail(set, "%s, line %zu: %s; the file must be one JSON object, in UTF-8", path,
+                 line_at(text, end < length ? end : length), cause);
+    json_object_put(root);
+    return NULL;
+}
+
+json_object *json_file_read(dataset *set, const char *path) {
+    size_t length = 0;
+    char *text = read_whole_file(set, path, &length);
+    if (!text)
+        return NULL;
+    size_t mark = byte_order_mark_length(text);
+    json_object *root = parse(set, path, text + mark, length - mark);
+    free(text);
+    return root;
+}
+
+json_object *json_member(json_object *object, const char *key) {
+    return json_object_object_get(object, key);
+}
+
+size_t json_length(json_object *array) {
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+const char *json_name(json_object *value) {
+    size_t length = (size_t)json_object_get_string_len(value);
+    const char *text = length ? json_object_get_string(value) : NULL;
+    return text && strlen(text) == length ? text : NULL;
+}
+
+double json_finite(json_object *value) {
+    /* json-c clamps an integer that is too large, so one at the bound is not to be trusted. */
+    double bound = json_object_is_type(value, json_type_int)      ? (double)INT64_MAX
+                   : json_object_is_type(value, json_type_double) ? INFINITY
+                                                                  : 0;
+    double number = json_object_get_double(value);
+    return fabs(number) < bound ? number : NAN;
+}
+
+bool json_finite_array(json_object *array, size_t count, double *numbers) {
+    bool finite = json_length(array) == count;
+    for (size_t i = 0; finite && i < count; i++) {
+        numbers[i] = json_finite(json_object_array_get_idx(array, i));
+        finite = !isnan(numbers[i]);
+    }
+    return finite;
+}
+
+const char *json_quote(json_object *value) {
+    return json_object_to_json_string_ext(value,
+                                          JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}

@@ -1,0 +1,100 @@
+#include "text_file.h"
+
+#include "alloc.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char spaces[] = " \t\r\n";
+
+size_t byte_order_mark_length(const char *text) {
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+text_file text_open(dataset *set, const char *path) {
+    text_file text = {.set = set, .path = path, .file = fopen(path, "r"), .rest = ""};
+    if (!text.file) {
+        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
+        text.failed = true;
+    }
+    return text;
+}
+
+bool text_close(text_file *text) {
+    if (text->file)
+        fclose(text->file);
+    free(text->buffer);
+    return !text->failed;
+}
+
+void text_fail(text_file *text, const char *format, ...) {
+    if (text->failed)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *cause = format_text_v(format, arguments);
+    va_end(arguments);
+    dataset_fail(text->set, "%s, line %zu: %s", text->path, text->line_number, cause);
+    free(cause);
+    text->failed = true;
+    text->rest = "";
+}
+
+bool text_next_line(text_file *text) {
+    while (!text->failed) {
+        ssize_t length = getline(&text->buffer, &text->buffer_bytes, text->file);
+        if (length < 0) {
+            if (!feof(text->file))
+                text_fail(text, "cannot read on: %s; check the disk", strerror(errno));
+            break;
+        }
+        text->line_number++;
+        char *line = text->buffer;
+        if (memchr(line, '\0', (size_t)length)) {
+            text_fail(text, "this is not UTF-8 text; save the file as UTF-8");
+            break;
+        }
+        while (length > 0 && strchr(spaces, line[length - 1]))
+            line[--length] = '\0';
+        line += byte_order_mark_length(line);
+        text->rest = line + strspn(line, spaces);
+        if (*text->rest && *text->rest != '#')
+            return true;
+    }
+    return false;
+}
+
+const char *text_word(text_file *text, const char *what) {
+    char *word = text->rest;
+    if (!*word) {
+        text_fail(text, "the line ends before %s; complete it", what);
+        return "";
+    }
+    char *end = word + strcspn(word, spaces);
+    text->rest = end + strspn(end, spaces);
+    *end = '\0';
+    return word;
+}
+
+double text_number(text_file *text, const char *what) {
+    const char *word = text_word(text, what);
+    char *end;
+    double number = strtod(word, &end);
+    if (*end)
+        text_fail(text, "%s is \"%.40s\"; write a number, such as -1.5 or 2e-3", what, word);
+    return text->failed ? 0 : number;
+}
+
+uint64_t text_integer(text_file *text, const char *what, uint64_t max) {
+    const char *word = text_word(text, what);
+    char *end;
+    errno = 0;
+    unsigned long long number = strtoull(word, &end, 10);
+    if (*end == '.') /* scripts that keep sizes as floats write 1920.0 */
+        end += 1 + strspn(end + 1, "0");
+    if (*end || *word == '-' || *word == '.' || errno || number > max)
+        text_fail(text, "%s is \"%.40s\"; write a whole number from 0 to %llu", what, word,
+                  (unsigned long long)max);
+    return text->failed ? 0 : number;
+}

@@ -1,0 +1,137 @@
+/* What a transforms.json says of the whole capture: its bounds and its splits. */
+#include "transforms.h"
+
+#include "paths.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* instant-ngp trains on world * scale + offset, in a cube of side aabb_scale around 0.5. */
+static bool read_unit_cube(const transforms_file *file, double center[3], double side[3]) {
+    json_object *scale_value = json_member(file->root, "scale");
+    json_object *offset_value = json_member(file->root, "offset");
+    double scale = scale_value ? json_finite(scale_value) : 0.33;
+    double offset[3];
+    if (!json_finite_array(offset_value, 3, offset))
+        offset[0] = offset[1] = offset[2] = offset_value ? json_finite(offset_value) : 0.5;
+    if (!(scale > 0))
+        return dataset_fail(file->set, "%s: \"scale\" is %.40s; make it a number above 0",
+                            file->path, json_quote(scale_value));
+    if (isnan(offset[0]))
+        return dataset_fail(file->set, "%s: \"offset\" is %.80s; make it 1 or 3 finite numbers",
+                            file->path, json_quote(offset_value));
+    for (int axis = 0; axis < 3; axis++) {
+        center[axis] = (0.5 - offset[axis]) / scale;
+        side[axis] = 1 / scale;
+    }
+    return true;
+}
+
+static bool read_box(const transforms_file *file, json_object *box, double center[3],
+                     double side[3]) {
+    double low[3], high[3];
+    bool valid = json_length(box) == 2 &&
+                 json_finite_array(json_object_array_get_idx(box, 0), 3, low) &&
+                 json_finite_array(json_object_array_get_idx(box, 1), 3, high);
+    for (int axis = 0; valid && axis < 3; axis++) {
+        center[axis] = (low[axis] + high[axis]) / 2;
+        side[axis] = fabs(high[axis] - low[axis]);
+    }
+    if (!valid)
+        dataset_fail(file->set, "%s: \"aabb\" is %.120s; make it [[x, y, z], [x, y, z]]",
+                     file->path, json_quote(box));
+    return valid;
+}
+
+void transforms_read_bounds(const transforms_file *file) {
+    dataset *set = file->set;
+    set->has_subject = file->dialect->centered_on_origin;
+    json_object *box = json_member(file->root, "aabb");
+    json_object *growth_value = json_member(file->root, "aabb_scale");
+    if (!box && !growth_value && !json_member(file->root, "scale") &&
+        !json_member(file->root, "offset"))
+        return;
+
+    double growth = growth_value ? json_finite(growth_value) : 1;
+    if (!(growth > 0)) {
+        dataset_fail(set, "%s: \"aabb_scale\" is %.40s; make it a number above 0", file->path,
+                     json_quote(growth_value));
+        return;
+    }
+    double side[3] = {0};
+    if (box ? !read_box(file, box, set->subject, side) : !read_unit_cube(file, set->subject, side))
+        return;
+    for (int axis = 0; axis < 3; axis++) {
+        set->scene.bounds_min[axis] = set->subject[axis] - growth * side[axis] / 2;
+        set->scene.bounds_max[axis] = set->subject[axis] + growth * side[axis] / 2;
+    }
+    set->scene.has_bounds = true;
+    set->has_subject = true;
+}
+
+/* An image in several lists takes the last of these: what is trained on is not held out. */
+static const struct {
+    const char *key;
+    rf_split split;
+} split_lists[] = {
+    {"val_filenames", RF_SPLIT_VAL},
+    {"test_filenames", RF_SPLIT_TEST},
+    {"train_filenames", RF_SPLIT_TRAIN},
+};
+
+enum { UNLISTED = RF_SPLIT_ALL };
+
+/* `splits` maps the name of each frame to its split. Returns how many changed from another. */
+static size_t apply_list(const transforms_file *file, const char *key, rf_split split,
+                         json_object *splits) {
+    json_object *list = json_member(file->root, key);
+    if (list && !json_object_is_type(list, json_type_array))
+        dataset_fail(file->set, "%s: \"%s\" is not a list; make it one of paths", file->path, key);
+    size_t moved = 0;
+    for (size_t i = 0; i < json_length(list); i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+        char *name = path_tidy(json_name(item) ? json_name(item) : "");
+        json_object *slot = json_member(splits, name);
+        if (slot) {
+            int before = json_object_get_int(slot);
+            moved += before != UNLISTED && before != (int)split;
+            json_object_set_int(slot, (int)split);
+        } else {
+            dataset_fail(file->set,
+                         "%s: \"%s\" lists %.200s, which is no frame's \"file_path\"; "
+                         "correct or remove it",
+                         file->path, key, json_quote(item));
+        }
+        free(name);
+    }
+    return moved;
+}
+
+void transforms_read_splits(const transforms_file *file, size_t first_frame) {
+    dataset *set = file->set;
+    json_object *splits = json_object_new_object();
+    for (size_t i = first_frame; i < set->frame_count; i++)
+        json_object_object_add(splits, set->frames[i].name, json_object_new_int(UNLISTED));
+    size_t moved = 0;
+    for (size_t i = 0; i < CLI_COUNT(split_lists); i++)
+        moved += apply_list(file, split_lists[i].key, split_lists[i].split, splits);
+
+    size_t left_out = 0;
+    bool lists_training = json_member(file->root, "train_filenames");
+    for (size_t i = first_frame; i < set->frame_count; i++) {
+        frame *view = &set->frames[i];
+        int split = json_object_get_int(json_member(splits, view->name));
+        if (split != UNLISTED) {
+            view->image.split = (rf_split)split;
+        } else if (lists_training) {
+            view->state = FRAME_LEFT_OUT;
+            left_out++;
+        }
+    }
+    json_object_put(splits);
+    if (moved)
+        cli_warn("%s: split lists overlap %zu times; train comes before test, and test before val",
+                 file->path, moved);
+    if (left_out)
+        cli_warn("%s: left out the frames that no split lists (%zu)", file->path, left_out);
+}

@@ -1,0 +1,184 @@
+#include "paths.h"
+
+#include "alloc.h"
+
+#include <dirent.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool is_file(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+char *path_join(const char *folder, const char *name) {
+    size_t length = strlen(folder);
+    if (name[0] == '/' || length == 0 || strcmp(folder, ".") == 0)
+        return copy_text(name);
+    return format_text("%s%s%s", folder, folder[length - 1] == '/' ? "" : "/", name);
+}
+
+char *path_folder(const char *path) {
+    int length = (int)(path_name(path) - path);
+    return length ? format_text("%.*s", length > 1 ? length - 1 : 1, path) : copy_text(".");
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path) {
+    const char *dot = strrchr(path_name(path), '.');
+    return dot ? dot : path + strlen(path);
+}
+
+char *path_tidy(const char *path) {
+    char *tidy = allocate(strlen(path) + 1, 1);
+    char *end = tidy;
+    bool slash_due = strspn(path, "/\\") > 0;
+    while (*path) {
+        size_t length = strcspn(path, "/\\");
+        if (length > 1 || (length == 1 && path[0] != '.')) {
+            if (slash_due)
+                *end++ = '/';
+            end = mempcpy(end, path, length);
+            slash_due = true;
+        }
+        path += length + (path[length] != '\0');
+    }
+    return tidy;
+}
+
+static int compare_names_in_any_case(const void *a, const void *b) {
+    return strcasecmp(*(char *const *)a, *(char *const *)b);
+}
+
+listing list_folder(const char *folder) {
+    listing entries = {0};
+    DIR *directory = opendir(folder);
+    if (!directory)
+        return entries;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (entry->d_name[0] == '.')
+            continue;
+        entries.names = grow(entries.names, entries.count, sizeof(char *));
+        entries.names[entries.count++] = copy_text(entry->d_name);
+    }
+    closedir(directory);
+    if (entries.count)
+        qsort(entries.names, entries.count, sizeof(char *), compare_names_in_any_case);
+    return entries;
+}
+
+void listing_free(listing *entries) {
+    for (size_t i = 0; i < entries->count; i++)
+        free(entries->names[i]);
+    free(entries->names);
+}
+
+typedef struct known_folder {
+    char *path;
+    listing entries;
+} known_folder;
+
+static int compare_folders(const void *a, const void *b) {
+    return strcmp(((const known_folder *)a)->path, ((const known_folder *)b)->path);
+}
+
+static void free_folder(void *pointer) {
+    known_folder *folder = pointer;
+    listing_free(&folder->entries);
+    free(folder->path);
+    free(folder);
+}
+
+static const listing *remembered_listing(file_finder *finder, char *path) {
+    known_folder **found = tfind(&(known_folder){.path = path}, &finder->folders, compare_folders);
+    if (found)
+        return &(*found)->entries;
+    known_folder *folder = allocate(1, sizeof *folder);
+    *folder = (known_folder){copy_text(path), list_folder(path)};
+    tsearch(folder, &finder->folders, compare_folders);
+    return &folder->entries;
+}
+
+static const char *only_match(const listing *entries, const char *name) {
+    if (entries->count == 0)
+        return NULL;
+    char **first = entries->names;
+    char **last = first + entries->count - 1;
+    char **match = bsearch(&name, first, entries->count, sizeof(char *), compare_names_in_any_case);
+    if (!match || (match > first && strcasecmp(match[-1], name) == 0) ||
+        (match < last && strcasecmp(match[1], name) == 0))
+        return NULL;
+    return *match;
+}
+
+/* Corrects the case of the last component of `path`, in place. False if nothing matches. */
+static bool respell_last(file_finder *finder, char *path) {
+    if (access(path, F_OK) == 0)
+        return true;
+    char *name = path + (path_name(path) - path);
+    char *folder = path_folder(path);
+    const char *match = only_match(remembered_listing(finder, folder), name);
+    free(folder);
+    if (match)
+        memcpy(name, match, strlen(match) + 1);
+    return match != NULL;
+}
+
+/* The same for every component from `start` on. */
+static bool respell(file_finder *finder, char *path, char *start) {
+    for (char *slash = strchr(start + (*start == '/'), '/'); slash;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        bool found = respell_last(finder, path);
+        *slash = '/';
+        if (!found)
+            return false;
+    }
+    return respell_last(finder, path);
+}
+
+char *finder_find(file_finder *finder, const char *folder, const char *name) {
+    char *path = path_join(folder, name);
+    char *start = path + strlen(path) - strlen(name);
+    bool found = is_file(path) || (respell(finder, path, start) && is_file(path));
+    char *spelling = found ? copy_text(start) : NULL;
+    free(path);
+    return spelling;
+}
+
+void finder_free(file_finder *finder) {
+    tdestroy(finder->folders, free_folder);
+    finder->folders = NULL;
+}
+
+static char *find_entry(const char *folder, const char *name, bool (*is_wanted)(const char *)) {
+    file_finder finder = {0};
+    char *path = path_join(folder, name);
+    if (!respell(&finder, path, path + strlen(path) - strlen(name)) || !is_wanted(path)) {
+        free(path);
+        path = NULL;
+    }
+    finder_free(&finder);
+    return path;
+}
+
+char *find_file(const char *folder, const char *name) {
+    return find_entry(folder, name, is_file);
+}
+
+char *find_folder(const char *folder, const char *name) {
+    return find_entry(folder, name, is_folder);
+}
