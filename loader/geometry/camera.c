@@ -35,24 +35,24 @@ static bool is_ordinary(double value) {
     return fabs(value) <= MAX_MAGNITUDE;
 }
 
-static bool is_ordinary_matrix(const double m[3][4]) {
+static bool is_ordinary_matrix(const double (*m)[4]) {
     for (int i = 0; i < 12; i++)
         if (!is_ordinary(m[i / 4][i % 4]))
             return false;
     return true;
 }
 
-static double determinant(const double m[3][4]) {
+static double determinant(const double (*m)[4]) {
     return m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) -
            m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
            m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
 }
 
-static double column_product(const double m[3][4], int a, int b) {
+static double column_product(const double (*m)[4], int a, int b) {
     return m[0][a] * m[0][b] + m[1][a] * m[1][b] + m[2][a] * m[2][b];
 }
 
-static bool is_singular(const double m[3][4]) {
+static bool is_singular(const double (*m)[4]) {
     const double mean_square =
         (column_product(m, 0, 0) + column_product(m, 1, 1) + column_product(m, 2, 2)) / 3;
     return !(fabs(determinant(m)) > 1e-6 * mean_square * sqrt(mean_square));

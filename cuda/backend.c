@@ -1,0 +1,142 @@
+/* The CUDA back end: the runtime's calls, with their failures put into words. */
+#include <stdio.h>
+
+#include "base/error.h"
+#include "kernels.h"
+
+static const char *remedy_for(cudaError_t error) {
+    switch (error) {
+    case cudaErrorMemoryAllocation:
+        return "lower the budget or free some GPU memory";
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+        return "install a current NVIDIA driver, or use the CPU";
+    case cudaErrorNoDevice:
+    case cudaErrorInvalidDevice:
+        return "check CUDA_VISIBLE_DEVICES, or use the CPU";
+    case cudaErrorNoKernelImageForDevice:
+        return "build rayfeed with this GPU in CMAKE_CUDA_ARCHITECTURES";
+    case cudaErrorIllegalAddress:
+        return "check that every array is on this GPU and long enough, and restart the process";
+    default:
+        return "an earlier kernel of this process may be at fault, which compute-sanitizer shows";
+    }
+}
+
+static rf_status check(cudaError_t error, const char *action) {
+    if (error == cudaSuccess)
+        return RF_OK;
+    /* A program that links the static library shares our runtime, and would find the error. */
+    (void)cudaGetLastError();
+    return RF_FAIL(error == cudaErrorMemoryAllocation ? RF_ERROR_MEMORY : RF_ERROR_DEVICE,
+                   "CUDA cannot %s: %s; %s", action, cudaGetErrorString(error), remedy_for(error));
+}
+
+static rf_status get_current(int *ordinal) {
+    return check(cudaGetDevice(ordinal), "find a GPU");
+}
+
+static rf_status set_current(int ordinal) {
+    return check(cudaSetDevice(ordinal), "select the GPU");
+}
+
+static rf_status query(rf_device_info *info) {
+    int ordinal;
+    size_t free_bytes, total_bytes;
+    struct cudaDeviceProp properties;
+    RF_TRY(get_current(&ordinal));
+    RF_TRY(check(cudaMemGetInfo(&free_bytes, &total_bytes), "query the GPU's memory"));
+    RF_TRY(check(cudaGetDeviceProperties(&properties, ordinal), "query the GPU"));
+    info->free_bytes = free_bytes;
+    info->total_bytes = total_bytes;
+    (void)snprintf(info->name, sizeof info->name, "%.*s", (int)sizeof info->name - 1,
+                   properties.name);
+    return RF_OK;
+}
+
+static rf_status alloc(size_t bytes, void **memory) {
+    char action[48];
+    (void)snprintf(action, sizeof action, "allocate %zu bytes", bytes);
+    return check(cudaMalloc(memory, bytes), action);
+}
+
+static void free_memory(void *memory) {
+    (void)cudaFree(memory);
+}
+
+/* Some systems cap or lack pinning. Copies still work there, more slowly. */
+static bool pin(void *pages, size_t bytes) {
+    if (cudaHostRegister(pages, bytes, cudaHostRegisterDefault) == cudaSuccess)
+        return true;
+    (void)cudaGetLastError();
+    return false;
+}
+
+static void unpin(void *pages) {
+    (void)cudaHostUnregister(pages);
+}
+
+static rf_status queue_create(void **queue) {
+    return check(cudaStreamCreateWithFlags((cudaStream_t *)queue, cudaStreamNonBlocking),
+                 "create a stream");
+}
+
+static void queue_destroy(void *queue) {
+    if (queue)
+        (void)cudaStreamDestroy(queue);
+}
+
+static rf_status queue_finish(void *queue) {
+    return check(cudaStreamSynchronize(queue), "finish its work");
+}
+
+static rf_status queue_wait(void *queue, void *event) {
+    return check(cudaStreamWaitEvent(queue, event, 0), "order its work");
+}
+
+static rf_status event_create(void **event) {
+    return check(cudaEventCreateWithFlags((cudaEvent_t *)event,
+                                          cudaEventDisableTiming | cudaEventBlockingSync),
+                 "create an event");
+}
+
+static void event_destroy(void *event) {
+    if (event)
+        (void)cudaEventDestroy(event);
+}
+
+static rf_status event_record(void *event, void *queue) {
+    return check(cudaEventRecord(event, queue), "record an event");
+}
+
+static rf_status event_finish(void *event) {
+    return event ? check(cudaEventSynchronize(event), "finish its work") : RF_OK;
+}
+
+static rf_status copy(void *to, const void *from, size_t bytes, void *queue) {
+    return check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue), "copy memory");
+}
+
+static rf_status draw(const rf_draw *work, void *queue) {
+    return check(rf_launch_draw(work, queue), "launch the ray kernel");
+}
+
+const rf_backend rf_cuda_backend = {
+    .get_current = get_current,
+    .set_current = set_current,
+    .query = query,
+    .alloc = alloc,
+    .free = free_memory,
+    .pin = pin,
+    .unpin = unpin,
+    .queue_create = queue_create,
+    .queue_destroy = queue_destroy,
+    .queue_finish = queue_finish,
+    .queue_wait = queue_wait,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .event_record = event_record,
+    .event_finish = event_finish,
+    .copy = copy,
+    .draw = draw,
+};

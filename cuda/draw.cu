@@ -1,0 +1,18 @@
+#include "kernels.h"
+
+/* Small blocks spread even a batch of 4,096 rays over many multiprocessors. */
+static constexpr unsigned block_threads = 64;
+
+static __global__ void __launch_bounds__(block_threads)
+    draw_rays(const __grid_constant__ rf_draw draw) {
+    const uint32_t ray = blockIdx.x * block_threads + threadIdx.x;
+    if (ray < draw.count)
+        rf_expand_record(&draw.layout, rf_drawn_record(&draw, ray), draw.views, &draw.batch,
+                         draw.row + ray);
+}
+
+cudaError_t rf_launch_draw(const rf_draw *draw, cudaStream_t stream) {
+    void *arguments[] = {const_cast<rf_draw *>(draw)};
+    return cudaLaunchKernel(draw_rays, rf_divide_up(draw->count, block_threads), block_threads,
+                            arguments, 0, stream);
+}

@@ -1,0 +1,19 @@
+/* Launches of the kernels, for the C side of the CUDA back end. */
+#ifndef RF_CUDA_KERNELS_H
+#define RF_CUDA_KERNELS_H
+
+#include <cuda_runtime_api.h>
+
+#include "devices/device.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+cudaError_t rf_launch_draw(const rf_draw *draw, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

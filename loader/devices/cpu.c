@@ -1,0 +1,106 @@
+/* The CPU back end. Work is done by the time a call returns, so queues and events are empty. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "devices/device.h"
+
+#define ALIGNMENT 256
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#define RAYS_AHEAD 32
+
+static rf_status get_current(int *ordinal) {
+    *ordinal = 0;
+    return RF_OK;
+}
+
+static rf_status set_current(int ordinal) {
+    (void)ordinal;
+    return RF_OK;
+}
+
+static rf_status query(rf_device_info *info) {
+    rf_host_memory(&info->free_bytes, &info->total_bytes);
+    (void)snprintf(info->name, sizeof info->name, "CPU, %u cores", rf_cpu_count());
+    return RF_OK;
+}
+
+static rf_status alloc(size_t bytes, void **memory) {
+    const bool huge = bytes >= HUGE_PAGE_BYTES;
+    if (posix_memalign(memory, huge ? HUGE_PAGE_BYTES : ALIGNMENT, bytes) != 0)
+        return RF_FAIL(RF_ERROR_MEMORY, "cannot allocate %zu bytes of host memory; ask for less",
+                       bytes);
+    /* Rings are read at random, which small pages punish with a TLB miss for every ray. */
+    if (huge)
+        (void)madvise(*memory, bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    return RF_OK;
+}
+
+static bool pin(void *pages, size_t bytes) {
+    (void)pages, (void)bytes;
+    return false;
+}
+
+static rf_status create_nothing(void **handle) {
+    *handle = NULL;
+    return RF_OK;
+}
+
+static void release_nothing(void *handle) {
+    (void)handle;
+}
+
+static rf_status finish_nothing(void *handle) {
+    (void)handle;
+    return RF_OK;
+}
+
+static rf_status order_nothing(void *first, void *second) {
+    (void)first, (void)second;
+    return RF_OK;
+}
+
+static rf_status copy(void *to, const void *from, size_t bytes, void *queue) {
+    (void)queue;
+    memcpy(to, from, bytes);
+    return RF_OK;
+}
+
+/* Finds a few records before it touches any, so that their cache misses overlap. */
+static rf_status draw(const rf_draw *work, void *queue) {
+    (void)queue;
+    for (uint32_t done = 0; done < work->count; done += RAYS_AHEAD) {
+        const uint32_t *records[RAYS_AHEAD];
+        const uint32_t count = RF_MIN(RAYS_AHEAD, work->count - done);
+        for (uint32_t i = 0; i < count; i++) {
+            records[i] = rf_drawn_record(work, done + i);
+            __builtin_prefetch(records[i]);
+        }
+        for (uint32_t i = 0; i < count; i++)
+            rf_expand_record(&work->layout, records[i], work->views, &work->batch,
+                             work->row + done + i);
+    }
+    return RF_OK;
+}
+
+const rf_backend rf_cpu_backend = {
+    .get_current = get_current,
+    .set_current = set_current,
+    .query = query,
+    .alloc = alloc,
+    .free = free,
+    .pin = pin,
+    .unpin = release_nothing,
+    .queue_create = create_nothing,
+    .queue_destroy = release_nothing,
+    .queue_finish = finish_nothing,
+    .queue_wait = order_nothing,
+    .event_create = create_nothing,
+    .event_destroy = release_nothing,
+    .event_record = order_nothing,
+    .event_finish = finish_nothing,
+    .copy = copy,
+    .draw = draw,
+};

@@ -1,0 +1,95 @@
+/* Finds devices, and offers their memory to callers. */
+#include "devices/device.h"
+
+#include "base/error.h"
+#include "base/sized.h"
+
+#define MAX_GPUS 1024
+
+#ifdef RF_WITH_CUDA
+static rf_status find_gpu(rf_device device, rf_target *target) {
+    int current;
+    RF_TRY(rf_cuda_backend.get_current(&current));
+    const int ordinal = device >= RF_DEVICE_CUDA_AT(0) ? device - RF_DEVICE_CUDA_AT(0) : current;
+    *target = (rf_target){&rf_cuda_backend, ordinal, RF_DEVICE_CUDA_AT(ordinal)};
+    return RF_OK;
+}
+#else
+static rf_status find_gpu(rf_device device, rf_target *target) {
+    (void)device, (void)target;
+    return RF_FAIL(RF_ERROR_DEVICE, "this rayfeed was built without CUDA; use the CPU, or install "
+                                    "the CUDA Toolkit and build again");
+}
+#endif
+
+rf_status rf_target_find(rf_device device, rf_target *target) {
+    *target = (rf_target){&rf_cpu_backend, 0, RF_DEVICE_CPU};
+    if (device == RF_DEVICE_CPU)
+        return RF_OK;
+    if (device != RF_DEVICE_AUTO && device != RF_DEVICE_CUDA &&
+        (device < RF_DEVICE_CUDA_AT(0) || device >= RF_DEVICE_CUDA_AT(MAX_GPUS)))
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "%d is no device; give RF_DEVICE_CPU, RF_DEVICE_CUDA or RF_DEVICE_CUDA_AT(n)", device);
+    const rf_status status = find_gpu(device, target);
+    return device == RF_DEVICE_AUTO ? RF_OK : status;
+}
+
+rf_status rf_target_enter(const rf_target *target, int *previous) {
+    RF_TRY(target->backend->get_current(previous));
+    return *previous == target->ordinal ? RF_OK : target->backend->set_current(target->ordinal);
+}
+
+void rf_target_leave(const rf_target *target, int previous) {
+    if (previous != target->ordinal)
+        (void)target->backend->set_current(previous);
+}
+
+static rf_status query(const rf_target *target, rf_device_info *info) {
+    rf_device_info ours = {.device = target->id};
+    RF_TRY(target->backend->query(&ours));
+    return RF_WRITE_STRUCT(rf_device_info, info, &ours);
+}
+
+rf_status rf_device_query(rf_device device, rf_device_info *info) {
+    RF_REQUIRE(info);
+    rf_target target;
+    RF_TRY(rf_target_find(device, &target));
+    RF_RETURN_ON_TARGET(&target, query(&target, info));
+}
+
+rf_status rf_device_alloc(rf_device device, size_t bytes, void **memory) {
+    RF_REQUIRE(memory);
+    *memory = NULL;
+    rf_target target;
+    RF_TRY(rf_target_find(device, &target));
+    RF_RETURN_ON_TARGET(&target, target.backend->alloc(RF_MAX(bytes, 1), memory));
+}
+
+void rf_device_free(rf_device device, void *memory) {
+    rf_target target;
+    int previous;
+    if (memory && rf_target_find(device, &target) == RF_OK &&
+        rf_target_enter(&target, &previous) == RF_OK) {
+        target.backend->free(memory);
+        rf_target_leave(&target, previous);
+    }
+}
+
+static rf_status copy(const rf_backend *backend, void *to, const void *from, size_t bytes,
+                      void *queue) {
+    if (bytes)
+        RF_TRY(backend->copy(to, from, bytes, queue));
+    return backend->queue_finish(queue);
+}
+
+rf_status rf_device_copy(rf_device device, void *to, const void *from, size_t bytes,
+                         void *cuda_stream) {
+    if (bytes) {
+        RF_REQUIRE(to);
+        RF_REQUIRE(from);
+    }
+    rf_target target;
+    RF_TRY(rf_target_find(device, &target));
+    RF_RETURN_ON_TARGET(&target, copy(target.backend, to, from, bytes, cuda_stream));
+}

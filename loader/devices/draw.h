@@ -1,0 +1,37 @@
+/* The ray kernel, for both back ends: draws rays from one segment of the ring. */
+#ifndef RF_DEVICES_DRAW_H
+#define RF_DEVICES_DRAW_H
+
+#include "base/shuffle.h"
+#include "devices/record.h"
+
+#define RF_MAX_DRAW_RAYS (1U << 30)
+
+typedef struct rf_draw {
+    const uint32_t *ring;
+    const rf_view *views;
+    rf_record_layout layout;
+    uint32_t capacity;  /* of the ring, in records */
+    uint32_t start;     /* where the segment starts in the ring; it may wrap around */
+    rf_shuffle shuffle; /* of the segment's records */
+    uint64_t key;
+    uint64_t begin;        /* the number of the segment's first ray */
+    uint32_t first, count; /* of the rays to draw, counted from `begin` */
+    size_t row;            /* of the batch, for the first of them */
+    rf_batch batch;
+} rf_draw;
+
+/* Rays past the segment's end go through it again under a new key, as a resident share does. */
+RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
+    uint32_t index = draw->first + ray;
+    uint64_t begin = draw->begin;
+    if (index >= draw->shuffle.count) {
+        begin += index - index % draw->shuffle.count;
+        index %= draw->shuffle.count;
+    }
+    uint32_t slot = draw->start + rf_shuffle_at(&draw->shuffle, rf_mix(draw->key, begin), index);
+    slot -= slot >= draw->capacity ? draw->capacity : 0;
+    return draw->ring + (size_t)slot * draw->layout.words;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* From a pixel to its row of a batch, for both back ends. */
+#ifndef RF_GEOMETRY_RAY_H
+#define RF_GEOMETRY_RAY_H
+
+#include "geometry/lens.h"
+
+/* What a pixel holds, in the units of a batch. */
+typedef struct rf_texel {
+    rf_vec3 color;
+    float alpha, depth;
+} rf_texel;
+
+RF_SHARED void rf_store_vec3(float *array, size_t row, rf_vec3 v) {
+    array[3 * row] = v.x;
+    array[3 * row + 1] = v.y;
+    array[3 * row + 2] = v.z;
+}
+
+RF_SHARED rf_vec3 rf_normalized(rf_vec3 v) {
+    return rf_scaled(v, 1 / rf_length(v));
+}
+
+RF_SHARED rf_vec3 rf_to_world(const rf_view *view, rf_vec3 v) {
+    const float(*m)[4] = view->pose;
+    return rf_vec3_of(m[0][0] * v.x + m[0][1] * v.y + m[0][2] * v.z,
+                      m[1][0] * v.x + m[1][1] * v.y + m[1][2] * v.z,
+                      m[2][0] * v.x + m[2][1] * v.y + m[2][2] * v.z);
+}
+
+/* How far `unit`, the direction at (x, y), is from that of the next pixel along (dx, dy).
+ * At the rim of a lens, where that pixel has none, the previous one serves. */
+RF_SHARED float rf_pixel_pitch(const rf_view *view, rf_vec3 unit, float x, float y, float dx,
+                               float dy) {
+    for (int side = 1; side >= -1; side -= 2) {
+        rf_vec3 other;
+        if (rf_lens_direction(view, x + (float)side * dx, y + (float)side * dy, &other)) {
+            other = rf_normalized(other);
+            return rf_length(rf_vec3_of(other.x - unit.x, other.y - unit.y, other.z - unit.z));
+        }
+    }
+    return 0;
+}
+
+/* Fills the fields that follow from the camera. Where the lens has no ray they are zero. */
+RF_SHARED void rf_write_ray(const rf_batch *batch, size_t row, const rf_view *view, uint32_t x,
+                            uint32_t y) {
+    if (batch->image)
+        batch->image[row] = view->image;
+    if (batch->pixel) {
+        batch->pixel[2 * row] = x;
+        batch->pixel[2 * row + 1] = y;
+    }
+    if (batch->origin)
+        rf_store_vec3(batch->origin, row,
+                      rf_vec3_of(view->pose[0][3], view->pose[1][3], view->pose[2][3]));
+    if (!batch->direction && !batch->direction_norm && !batch->pixel_area)
+        return;
+
+    const float u = (float)x + 0.5f, v = (float)y + 0.5f;
+    rf_vec3 local;
+    const bool found = rf_lens_direction(view, u, v, &local);
+    if (batch->direction)
+        rf_store_vec3(batch->direction, row,
+                      found ? rf_normalized(rf_to_world(view, local)) : rf_vec3_of(0, 0, 0));
+    if (batch->direction_norm) {
+        const float length = rf_lens_is_perspective(view->lens) ? rf_length(local) : 1;
+        batch->direction_norm[row] = found ? length : 0;
+    }
+    if (batch->pixel_area) {
+        const rf_vec3 unit = rf_normalized(local);
+        batch->pixel_area[row] =
+            found ? rf_pixel_pitch(view, unit, u, v, 1, 0) * rf_pixel_pitch(view, unit, u, v, 0, 1)
+                  : 0;
+    }
+}
+
+RF_SHARED void rf_write_texel(const rf_batch *batch, size_t row, const rf_texel *texel) {
+    if (batch->color)
+        rf_store_vec3(batch->color, row, texel->color);
+    if (batch->alpha)
+        batch->alpha[row] = texel->alpha;
+    if (batch->depth)
+        batch->depth[row] = texel->depth;
+}
+
+/* A depth sample in world units. Anything but a positive, finite number means unknown. */
+RF_SHARED float rf_scaled_depth(float sample, float scale) {
+    const float depth = sample * scale;
+    return depth > 0 && depth < INFINITY ? depth : 0;
+}
+
+#endif

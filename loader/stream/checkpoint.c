@@ -1,0 +1,119 @@
+/* Saves a stream's place, and goes back to it. */
+#include <inttypes.h>
+
+#include "stream/stream.h"
+
+#define MAGIC "RFCP"
+
+typedef struct saved_place {
+    char magic[4];
+    uint32_t order_version;
+    uint64_t store_id, selection_hash, seed, position;
+    uint32_t rank, world_size, segment_records, reserved;
+    uint64_t checksum; /* of the fields above */
+} saved_place;
+
+static_assert(sizeof(saved_place) == sizeof(rf_checkpoint), "a checkpoint has no padding");
+
+static uint64_t checksum_of(const saved_place *place) {
+    return rf_hash(place, offsetof(saved_place, checksum), 0);
+}
+
+rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
+    RF_TRY(rf_stream_require(stream));
+    RF_REQUIRE(checkpoint);
+    const rf_order_key *key = &stream->blueprint.order.key;
+    saved_place place = {
+        .order_version = RF_ORDER_VERSION,
+        .store_id = stream->store->header.directory_hash,
+        .selection_hash = stream->blueprint.selection.hash,
+        .seed = key->seed,
+        .position = stream->position,
+        .rank = key->rank,
+        .world_size = key->world_size,
+        .segment_records = key->segment_records,
+    };
+    memcpy(place.magic, MAGIC, sizeof place.magic);
+    place.checksum = checksum_of(&place);
+    memcpy(checkpoint, &place, sizeof place);
+    return RF_OK;
+}
+
+static rf_status check_origin(const rf_stream *stream, const saved_place *place) {
+    const char *path = stream->store->path;
+    if (memcmp(place->magic, MAGIC, sizeof place->magic) != 0 ||
+        place->checksum != checksum_of(place) || place->rank >= place->world_size ||
+        place->segment_records == 0)
+        return RF_FAIL(RF_ERROR_DAMAGED,
+                       "%s: the checkpoint is damaged; give the 64 bytes from rf_stream_save",
+                       path);
+    if (place->order_version != RF_ORDER_VERSION)
+        return RF_FAIL(
+            RF_ERROR_UNSUPPORTED,
+            "%s: the checkpoint has order version %u, which rayfeed %s lacks; upgrade it", path,
+            place->order_version, rf_version());
+    if (place->store_id != stream->store->header.directory_hash)
+        return RF_FAIL(RF_ERROR_MISMATCH,
+                       "%s: the checkpoint was saved from another store; open that one, or seek to "
+                       "ray %" PRIu64,
+                       path, place->position);
+    if (place->selection_hash != stream->blueprint.selection.hash)
+        return RF_FAIL(RF_ERROR_MISMATCH,
+                       "%s: the checkpoint was saved with other images or another use of the "
+                       "masks; open the stream as it was then",
+                       path);
+    return RF_OK;
+}
+
+/* The saved order, if this stream can go on with it. */
+static rf_status exact_order(const rf_stream *stream, const saved_place *place, rf_order *order) {
+    const rf_blueprint *blueprint = &stream->blueprint;
+    const rf_order_key key = {place->seed, place->rank, place->world_size, place->segment_records};
+    if (key.rank != blueprint->order.key.rank || key.world_size != blueprint->order.key.world_size)
+        return RF_FAIL(
+            RF_ERROR_MISMATCH,
+            "%s: the checkpoint is of rank %u in a world size of %u, and this is rank %u "
+            "of %u; give each rank its own, or restore with RF_RESTORE_APPROXIMATE",
+            stream->store->path, key.rank, key.world_size, blueprint->order.key.rank,
+            blueprint->order.key.world_size);
+    const uint64_t records = RF_MIN(blueprint->order.share, 2 * (uint64_t)key.segment_records);
+    if (records > stream->ring.room)
+        return RF_FAIL(RF_ERROR_BUDGET,
+                       "%s: the checkpoint needs a budget of %" PRIu64 " MiB; open the stream with "
+                       "that, or restore with RF_RESTORE_APPROXIMATE",
+                       stream->store->path, rf_budget_for(blueprint, records) >> 20);
+    rf_order_init(order, &blueprint->selection, &key);
+    return RF_OK;
+}
+
+/* The same fraction of the same epoch, in a share that may be of another size. */
+static uint64_t nearest_position(const rf_order *order, const saved_place *place) {
+    const uint64_t saved_share =
+        RF_MAX(rf_share_of(order->selection, place->rank, place->world_size), 1);
+    const unsigned __int128 scaled =
+        (unsigned __int128)place->position * order->share / saved_share;
+    return (uint64_t)RF_MIN(scaled, RF_MAX_POSITION);
+}
+
+rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, uint32_t flags) {
+    RF_TRY(rf_stream_require(stream));
+    RF_REQUIRE(checkpoint);
+    if (flags & ~RF_RESTORE_APPROXIMATE)
+        return RF_FAIL(RF_ERROR_UNSUPPORTED,
+                       "the flags %#x include one that rayfeed %s lacks; upgrade the library",
+                       flags, rf_version());
+    saved_place place;
+    memcpy(&place, checkpoint, sizeof place);
+    RF_TRY(check_origin(stream, &place));
+
+    rf_order order;
+    const rf_status status = exact_order(stream, &place, &order);
+    if (status == RF_OK)
+        return rf_stream_restart(stream, &order, place.position);
+    if (!(flags & RF_RESTORE_APPROXIMATE))
+        return status;
+    rf_order_key key = stream->blueprint.order.key;
+    key.seed = place.seed;
+    rf_order_init(&order, &stream->blueprint.selection, &key);
+    return rf_stream_restart(stream, &order, nearest_position(&order, &place));
+}

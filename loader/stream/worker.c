@@ -1,0 +1,134 @@
+#include "stream/worker.h"
+
+#include "base/host.h"
+#include "store/page.h"
+
+/* Enough for a job full of small reads, which is when a deep queue matters. */
+#define MIN_BUFFER_BYTES ((size_t)384 << 10)
+
+/* Any one unit fits, with a block to spare at each end. */
+static size_t buffer_bytes(const rf_store *store) {
+    const size_t largest = RF_MAX(rf_tile_bound(store->planes), rf_page_bound(store->planes));
+    return RF_MAX(rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES, MIN_BUFFER_BYTES);
+}
+
+size_t rf_worker_staging_bytes(const rf_record_layout *layout) {
+    return 2 * (size_t)RF_JOB_RECORDS * layout->words * sizeof(uint32_t);
+}
+
+size_t rf_worker_bytes(const rf_store *store, const rf_record_layout *layout) {
+    return sizeof(rf_worker) + rf_coder_bytes(store->planes) + 2 * buffer_bytes(store) +
+           rf_worker_staging_bytes(layout);
+}
+
+rf_status rf_worker_open(rf_worker *worker, const rf_order *order, uint8_t *staging) {
+    const rf_store *store = order->selection->store;
+    const rf_ring *ring = worker->ring;
+    worker->emitter.order = order;
+    worker->emitter.layout = ring->layout;
+    RF_TRY(rf_coder_create(store->planes, &worker->emitter.coder));
+    for (size_t i = 0; i < 2; i++) {
+        worker->staging[i] = (uint32_t *)(staging + i * rf_worker_staging_bytes(&ring->layout) / 2);
+        worker->jobs[i].buffer_bytes = buffer_bytes(store);
+        worker->jobs[i].buffer = rf_pages_alloc(buffer_bytes(store));
+        if (!worker->jobs[i].buffer)
+            return RF_OUT_OF_MEMORY("read buffers");
+        RF_TRY(ring->target.backend->event_create(&worker->uploaded[i]));
+    }
+    return RF_OK;
+}
+
+void rf_worker_close(rf_worker *worker) {
+    rf_coder_free(worker->emitter.coder);
+    for (size_t i = 0; i < 2; i++) {
+        rf_pages_free(worker->jobs[i].buffer, worker->jobs[i].buffer_bytes);
+        worker->ring->target.backend->event_destroy(worker->uploaded[i]);
+    }
+}
+
+/* Claims a job into `side` and starts its reads. */
+static rf_status take_job(rf_worker *worker, int side, bool wait, bool *taken) {
+    rf_job *job = &worker->jobs[side];
+    *taken = rf_ledger_claim(worker->ledger, worker->index, &worker->reader, wait, job);
+    return *taken ? rf_reader_start(&worker->reader, job->reads, job->visit_count) : RF_OK;
+}
+
+static rf_status decode_job(rf_worker *worker, int side) {
+    rf_job *job = &worker->jobs[side];
+    uint32_t *records = worker->staging[side];
+    for (uint32_t i = 0; i < job->visit_count; i++) {
+        rf_read *read = &job->reads[i];
+        RF_TRY(rf_reader_finish(&worker->reader, read));
+        RF_TRY(
+            rf_emit_visit(&worker->emitter, &job->visits[i], read->buffer + read->lead, records));
+        records += (size_t)job->visits[i].count * worker->ring->layout.words;
+    }
+    return RF_OK;
+}
+
+static rf_status start_upload(rf_worker *worker, int side) {
+    const rf_job *job = &worker->jobs[side];
+    const rf_ring *ring = worker->ring;
+    const rf_backend *backend = ring->target.backend;
+    const size_t words = ring->layout.words;
+    const size_t slot = job->begin % rf_ring_records(worker->emitter.order);
+    RF_TRY(backend->queue_wait(ring->upload_queue, ring->released));
+    RF_TRY(backend->copy(ring->records + slot * words, worker->staging[side],
+                         job->records * words * sizeof(uint32_t), ring->upload_queue));
+    return backend->event_record(worker->uploaded[side], ring->upload_queue);
+}
+
+static rf_status finish_upload(rf_worker *worker, int side, uint64_t still_owed) {
+    RF_TRY(worker->ring->target.backend->event_finish(worker->uploaded[side]));
+    rf_ledger_deliver(worker->ledger, worker->index, still_owed);
+    return RF_OK;
+}
+
+/* Works from the job in side 0 until there is no further one to claim. */
+static rf_status work_while_there_is_room(rf_worker *worker) {
+    for (int side = 0;; side = !side) {
+        bool more;
+        RF_TRY(take_job(worker, !side, false, &more));
+        RF_TRY(decode_job(worker, side));
+        RF_TRY(start_upload(worker, side));
+        RF_TRY(finish_upload(worker, !side, worker->jobs[side].begin));
+        if (!more)
+            return finish_upload(worker, side, RF_NOTHING_OWED);
+    }
+}
+
+static rf_status work(rf_worker *worker) {
+    const rf_target *target = &worker->ring->target;
+    RF_TRY(target->backend->set_current(target->ordinal));
+    for (;;) {
+        bool taken;
+        RF_TRY(take_job(worker, 0, true, &taken));
+        if (!taken)
+            return RF_OK;
+        RF_TRY(work_while_there_is_room(worker));
+    }
+}
+
+static void *run(void *argument) {
+    rf_worker *worker = argument;
+    (void)pthread_setname_np(pthread_self(), "rayfeed");
+    const rf_status status = work(worker);
+    if (status != RF_OK)
+        rf_ledger_stop(worker->ledger, status);
+    rf_reader_close(&worker->reader);
+    return NULL;
+}
+
+rf_status rf_worker_start(rf_worker *worker) {
+    const rf_status status = rf_thread_start(&worker->thread, run, worker);
+    worker->running = status == RF_OK;
+    if (!worker->running)
+        rf_reader_close(&worker->reader);
+    return status;
+}
+
+void rf_worker_join(rf_worker *worker) {
+    if (worker->running)
+        (void)pthread_join(worker->thread, NULL);
+    worker->running = false;
+}
