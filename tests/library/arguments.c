@@ -82,7 +82,8 @@ TEST(cameras) {
     camera = sound, camera.cy = INFINITY;
     assert_camera_refused(camera, "cy");
     camera = sound, camera.lens = (rf_lens)99;
-    assert_camera_refused(camera, "lens");
+    assert_status(RF_ERROR_UNSUPPORTED, rf_camera_check(&camera));
+    assert_message_has("lens");
     camera = sound, camera.lens = RF_LENS_OPENCV, camera.distortion[1] = NAN;
     assert_camera_refused(camera, "distortion");
     camera = sound, camera.camera_to_world[2][3] = NAN;

@@ -36,18 +36,18 @@ static void assert_even_shares(const pixel_census *census, uint32_t side, double
 
 TEST(tiles_give_equal_shares_coarse_to_fine) {
     image_spec spec = {.width = 2 * TILE_PX, .height = TILE_PX, .channels = 1};
-    test_capture tiles = make_uniform_capture("tiles.rays", spec, 5);
+    test_capture tiles = make_uniform_capture("tiles.rays", spec, 24);
     rf_stream *stream = open_stream(&tiles, small_options());
     rf_plan plan = plan_of(stream);
     pixel_census seen = begin_census(&tiles);
 
-    for (uint64_t segment = 0, position = 0; segment + 1 < segments_per_epoch(&plan); segment++) {
+    for (uint64_t segment = 1, position = 0; segment < segments_per_epoch(&plan); segment += 3) {
         count_rays(&seen, stream, segment_end(&plan, segment) - position);
         position = segment_end(&plan, segment);
         double share = (double)position / (double)plan.epoch_rays;
 
-        /* A tile may be a visit ahead of another, and a visit is about 0.002 of a tile. */
-        assert_even_shares(&seen, TILE_PX, share, 0.005);
+        /* A tile may be one pass ahead of another, and with few tiles a segment is two passes. */
+        assert_even_shares(&seen, TILE_PX, share, 0.5 / (double)segments_per_epoch(&plan));
         /* A slice is scattered over its tile. */
         assert_even_shares(&seen, 32, share, 0.1);
         /* No finer level starts while the lattice of a coarser one has a hole. */

@@ -61,7 +61,8 @@ uint64_t segments_per_epoch(const rf_plan *plan) {
 }
 
 uint64_t segment_end(const rf_plan *plan, uint64_t segment) {
-    return plan->epoch_rays * (segment + 1) / segments_per_epoch(plan);
+    uint64_t count = segments_per_epoch(plan), longer = plan->epoch_rays % count;
+    return plan->epoch_rays / count * (segment + 1) + (segment < longer ? segment + 1 : longer);
 }
 
 ray_list download(rf_device device, const rf_batch *batch, size_t count) {

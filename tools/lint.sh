@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# Checks the format and runs the linters on all code, tests included.
+#
+#   tools/lint.sh [BUILD_DIR]      a folder configured with -DRAYFEED_TESTS=ON; build/ by default
+set -euo pipefail
+build=$(realpath "${1:-$(dirname "$0")/../build}")
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+# Each release of these formats and warns a little differently.
+llvm=14
+python_tools=(ruff==0.14.0 mypy==1.18.2)
+
+sources() {
+    git ls-files --cached --others --exclude-standard -- "$@"
+}
+
+rayfeed_require git "clang-format-$llvm" "clang-tidy-$llvm" shellcheck python3-venv
+venv=$build/lint-venv
+[[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
+"$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
+
+status=0
+# check TITLE COMMAND...
+check() {
+    echo "lint: $1"
+    "${@:2}" || status=1
+}
+
+mapfile -t files < <(sources '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
+check format "clang-format-$llvm" --dry-run --Werror "${files[@]}"
+
+# LLVM 14 cannot parse the headers of CUDA 12 or 13, so .cu files have only nvcc's warnings. The
+# arithmetic in the kernels is in headers that the CPU back end includes, and is checked there.
+unbuilt=()
+if ! grep -q RF_WITH_CUDA "$build/compile_commands.json"; then
+    echo "lint: skipping cuda/, which $build was configured without"
+    unbuilt=(':!cuda')
+fi
+check C xargs -P "$(nproc)" -n 1 "clang-tidy-$llvm" --quiet -p "$build" \
+    --extra-arg=-fno-caret-diagnostics < <(sources '*.c' "${unbuilt[@]}")
+
+mapfile -t files < <(sources '*.sh' .ci/run)
+check shell shellcheck "${files[@]}"
+
+check Python "$venv/bin/ruff" check --quiet
+check 'Python format' "$venv/bin/ruff" format --quiet --diff
+mapfile -t files < <(sources '*.py' ':!tests')
+if ((${#files[@]})); then
+    check 'Python types' "$venv/bin/mypy" --strict --ignore-missing-imports "${files[@]}"
+fi
+exit $status
