@@ -1,4 +1,4 @@
 add_subdirectory(common)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/packimages/CMakeLists.txt)
-  add_subdirectory(packimages)
-endif()
+add_subdirectory(demo)
+add_subdirectory(packimages)
+add_subdirectory(rayfeed)

@@ -1,0 +1,35 @@
+/* Points, directions and colours. */
+#ifndef RAYFEED_DEMO_VEC3_H
+#define RAYFEED_DEMO_VEC3_H
+
+#include <math.h>
+
+typedef struct vec3 {
+    double x, y, z;
+} vec3;
+
+static inline vec3 add(vec3 a, vec3 b) {
+    return (vec3){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
+static inline vec3 subtract(vec3 a, vec3 b) {
+    return (vec3){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static inline vec3 scale(vec3 a, double factor) {
+    return (vec3){a.x * factor, a.y * factor, a.z * factor};
+}
+
+static inline double dot(vec3 a, vec3 b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline vec3 cross(vec3 a, vec3 b) {
+    return (vec3){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static inline vec3 normalize(vec3 a) {
+    return scale(a, 1 / sqrt(dot(a, a)));
+}
+
+#endif
