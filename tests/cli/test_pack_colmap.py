@@ -173,6 +173,7 @@ def test_damaged_binary_files(packer, tmp_path, name):
         ("cameras.txt", "998 ", "5 ", "no camera 998"),
         ("images.txt", " 1.png", "", "line 4: the line ends before NAME"),
         ("images.txt", r"\n997 \S+", r"\n997 nan", "image 997): the quaternion"),
+        ("points3D.txt", "\n", "\r1 0 0 0 0 0 0 0", "lone CR"),
         ("images.txt", r"(?s).*", "", "images.txt is empty"),
     ],
 )

@@ -93,11 +93,12 @@ def test_nerfstudio_with_a_camera_for_each_frame(packer, tmp_path):
     assert packer.column("split") == ["train"] * 4
 
 
-def test_nerfstudio_prefers_the_top_level_and_says_so(packer, tmp_path):
-    views = ds.make_views(2)
-    ds.write_transforms(tmp_path, views, camera_model="OPENCV")
-    edit_json(tmp_path / "transforms.json", lambda top: top["frames"][1].update(fl_x=99))
-    assert '"fl_x" differs' in packer.pack(tmp_path).stderr
+@pytest.mark.parametrize("key", ["fl_x", "k2"])
+def test_nerfstudio_prefers_the_top_level_and_says_so(packer, tmp_path, key):
+    views = ds.make_views(2, multiplying=(0.1,))
+    ds.write_transforms(tmp_path, views, camera_model="OPENCV", k1=0.1)
+    edit_json(tmp_path / "transforms.json", lambda top: top["frames"][1].update({key: 0.9}))
+    assert f'"{key}" differs' in packer.pack(tmp_path).stderr
     packer.assert_views(views)
 
 
@@ -192,7 +193,7 @@ def test_missing_images_pass_only_where_instant_ngp_lets_them(packer, tmp_path):
 )
 @pytest.mark.parametrize("in_frame", [False, True])
 def test_unsupported_keys_are_refused_by_name(packer, tmp_path, key, value, in_frame):
-    ds.write_transforms(tmp_path, ds.make_views(2))
+    ds.write_transforms(tmp_path, ds.make_views(2), camera_model="OPENCV")
     edit_json(
         tmp_path / "transforms.json",
         lambda top: (top["frames"][1] if in_frame else top).update({key: value}),

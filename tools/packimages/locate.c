@@ -50,7 +50,7 @@ static void report_missing(dataset *set, const char *folder, size_t found) {
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        if (view->path || view->state != FRAME_GOOD)
+        if (view->path || !*view->name || view->state == FRAME_LEFT_OUT)
             continue;
         example = example ? example : view->name;
         if (view->may_be_missing || !found) {

@@ -57,6 +57,10 @@ bool text_next_line(text_file *text) {
         }
         while (length > 0 && strchr(spaces, line[length - 1]))
             line[--length] = '\0';
+        if (strchr(line, '\r')) { /* a comment would swallow the whole file */
+            text_fail(text, "lines end in a lone CR; save the file with LF or CRLF");
+            break;
+        }
         line += byte_order_mark_length(line);
         text->rest = line + strspn(line, spaces);
         if (*text->rest && *text->rest != '#')

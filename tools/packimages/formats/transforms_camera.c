@@ -11,19 +11,25 @@ typedef struct scope {
     json_object *top;   /* the top level's, likewise */
 } scope;
 
-static json_object *lookup(const scope *keys, const char *key) {
-    json_object *own = json_member(keys->entry, key);
-    json_object *top = json_member(keys->top, key);
-    transforms_file *file = keys->file;
-    if (!own || !top || !file->dialect->top_level_wins)
-        return own ? own : top;
-    if (!file->warned_of_conflict && !json_object_equal(own, top) &&
-        json_finite(own) != json_finite(top)) {
+static void warn_of_conflict(transforms_file *file, const char *key) {
+    if (!file->warned_of_conflict)
         cli_warn("%s: \"%s\" differs between the top level and a frame; as in nerfstudio, the top "
                  "level wins",
                  file->path, key);
-        file->warned_of_conflict = true;
-    }
+    file->warned_of_conflict = true;
+}
+
+static bool same_value(json_object *a, json_object *b) {
+    return json_object_equal(a, b) || json_finite(a) == json_finite(b);
+}
+
+static json_object *lookup(const scope *keys, const char *key) {
+    json_object *own = json_member(keys->entry, key);
+    json_object *top = json_member(keys->top, key);
+    if (!own || !top || !keys->file->dialect->top_level_wins)
+        return own ? own : top;
+    if (!same_value(own, top))
+        warn_of_conflict(keys->file, key);
     return top;
 }
 
@@ -173,8 +179,27 @@ static coefficients read_coefficients(const scope *keys) {
     return c;
 }
 
+/* In nerfstudio, distortion at the top level replaces all of a frame's, not just the same keys. */
+static scope distortion_scope(scope keys) {
+    static const char *const terms[] = {"k1", "k2", "k3", "p1", "p2", "distortion_params"};
+    bool replaced = false;
+    for (size_t i = 0; keys.file->dialect->top_level_wins && i < CLI_COUNT(terms); i++)
+        replaced |= json_member(keys.top, terms[i]) != NULL;
+    if (!replaced)
+        return keys;
+    for (size_t i = 0; i < CLI_COUNT(terms); i++) {
+        json_object *own = json_member(keys.entry, terms[i]);
+        if (own && !same_value(own, json_member(keys.top, terms[i])))
+            warn_of_conflict(keys.file, terms[i]);
+    }
+    keys.entry = NULL;
+    return keys;
+}
+
 static void read_lens(const scope *keys) {
-    json_object *named = lookup(keys, "camera_model");
+    /* nerfstudio's converter writes a model for each frame when a capture has several. */
+    json_object *named = json_member(keys->entry, "camera_model");
+    named = named ? named : json_member(keys->top, "camera_model");
     const char *model = named ? json_name(named) : "OPENCV";
     if (!model || !is_perspective(model)) {
         dataset_fail(keys->file->set,
@@ -183,10 +208,11 @@ static void read_lens(const scope *keys) {
                      keys->file->path, json_quote(named));
         return;
     }
-    coefficients c = read_coefficients(keys);
+    const scope terms = distortion_scope(*keys);
+    coefficients c = read_coefficients(&terms);
     bool k4_divides = strcasecmp(model, "FULL_OPENCV") == 0;
     if (!k4_divides && (c.k5 != 0 || c.k6 != 0))
-        refuse_value(keys, c.k5 != 0 ? "k5" : "k6", "0, or set \"camera_model\" to FULL_OPENCV");
+        refuse_value(&terms, c.k5 != 0 ? "k5" : "k6", "0, or set \"camera_model\" to FULL_OPENCV");
 
     rf_camera *camera = &keys->view->image.camera;
     if (!k4_divides && c.k4 != 0)

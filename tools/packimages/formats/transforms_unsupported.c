@@ -24,6 +24,7 @@ static const struct {
     {"ftheta_p2", "an f-theta lens", undistort},
     {"ftheta_p3", "an f-theta lens", undistort},
     {"ftheta_p4", "an f-theta lens", undistort},
+    {"skew", "skew", undistort},
     {"sk_x", "skew", undistort},
     {"sk_y", "skew", undistort},
     {"mask_path", "a mask", use_all_pixels},
