@@ -1,0 +1,157 @@
+/* The promises that only show before the shuffle: exact passes, and the visits in a segment. */
+#include "stream/order.h"
+#include "support/capture.h"
+
+typedef struct {
+    test_capture capture;
+    rf_selection selection;
+    rf_order order;
+} ordered_capture;
+
+static void begin_order(ordered_capture *run, image_spec spec, uint32_t images, rf_order_key key) {
+    run->capture = make_uniform_capture("order.rays", spec, images);
+    assert_ok(rf_selection_init(&run->selection, run->capture.store, &RF_INIT(rf_stream_options)));
+    rf_order_init(&run->order, &run->selection, &key);
+}
+
+static void end_order(ordered_capture *run) {
+    rf_selection_free(&run->selection);
+    free_capture(&run->capture);
+}
+
+/* Adds the visit's pixels to each tile's count, and returns how many tiles gave any. */
+static uint32_t tally_visit(const rf_order *order, rf_visit visit, uint32_t *given) {
+    const rf_store *store = order->selection->store;
+    const uint32_t unit = visit.unit;
+    const uint32_t *tile = order->selection->levels[visit.level].paged
+                               ? &store->page_tiles[store->pages[unit].first]
+                               : &unit;
+    uint32_t tiles = 0;
+    for (; visit.count; tile++) {
+        const uint32_t count = rf_visit_take(order, &visit, *tile).count;
+        given[*tile] += count;
+        tiles += count > 0;
+    }
+    return tiles;
+}
+
+static void assert_even_after_pass(const rf_order *order, const rf_visit *last,
+                                   const uint32_t *given) {
+    const double passes = order->levels[last->level].passes;
+    for (uint32_t tile = 0; tile < order->selection->store->tile_count; tile++) {
+        double due =
+            rf_tile_pixels(order->selection, last->level, tile) * (last->pass + 1) / passes;
+        for (uint32_t level = 0; level < last->level; level++)
+            due += rf_tile_pixels(order->selection, level, tile);
+        /* Each pass rounds a tile's slice up or down by less than a pixel. */
+        check(fabs(given[tile] - due) < last->pass + 1,
+              "level %u, pass %u: tile %u gave %u, not %g", last->level, last->pass, tile,
+              given[tile], due);
+    }
+}
+
+TEST(every_tile_has_given_the_same_share_after_each_pass) {
+    ordered_capture run;
+    begin_order(&run, (image_spec){.width = 531, .height = 300, .mask = MASK_PARTIAL}, 12,
+                (rf_order_key){.seed = 3, .world_size = 1, .segment_records = 60000});
+    uint32_t *given = allocate(run.capture.store->tile_count, sizeof *given);
+    uint32_t passes = 0;
+    for (rf_cursor cursor = rf_cursor_at(&run.order, 0); cursor.position < run.order.share;) {
+        const rf_visit visit = cursor.visit;
+        tally_visit(&run.order, visit, given);
+        rf_cursor_advance(&run.order, &cursor, visit.count);
+        if (cursor.visit.pass != visit.pass || cursor.visit.level != visit.level) {
+            assert_even_after_pass(&run.order, &visit, given);
+            passes++;
+        }
+    }
+    assert_true(passes > 3 * RF_LEVELS);
+    free(given);
+    end_order(&run);
+}
+
+static void assert_segments_mix(image_spec spec, uint32_t images, uint32_t segment_records) {
+    ordered_capture run;
+    begin_order(&run, spec, images,
+                (rf_order_key){.seed = 5, .world_size = 1, .segment_records = segment_records});
+    const uint32_t tile_count = run.capture.store->tile_count;
+    assert_false(run.order.resident);
+    for (rf_cursor cursor = rf_cursor_at(&run.order, run.order.share);
+         cursor.position < 2 * run.order.share;) {
+        const uint64_t end = rf_segment_at(&run.order, cursor.position).end;
+        uint32_t *given = allocate(tile_count, sizeof *given);
+        uint32_t visits = 0, tiles = 0;
+        while (cursor.position < end) {
+            rf_visit visit = cursor.visit;
+            visit.count = (uint32_t)RF_MIN(visit.count, end - cursor.position);
+            visits += tally_visit(&run.order, visit, given);
+            rf_cursor_advance(&run.order, &cursor, visit.count);
+        }
+        for (uint32_t tile = 0; tile < tile_count; tile++)
+            tiles += given[tile] > 0;
+        check(visits >= RF_VISITS_PER_SEGMENT || tiles == tile_count,
+              "the segment before %" PRIu64 " mixes %u visits of %u tiles", end, visits, tiles);
+        free(given);
+    }
+    end_order(&run);
+}
+
+TEST(a_segment_mixes_1024_visits_or_all_tiles) {
+    assert_segments_mix((image_spec){.width = 300, .height = 290}, 9, 50000);
+    assert_segments_mix((image_spec){.width = 33, .height = 31}, 2500, 50000);
+}
+
+TEST(a_cursor_placed_anywhere_agrees_with_one_that_walked_there) {
+    ordered_capture run;
+    begin_order(&run, (image_spec){.width = 400, .height = 270, .mask = MASK_PARTIAL}, 9,
+                (rf_order_key){.seed = 7, .rank = 1, .world_size = 3, .segment_records = 50000});
+    rf_cursor walked = rf_cursor_at(&run.order, 0);
+    for (uint64_t step = 0; walked.position < 3 * run.order.share; step++) {
+        rf_cursor_advance(&run.order, &walked, scramble(step) % 3000);
+        const rf_cursor placed = rf_cursor_at(&run.order, walked.position);
+        assert_int_equal(placed.turn, walked.turn);
+        assert_memory_equal(&placed.visit, &walked.visit, offsetof(rf_visit, count) + 4);
+    }
+    end_order(&run);
+}
+
+TEST(a_shuffle_is_a_permutation_of_any_count) {
+    for (uint32_t count = 1; count < 300000; count += 1 + count / 3) {
+        const rf_shuffle shuffle = rf_shuffle_of(count);
+        bool *taken = allocate(count, sizeof *taken);
+        for (uint32_t i = 0; i < count; i++) {
+            const uint32_t place = rf_shuffle_at(&shuffle, scramble(count), i);
+            check(place < count && !taken[place], "%u of %u went to %u", i, count, place);
+            taken[place] = true;
+        }
+        free(taken);
+    }
+}
+
+TEST(a_batch_is_spread_over_its_segment_as_random_draws_are) {
+    enum { BINS = 1024, RAYS = 4096, BATCHES = 200 };
+    const rf_shuffle shuffle = rf_shuffle_of(BINS * 3907);
+    double chi_square = 0;
+    for (uint32_t batch = 0; batch < BATCHES; batch++) {
+        uint32_t hits[BINS] = {0};
+        for (uint32_t ray = 0; ray < RAYS; ray++)
+            hits[rf_shuffle_at(&shuffle, scramble(1), batch * RAYS + ray) / 3907]++;
+        for (uint32_t bin = 0; bin < BINS; bin++)
+            chi_square += pow(hits[bin] - (double)RAYS / BINS, 2) / ((double)RAYS / BINS);
+    }
+    /* Six standard deviations of the mean over the batches. */
+    check(fabs(chi_square / BATCHES - (BINS - 1)) < 6 * sqrt(2.0 * BINS / BATCHES),
+          "chi-square is %g", chi_square / BATCHES);
+}
+
+int main(int argc, char **argv) {
+    begin_suite(argc, argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_tile_has_given_the_same_share_after_each_pass),
+        cmocka_unit_test(a_segment_mixes_1024_visits_or_all_tiles),
+        cmocka_unit_test(a_cursor_placed_anywhere_agrees_with_one_that_walked_there),
+        cmocka_unit_test(a_shuffle_is_a_permutation_of_any_count),
+        cmocka_unit_test(a_batch_is_spread_over_its_segment_as_random_draws_are),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
