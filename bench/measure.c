@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_ROUNDS = 9, MAX_ROUND_BATCHES = 1024, MAX_ROUND_RAYS = 1 << 23 };
+enum { MAX_ROUNDS = 9, MAX_ROUND_BATCHES = 1024 };
 
 /* A ring whose statistics have not moved for this long is taken to be full. */
 static const double SETTLED_SECONDS = 0.05;
@@ -79,11 +79,10 @@ static rf_status wait_for_full_ring(const consumer *self, double deadline, uint6
     }
 }
 
-static uint64_t round_batches(uint64_t ready_rays, uint32_t batch_rays) {
-    uint64_t limit = batch_rays < MAX_ROUND_RAYS ? MAX_ROUND_RAYS / batch_rays : 1;
-    if (limit > MAX_ROUND_BATCHES)
-        limit = MAX_ROUND_BATCHES;
-    return ready_rays / batch_rays < limit ? ready_rays / batch_rays : limit;
+/* A full ring is no slower than the sustained rate, so rounds of this length fit in `seconds`. */
+static uint64_t longest_round(const measurement *result, double seconds) {
+    double affordable = (double)result->sustained_batches * seconds / result->sustained_seconds;
+    return (uint64_t)fmin(ceil(affordable / MAX_ROUNDS), MAX_ROUND_BATCHES);
 }
 
 static int compare_doubles(const void *left, const void *right) {
@@ -100,6 +99,7 @@ static double median(double *values, size_t count) {
 static rf_status measure_ring_full(const consumer *self, double seconds, measurement *result) {
     double per_batch[MAX_ROUNDS];
     uint32_t rounds = 0;
+    uint64_t most_batches = longest_round(result, seconds);
     double end = cli_now() + seconds;
     do {
         uint64_t ready_rays = 0;
@@ -108,7 +108,9 @@ static rf_status measure_ring_full(const consumer *self, double seconds, measure
         if (status)
             return status;
         /* With less than a batch ready, take one untimed: the next segments may be longer. */
-        uint64_t batches = round_batches(ready_rays, self->batch_rays);
+        uint64_t batches = ready_rays / self->batch_rays;
+        if (batches > most_batches)
+            batches = most_batches;
         double start = cli_now();
         status = take_and_finish(self, batches ? batches : 1);
         if (status)

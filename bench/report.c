@@ -32,8 +32,8 @@ static void print_row(const measurement *result) {
 void report_table(const rf_device_info *device, const measurement *results, size_t count) {
     const rf_plan *plan = &results->plan;
     const rf_stream_stats *stats = &results->stats;
-    printf("device    %s (%s), with %u decoding threads\n", cli_format_device(device->device).text,
-           device->name, plan->threads);
+    printf("device    %s (%s), with %s\n", cli_format_device(device->device).text, device->name,
+           cli_format_quantity(plan->threads, "decoding thread").text);
     printf("held      %s on the device (budget %s), %s on the host\n",
            cli_format_bytes(stats->device_bytes).text, cli_format_bytes(plan->budget_bytes).text,
            cli_format_bytes(stats->host_bytes).text);

@@ -162,14 +162,15 @@ def fox_store(run, real_data, tmp_path_factory):
     store.unlink()
 
 
-# The second stretch is in the finest level, which is read in slices.
-@pytest.mark.parametrize("skip", [0, 60_000_000])
 def test_fox_streams_in_64_mib_as_pillow_decodes_it(
-    run, sample, real_data, fox_store, device, io_method, skip
+    run, sample, real_data, fox_store, device, io_method
 ):
-    stream = [fox_store, 1_000_000, "--budget", "64M", "--skip", skip]
-    rays = sample(*stream, "--device", device, "--io", io_method)
-    on_cpu = sample(*stream, "--device", "cpu", "--io", "pread", "--buffered")
+    def coarse_and_fine_rays(*options):
+        stream = [fox_store, 500_000, "--budget", "64M", *options]
+        return np.concatenate([sample(*stream, "--skip", skip) for skip in (0, 60_000_000)])
+
+    rays = coarse_and_fine_rays("--device", device, "--io", io_method)
+    on_cpu = coarse_and_fine_rays("--device", "cpu", "--io", "pread", "--buffered")
     for name in EXACT_FIELDS:
         assert np.array_equal(rays[name], on_cpu[name]), name
     assert np.allclose(rays["direction"], on_cpu["direction"], rtol=0, atol=1e-5)

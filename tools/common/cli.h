@@ -87,12 +87,13 @@ cli_parser cli_parse_io;       /* rf_io: auto, uring or pread */
 
 /* Text by value, for use within one expression: puts(cli_format_bytes(n).text). */
 typedef struct cli_label {
-    char text[32];
+    char text[48];
 } cli_label;
 
-cli_label cli_format_bytes(uint64_t bytes);    /* "1.5 GiB" */
-cli_label cli_format_count(uint64_t count);    /* "1,048,576" */
-cli_label cli_format_device(rf_device device); /* "cuda:0" */
+cli_label cli_format_bytes(uint64_t bytes);                      /* "1.5 GiB" */
+cli_label cli_format_count(uint64_t count);                      /* "1,048,576" */
+cli_label cli_format_device(rf_device device);                   /* "cuda:0" */
+cli_label cli_format_quantity(uint64_t count, const char *noun); /* "1 image", "4,000 images" */
 const char *cli_split_name(rf_split split);
 const char *cli_io_name(rf_io io);
 

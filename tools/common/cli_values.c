@@ -155,6 +155,13 @@ cli_label cli_format_count(uint64_t count) {
     return label;
 }
 
+cli_label cli_format_quantity(uint64_t count, const char *noun) {
+    cli_label label = cli_format_count(count);
+    size_t length = strlen(label.text);
+    snprintf(label.text + length, sizeof label.text - length, " %s%s", noun, count == 1 ? "" : "s");
+    return label;
+}
+
 cli_label cli_format_device(rf_device device) {
     if (device == RF_DEVICE_AUTO)
         return (cli_label){"auto"};

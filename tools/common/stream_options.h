@@ -15,7 +15,7 @@
     {"rank", 0, "R", cli_parse_u32, &(o)->rank, "take share number R, counted from 0"},            \
     {"world", 0, "W", cli_parse_positive, &(o)->world_size, "of W equal shares (default 1)"},      \
     {"threads", 0, "N", cli_parse_positive, &(o)->threads,                                         \
-     "decoding threads (default: one for each core, up to 16)"}
+     "decoding threads (default: all cores but one, up to 16)"}
 
 #define CLI_STREAM_OPTIONS(o)                                                                      \
     CLI_PLAN_OPTIONS(o),                                                                           \

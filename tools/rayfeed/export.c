@@ -111,7 +111,7 @@ static int export_store(const char *store_path, const char *folder, uint32_t thr
     if (cli_parallel_for(count, threads, "exporting", export_image, &job) || export_poses(&job))
         goto done;
     cli_print_text(stdout, folder);
-    printf(": %s images and " EXPORT_POSE_FILE "\n", cli_format_count(count).text);
+    printf(": %s and " EXPORT_POSE_FILE "\n", cli_format_quantity(count, "image").text);
     status = CLI_OK;
 done:
     export_names_free(job.names);

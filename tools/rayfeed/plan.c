@@ -25,16 +25,16 @@ static void print_json(const rf_plan *plan) {
 }
 
 static void print_summary(const rf_plan *plan, uint64_t file_bytes) {
-    printf("device    %s, with %u decoding threads\n", cli_format_device(plan->device).text,
-           plan->threads);
+    printf("device    %s, with %s\n", cli_format_device(plan->device).text,
+           cli_format_quantity(plan->threads, "decoding thread").text);
     printf("budget    %s; the smallest that works is %s\n",
            cli_format_bytes(plan->budget_bytes).text,
            cli_format_bytes(plan->min_budget_bytes).text);
     printf("memory    %s on the device; on the host %s of buffers and %s of index\n",
            cli_format_bytes(plan->device_bytes).text, cli_format_bytes(plan->host_bytes).text,
            cli_format_bytes(plan->index_bytes).text);
-    printf("epoch     %s rays from %s images\n", cli_format_count(plan->epoch_rays).text,
-           cli_format_count(plan->image_count).text);
+    printf("epoch     %s rays from %s\n", cli_format_count(plan->epoch_rays).text,
+           cli_format_quantity(plan->image_count, "image").text);
     if (plan->resident) {
         printf("ring      holds them all, at %u bytes a ray\n", plan->record_bytes);
         printf("reads     about %s, once\n", cli_format_bytes(plan->epoch_read_bytes).text);

@@ -105,8 +105,8 @@ static int print_statistics(rf_stream *stream) {
     fprintf(stderr, "device    %s\n", cli_format_device(rf_stream_device(stream)).text);
     fprintf(stderr, "held      %s on the device, %s on the host\n",
             cli_format_bytes(stats.device_bytes).text, cli_format_bytes(stats.host_bytes).text);
-    fprintf(stderr, "read      %s in %s reads (%s)\n", cli_format_bytes(stats.read_bytes).text,
-            cli_format_count(stats.read_count).text, cli_format_reads(&stats).text);
+    fprintf(stderr, "read      %s in %s (%s)\n", cli_format_bytes(stats.read_bytes).text,
+            cli_format_quantity(stats.read_count, "read").text, cli_format_reads(&stats).text);
     fprintf(stderr, "stalls    %s, %.3f s in all\n", cli_format_count(stats.stall_count).text,
             stats.stall_seconds);
     return CLI_OK;

@@ -12,15 +12,13 @@ typedef struct verification {
     bool shared_is_damaged;
 } verification;
 
-/* Damage is counted and the search goes on. Other failures would only repeat, and end it. */
+/* Damage, whose message names the image, is counted and the search goes on. Other failures would
+ * only repeat, and end it. */
 static int verify_image(verification *job, uint32_t index) {
-    const char *name = store_image(job->store, index).name;
     rf_status status = rf_store_verify_image(job->store, index);
-    if (status == RF_OK)
-        return CLI_OK;
-    cli_fail("image %u (%s): %s", index, name, rf_last_error());
+    int result = cli_check(status);
     if (status != RF_ERROR_DAMAGED)
-        return CLI_FAILED;
+        return result;
     job->damaged_images++;
     return CLI_OK;
 }
@@ -44,7 +42,7 @@ static int print_verdict(const char *path, const verification *job) {
                         path, job->damaged_images, info.image_count,
                         job->shared_is_damaged ? " and in the data that they share" : "");
     cli_print_text(stdout, path);
-    printf(": ok (%s images, %s)\n", cli_format_count(info.image_count).text,
+    printf(": ok (%s, %s)\n", cli_format_quantity(info.image_count, "image").text,
            cli_format_bytes(info.file_bytes).text);
     return CLI_OK;
 }
