@@ -160,7 +160,7 @@ typedef enum rf_depth_type { RF_DEPTH_NONE = 0, RF_DEPTH_U16 = 1, RF_DEPTH_F32 =
 /* All that is known of one image but its pixels. */
 typedef struct rf_image {
     size_t size;
-    const char *name; /* its path within the dataset, with the extension */
+    const char *name; /* its relative path, with the extension */
     rf_camera camera;
     rf_split split;
     uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
@@ -370,7 +370,7 @@ typedef struct rf_stream_options {
     /* A cap on host buffers for reading, decoding and staging; 0 is 128 MiB. It may lower the
      * number of threads. The store's index and cameras come on top. */
     uint64_t host_budget_bytes;
-    uint32_t threads;     /* 0: this rank's part of the cores, up to 16 */
+    uint32_t threads;     /* 0: this rank's part of the cores less one, from 1 to 16 */
     uint32_t local_ranks; /* ranks that share the cores; 0: $LOCAL_WORLD_SIZE, or else 1 */
 
     rf_io io;

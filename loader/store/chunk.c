@@ -25,7 +25,7 @@ static bool is_flat(const uint8_t *raw, size_t bytes) {
         memcpy(&word, raw + i, sizeof word);
         zero_words += word == 0;
     }
-    return zero_words * 8 > bytes / 8;
+    return zero_words * 6 > bytes / 8;
 }
 
 /* The residuals of a photograph hold no matches worth their cost. Huffman coding alone is about as
@@ -71,6 +71,10 @@ bool rf_chunk_is_whole(const uint8_t *chunk, size_t bytes, uint64_t seed) {
         return false;
     memcpy(&checksum, chunk + bytes - sizeof checksum, sizeof checksum);
     return checksum == rf_hash(chunk, bytes - sizeof checksum, seed);
+}
+
+uint64_t rf_chunk_raw_bytes(const uint8_t *chunk, size_t bytes) {
+    return ZSTD_getFrameContentSize(chunk, bytes);
 }
 
 bool rf_chunk_read(ZSTD_DCtx *zstd, const uint8_t *chunk, size_t bytes, uint64_t seed, void *raw,

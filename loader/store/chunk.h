@@ -22,6 +22,9 @@ rf_status rf_chunk_write(ZSTD_CCtx *zstd, const uint8_t *raw, const size_t *part
 
 bool rf_chunk_is_whole(const uint8_t *chunk, size_t bytes, uint64_t seed);
 
+/* What the chunk claims to hold, unchecked. */
+uint64_t rf_chunk_raw_bytes(const uint8_t *chunk, size_t bytes);
+
 /* False unless the chunk is whole and holds exactly `raw_bytes`. */
 bool rf_chunk_read(ZSTD_DCtx *zstd, const uint8_t *chunk, size_t bytes, uint64_t seed, void *raw,
                    size_t raw_bytes);

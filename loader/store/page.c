@@ -53,10 +53,10 @@ static void take_runs(rf_page_reader *reader, uint32_t tile, uint32_t pixels,
 
 /* With no coarser level at hand, each pixel is predicted by the one before it. */
 static void put_patch(const rf_patch *patch, uint8_t *const runs[RF_PAGE_PARTS]) {
+    rf_subtract_green(patch->planes, patch->pixels);
     for (int plane = 0; plane < RF_PLANES; plane++)
         for (uint32_t i = 0; runs[plane] && i < patch->pixels; i++)
             runs[plane][i] = patch->planes[plane][i] - (i ? patch->planes[plane][i - 1] : 0);
-    rf_subtract_green(runs, patch->pixels);
     if (patch->covered && runs[COVERAGE_PART])
         memcpy(runs[COVERAGE_PART], patch->covered, patch->pixels);
 }
@@ -119,11 +119,11 @@ void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_patch *patch) {
     rf_level_positions(&shape, reader->level, reader->coder->positions);
     *patch = (rf_patch){
         .pixels = pixels, .positions = reader->coder->positions, .covered = runs[COVERAGE_PART]};
-    rf_add_green(runs, pixels);
     for (int plane = 0; plane < RF_PLANES; plane++) {
         uint8_t *run = patch->planes[plane] = runs[plane];
         uint8_t value = 0;
         for (uint32_t i = 0; run && i < pixels; i++)
             run[i] = value += run[i];
     }
+    rf_add_green(runs, pixels);
 }

@@ -5,10 +5,22 @@
 /* Inlined so that `sign` is a constant and each loop becomes a few vector instructions. */
 #define SPECIALISED static inline __attribute__((always_inline))
 
+SPECIALISED uint8_t mean_of(uint8_t a, uint8_t b) {
+    return (uint8_t)((a + b + 1) >> 1);
+}
+
+SPECIALISED uint8_t lesser(uint8_t a, uint8_t b) {
+    return a < b ? a : b;
+}
+
+SPECIALISED uint8_t greater(uint8_t a, uint8_t b) {
+    return a > b ? a : b;
+}
+
 SPECIALISED void add_means(uint8_t *restrict values, const uint8_t *a, const uint8_t *b,
                            size_t count, int sign) {
     for (size_t i = 0; i < count; i++)
-        values[i] = (uint8_t)(values[i] + sign * ((a[i] + b[i] + 1) >> 1));
+        values[i] = (uint8_t)(values[i] + sign * mean_of(a[i], b[i]));
 }
 
 /* The offset of a lattice row's known columns: in `known` if it is a known row, else in `added`. */
@@ -36,16 +48,43 @@ SPECIALISED void predict_rows(const rf_level_shape *shape, const uint8_t *known,
     }
 }
 
+/* The mean of left and right, moved as far as the pixel above is from its own such mean, but never
+ * past either neighbour. That follows an edge down the picture. Every step stays within a byte. */
+SPECIALISED void add_followed_means(uint8_t *restrict values, const uint8_t *beside,
+                                    const uint8_t *restrict above, const uint8_t *beside_above,
+                                    size_t count, int sign) {
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t left = beside[i], right = beside[i + 1];
+        const uint8_t mean = mean_of(left, right);
+        const uint8_t mean_above = mean_of(beside_above[i], beside_above[i + 1]);
+        const uint8_t rise =
+            lesser(greater(above[i], mean_above) - mean_above, greater(left, right) - mean);
+        const uint8_t fall =
+            lesser(mean_above - lesser(above[i], mean_above), mean - lesser(left, right));
+        values[i] = (uint8_t)(values[i] + sign * (mean + rise - fall));
+    }
+}
+
+static const uint8_t *known_columns(const rf_level_shape *shape, const uint8_t *known,
+                                    const uint8_t *added, size_t row) {
+    return (is_known_row(shape, row) ? known : added) + row_offset(shape, row);
+}
+
+/* A row needs the values of the one above, so subtracting runs from the bottom up. */
 SPECIALISED void predict_columns(const rf_level_shape *shape, const uint8_t *known, uint8_t *added,
                                  int sign) {
     const size_t width = shape->x.known, leads = shape->x.leads;
-    for (size_t row = 0; width && row < shape->y.count; row++) {
-        const uint8_t *beside = (is_known_row(shape, row) ? known : added) + row_offset(shape, row);
-        const uint8_t *last = beside + width - 1;
+    for (size_t i = 0; width && i < shape->y.count; i++) {
+        const size_t row = sign > 0 ? i : shape->y.count - 1 - i;
+        const uint8_t *beside = known_columns(shape, known, added, row), *last = beside + width - 1;
         uint8_t *values = added + columns_offset(shape, row);
         if (leads)
             add_means(values, beside, beside, 1, sign);
-        add_means(values + leads, beside, beside + 1, width - 1, sign);
+        if (row == 0)
+            add_means(values + leads, beside, beside + 1, width - 1, sign);
+        else
+            add_followed_means(values + leads, beside, values + leads - shape->x.added,
+                               known_columns(shape, known, added, row - 1), width - 1, sign);
         if (leads + width == shape->x.added)
             add_means(values + shape->x.added - 1, last, last, 1, sign);
     }
@@ -114,8 +153,8 @@ SPECIALISED void add_green(uint8_t *const planes[RF_PLANES], size_t count, int s
         if (!red)
             continue;
         for (size_t i = 0; i < count; i++) {
-            red[i] = (uint8_t)(red[i] + sign * green[i]);
-            blue[i] = (uint8_t)(blue[i] + sign * green[i]);
+            red[i] = (uint8_t)(red[i] + sign * green[i] + 128);
+            blue[i] = (uint8_t)(blue[i] + sign * green[i] + 128);
         }
     }
 }

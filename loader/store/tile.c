@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "store/planes.h"
 #include "store/predict.h"
+#include "store/triples.h"
 
 #define ZSTD_DECOMPRESSOR_BYTES ((size_t)160 << 10)
 
@@ -110,30 +111,50 @@ static void lay_out_level(const rf_coder *coder, uint32_t planes, const rf_tile_
     rf_planes_lay_out(planes, coder->lattices[level & 1], RF_TILE_PIXELS, at->lattice);
 }
 
+/* The level's own lattice serves as scratch: it is spent, or not yet merged. */
+static rf_status write_level(rf_coder *coder, const level_planes *at, uint64_t seed,
+                             rf_buffer *out) {
+    const size_t pixels = at->shape.pixels;
+    size_t parts[RF_PLANES], saved = 0;
+    for (int plane = 0; plane < RF_PLANES; plane++)
+        parts[plane] = at->added[plane] ? pixels : 0;
+    if (at->added[RF_PLANE_RED]) {
+        rf_triples_pack(at->added[0], pixels, at->lattice[0], parts);
+        saved = 3 * pixels - parts[0] - parts[1] - parts[2];
+    }
+    return rf_chunk_write(coder->compressor, at->added[0] + saved, parts, RF_PLANES, seed, out);
+}
+
+static bool read_level(rf_coder *coder, const level_planes *at, uint32_t planes,
+                       const uint8_t *chunk, size_t bytes, uint64_t seed) {
+    const size_t pixels = at->shape.pixels, unpacked = pixels * rf_plane_count(planes);
+    const uint64_t raw_bytes = rf_chunk_raw_bytes(chunk, bytes), saved = unpacked - raw_bytes;
+    return raw_bytes <= unpacked && saved <= (at->added[RF_PLANE_RED] ? 2 * pixels : 0) &&
+           rf_chunk_read(coder->decompressor, chunk, bytes, seed, at->added[0] + saved,
+                         raw_bytes) &&
+           rf_triples_unpack(at->added[0], pixels, at->lattice[0], 3 * pixels - saved);
+}
+
 rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
                                 rf_disk_tile *entry, rf_buffer *out) {
     const rf_tile_shape shape = rf_tile_shape_of(image, tile);
     level_planes levels[RF_LEVELS];
+    for (uint32_t level = 0; level < RF_LEVELS; level++)
+        lay_out_level(coder, image->planes, &shape, level, &levels[level]);
+
+    rf_subtract_green(levels[RF_LEVELS - 1].lattice, (size_t)shape.width * shape.height);
     for (uint32_t level = RF_LEVELS; level-- > 0;) {
-        level_planes *at = &levels[level];
-        lay_out_level(coder, image->planes, &shape, level, at);
+        const level_planes *at = &levels[level];
         for (int plane = 0; plane < RF_PLANES; plane++) {
             if (!at->added[plane])
                 continue;
             rf_lattice_split(&at->shape, at->lattice[plane], at->known[plane], at->added[plane]);
             rf_subtract_prediction(&at->shape, at->known[plane], at->added[plane]);
         }
-        rf_subtract_green(at->added, at->shape.pixels);
     }
-
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
-        const level_planes *at = &levels[level];
-        size_t part_bytes[RF_PLANES];
-        for (int plane = 0; plane < RF_PLANES; plane++)
-            part_bytes[plane] = at->added[plane] ? at->shape.pixels : 0;
-        if (at->shape.pixels)
-            RF_TRY(rf_chunk_write(coder->compressor, at->added[0], part_bytes, RF_PLANES,
-                                  level_seed(image, tile, level), out));
+        if (levels[level].shape.pixels)
+            RF_TRY(write_level(coder, &levels[level], level_seed(image, tile, level), out));
         entry->level_end[level] = (uint32_t)(out->length - entry->offset);
     }
     return RF_OK;
@@ -158,11 +179,9 @@ static bool decode_prefix(rf_coder *coder, const rf_disk_image *image, uint32_t 
     for (uint32_t level = 0, start = entry->mask_bytes;; start = entry->level_end[level++]) {
         lay_out_level(coder, image->planes, &shape, level, at);
         if (at->shape.pixels &&
-            !rf_chunk_read(coder->decompressor, bytes + start, entry->level_end[level] - start,
-                           level_seed(image, tile, level), at->added[0],
-                           (size_t)at->shape.pixels * rf_plane_count(image->planes)))
+            !read_level(coder, at, image->planes, bytes + start, entry->level_end[level] - start,
+                        level_seed(image, tile, level)))
             return false;
-        rf_add_green(at->added, at->shape.pixels);
         for (int plane = 0; plane < RF_PLANES; plane++)
             if (at->added[plane])
                 rf_add_prediction(&at->shape, at->known[plane], at->added[plane]);
@@ -187,6 +206,7 @@ rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t 
                                const uint8_t *bytes, uint32_t level, rf_patch *patch) {
     level_planes at;
     RF_TRY(decode_tile(coder, store, tile, bytes, level, &at));
+    rf_add_green(at.added, at.shape.pixels);
     const rf_tile_shape shape = rf_store_tile_shape(store, tile);
     *patch = (rf_patch){.pixels = rf_level_positions(&shape, level, coder->positions),
                         .positions = coder->positions};
@@ -204,5 +224,6 @@ rf_status rf_tile_decode_whole(rf_coder *coder, const rf_store *store, uint32_t 
     level_planes at;
     RF_TRY(decode_tile(coder, store, tile, bytes, RF_LEVELS - 1, &at));
     merge_level(&at);
+    rf_add_green(at.lattice, (size_t)at.shape.x.count * at.shape.y.count);
     return RF_OK;
 }
