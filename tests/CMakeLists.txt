@@ -29,6 +29,13 @@ foreach(suite batches budget concurrency coverage damage determinism epochs geom
   set_tests_properties(${suite}-cuda PROPERTIES RESOURCE_LOCK gpu)
 endforeach()
 
+if(RAYFEED_WITH_CUDA)
+  add_suite_program(cuda_streams library/cuda_streams.c)
+  target_include_directories(test-cuda_streams SYSTEM PRIVATE
+    ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  register_test(streams-cuda test-cuda_streams cuda)
+endif()
+
 # These see the library's private headers.
 file(GLOB internal_sources CONFIGURE_DEPENDS internal/*.c)
 foreach(source ${internal_sources})
