@@ -23,8 +23,8 @@
  *           for output as well as input. Zero is the default of every field.
  * Pointers  The library keeps no pointer of yours after a call returns, unless the call says so.
  *           Functions that close or free accept NULL.
- * Threads   Any number of threads may share an rf_store. Every other handle serves one thread at a
- *           time, and different handles are independent.
+ * Threads   Any number of threads may share an rf_store, or a handle that they pass as const.
+ *           Otherwise a handle serves one thread at a time. Different handles are independent.
  * CUDA      `cuda_stream` is a cudaStream_t, NULL for the default stream; the CPU ignores it. No
  *           call changes your current device. Calls cannot be captured into a CUDA graph.
  * fork      A stream does not survive fork(): in the child its calls fail.
@@ -464,6 +464,225 @@ RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoi
  * segment size. Store and images must be the same. A refused checkpoint changes nothing. */
 RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
                                    uint32_t flags);
+
+/* ---- The rays of a view --------------------------------------------------------------------- */
+
+typedef struct rf_view_request {
+    size_t size;
+    rf_device device;
+    uint32_t reserved;
+    rf_rect rect;                  /* all zeros for the whole view */
+    const double *world_transform; /* as in rf_stream_options */
+    uint8_t
+        *mask; /* optional, on the device: 255 for each pixel that a stream would give, else 0 */
+} rf_view_request;
+
+/* Fills `batch` with the rays and true pixels of a stored view, row by row, for evaluation. A pixel
+ * for which the lens has no ray gets a zero direction. It needs no stream and no device memory, so
+ * another thread may call it while training runs. Blocks. `request` may be NULL. */
+RF_API rf_status rf_store_view_rays(const rf_store *store, uint32_t index,
+                                    const rf_view_request *request, const rf_batch *batch,
+                                    void *cuda_stream);
+
+/* The same for any camera, for a viewer. `image`, `color`, `alpha` and `depth` are not written.
+ * Queues a kernel and returns. */
+RF_API rf_status rf_camera_rays(const rf_camera *camera, const rf_view_request *request,
+                                const rf_batch *batch, void *cuda_stream);
+
+/* Cameras on a device, 128 bytes each, for trainers that choose pixels themselves. */
+typedef struct rf_rig rf_rig;
+
+RF_API rf_status rf_rig_open(rf_device device, const rf_camera *cameras, uint32_t count,
+                             const double *world_transform, rf_rig **rig);
+RF_API void rf_rig_close(rf_rig *rig);
+
+/* Reads `image`, an index into the rig's cameras, and `pixel` from the first `count` rows of the
+ * batch. Writes origin, direction, pixel_area and direction_norm; zeros for an index past the
+ * cameras. Queues a kernel and returns. Threads may share a rig. */
+RF_API rf_status rf_rig_rays(const rf_rig *rig, size_t count, const rf_batch *batch,
+                             void *cuda_stream);
+
+/* ---- Occupancy grids ------------------------------------------------------------------------ */
+
+/* Which cells of a box hold matter, as in nerfacc's OccGridEstimator. Level i is the box scaled by
+ * 2^i about its centre, and the finest level that holds a point decides. A new grid is full.
+ *
+ * Calls that take a const grid may run on several threads and CUDA streams at once. Order the
+ * others against them as you would writes to an array of your own. */
+typedef struct rf_grid rf_grid;
+
+#define RF_MAX_GRID_LEVELS 16
+#define RF_MAX_GRID_SIDE 8192
+#define RF_MAX_GRID_CELLS ((uint64_t)1 << 32) /* in all levels together */
+
+typedef struct rf_box {
+    float min[3], max[3];
+} rf_box;
+
+typedef struct rf_grid_options {
+    size_t size;
+    rf_device device;
+    rf_box box;
+    uint32_t resolution[3]; /* 0 is 128 */
+    uint32_t levels;        /* 0 is 1 */
+    /* Non-zero: keep no density for each cell, which saves 4 bytes a cell. Such a grid is filled by
+     * import, and cannot be updated. */
+    uint32_t bits_only;
+} rf_grid_options;
+
+typedef struct rf_grid_info {
+    size_t size;
+    uint64_t device_bytes;
+    uint64_t saved_bytes; /* what rf_grid_save writes */
+    uint64_t cell_count;  /* in all levels */
+    uint64_t occupied_cells;
+    uint64_t unseen_cells;
+    uint64_t invalid_densities; /* NaN or infinite ones that updates were given */
+    double mean_value;          /* of the cells that are not unseen */
+} rf_grid_info;
+
+/* The sizes of a grid before it is made; the other figures are zero. */
+RF_API rf_status rf_grid_plan(const rf_grid_options *options, rf_grid_info *info);
+
+/* Allocates all that the grid will need. */
+RF_API rf_status rf_grid_open(const rf_grid_options *options, rf_grid **grid);
+RF_API void rf_grid_close(rf_grid *grid);
+
+/* Counts the cells. Blocks. */
+RF_API rf_status rf_grid_get_info(rf_grid *grid, rf_grid_info *info, void *cuda_stream);
+
+/* Empties the cells that none of the cameras sees, and keeps updates from proposing or filling
+ * them. A cell that any pixel looks through is never marked. Replaces earlier marks, and allocates
+ * nothing. `cameras` is on the host; `world_transform` is as in rf_stream_options. */
+RF_API rf_status rf_grid_mark_unseen(rf_grid *grid, const rf_camera *cameras, uint32_t count,
+                                     const double *world_transform, void *cuda_stream);
+
+typedef struct rf_update_options {
+    size_t size;
+    uint64_t training_step; /* with the seed, it decides the points */
+    uint64_t seed;
+    uint32_t warmup_steps; /* before this step, every cell is proposed; 0 is 256 */
+    float step_size;       /* densities are multiplied by it; 0 is 1 */
+    float decay;           /* 0 is 0.95 */
+    float threshold;       /* 0 is 0.01 */
+} rf_update_options;
+
+/* An update, which nerfacc makes every 16 training steps:
+ *
+ *     rf_grid_begin_update(grid, &options, &total, cuda_stream);
+ *     for (first = 0; first < total; first += count) {   // in pieces of any size
+ *         rf_grid_get_points(grid, first, count, points, cuda_stream);
+ *         ... evaluate your model's density at the points ...
+ *         rf_grid_put_densities(grid, first, count, densities, cuda_stream);
+ *     }
+ *     rf_grid_end_update(grid, cuda_stream);
+ *
+ * After the warm-up it proposes, in each level, a random quarter of the cells and up to as many
+ * occupied ones: one random point in each. A proposed cell's value becomes max(decay * value,
+ * density * step_size), where a NaN or infinite density is counted and taken as 0. In the end a
+ * cell is occupied if its value is above min(mean value, threshold). Give each density once.
+ * Begin and end block; `points` [count][3] and `densities` [count] are on the device. */
+RF_API rf_status rf_grid_begin_update(rf_grid *grid, const rf_update_options *options,
+                                      uint64_t *point_count, void *cuda_stream);
+RF_API rf_status rf_grid_get_points(const rf_grid *grid, uint64_t first, size_t count,
+                                    float *points, void *cuda_stream);
+RF_API rf_status rf_grid_put_densities(rf_grid *grid, uint64_t first, size_t count,
+                                       const float *densities, void *cuda_stream);
+RF_API rf_status rf_grid_end_update(rf_grid *grid, void *cuda_stream);
+
+/* nerfacc's `binaries` (one byte a cell) and `occs` (the values, -1 for an unseen cell), on the
+ * device, both [levels][x][y][z]. Either may be NULL; a bits_only grid has no values. */
+RF_API rf_status rf_grid_import(rf_grid *grid, const uint8_t *binaries, const float *values,
+                                void *cuda_stream);
+RF_API rf_status rf_grid_export(const rf_grid *grid, uint8_t *binaries, float *values,
+                                void *cuda_stream);
+
+/* A grid's whole state, as saved_bytes plain bytes on the host. It may be restored on any device,
+ * into a grid with the same box, resolution and levels. Both block. */
+RF_API rf_status rf_grid_save(const rf_grid *grid, void *saved, size_t bytes, void *cuda_stream);
+RF_API rf_status rf_grid_restore(rf_grid *grid, const void *saved, size_t bytes, void *cuda_stream);
+
+/* ---- Marching ------------------------------------------------------------------------------- */
+
+/* Rays on the device, from a batch or of your own. Distances count in lengths of `direction`. */
+typedef struct rf_rays {
+    size_t size;
+    const float *origin;    /* [count][3] */
+    const float *direction; /* [count][3] */
+    const float *near;      /* [count], optional: no ray starts sooner */
+    const float *far;       /* [count], optional: no ray ends later */
+    size_t count;
+    size_t first;          /* rows before this one are passed over */
+    uint64_t first_number; /* the number of row 0, which keys its jitter */
+} rf_rays;
+
+/* Where each ray, from distance 0 on, enters and leaves a box. Both are 0 for a ray that misses it
+ * or is invalid. `enter` and `leave` are [count] on the device. Queues a kernel and returns. */
+RF_API rf_status rf_intersect_box(rf_device device, const rf_rays *rays, const rf_box *box,
+                                  float *enter, float *leave, void *cuda_stream);
+
+/* From `near` on, a ray is cut into intervals of max(step_size, distance * cone_angle). Those whose
+ * midpoint is in an occupied cell are its samples. They are the ones that nerfacc 0.5.3 gives. */
+typedef struct rf_march_options {
+    size_t size;
+    float step_size;  /* required */
+    float cone_angle; /* 0, or from 1e-5 to 1 */
+    float near;
+    float far; /* 0 is 1e10 */
+    uint32_t
+        jitter; /* non-zero: each ray starts up to one step later, by its number and the seed */
+    uint32_t reserved;
+    uint64_t seed;
+} rf_march_options;
+
+/* Arrays on the device for packed samples: ray by ray, and near to far within a ray. They are
+ * yours, and NULL ones are skipped. Nothing is ever written past `capacity`. */
+typedef struct rf_samples {
+    size_t size;
+    size_t capacity;
+    int64_t *ray_index;   /* [capacity], the ray's row */
+    float *t_start;       /* [capacity] */
+    float *t_end;         /* [capacity] */
+    float *position;      /* [capacity][3], the midpoint */
+    int64_t *packed_info; /* [rows][2]: at a fitted ray's row, its first sample and their number */
+} rf_samples;
+
+#define RF_MAX_MARCH_RAYS (1 << 24)
+#define RF_MAX_RAY_SAMPLES (1 << 24)
+
+typedef struct rf_march_result {
+    size_t size;
+    uint64_t ray_count; /* the rays that fitted, each with all of its samples */
+    uint64_t sample_count;
+    /* Fitted rays that gave no samples because they hold NaN or infinity, have a zero direction,
+     * or would have more than RF_MAX_RAY_SAMPLES. */
+    uint64_t invalid_rays;
+} rf_march_result;
+
+/* Working memory for marching up to `max_rays` rays in one call, allocated at open. */
+typedef struct rf_marcher rf_marcher;
+
+RF_API uint64_t rf_marcher_bytes(size_t max_rays);
+RF_API rf_status rf_marcher_open(rf_device device, size_t max_rays, rf_marcher **marcher);
+RF_API void rf_marcher_close(rf_marcher *marcher);
+
+/* Marches rays from rays->first on, for as long as they fit the samples and the marcher. Add
+ * result->ray_count to rays->first and call again for the rest. If the very first ray alone does
+ * not fit, the call fails with RF_ERROR_BUDGET. It blocks until the counts are known; the samples
+ * are then queued on `cuda_stream`. */
+RF_API rf_status rf_march(rf_marcher *marcher, const rf_grid *grid, const rf_rays *rays,
+                          const rf_march_options *options, const rf_samples *samples,
+                          rf_march_result *result, void *cuda_stream);
+
+/* Fills the samples straight from a stream: takes as many of its next rays as fit, at most the
+ * marcher's max_rays, and advances the stream by just those. So the ray count follows the grid, no
+ * ray is dropped, and resume stays exact. `batch` needs origin and direction, and room for
+ * max_rays; its rows past result->ray_count are undefined. Jitter is keyed by the rays' numbers in
+ * the stream. As a rule it reads back one count. */
+RF_API rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid *grid,
+                                 const rf_march_options *options, const rf_batch *batch,
+                                 const rf_samples *samples, rf_march_result *result,
+                                 void *cuda_stream);
 
 #ifdef __cplusplus
 }
