@@ -3,6 +3,7 @@
 #include "measure.h"
 #include "report.h"
 #include "stream_options.h"
+#include "survey/survey.h"
 
 #include <string.h>
 
@@ -56,6 +57,9 @@ static int benchmark(request *job) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "survey") == 0)
+        return cli_finish(survey_command(argc, argv));
+
     request job = {
         .stream = RF_INIT(rf_stream_options),
         .batches = {.rays = {4096, 65536, 1048576}, .count = 3},
@@ -73,7 +77,8 @@ int main(int argc, char **argv) {
         .name = "rayfeed-bench",
         .usage = "STORE [--budget SIZE] [options]",
         .summary = "Times a stream of origins, directions and colours: the first batch, the rate\n"
-                   "that it sustains, and one batch when the ring is full.",
+                   "that it sustains, and one batch when the ring is full.\n\n"
+                   "'rayfeed-bench survey -o STORE' makes a large store to try it on.",
         .operand = "STORE",
         .options = options,
         .option_count = CLI_COUNT(options),

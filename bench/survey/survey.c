@@ -1,0 +1,197 @@
+#include "survey.h"
+
+#include "alloc.h"
+#include "cli.h"
+#include "flight.h"
+#include "interrupt.h"
+#include "pipeline.h"
+#include "progress.h"
+#include "render.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const uint64_t MAX_BYTES_IN_FLIGHT = UINT64_C(1) << 30;
+
+typedef struct rendered_view {
+    rf_encoded_image *encoded;
+    char *error;
+    extent seen;
+} rendered_view;
+
+typedef struct survey {
+    const char *path;
+    uint32_t threads;
+    flight plan;
+    terrain *land;
+    rf_writer *writer;
+    rendered_view **views; /* NULL but for those in flight */
+    extent seen;
+    progress bar;
+} survey;
+
+static uint32_t view_count(const survey *job) {
+    return job->plan.train_views + job->plan.test_views;
+}
+
+static uint64_t view_pixels(const flight *plan) {
+    return (uint64_t)plan->width * plan->height;
+}
+
+/* The pixels, and as much again for the encoder. */
+static uint64_t view_cost_bytes(void *context, size_t index) {
+    (void)index;
+    return 6 * view_pixels(&((const survey *)context)->plan);
+}
+
+static void render_and_encode(void *context, size_t index) {
+    survey *job = context;
+    rf_image image = RF_INIT(rf_image);
+    image.camera = flight_camera(&job->plan, job->land, (uint32_t)index);
+    image.split = flight_split(&job->plan, (uint32_t)index);
+    image.channels = 3;
+    image.bits = 8;
+    cli_label name;
+    snprintf(name.text, sizeof name.text, "%s/%07zu.png", cli_split_name(image.split), index);
+    image.name = name.text;
+
+    rf_pixels pixels = RF_INIT(rf_pixels);
+    pixels.color = allocate(view_pixels(&job->plan), image.channels);
+    rendered_view *view = job->views[index] = allocate(1, sizeof *view);
+    view->seen = render_view(job->land, &image.camera, pixels.color);
+    if (rf_image_encode(&image, &pixels, &view->encoded) != RF_OK)
+        view->error = copy_text(rf_last_error());
+    free(pixels.color);
+}
+
+static void release_view(survey *job, size_t index) {
+    rendered_view *view = job->views[index];
+    if (!view)
+        return;
+    rf_encoded_image_free(view->encoded);
+    free(view->error);
+    free(view);
+    job->views[index] = NULL;
+}
+
+static bool append_view(void *context, size_t index) {
+    survey *job = context;
+    const rendered_view *view = job->views[index];
+    if (view->error || rf_writer_append(job->writer, view->encoded) != RF_OK) {
+        progress_clear(&job->bar);
+        cli_fail("%s", view->error ? view->error : rf_last_error());
+        return false;
+    }
+    job->seen = extent_join(job->seen, view->seen);
+    release_view(job, index);
+    progress_advance(&job->bar, 1);
+    return true;
+}
+
+static int write_views(survey *job) {
+    const pipeline_jobs views = {
+        .count = view_count(job),
+        .context = job,
+        .cost_bytes = view_cost_bytes,
+        .produce = render_and_encode,
+        .consume = append_view,
+    };
+    job->land = terrain_make(job->plan.seed, flight_pixel_metres(&job->plan));
+    job->views = allocate(views.count, sizeof(rendered_view *));
+    job->bar = progress_start("rendering", views.count, views.count);
+    bool written = pipeline_run(&views, job->threads, MAX_BYTES_IN_FLIGHT);
+    for (size_t i = 0; i < views.count; i++)
+        release_view(job, i);
+    free(job->views);
+    free(job->land);
+    return written ? CLI_OK : CLI_FAILED;
+}
+
+static int finish_store(survey *job) {
+    const rf_scene scene = {
+        .size = sizeof scene,
+        .has_bounds = 1,
+        .bounds_min = {job->seen.min.x, job->seen.min.y, job->seen.min.z},
+        .bounds_max = {job->seen.max.x, job->seen.max.y, job->seen.max.z},
+        .source = "survey",
+    };
+    progress_say(&job->bar, "finishing the store");
+    rf_status status = rf_writer_set_scene(job->writer, &scene);
+    if (status == RF_OK)
+        status = rf_writer_finish(job->writer);
+    progress_clear(&job->bar);
+    return cli_check(status);
+}
+
+static int write_survey(survey *job) {
+    rf_writer_options options = RF_INIT(rf_writer_options);
+    options.threads = job->threads;
+    bool failed = cli_check(interrupt_open_writer(job->path, &options, &job->writer)) ||
+                  write_views(job) || finish_store(job);
+    interrupt_close_writer(job->writer);
+    return failed ? CLI_FAILED : CLI_OK;
+}
+
+static void print_summary(const survey *job, double seconds) {
+    vec3 size = subtract(job->seen.max, job->seen.min);
+    cli_print_text(stdout, job->path);
+    printf(": %s and %s of %ux%u, over %.0f x %.0f x %.0f m, in %.1f s\n",
+           cli_format_quantity(job->plan.train_views, "training view").text,
+           cli_format_quantity(job->plan.test_views, "test view").text, job->plan.width,
+           job->plan.height, size.x, size.y, size.z, seconds);
+}
+
+static const char *parse_image_size(const char *text, void *target) {
+    static const char EXPECTED[] = "a width and a height, such as 1920x1080";
+    flight *plan = target;
+    char copy[32];
+    if (snprintf(copy, sizeof copy, "%s", text) >= (int)sizeof copy)
+        return EXPECTED;
+    char *height = copy;
+    const char *width = strsep(&height, "x");
+    if (!height || cli_parse_positive(width, &plan->width) ||
+        cli_parse_positive(height, &plan->height))
+        return EXPECTED;
+    if (plan->width > RF_MAX_IMAGE_SIDE || plan->height > RF_MAX_IMAGE_SIDE ||
+        view_pixels(plan) > RF_MAX_IMAGE_PIXELS)
+        return "at most 65535 pixels a side and 2^30 in all";
+    return NULL;
+}
+
+int survey_command(int argc, char **argv) {
+    survey job = {
+        .threads = rf_cpu_count(),
+        .plan = {.train_views = 4000, .test_views = 16, .width = 1920, .height = 1080},
+        .seen = EXTENT_EMPTY,
+    };
+    const cli_option options[] = {
+        {"output", 'o', "STORE", cli_parse_text, &job.path, "the store to write"},
+        {"views", 0, "N", cli_parse_positive, &job.plan.train_views,
+         "training views (default 4000)"},
+        {"size", 0, "WxH", parse_image_size, &job.plan, "of each view (default 1920x1080)"},
+        {"test-views", 0, "N", cli_parse_u32, &job.plan.test_views,
+         "further views, for testing (default 16)"},
+        {"seed", 0, "N", cli_parse_u64, &job.plan.seed, "of terrain and cameras (default 0)"},
+        {"threads", 0, "N", cli_parse_positive, &job.threads, "(default: all cores)"},
+    };
+    const cli_command command = {
+        .name = "rayfeed-bench survey",
+        .usage = "-o STORE [--views N] [--size WxH] [options]",
+        .summary = "Renders an aerial survey of hilly country into a store, which takes about one\n"
+                   "byte a pixel. The country grows with the number of views.",
+        .operand = "command",
+        .options = options,
+        .option_count = CLI_COUNT(options),
+    };
+    cli_parse(&command, argc, argv);
+    if (!job.path)
+        return cli_usage_error("-o STORE is missing");
+    if ((uint64_t)job.plan.train_views + job.plan.test_views > RF_MAX_IMAGES)
+        return cli_usage_error("--views and --test-views must add up to at most %d", RF_MAX_IMAGES);
+
+    double started = cli_now();
+    if (write_survey(&job))
+        return CLI_FAILED;
+    print_summary(&job, cli_now() - started);
+    return CLI_OK;
+}
