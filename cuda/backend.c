@@ -121,6 +121,14 @@ static rf_status draw(const rf_draw *work, void *queue) {
     return check(rf_launch_draw(work, queue), "launch the ray kernel");
 }
 
+static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
+    return count ? check(rf_launch_map(kernel, args, count, queue), "launch a kernel") : RF_OK;
+}
+
+static rf_status scan(rf_counts *counts, uint64_t length, void *queue) {
+    return check(rf_launch_scan(counts, length, queue), "launch a scan");
+}
+
 const rf_backend rf_cuda_backend = {
     .get_current = get_current,
     .set_current = set_current,
@@ -139,4 +147,7 @@ const rf_backend rf_cuda_backend = {
     .event_finish = event_finish,
     .copy = copy,
     .draw = draw,
+    .map = map,
+    .scan = scan,
+    .lanes = 16,
 };

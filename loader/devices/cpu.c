@@ -85,6 +85,34 @@ static rf_status draw(const rf_draw *work, void *queue) {
     return RF_OK;
 }
 
+#define DEFINE_LOOP(name)                                                                          \
+    static void loop_##name(const void *args, uint64_t count) {                                    \
+        for (uint64_t index = 0; index < count; index++)                                           \
+            rf_##name##_kernel(args, index);                                                       \
+    }
+RF_FOR_EACH_KERNEL(DEFINE_LOOP)
+
+static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
+#define LOOP_ADDRESS(name) loop_##name,
+    static void (*const loops[])(const void *, uint64_t) = {RF_FOR_EACH_KERNEL(LOOP_ADDRESS)};
+    (void)queue;
+    loops[kernel](args, count);
+    return RF_OK;
+}
+
+static rf_status scan(rf_counts *counts, uint64_t length, void *queue) {
+    (void)queue;
+    rf_counts sum = {0};
+    for (uint64_t i = 0; i < length; i++) {
+        const rf_counts own = counts[i];
+        counts[i] = sum;
+        sum.items += own.items;
+        sum.invalid += own.invalid;
+    }
+    counts[length] = sum;
+    return RF_OK;
+}
+
 const rf_backend rf_cpu_backend = {
     .get_current = get_current,
     .set_current = set_current,
@@ -103,4 +131,7 @@ const rf_backend rf_cpu_backend = {
     .event_finish = finish_nothing,
     .copy = copy,
     .draw = draw,
+    .map = map,
+    .scan = scan,
+    .lanes = 1,
 };

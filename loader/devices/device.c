@@ -45,6 +45,17 @@ void rf_target_leave(const rf_target *target, int previous) {
         (void)target->backend->set_current(previous);
 }
 
+rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
+                        uint64_t count, void *queue) {
+    if (count > RF_MAX_KERNEL_COUNT)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "one call takes at most 2^36 rows; split the work");
+    RF_RETURN_ON_TARGET(target, target->backend->map(kernel, args, count, queue));
+}
+
+rf_status rf_target_scan(const rf_target *target, rf_counts *counts, uint64_t length, void *queue) {
+    RF_RETURN_ON_TARGET(target, target->backend->scan(counts, length, queue));
+}
+
 static rf_status query(const rf_target *target, rf_device_info *info) {
     rf_device_info ours = {.device = target->id};
     RF_TRY(target->backend->query(&ours));

@@ -2,7 +2,7 @@
 #ifndef RF_DEVICES_DEVICE_H
 #define RF_DEVICES_DEVICE_H
 
-#include "devices/draw.h"
+#include "kernels/all.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,6 +31,12 @@ typedef struct rf_backend {
 
     rf_status (*copy)(void *to, const void *from, size_t bytes, void *queue);
     rf_status (*draw)(const rf_draw *draw, void *queue);
+    rf_status (*map)(rf_kernel_id kernel, const void *args, uint64_t count, void *queue);
+
+    /* Replaces each of `length` counts by the sum of those before it, and appends the total. */
+    rf_status (*scan)(rf_counts *counts, uint64_t length, void *queue);
+
+    uint32_t lanes; /* how many threads should share a run of adjacent writes */
 } rf_backend;
 
 extern const rf_backend rf_cpu_backend;
@@ -48,6 +54,15 @@ rf_status rf_target_find(rf_device device, rf_target *target);
 /* Makes the target current on this thread, and then puts back the device that was. */
 rf_status rf_target_enter(const rf_target *target, int *previous);
 void rf_target_leave(const rf_target *target, int previous);
+
+/* The back end's map and scan, on a target that need not be current. */
+rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
+                        uint64_t count, void *queue);
+rf_status rf_target_scan(const rf_target *target, rf_counts *counts, uint64_t length, void *queue);
+
+/* rf_target_map by the kernel's name, with the type of its arguments checked. */
+#define RF_RUN(target, name, args, count, queue)                                                   \
+    rf_target_map(target, rf_##name##_id, (const rf_##name##_args *){args}, count, queue)
 
 /* Returns from the calling function with the status of `call`, made on the target. */
 #define RF_RETURN_ON_TARGET(target, call)                                                          \

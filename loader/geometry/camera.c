@@ -108,6 +108,26 @@ rf_status rf_camera_check(const rf_camera *camera) {
     return RF_OK;
 }
 
+rf_status rf_cameras_check(const rf_camera *cameras, uint32_t count) {
+    if (!cameras || count == 0 || count > RF_MAX_IMAGES)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "give from 1 to %d cameras", RF_MAX_IMAGES);
+    for (uint32_t i = 0; i < count; i++) {
+        const rf_status status = rf_camera_check(&cameras[i]);
+        if (status != RF_OK)
+            return RF_FAIL(status, "camera %u: %s", i, rf_last_error());
+    }
+    return RF_OK;
+}
+
+rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera) {
+    if ((uint64_t)rect->x + rect->width > camera->width ||
+        (uint64_t)rect->y + rect->height > camera->height)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "the %ux%u rectangle at (%u, %u) reaches outside the image, which is %ux%u",
+                       rect->width, rect->height, rect->x, rect->y, camera->width, camera->height);
+    return RF_OK;
+}
+
 rf_status rf_world_init(rf_world *world, const double *rows) {
     *world = (rf_world){.matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, .scale = 1};
     if (!rows)
@@ -134,7 +154,6 @@ rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
         .cy = (float)camera->cy,
         .skew = (float)camera->skew,
         .lens = camera->lens,
-        .depth_scale = (float)world->scale,
     };
 
     /* Directions are normalised in the end, so the axes may shed their scale. */

@@ -13,7 +13,13 @@ typedef struct rf_world {
 /* `rows` is a 3x4 matrix that turns, moves and scales, or NULL for the identity. */
 rf_status rf_world_init(rf_world *world, const double *rows);
 
-/* The view of a checked camera. Its depth scale is the world's, and its image is 0. */
+/* rf_camera_check for each of at least one camera. */
+rf_status rf_cameras_check(const rf_camera *cameras, uint32_t count);
+
+/* Fails unless the rectangle lies within the camera's image. */
+rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera);
+
+/* The view of a checked camera. Its image and depth scale are 0. */
 rf_view rf_view_of(const rf_camera *camera, const rf_world *world);
 
 #endif

@@ -2,27 +2,10 @@
 #ifndef RF_GEOMETRY_LENS_H
 #define RF_GEOMETRY_LENS_H
 
-#include "base/portable.h"
+#include "geometry/vector.h"
 #include "rayfeed.h"
 
 #define RF_PI 3.14159265358979323846f
-
-typedef struct rf_vec3 {
-    float x, y, z;
-} rf_vec3;
-
-RF_SHARED rf_vec3 rf_vec3_of(float x, float y, float z) {
-    const rf_vec3 v = {x, y, z};
-    return v;
-}
-
-RF_SHARED float rf_length(rf_vec3 v) {
-    return sqrtf(v.x * v.x + v.y * v.y + v.z * v.z);
-}
-
-RF_SHARED rf_vec3 rf_scaled(rf_vec3 v, float factor) {
-    return rf_vec3_of(v.x * factor, v.y * factor, v.z * factor);
-}
 
 /* A camera as kernels read it: in single precision, after the world transform. */
 typedef struct __attribute__((aligned(16))) rf_view {
@@ -176,6 +159,11 @@ RF_SHARED bool rf_lens_direction(const rf_view *view, float column, float row, r
     }
     *direction = rf_vec3_of(x, y, 1);
     return found;
+}
+
+RF_SHARED bool rf_pixel_has_ray(const rf_view *view, uint32_t x, uint32_t y) {
+    rf_vec3 direction;
+    return rf_lens_direction(view, (float)x + 0.5f, (float)y + 0.5f, &direction);
 }
 
 #endif

@@ -16,10 +16,6 @@ RF_SHARED void rf_store_vec3(float *array, size_t row, rf_vec3 v) {
     array[3 * row + 2] = v.z;
 }
 
-RF_SHARED rf_vec3 rf_normalized(rf_vec3 v) {
-    return rf_scaled(v, 1 / rf_length(v));
-}
-
 RF_SHARED rf_vec3 rf_to_world(const rf_view *view, rf_vec3 v) {
     const float(*m)[4] = view->pose;
     return rf_vec3_of(m[0][0] * v.x + m[0][1] * v.y + m[0][2] * v.z,
@@ -34,8 +30,7 @@ RF_SHARED float rf_pixel_pitch(const rf_view *view, rf_vec3 unit, float x, float
     for (int side = 1; side >= -1; side -= 2) {
         rf_vec3 other;
         if (rf_lens_direction(view, x + (float)side * dx, y + (float)side * dy, &other)) {
-            other = rf_normalized(other);
-            return rf_length(rf_vec3_of(other.x - unit.x, other.y - unit.y, other.z - unit.z));
+            return rf_length(rf_difference(rf_normalized(other), unit));
         }
     }
     return 0;

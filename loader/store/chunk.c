@@ -2,16 +2,11 @@
 #include "store/chunk.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 #include "base/error.h"
 
 /* A shorter part does not earn back the cost of its own Huffman table. */
 #define MIN_BLOCK_BYTES 512
-
-uint64_t rf_hash(const void *data, size_t bytes, uint64_t seed) {
-    return XXH3_64bits_withSeed(data, bytes, seed);
-}
 
 size_t rf_chunk_bound(size_t raw_bytes) {
     return raw_bytes + raw_bytes / 128 + 256;

@@ -7,10 +7,9 @@
 #include <zstd.h>
 
 #include "base/buffer.h"
+#include "base/hash.h"
 
 #define RF_CHECKSUM_BYTES 8
-
-uint64_t rf_hash(const void *data, size_t bytes, uint64_t seed);
 
 /* The most that a chunk of `raw_bytes` may take. */
 size_t rf_chunk_bound(size_t raw_bytes);

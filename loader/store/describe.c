@@ -94,3 +94,10 @@ rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *im
         ours.stored_bytes += tiles[i].level_end[RF_LEVELS - 1];
     return RF_WRITE_STRUCT(rf_image, image, &ours);
 }
+
+rf_view rf_store_view(const rf_store *store, uint32_t image, const rf_world *world) {
+    rf_view view = rf_view_of(&store->images[image].camera, world);
+    view.image = image;
+    view.depth_scale = (float)(world->scale * store->images[image].depth_scale);
+    return view;
+}

@@ -59,17 +59,12 @@ static rf_disk_image record_of(const rf_image *image, const rf_sample_format *fo
     };
 }
 
-static bool has_ray(const rf_view *view, uint32_t x, uint32_t y) {
-    rf_vec3 direction;
-    return rf_lens_direction(view, (float)x + 0.5F, (float)y + 0.5F, &direction);
-}
-
 /* A lens has rays in a convex region, so a few probes stand for the tile. */
 static bool has_all_rays(const rf_view *view, const rf_tile_shape *shape) {
     for (uint32_t j = 0; j <= 4; j++)
         for (uint32_t i = 0; i <= 4; i++)
-            if (!has_ray(view, shape->column * RF_TILE_SIDE + (shape->width - 1) * i / 4,
-                         shape->row * RF_TILE_SIDE + (shape->height - 1) * j / 4))
+            if (!rf_pixel_has_ray(view, shape->column * RF_TILE_SIDE + (shape->width - 1) * i / 4,
+                                  shape->row * RF_TILE_SIDE + (shape->height - 1) * j / 4))
                 return false;
     return true;
 }
@@ -88,11 +83,11 @@ static bool build_mask(const rf_camera *camera, const uint8_t *mask, const rf_ti
     memset(bitmaps, 0, sizeof *bitmaps);
     for (uint32_t j = 0, y = shape->row * RF_TILE_SIDE; j < shape->height; j++, y++) {
         for (uint32_t i = 0, x = shape->column * RF_TILE_SIDE; i < shape->width; i++, x++) {
-            const bool ray = all_rays || has_ray(&view, x, y);
+            const bool ray = all_rays || rf_pixel_has_ray(&view, x, y);
             const bool usable = ray && (!mask || mask[(size_t)y * camera->width + x]);
             const uint32_t byte = (j * RF_TILE_SIDE + i) / 8;
-            bitmaps->bits[RF_COVER_USABLE][byte] |= (uint8_t)(usable << i % 8);
-            bitmaps->bits[RF_COVER_WITH_RAY][byte] |= (uint8_t)(ray << i % 8);
+            bitmaps->bits[RF_COVER_USABLE][byte] |= usable ? 1U << i % 8 : 0;
+            bitmaps->bits[RF_COVER_WITH_RAY][byte] |= ray ? 1U << i % 8 : 0;
             any_left_out |= !usable;
         }
     }

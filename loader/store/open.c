@@ -170,31 +170,7 @@ static rf_status load(rf_store *store, const char *path) {
     return read_tables(store);
 }
 
-rf_status rf_store_open(const char *path, rf_store **store) {
-    RF_REQUIRE(store);
-    *store = NULL;
-    RF_REQUIRE(path);
-    rf_store *opened = malloc(sizeof *opened);
-    if (!opened)
-        return RF_OUT_OF_MEMORY(path);
-    *opened = (rf_store){
-        .references = 1, .fd = -1, .direct_fd = -1, .points_lock = PTHREAD_MUTEX_INITIALIZER};
-    const rf_status status = load(opened, path);
-    if (status == RF_OK)
-        *store = opened;
-    else
-        rf_store_close(opened);
-    return status;
-}
-
-rf_store *rf_store_retain(rf_store *store) {
-    store->references++;
-    return store;
-}
-
-void rf_store_close(rf_store *store) {
-    if (!store || --store->references > 0)
-        return;
+static void destroy(rf_store *store) {
     if (store->fd >= 0)
         (void)close(store->fd);
     if (store->direct_fd >= 0)
@@ -208,6 +184,33 @@ void rf_store_close(rf_store *store) {
     free(store->scene);
     free(store->points);
     free(store);
+}
+
+rf_status rf_store_open(const char *path, rf_store **store) {
+    RF_REQUIRE(store);
+    *store = NULL;
+    RF_REQUIRE(path);
+    rf_store *opened = malloc(sizeof *opened);
+    if (!opened)
+        return RF_OUT_OF_MEMORY(path);
+    *opened = (rf_store){
+        .references = 1, .fd = -1, .direct_fd = -1, .points_lock = PTHREAD_MUTEX_INITIALIZER};
+    const rf_status status = load(opened, path);
+    if (status == RF_OK)
+        *store = opened;
+    else
+        destroy(opened);
+    return status;
+}
+
+rf_store *rf_store_retain(rf_store *store) {
+    store->references++;
+    return store;
+}
+
+void rf_store_close(rf_store *store) {
+    if (store && --store->references == 0)
+        destroy(store);
 }
 
 uint64_t rf_store_table_bytes(const rf_store *store) {

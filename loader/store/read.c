@@ -76,13 +76,9 @@ rf_status rf_store_read_pixels(const rf_store *store, uint32_t index, const rf_r
     const rf_rect whole = {0, 0, image->camera.width, image->camera.height};
     if (!rect)
         rect = &whole;
-    if ((uint64_t)rect->x + rect->width > whole.width ||
-        (uint64_t)rect->y + rect->height > whole.height)
-        return RF_FAIL(
-            RF_ERROR_ARGUMENT,
-            "%s: the %ux%u rectangle at (%u, %u) reaches outside image %s, which is %ux%u",
-            store->path, rect->width, rect->height, rect->x, rect->y, rf_image_name(store, image),
-            whole.width, whole.height);
+    if (rf_rect_check(rect, &image->camera) != RF_OK)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %s: %s", store->path,
+                       rf_image_name(store, image), rf_last_error());
 
     reading work = {.store = store};
     const rf_status status = read_rect(&work, image, rect, &arrays);

@@ -2,7 +2,7 @@
 #ifndef RF_STREAM_EMIT_H
 #define RF_STREAM_EMIT_H
 
-#include "devices/record.h"
+#include "kernels/record.h"
 #include "store/tile.h"
 #include "stream/order.h"
 

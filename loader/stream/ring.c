@@ -16,14 +16,9 @@ static rf_status upload_views(const rf_ring *ring, const rf_selection *selection
     rf_view *views = malloc(bytes);
     if (!views)
         return RF_OUT_OF_MEMORY("the cameras");
-    for (uint32_t image = 0; image < store->image_count; image++) {
-        if (selection->view_of_image[image] == RF_NOT_CHOSEN)
-            continue;
-        rf_view *view = &views[selection->view_of_image[image]];
-        *view = rf_view_of(&store->images[image].camera, world);
-        view->image = image;
-        view->depth_scale = (float)(world->scale * store->images[image].depth_scale);
-    }
+    for (uint32_t image = 0; image < store->image_count; image++)
+        if (selection->view_of_image[image] != RF_NOT_CHOSEN)
+            views[selection->view_of_image[image]] = rf_store_view(store, image, world);
     const rf_status status =
         rf_device_copy(ring->target.id, ring->views, views, bytes, ring->upload_queue);
     free(views);

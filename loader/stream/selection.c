@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "store/chunk.h"
+#include "base/hash.h"
 
 /* Pages pay as long as one tile in so many is chosen. For fewer, the tiles are less to read. */
 #define SPARSEST_PAGES 16

@@ -33,6 +33,7 @@ static rf_status open_pipeline(rf_stream *stream) {
     RF_TRY(open_ring(stream));
     RF_TRY(rf_prefetch_open(&stream->prefetch, &blueprint->order, &stream->ring,
                             &blueprint->options, blueprint->threads));
+    stream->oldest = rf_segment_at(&blueprint->order, 0);
     return rf_prefetch_start(&stream->prefetch, 0);
 }
 
@@ -111,39 +112,26 @@ static rf_status draw_run(rf_stream *stream, uint64_t position, size_t wanted,
     return stream->ring.target.backend->draw(&stream->draw, queue);
 }
 
-/* Lets the workers overwrite the records before `end`, once the queue's kernels are done. */
-static rf_status release(rf_stream *stream, uint64_t end, void *queue) {
-    if (stream->blueprint.order.resident)
+uint64_t rf_stream_horizon(const rf_stream *stream, uint64_t position) {
+    const rf_order *order = &stream->blueprint.order;
+    return order->resident ? UINT64_MAX
+                           : rf_segment_at(order, rf_segment_at(order, position).end).end;
+}
+
+rf_status rf_stream_peek(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
+                         void *queue) {
+    for (const size_t end = row + count; row < end; row += stream->draw.count)
+        RF_TRY(draw_run(stream, stream->position + row, end - row, batch, row, queue));
+    return RF_OK;
+}
+
+rf_status rf_stream_release(rf_stream *stream, uint64_t position, void *queue) {
+    const rf_order *order = &stream->blueprint.order;
+    if (order->resident || position < stream->oldest.end)
         return RF_OK;
+    stream->oldest = rf_segment_at(order, position);
     RF_TRY(stream->ring.target.backend->event_record(stream->ring.released, queue));
-    rf_ledger_release(&stream->prefetch.ledger, end);
-    return RF_OK;
-}
-
-static rf_status draw_batch(rf_stream *stream, size_t count, const rf_batch *batch, void *queue) {
-    for (size_t row = 0; row < count;) {
-        RF_TRY(draw_run(stream, stream->position + row, count - row, batch, row, queue));
-        row += stream->draw.count;
-        if (stream->position + row == stream->segment.end)
-            RF_TRY(release(stream, stream->segment.end, queue));
-    }
-    return RF_OK;
-}
-
-/* Each call's kernels follow the previous call's, on whatever queue those ran. So one event
- * stands for all the reads of the ring so far. */
-static rf_status next(rf_stream *stream, size_t count, const rf_batch *batch, void *queue) {
-    const rf_backend *backend = stream->ring.target.backend;
-    RF_TRY(backend->queue_wait(queue, stream->ring.drawn));
-    rf_status status = draw_batch(stream, count, batch, queue);
-    if (status == RF_OK)
-        status = backend->event_record(stream->ring.drawn, queue);
-    if (status != RF_OK) {
-        rf_ledger_stop(&stream->prefetch.ledger, status);
-        (void)backend->event_record(stream->ring.drawn, queue);
-        return rf_ledger_await(&stream->prefetch.ledger, 0);
-    }
-    stream->position += count;
+    rf_ledger_release(&stream->prefetch.ledger, stream->oldest.begin);
     return RF_OK;
 }
 
@@ -155,15 +143,49 @@ static rf_status check_position(const rf_stream *stream, uint64_t position, uint
     return RF_OK;
 }
 
+/* Each call's kernels follow the previous call's, on whatever queue those ran. So one event
+ * stands for all the reads of the ring so far. */
+rf_status rf_stream_begin_call(rf_stream *stream, size_t most_rays, void *queue) {
+    RF_TRY(check_position(stream, stream->position, most_rays));
+    if (stream->prefetch.ledger.stopped)
+        return rf_ledger_await(&stream->prefetch.ledger, 0);
+    return stream->ring.target.backend->queue_wait(queue, stream->ring.drawn);
+}
+
+rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, void *queue) {
+    rf_ledger *ledger = &stream->prefetch.ledger;
+    if (status != RF_OK)
+        rf_ledger_stop(ledger, status);
+    const rf_status recorded = stream->ring.target.backend->event_record(stream->ring.drawn, queue);
+    if (status == RF_OK && recorded == RF_OK) {
+        stream->position += taken;
+        return RF_OK;
+    }
+    rf_ledger_stop(ledger, recorded);
+    return rf_ledger_await(ledger, 0);
+}
+
+/* Releases each segment as soon as it is drawn, so that a batch may be larger than the ring. */
+static rf_status draw_batch(rf_stream *stream, size_t count, const rf_batch *batch, void *queue) {
+    for (size_t row = 0; row < count;) {
+        RF_TRY(draw_run(stream, stream->position + row, count - row, batch, row, queue));
+        row += stream->draw.count;
+        RF_TRY(rf_stream_release(stream, stream->position + row, queue));
+    }
+    return RF_OK;
+}
+
+static rf_status next(rf_stream *stream, size_t count, const rf_batch *batch, void *queue) {
+    RF_TRY(rf_stream_begin_call(stream, count, queue));
+    return rf_stream_end_call(stream, draw_batch(stream, count, batch, queue), count, queue);
+}
+
 rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
                          void *cuda_stream) {
     RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(batch);
     rf_batch arrays;
     RF_TRY(RF_READ_STRUCT(rf_batch, &arrays, batch));
-    RF_TRY(check_position(stream, stream->position, count));
-    if (stream->prefetch.ledger.stopped)
-        return rf_ledger_await(&stream->prefetch.ledger, 0);
     RF_RETURN_ON_TARGET(&stream->ring.target, next(stream, count, &arrays, cuda_stream));
 }
 
@@ -172,6 +194,7 @@ static rf_status restart(rf_stream *stream, const rf_order *order, uint64_t posi
     if (order)
         stream->blueprint.order = *order;
     stream->position = position;
+    stream->oldest = rf_segment_at(&stream->blueprint.order, position);
     stream->segment = (rf_segment){0};
     return rf_prefetch_start(&stream->prefetch, position);
 }

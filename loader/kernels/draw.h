@@ -1,9 +1,9 @@
 /* The ray kernel, for both back ends: draws rays from one segment of the ring. */
-#ifndef RF_DEVICES_DRAW_H
-#define RF_DEVICES_DRAW_H
+#ifndef RF_KERNELS_DRAW_H
+#define RF_KERNELS_DRAW_H
 
 #include "base/shuffle.h"
-#include "devices/record.h"
+#include "kernels/record.h"
 
 #define RF_MAX_DRAW_RAYS (1U << 30)
 

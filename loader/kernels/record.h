@@ -4,8 +4,8 @@
  * each), the tile's column, the tile's row, and the view. Colour takes their top bytes if it fits.
  * Otherwise it follows in one word, or in two for 16 bits: the high bytes, then the low ones. A
  * word of colour is alpha, red, green and blue from the lowest byte up. Depth comes last. */
-#ifndef RF_DEVICES_RECORD_H
-#define RF_DEVICES_RECORD_H
+#ifndef RF_KERNELS_RECORD_H
+#define RF_KERNELS_RECORD_H
 
 #include <string.h>
 

@@ -1,0 +1,89 @@
+#include "geometry/frustum.h"
+
+#include "geometry/ray.h"
+
+/* Directions are probed on a lattice over the image. A pinhole's extremes are in its corners. */
+#define PROBES_ACROSS 33
+#define WIDEST_FOR_PLANES 1.4F /* radians from the axis */
+
+typedef struct probed {
+    float widest;          /* the largest angle from the axis, in the world */
+    float coarsest;        /* the largest angle between neighbouring probes */
+    float low[2], high[2]; /* of x / z and y / z */
+    bool any_found, any_missing;
+} probed;
+
+static float angle_between(rf_vec3 a, rf_vec3 b) {
+    return atan2f(rf_length(rf_cross(a, b)), rf_dot(a, b));
+}
+
+static void include_direction(probed *seen, const rf_view *view, rf_vec3 direction) {
+    const float slopes[2] = {direction.x / direction.z, direction.y / direction.z};
+    const rf_vec3 ahead = rf_vec3_of(0, 0, 1);
+    seen->any_found = true;
+    seen->widest = fmaxf(seen->widest, angle_between(ahead, direction));
+    seen->widest =
+        fmaxf(seen->widest, angle_between(rf_to_world(view, ahead), rf_to_world(view, direction)));
+    for (int axis = 0; axis < 2; axis++) {
+        seen->low[axis] = fminf(seen->low[axis], slopes[axis]);
+        seen->high[axis] = fmaxf(seen->high[axis], slopes[axis]);
+    }
+}
+
+static probed probe(const rf_camera *camera, const rf_view *view, int across) {
+    probed seen = {.low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
+    rf_vec3 latest[PROBES_ACROSS] = {0}; /* in each column; zero, which makes no angle, for none */
+    for (int j = 0; j < across; j++) {
+        for (int i = 0; i < across; i++) {
+            rf_vec3 direction;
+            if (rf_lens_direction(view, (float)camera->width * (float)i / (float)(across - 1),
+                                  (float)camera->height * (float)j / (float)(across - 1),
+                                  &direction)) {
+                include_direction(&seen, view, direction);
+            } else {
+                direction = rf_vec3_of(0, 0, 0);
+                seen.any_missing = true;
+            }
+            const rf_vec3 neighbours[2] = {latest[i], latest[i ? i - 1 : 0]};
+            for (int k = 0; k < 2; k++)
+                if (rf_length(neighbours[k]) > 0 && rf_length(direction) > 0)
+                    seen.coarsest = fmaxf(seen.coarsest, angle_between(direction, neighbours[k]));
+            latest[i] = direction;
+        }
+    }
+    return seen;
+}
+
+static void add_planes(rf_frustum *frustum, const rf_view *view, const probed *seen, float margin) {
+    const float widening = margin / powf(cosf(seen->widest + margin), 2);
+    const float left = seen->low[0] - widening, right = seen->high[0] + widening;
+    const float top = seen->low[1] - widening, bottom = seen->high[1] + widening;
+    const rf_vec3 corners[4] = {
+        {left, top, 1}, {right, top, 1}, {right, bottom, 1}, {left, bottom, 1}};
+    for (int side = 0; side < 4; side++) {
+        const rf_vec3 normal = rf_normalized(
+            rf_cross(rf_to_world(view, corners[side]), rf_to_world(view, corners[(side + 1) % 4])));
+        const bool inward = rf_dot(normal, rf_to_world(view, corners[(side + 2) % 4])) > 0;
+        frustum->inward[side] = rf_scaled(normal, inward ? 1 : -1);
+    }
+}
+
+rf_frustum rf_frustum_of(const rf_camera *camera, const rf_world *world) {
+    const rf_view view = rf_view_of(camera, world);
+    const bool straight = view.lens == RF_LENS_PINHOLE;
+    const probed seen = probe(camera, &view, straight ? 2 : PROBES_ACROSS);
+
+    /* For what lies between probes. Towards the rim of a lens, directions change ever faster. */
+    const float margin = 1e-4F + (straight ? 0 : seen.coarsest * (seen.any_missing ? 4 : 1));
+    const bool unknown = !seen.any_found || seen.coarsest == 0;
+    const float half_angle = unknown ? RF_PI : fminf(seen.widest + margin, RF_PI);
+    rf_frustum frustum = {
+        .tip = rf_vec3_of(view.pose[0][3], view.pose[1][3], view.pose[2][3]),
+        .axis = rf_normalized(rf_to_world(&view, rf_vec3_of(0, 0, 1))),
+        .cosine = cosf(half_angle),
+        .sine = fmaxf(sinf(half_angle), 0),
+    };
+    if (half_angle < WIDEST_FOR_PLANES)
+        add_planes(&frustum, &view, &seen, margin);
+    return frustum;
+}

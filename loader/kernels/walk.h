@@ -1,0 +1,204 @@
+/* One ray's walk through a grid, which finds its samples as runs of adjacent intervals.
+ *
+ * Every step moves on by at least one cell, counted in integers, and a ray's samples are capped.
+ * So no input, however wild, makes a walk leave the grid's memory or go on for ever. */
+#ifndef RF_KERNELS_WALK_H
+#define RF_KERNELS_WALK_H
+
+#include "geometry/box.h"
+#include "kernels/cells.h"
+
+/* Runs that are kept for a ray between counting and writing. A ray with more is walked again. */
+#define RF_KEPT_RUNS 8
+
+typedef struct rf_run {
+    float start;
+    uint32_t count;
+} rf_run;
+
+/* Where a ray's samples go. Its threads, `lanes` of them, write every lanes-th one each. */
+typedef struct rf_sample_writer {
+    const rf_samples *samples;
+    size_t row;
+    uint64_t first;
+    uint32_t count;
+    uint32_t lane, lanes;
+} rf_sample_writer;
+
+typedef struct rf_walk {
+    rf_line line;
+    float step, cone;
+    float t;                          /* where the next interval starts */
+    rf_run run;                       /* the one that ends at t; it may be empty */
+    uint32_t sample_count, run_count; /* before that run */
+    bool too_long;
+    rf_run *kept;                   /* finished runs go either here */
+    const rf_sample_writer *writer; /* or here */
+} rf_walk;
+
+/* Where interval `index` of a run starts. A run has either equal steps or growing ones. */
+RF_SHARED float rf_run_edge(const rf_walk *walk, float start, uint32_t index) {
+    if (start * walk->cone <= walk->step)
+        return start + (float)index * walk->step;
+    /* (1 + cone)^index - 1, by squaring, without ever rounding a small number against 1. */
+    float growth = 0;
+    for (float factor = walk->cone; index; index >>= 1, factor += factor + factor * factor)
+        growth += index & 1 ? factor + growth * factor : 0;
+    return start + start * growth;
+}
+
+RF_SHARED void rf_write_run(const rf_walk *walk, rf_run run) {
+    const rf_sample_writer *writer = walk->writer;
+    const rf_samples *out = writer->samples;
+    /* The bound holds even if the grid was changed since the samples were counted. */
+    for (uint32_t i = writer->lane; i < run.count && walk->sample_count + i < writer->count;
+         i += writer->lanes) {
+        const uint64_t sample = writer->first + walk->sample_count + i;
+        const float start = rf_run_edge(walk, run.start, i);
+        const float end = rf_run_edge(walk, run.start, i + 1);
+        if (out->ray_index)
+            out->ray_index[sample] = (int64_t)writer->row;
+        if (out->t_start)
+            out->t_start[sample] = start;
+        if (out->t_end)
+            out->t_end[sample] = end;
+        for (int axis = 0; out->position && axis < 3; axis++)
+            out->position[3 * sample + axis] =
+                walk->line.origin[axis] + walk->line.direction[axis] * (0.5f * (start + end));
+    }
+}
+
+RF_SHARED void rf_end_run(rf_walk *walk) {
+    if (walk->run.count == 0)
+        return;
+    if (walk->writer)
+        rf_write_run(walk, walk->run);
+    else if (walk->run_count < RF_KEPT_RUNS)
+        walk->kept[walk->run_count] = walk->run;
+    walk->sample_count += walk->run.count;
+    walk->run_count++;
+    walk->run.count = 0;
+}
+
+RF_SHARED float rf_next_step(const rf_walk *walk) {
+    return RF_MAX(walk->t * walk->cone, walk->step);
+}
+
+/* Passes over the intervals whose midpoints lie before `end`. As in nerfacc, the step does not grow
+ * on the way. */
+RF_SHARED void rf_skip_to(rf_walk *walk, float end) {
+    const float step = rf_next_step(walk);
+    if (walk->t + 0.5f * step < end) {
+        rf_end_run(walk);
+        walk->t += ceilf((end - walk->t) / step - 0.5f) * step;
+    }
+}
+
+/* Takes the intervals whose midpoints lie before `end`. */
+RF_SHARED void rf_sample_to(rf_walk *walk, float end) {
+    while (walk->t + 0.5f * rf_next_step(walk) < end) {
+        const bool equal_steps = walk->t * walk->cone <= walk->step;
+        float count = 1;
+        if (equal_steps) {
+            count = ceilf((end - walk->t) / walk->step - 0.5f);
+            if (walk->cone > 0)
+                count = RF_MIN(floorf((walk->step / walk->cone - walk->t) / walk->step) + 1, count);
+            count = RF_MAX(count, 1);
+        }
+        if (count > (float)(RF_MAX_RAY_SAMPLES - walk->sample_count - walk->run.count)) {
+            walk->too_long = true;
+            return;
+        }
+        if (walk->run.count == 0)
+            walk->run.start = walk->t;
+        walk->run.count += (uint32_t)count;
+        walk->t = equal_steps ? walk->run.start + (float)walk->run.count * walk->step
+                              : walk->t + walk->t * walk->cone;
+        if (equal_steps && walk->t * walk->cone > walk->step)
+            rf_end_run(walk);
+    }
+}
+
+/* `value` rounded down and brought into low .. high. NaN gives low. */
+RF_SHARED uint32_t rf_clamped_cell(float value, uint32_t low, uint32_t high) {
+    value = RF_MAX(value, (float)low);
+    return (uint32_t)RF_MIN(value, (float)high);
+}
+
+/* Walks one level's cells from distance `entry` to `end`. */
+RF_SHARED void rf_walk_level(rf_walk *walk, const rf_cells *cells, uint32_t level, float entry,
+                             float end) {
+    const rf_box box = rf_level_box(cells, level);
+    float origin[3], pace[3], inverse[3]; /* in cells */
+    rf_cell cell;
+    cell.level = level;
+    for (int axis = 0; axis < 3; axis++) {
+        const float scale = (float)cells->resolution[axis] / (box.max[axis] - box.min[axis]);
+        origin[axis] = (walk->line.origin[axis] - box.min[axis]) * scale;
+        pace[axis] = walk->line.direction[axis] * scale;
+        inverse[axis] = 1 / pace[axis];
+        cell.at[axis] =
+            rf_clamped_cell(origin[axis] + pace[axis] * entry, 0, cells->resolution[axis] - 1);
+    }
+
+    do {
+        /* With equal steps, it makes no difference to cross an empty brick all at once. */
+        const uint64_t brick = cells->occupied[rf_brick_of(cells, &cell)];
+        const uint32_t spread = brick == 0 && walk->cone == 0 ? RF_BRICK_SIDE - 1 : 0;
+        uint32_t last[3]; /* the farthest cell of what is being crossed */
+        float crossing[3], exit = end;
+        for (int axis = 0; axis < 3; axis++) {
+            last[axis] = pace[axis] > 0 ? cell.at[axis] | spread : cell.at[axis] & ~spread;
+            const float face = (float)(last[axis] + (pace[axis] > 0));
+            crossing[axis] =
+                rf_is_finite(inverse[axis]) ? (face - origin[axis]) * inverse[axis] : INFINITY;
+            exit = RF_MIN(crossing[axis], exit);
+        }
+
+        const bool occupied = brick >> rf_bit_of(&cell) & 1;
+        if (occupied || walk->cone > 0)
+            rf_skip_to(walk, occupied ? entry : exit);
+        if (occupied)
+            rf_sample_to(walk, exit);
+        if (!(exit < end) || walk->too_long)
+            return;
+
+        entry = RF_MAX(exit, entry);
+        for (int axis = 0; axis < 3; axis++) {
+            const uint32_t at = cell.at[axis];
+            if (crossing[axis] <= exit)
+                cell.at[axis] = pace[axis] > 0 ? last[axis] + 1 : last[axis] - 1;
+            else
+                cell.at[axis] = rf_clamped_cell(origin[axis] + pace[axis] * exit,
+                                                RF_MIN(at, last[axis]), RF_MAX(at, last[axis]));
+        }
+    } while (rf_cell_exists(cells, &cell));
+}
+
+/* Walks in through the levels as far as the line reaches, and out again. */
+RF_SHARED void rf_walk_grid(rf_walk *walk, const rf_cells *cells) {
+    uint32_t level = cells->levels - 1;
+    rf_box box = rf_level_box(cells, level);
+    float entry, enter, leave;
+    if (!rf_clip_line(&walk->line, &box, &entry, &leave))
+        return;
+    walk->t = walk->line.near;
+    rf_skip_to(walk, entry);
+
+    for (bool inward = true; level < cells->levels && !walk->too_long; level += inward ? -1U : 1) {
+        box = rf_level_box(cells, level ? level - 1 : 0);
+        inward = inward && level > 0 && rf_clip_line(&walk->line, &box, &enter, &leave);
+        if (!inward) {
+            box = rf_level_box(cells, level);
+            rf_clip_line(&walk->line, &box, &enter, &leave);
+        }
+        const float end = inward ? enter : leave;
+        if (entry < end) {
+            rf_walk_level(walk, cells, level, entry, end);
+            entry = end;
+        }
+    }
+    rf_end_run(walk);
+}
+
+#endif
