@@ -40,6 +40,17 @@ static rf_status set_current(int ordinal) {
     return check(cudaSetDevice(ordinal), "select the GPU");
 }
 
+/* By default, a thread that waits for an event spoils a graph that any other is capturing. */
+static rf_status adopt_thread(int ordinal) {
+    enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    RF_TRY(check(cudaThreadExchangeStreamCaptureMode(&mode), "set up a thread"));
+    return set_current(ordinal);
+}
+
+static rf_status load_kernels(void) {
+    return check(rf_load_draw(), "load the ray kernel");
+}
+
 static rf_status query(rf_device_info *info) {
     int ordinal;
     size_t free_bytes, total_bytes;
@@ -132,6 +143,8 @@ static rf_status scan(rf_counts *counts, uint64_t length, void *queue) {
 const rf_backend rf_cuda_backend = {
     .get_current = get_current,
     .set_current = set_current,
+    .adopt_thread = adopt_thread,
+    .load_kernels = load_kernels,
     .query = query,
     .alloc = alloc,
     .free = free_memory,

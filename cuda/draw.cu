@@ -11,6 +11,11 @@ static __global__ void __launch_bounds__(block_threads)
                          draw.row + ray);
 }
 
+cudaError_t rf_load_draw(void) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, draw_rays);
+}
+
 cudaError_t rf_launch_draw(const rf_draw *draw, cudaStream_t stream) {
     void *arguments[] = {const_cast<rf_draw *>(draw)};
     return cudaLaunchKernel(draw_rays, rf_divide_up(draw->count, block_threads), block_threads,

@@ -10,6 +10,7 @@
 extern "C" {
 #endif
 
+cudaError_t rf_load_draw(void);
 cudaError_t rf_launch_draw(const rf_draw *draw, cudaStream_t stream);
 cudaError_t rf_launch_map(rf_kernel_id kernel, const void *args, uint64_t count,
                           cudaStream_t stream);

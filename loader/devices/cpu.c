@@ -21,6 +21,10 @@ static rf_status set_current(int ordinal) {
     return RF_OK;
 }
 
+static rf_status load_kernels(void) {
+    return RF_OK;
+}
+
 static rf_status query(rf_device_info *info) {
     rf_host_memory(&info->free_bytes, &info->total_bytes);
     (void)snprintf(info->name, sizeof info->name, "CPU, %u cores", rf_cpu_count());
@@ -116,6 +120,8 @@ static rf_status scan(rf_counts *counts, uint64_t length, void *queue) {
 const rf_backend rf_cpu_backend = {
     .get_current = get_current,
     .set_current = set_current,
+    .adopt_thread = set_current,
+    .load_kernels = load_kernels,
     .query = query,
     .alloc = alloc,
     .free = free,

@@ -10,6 +10,8 @@
 static rf_status find_gpu(rf_device device, rf_target *target) {
     int current;
     RF_TRY(rf_cuda_backend.get_current(&current));
+    if (device == RF_DEVICE_AUTO)
+        RF_TRY(rf_cuda_backend.load_kernels());
     const int ordinal = device >= RF_DEVICE_CUDA_AT(0) ? device - RF_DEVICE_CUDA_AT(0) : current;
     *target = (rf_target){&rf_cuda_backend, ordinal, RF_DEVICE_CUDA_AT(ordinal)};
     return RF_OK;

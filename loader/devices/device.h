@@ -9,10 +9,12 @@ extern "C" {
 #endif
 
 /* A queue is a cudaStream_t and an event a cudaEvent_t. The CPU does its work at once, so there
- * both are NULL. All entries but the first two work on the calling thread's current device. */
+ * both are NULL. All entries but the first three work on the calling thread's current device. */
 typedef struct rf_backend {
     rf_status (*get_current)(int *ordinal);
     rf_status (*set_current)(int ordinal);
+    rf_status (*adopt_thread)(int ordinal); /* sets up a thread of the library's own */
+    rf_status (*load_kernels)(void);        /* fails on a GPU that they were not built for */
     rf_status (*query)(rf_device_info *info);
 
     rf_status (*alloc)(size_t bytes, void **memory);

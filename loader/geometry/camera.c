@@ -8,6 +8,9 @@
 #define MAX_MAGNITUDE 1e15
 #define MIN_FOCAL_PX 1e-6
 
+#define FOLD_SEARCH_STEP 0.04F /* radians */
+#define MIN_GROWTH 0.03F       /* of the radius in the picture with the angle; 1 on the axis */
+
 /* Places in a view's run of radial, tangential and prism terms. */
 enum { K1, K2, K3, K4, K5, K6, P1, P2, X1, X2, Y1, Y2, TERM_COUNT };
 
@@ -146,6 +149,44 @@ rf_status rf_world_init(rf_world *world, const double *rows) {
     return RF_OK;
 }
 
+/* The radius before distortion that belongs to an angle from the axis. */
+static float radius_at(const rf_view *view, float angle) {
+    return rf_lens_is_perspective(view->lens) ? tanf(angle) : angle;
+}
+
+/* Whether the picture still grows with the angle, and fast enough to be inverted. */
+static bool unfolds_at(const rf_view *view, float radius) {
+    const rf_distorted d = rf_distort(view, RF_TERMS_RADIAL, radius, 0);
+    const float growth = d.dx_du * (rf_lens_is_perspective(view->lens) ? 1 + radius * radius : 1);
+    return d.x > 0 && growth > MIN_GROWTH && growth < INFINITY;
+}
+
+/* A fitted polynomial may fold back and then rise again. What lies past the first fold is no ray
+ * of the real lens. Leaving it out also keeps the pixels that have a ray a convex region. */
+static float widest_radius(const rf_view *view, const rf_camera *camera) {
+    const double x = fmax(camera->cx, camera->width - camera->cx) / camera->fx;
+    const double y = fmax(camera->cy, camera->height - camera->cy) / camera->fy;
+    const double past_the_corners = 1.5 * (hypot(x, y) + y * fabs(camera->skew) / camera->fx) + 0.1;
+    const float last_angle = rf_lens_is_perspective(view->lens) ? 0.999F * RF_PI / 2 : RF_PI;
+
+    float angle = 0, radius = 0, reached = 0;
+    for (float step = FOLD_SEARCH_STEP; step > 1e-5F && angle < last_angle;) {
+        const float next_angle = fminf(angle + step, last_angle),
+                    next = radius_at(view, next_angle);
+        const float distorted = rf_distort(view, RF_TERMS_RADIAL, next, 0).x;
+        if (distorted < reached || !unfolds_at(view, next)) {
+            step /= 2;
+            continue;
+        }
+        angle = next_angle;
+        radius = next;
+        reached = distorted;
+        if (reached > past_the_corners)
+            break;
+    }
+    return radius;
+}
+
 rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
     rf_view view = {
         .inverse_fx = (float)(1 / camera->fx),
@@ -179,5 +220,7 @@ rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
     memcpy(view.prism, &terms[X1], sizeof view.prism);
     if (!distorts && rf_lens_is_perspective(view.lens))
         view.lens = RF_LENS_PINHOLE;
+    if (view.lens >= RF_LENS_OPENCV && view.lens <= RF_LENS_FISHEYE624)
+        view.widest = powf(widest_radius(&view, camera), 2);
     return view;
 }

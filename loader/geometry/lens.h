@@ -2,6 +2,8 @@
 #ifndef RF_GEOMETRY_LENS_H
 #define RF_GEOMETRY_LENS_H
 
+#include <assert.h>
+
 #include "geometry/vector.h"
 #include "rayfeed.h"
 
@@ -11,13 +13,16 @@
 typedef struct __attribute__((aligned(16))) rf_view {
     float pose[3][4];
     float inverse_fx, inverse_fy, cx, cy, skew;
-    uint32_t lens;
-    uint32_t image; /* its index in the store */
+    float widest; /* the squared radius, before distortion, within which the lens does not fold */
+    uint32_t lens : 8;
+    uint32_t image : 24; /* its index in the store */
     float depth_scale;
     /* In one order for all lenses: the radial terms (or the lens's own parameters), p1 and p2,
      * and the prism terms of x and then of y. */
     float radial[6], tangential[2], prism[4];
 } rf_view;
+
+static_assert(sizeof(rf_view) == 128, "a budget's segment size, and so the order, depends on it");
 
 /* The terms of a view that one step of distortion applies. FISHEYE624 takes two steps. */
 enum { RF_TERMS_RADIAL = 1, RF_TERMS_DECENTERING = 2, RF_TERMS_ALL = 3 };
@@ -73,7 +78,7 @@ RF_SHARED bool rf_undistort(const rf_view *view, int terms, float *x, float *y) 
     for (int iteration = 0; iteration < 32; iteration++) {
         const rf_distorted d = rf_distort(view, terms, u, v);
         const float area = rf_unfolded_area(&d);
-        if (area == 0) {
+        if (area == 0 || (terms & RF_TERMS_RADIAL && u * u + v * v > view->widest)) {
             u *= 0.75f;
             v *= 0.75f;
             continue;

@@ -11,8 +11,9 @@
  *         rf_batch_alloc(rf_stream_device(stream), 4096, RF_FIELDS_BASIC, &batch) ||
  *         rf_stream_next(stream, 4096, &batch, NULL))
  *         fprintf(stderr, "%s\n", rf_last_error());
- *     // batch.origin, batch.direction and batch.color now hold 4096 rays, on the GPU if there is
- * one. rf_batch_free(rf_stream_device(stream), &batch); rf_stream_close(stream);
+ *     // batch.origin, .direction and .color now hold 4096 rays, on the GPU if there is one.
+ *     rf_batch_free(rf_stream_device(stream), &batch);
+ *     rf_stream_close(stream);
  *     rf_store_close(store);
  *
  * Rules for every call:
@@ -26,7 +27,8 @@
  * Threads   Any number of threads may share an rf_store, or a handle that they pass as const.
  *           Otherwise a handle serves one thread at a time. Different handles are independent.
  * CUDA      `cuda_stream` is a cudaStream_t, NULL for the default stream; the CPU ignores it. No
- *           call changes your current device. Calls cannot be captured into a CUDA graph.
+ *           call changes your current device, but putting it back creates its context; so with
+ *           several GPUs, select yours first. Calls cannot be captured into a CUDA graph.
  * fork      A stream does not survive fork(): in the child its calls fail.
  */
 #ifndef RAYFEED_H
@@ -335,8 +337,8 @@ RF_API rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_ba
  *
  * 1. Every usable pixel of the chosen images comes once in each epoch, across all ranks together.
  * 2. The capture is covered evenly, coarse to fine, wherever in an epoch training stops.
- * 3. Ray number n depends on the store, the images, the seed, the segment size (which follows from
- *    the budget), the rank and the world size, and on nothing else.
+ * 3. Ray number n depends on the store, the images, disregard_mask, the seed, the segment size
+ *    (which follows from the budget), the rank and the world size, and on nothing else.
  * 4. A checkpoint resumes exactly, at a cost that does not grow with the length of the run.
  */
 typedef struct rf_stream rf_stream;
@@ -359,11 +361,12 @@ typedef struct rf_stream_options {
 
     uint64_t seed;
     uint32_t rank;
-    uint32_t world_size; /* 0 is 1. Ranks must agree on store, images and seed, not on budget. */
+    uint32_t world_size; /* 0 is 1. Ranks must agree on store, images, masks and seed. */
 
     /* A hard cap on the device memory that the stream allocates, all of it at open, in steps of
-     * 2 MiB. More buys speed, not quality. If 0, budget_fraction of the free memory; if that is 0
-     * too, a twentieth of it, from 64 MiB to 2 GiB, and less if that cannot be had. */
+     * 2 MiB. More buys speed, not quality, and ranks may differ. If 0, budget_fraction of the free
+     * memory; if that is 0 too, a twentieth of it, from 64 MiB to 2 GiB. These two are halved while
+     * allocation fails. */
     uint64_t budget_bytes;
     double budget_fraction;
 

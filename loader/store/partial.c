@@ -82,8 +82,14 @@ static void sync_folder_of(const char *path) {
 
 rf_status rf_partial_commit(rf_partial *file) {
     /* A write that failed may have left bytes past the end. */
-    if (ftruncate(file->fd, (off_t)file->length) != 0 || fsync(file->fd) != 0)
+    if (ftruncate(file->fd, (off_t)file->length) != 0)
         return failed_to("write it to disk", file->path);
+    /* The system reports lost writes only once, so a second try would seem to succeed. */
+    if (file->lost_writes || fsync(file->fd) != 0) {
+        errno = file->lost_writes ? EIO : errno;
+        file->lost_writes = true;
+        return failed_to("write it to disk", file->path);
+    }
     if (rename(file->path, file->final_path) != 0)
         return failed_to("give the store this name", file->final_path);
     file->owned = false;

@@ -11,6 +11,7 @@ typedef struct rf_partial {
     int fd;
     uint64_t length;
     bool owned; /* we hold its lock, and it still has its temporary name */
+    bool lost_writes;
 } rf_partial;
 
 /* Needs rf_partial_close even if it fails. */

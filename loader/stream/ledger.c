@@ -112,8 +112,8 @@ void rf_ledger_report(rf_ledger *ledger, rf_stream_stats *stats) {
     stats->read_count = ledger->read_count;
     stats->stall_count = ledger->stall_count;
     stats->stall_seconds = ledger->stall_seconds;
-    stats->ready_rays = UINT64_MAX;
-    if (ledger->filled != UINT64_MAX) {
+    stats->ready_rays = ledger->stopped ? 0 : UINT64_MAX;
+    if (!ledger->stopped && ledger->filled != UINT64_MAX) {
         const uint64_t ready = rf_segment_at(ledger->order, ledger->filled).begin;
         stats->ready_rays = ready - RF_MIN(ready, stats->position);
     }

@@ -28,6 +28,7 @@ static rf_status upload_views(const rf_ring *ring, const rf_selection *selection
 rf_status rf_ring_open(rf_ring *ring, const rf_selection *selection, const rf_world *world,
                        uint32_t records) {
     const rf_backend *backend = ring->target.backend;
+    RF_TRY(backend->load_kernels());
     RF_TRY(backend->queue_create(&ring->upload_queue));
     RF_TRY(backend->event_create(&ring->drawn));
     RF_TRY(backend->event_create(&ring->released));

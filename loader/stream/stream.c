@@ -190,13 +190,17 @@ rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
 }
 
 static rf_status restart(rf_stream *stream, const rf_order *order, uint64_t position) {
-    rf_prefetch_stop(&stream->prefetch);
-    if (order)
-        stream->blueprint.order = *order;
+    rf_order *ours = &stream->blueprint.order;
+    const bool same_records = ours->resident && !stream->prefetch.ledger.stopped &&
+                              (!order || (order->resident && order->key.seed == ours->key.seed));
+    if (!same_records)
+        rf_prefetch_stop(&stream->prefetch);
+    if (!same_records && order)
+        *ours = *order;
     stream->position = position;
-    stream->oldest = rf_segment_at(&stream->blueprint.order, position);
+    stream->oldest = rf_segment_at(ours, position);
     stream->segment = (rf_segment){0};
-    return rf_prefetch_start(&stream->prefetch, position);
+    return same_records ? RF_OK : rf_prefetch_start(&stream->prefetch, position);
 }
 
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {

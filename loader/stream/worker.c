@@ -99,7 +99,7 @@ static rf_status work_while_there_is_room(rf_worker *worker) {
 
 static rf_status work(rf_worker *worker) {
     const rf_target *target = &worker->ring->target;
-    RF_TRY(target->backend->set_current(target->ordinal));
+    RF_TRY(target->backend->adopt_thread(target->ordinal));
     for (;;) {
         bool taken;
         RF_TRY(take_job(worker, 0, true, &taken));
