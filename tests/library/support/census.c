@@ -39,16 +39,20 @@ pixel_census begin_census(const test_capture *capture) {
     return begun;
 }
 
-void count_rays(pixel_census *census, rf_stream *stream, size_t count) {
-    ray_list drawn = draw(stream, count);
-    assert_true_values(census->capture, &drawn);
-    for (size_t ray = 0; ray < count; ray++) {
-        uint32_t index = drawn.batch.image[ray];
-        uint32_t x = drawn.batch.pixel[2 * ray], y = drawn.batch.pixel[2 * ray + 1];
+void count_listed_rays(pixel_census *census, const ray_list *rays) {
+    assert_true_values(census->capture, rays);
+    for (size_t ray = 0; ray < rays->count; ray++) {
+        uint32_t index = rays->batch.image[ray];
+        uint32_t x = rays->batch.pixel[2 * ray], y = rays->batch.pixel[2 * ray + 1];
         uint8_t *seen = &census->seen[index][(size_t)y * census->capture->specs[index].width + x];
         check(!*seen, "image %u (%u, %u) came twice", index, x, y);
         *seen = true;
     }
+}
+
+void count_rays(pixel_census *census, rf_stream *stream, size_t count) {
+    ray_list drawn = draw(stream, count);
+    count_listed_rays(census, &drawn);
     free_rays(&drawn);
 }
 

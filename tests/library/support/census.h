@@ -14,7 +14,8 @@ void assert_true_values(const test_capture *capture, const ray_list *rays);
 
 pixel_census begin_census(const test_capture *capture);
 
-/* Draws rays. Fails at a wrong value, and at a pixel that has come before. */
+/* Both fail at a wrong value, and at a pixel that has come before. The second draws the rays. */
+void count_listed_rays(pixel_census *census, const ray_list *rays);
 void count_rays(pixel_census *census, rf_stream *stream, size_t count);
 
 /* The pixels seen must be just those that the options choose. */

@@ -106,6 +106,11 @@ uint64_t scramble(uint64_t key) {
     return key;
 }
 
+float random_between(uint64_t *key, double low, double high) {
+    *key = scramble(*key);
+    return (float)(low + (high - low) * (double)(*key >> 11) * 0x1p-53);
+}
+
 file_contents read_file(const char *path) {
     struct stat info;
     FILE *file = fopen(path, "rb");

@@ -48,6 +48,9 @@ void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull))
 /* Well-mixed bits that depend on the key alone. */
 uint64_t scramble(uint64_t key);
 
+/* Uniform. Each call advances the key. */
+float random_between(uint64_t *key, double low, double high);
+
 typedef struct {
     uint8_t *bytes;
     size_t size;

@@ -1,5 +1,7 @@
 #include "rays.h"
 
+#include "arrays.h"
+
 #define FIELD(member, flag, words)                                                                 \
     { #member, flag, offsetof(rf_batch, member), (words) * sizeof(uint32_t) }
 
@@ -26,6 +28,21 @@ rf_batch rows_from(const rf_batch *batch, size_t first) {
         memcpy((char *)&rest + field->offset, &array, sizeof array);
     }
     return rest;
+}
+
+rf_batch guarded_batch(size_t rows) {
+    rf_batch batch = RF_INIT(rf_batch);
+    for (const batch_field *field = batch_fields; field < batch_fields + BATCH_FIELD_COUNT;
+         field++) {
+        void *array = device_array(test_device, rows * field->row_bytes);
+        memcpy((char *)&batch + field->offset, &array, sizeof array);
+    }
+    return batch;
+}
+
+void release_batch(const rf_batch *batch, size_t rows) {
+    for (const batch_field *field = batch_fields; field < batch_fields + BATCH_FIELD_COUNT; field++)
+        release(test_device, field_array(batch, field), rows * field->row_bytes);
 }
 
 rf_stream_options small_options(void) {

@@ -28,6 +28,10 @@ uint8_t *field_array(const rf_batch *batch, const batch_field *field);
 /* The same arrays, from row `first` on. */
 rf_batch rows_from(const rf_batch *batch, size_t first);
 
+/* Every field as a device_array on the device under test. Releasing checks the guards. */
+rf_batch guarded_batch(size_t rows);
+void release_batch(const rf_batch *batch, size_t rows);
+
 /* For the device under test, with the smallest budget and two threads. */
 rf_stream_options small_options(void);
 rf_stream *open_stream(const test_capture *capture, rf_stream_options options);
