@@ -64,7 +64,7 @@ static void add_planes(rf_frustum *frustum, const rf_view *view, const probed *s
         const rf_vec3 normal = rf_normalized(
             rf_cross(rf_to_world(view, corners[side]), rf_to_world(view, corners[(side + 1) % 4])));
         const bool inward = rf_dot(normal, rf_to_world(view, corners[(side + 2) % 4])) > 0;
-        frustum->inward[side] = rf_scaled(normal, inward ? 1 : -1);
+        frustum->inward[side] = rf_scaled(normal, inward ? 1.0F : -1.0F);
     }
 }
 

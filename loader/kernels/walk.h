@@ -41,9 +41,11 @@ RF_SHARED float rf_run_edge(const rf_walk *walk, float start, uint32_t index) {
     if (start * walk->cone <= walk->step)
         return start + (float)index * walk->step;
     /* (1 + cone)^index - 1, by squaring, without ever rounding a small number against 1. */
-    float growth = 0;
-    for (float factor = walk->cone; index; index >>= 1, factor += factor + factor * factor)
+    float growth = 0, factor = walk->cone;
+    for (; index; index >>= 1) {
         growth += index & 1 ? factor + growth * factor : 0;
+        factor += factor + factor * factor;
+    }
     return start + start * growth;
 }
 
