@@ -1,4 +1,5 @@
 /* Batches on the caller's own CUDA streams, which lag far behind the host. */
+#include "support/marching.h"
 #include "support/reference.h"
 
 #include <cuda_runtime_api.h>
@@ -35,6 +36,41 @@ TEST(a_lagging_stream_reads_its_records_before_they_are_overwritten) {
     rf_batch_free(test_device, &all);
 }
 
+/* A call's samples may still be unwritten when the next call reuses the marcher. */
+TEST(one_marcher_serves_several_streams_in_turn) {
+    enum { STREAMS = 3, RAYS_PER_CALL = 20000, RAYS = STREAMS * RAYS_PER_CALL };
+    test_grid grid = open_noisy_grid(lopsided_grid(27, 14, 33, 2), 0.3);
+    host_rays rays = random_rays(&grid.options.box, RAYS, 2);
+    const rf_march_options options = steps_of(0.05F);
+    sample_list expected = march(&grid, &rays, options), found = {0};
+    rf_marcher *marcher = open_marcher(test_device, RAYS_PER_CALL);
+    rf_rays rest = upload_rays(test_device, &rays);
+    cudaStream_t streams[STREAMS];
+    rf_samples samples[STREAMS];
+    rf_march_result results[STREAMS];
+    for (int i = 0; i < STREAMS; i++) {
+        assert_int_equal(cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking), 0);
+        samples[i] = guarded_samples(test_device, expected.sample_count, RAYS);
+        results[i] = RF_INIT(rf_march_result);
+    }
+    for (int i = 0; i < STREAMS; i++, rest.first += RAYS_PER_CALL)
+        assert_ok(
+            rf_march(marcher, grid.handle, &rest, &options, &samples[i], &results[i], streams[i]));
+    for (int i = 0; i < STREAMS; i++) {
+        assert_int_equal(cudaStreamSynchronize(streams[i]), 0);
+        assert_int_equal(cudaStreamDestroy(streams[i]), 0);
+        collect_samples(&found, test_device, &samples[i], found.ray_count, &results[i]);
+        release_samples(test_device, &samples[i], RAYS);
+    }
+    assert_int_equal(found.ray_count, RAYS);
+    assert_same_samples(&found, &expected, 0);
+    free_samples(&found), free_samples(&expected);
+    release_rays(test_device, &rest);
+    free_host_rays(&rays);
+    rf_marcher_close(marcher);
+    rf_grid_close(grid.handle);
+}
+
 TEST(the_current_device_stays_as_it_was) {
     int devices, current;
     assert_int_equal(cudaGetDeviceCount(&devices), 0);
@@ -55,6 +91,7 @@ int main(int argc, char **argv) {
     begin_suite(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lagging_stream_reads_its_records_before_they_are_overwritten),
+        cmocka_unit_test(one_marcher_serves_several_streams_in_turn),
         cmocka_unit_test(the_current_device_stays_as_it_was),
     };
     return cmocka_run_group_tests(tests, make_reference, free_reference);

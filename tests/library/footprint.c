@@ -20,8 +20,8 @@ static void assert_grown_by(int64_t before, uint64_t expected) {
     print_message("The sanitizer's allocator keeps no such account.\n");
     skip();
 #endif
-    /* A GPU hands out memory in pages of 2 MiB. */
-    int64_t slack = test_device == RF_DEVICE_CPU ? 64 << 10 : 2 << 20;
+    /* Handles take a little host memory, and both back ends align large blocks to 2 MiB. */
+    int64_t slack = (128 << 10) + (expected ? 2 << 20 : 0);
     int64_t grown = bytes_in_use() - before;
     check(llabs(grown - (int64_t)expected) <= slack, "%" PRId64 " bytes were taken, not %" PRIu64,
           grown, expected);

@@ -206,6 +206,10 @@ static float *points_at(const test_grid *grid, rf_update_options options, size_t
     return points;
 }
 
+static bool is_same_point(const float *one, const float *other) {
+    return one[0] == other[0] && one[1] == other[1] && one[2] == other[2];
+}
+
 TEST(points_fill_their_cells_and_follow_step_and_seed) {
     rf_grid_options shape = lopsided_grid(20, 20, 20, 1);
     shape.box = (rf_box){{0, 0, 0}, {20, 20, 20}};
@@ -225,7 +229,7 @@ TEST(points_fill_their_cells_and_follow_step_and_seed) {
         for (size_t axis = 0; axis < 3; axis++)
             octant = 2 * octant + (size_t)(2 * points[at + axis]) % 2;
         octants[octant]++;
-        repeats += points[at] == later[at] || points[at] == other[at];
+        repeats += is_same_point(points + at, later + at) || is_same_point(points + at, other + at);
     }
     for (size_t octant = 0; octant < 8; octant++)
         assert_in_range(octants[octant], 850, 1150);

@@ -183,6 +183,7 @@ TEST(senseless_options_are_refused_by_name) {
         {"cone_angle", {.step_size = 1, .cone_angle = 1e-6F}},
         {"cone_angle", {.step_size = 1, .cone_angle = 1.5F}},
         {"cone_angle", {.step_size = 1, .cone_angle = NAN}},
+        {"near", {.step_size = 1, .near = -1}},
         {"near", {.step_size = 1, .near = NAN}},
         {"near", {.step_size = 1, .near = INFINITY}},
         {"far", {.step_size = 1, .far = NAN}},

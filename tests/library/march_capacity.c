@@ -1,6 +1,8 @@
 /* Samples never overflow their arrays, and rays that do not fit come in the next call. */
 #include "support/marching.h"
 
+#include <pthread.h>
+
 enum { RAYS = 1531 };
 
 static test_grid grid;
@@ -138,6 +140,47 @@ TEST(hundreds_of_thousands_of_rays_in_one_call) {
     rf_grid_close(coarse.handle);
 }
 
+typedef struct {
+    pthread_t thread;
+    rf_marcher *marcher;
+    rf_rays rays;
+    rf_samples samples;
+    rf_march_result result;
+    rf_status status;
+} marching_thread;
+
+static void *march_repeatedly(void *argument) {
+    marching_thread *self = argument;
+    for (int round = 0; round < 10 && self->status == RF_OK; round++)
+        self->status = rf_march(self->marcher, grid.handle, &self->rays, &options, &self->samples,
+                                &self->result, NULL);
+    return NULL;
+}
+
+TEST(threads_may_share_a_grid) {
+    static marching_thread threads[3];
+    marching_thread *const end = threads + COUNT_OF(threads);
+    for (marching_thread *one = threads; one < end; one++)
+        *one = (marching_thread){.marcher = open_marcher(test_device, RAYS),
+                                 .rays = upload_rays(test_device, &rays),
+                                 .samples = guarded_samples(test_device, whole.sample_count, RAYS),
+                                 .result = RF_INIT(rf_march_result)};
+    for (marching_thread *one = threads; one < end; one++)
+        assert_int_equal(pthread_create(&one->thread, NULL, march_repeatedly, one), 0);
+    for (marching_thread *one = threads; one < end; one++)
+        assert_int_equal(pthread_join(one->thread, NULL), 0);
+    for (marching_thread *one = threads; one < end; one++) {
+        assert_int_equal(one->status, RF_OK);
+        sample_list found = {0};
+        collect_samples(&found, test_device, &one->samples, 0, &one->result);
+        assert_same_samples(&found, &whole, 0);
+        free_samples(&found);
+        release_samples(test_device, &one->samples, RAYS);
+        release_rays(test_device, &one->rays);
+        rf_marcher_close(one->marcher);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_capacity_gives_the_same_samples),
@@ -145,6 +188,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_ray_that_alone_does_not_fit_is_refused),
         cmocka_unit_test(arrays_that_are_left_out_change_nothing),
         cmocka_unit_test(hundreds_of_thousands_of_rays_in_one_call),
+        cmocka_unit_test(threads_may_share_a_grid),
     };
     begin_suite(argc, argv);
     return cmocka_run_group_tests(tests, march_in_one_call, free_all);

@@ -200,6 +200,27 @@ TEST(a_refused_call_leaves_the_stream_where_it_was) {
     close_trainer(&run);
 }
 
+TEST(a_failed_read_loses_no_ray) {
+    test_capture capture = make_streaming_capture("damaged.rays");
+    file_contents whole = read_file(capture.path);
+    write_file(capture.path, whole.bytes, whole.size / 2);
+    trainer run = open_trainer(&capture, 9000, 4000);
+    rf_march_result result;
+    rf_status status = RF_OK;
+    uint64_t position = 0;
+    while (position < reference.plan.epoch_rays && (status = try_step(&run, &result)) == RF_OK)
+        position += result.ray_count;
+    assert_int_equal(status, RF_ERROR_DAMAGED);
+    assert_int_equal(stats_of(run.stream).position, position);
+
+    write_file(capture.path, whole.bytes, whole.size);
+    assert_ok(rf_stream_seek(run.stream, position));
+    assert_next_step(&run, &reference.rays);
+    free(whole.bytes);
+    close_trainer(&run);
+    free_capture(&capture);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_ray_comes_across_segments_and_epochs),
@@ -208,6 +229,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_ray_count_follows_the_grid_whatever_came_before),
         cmocka_unit_test(a_checkpoint_and_a_saved_grid_resume_exactly),
         cmocka_unit_test(a_refused_call_leaves_the_stream_where_it_was),
+        cmocka_unit_test(a_failed_read_loses_no_ray),
     };
     begin_suite(argc, argv);
     return cmocka_run_group_tests(tests, make_reference, free_reference);

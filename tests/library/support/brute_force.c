@@ -74,17 +74,25 @@ static void assert_sound_intervals(const judged_ray *ray) {
     }
 }
 
+/* Like nerfacc, the library counts each run's steps on from the one before. So a sample may drift
+ * by one rounding for each earlier one, and the steps after it are judged from where it lies. */
 static size_t assert_even_steps(const judged_ray *ray) {
     const sample *next = ray->at;
     size_t excused = 0;
-    double last = last_distance(ray);
+    double last = last_distance(ray), drift = 0;
     for (size_t step = 0; ray->near + (double)step * ray->step < last; step++) {
-        double start = ray->near + (double)step * ray->step, middle = start + ray->step / 2;
+        double exact = ray->near + (double)step * ray->step, start = exact + drift;
+        double middle = start + ray->step / 2;
         bool given = next < ray->end && next->t_start < middle;
-        check(!given || fabs(next->t_start - start) <= slack_at(ray, start) / ray->length,
-              "ray %zu: step %zu starts at %.9g, not %.9g", ray->number, step, next->t_start,
-              start);
-        next += given;
+        if (given) {
+            double slack = slack_at(ray, start) / ray->length;
+            drift = next->t_start - exact;
+            check(fabs(next->t_start - start) <= slack &&
+                      fabs(drift) <= slack + (double)(next - ray->at) * FLT_EPSILON * exact,
+                  "ray %zu: step %zu starts at %.9g, not %.9g", ray->number, step, next->t_start,
+                  exact);
+            next++;
+        }
         if (is_due(ray, middle, 0, 0) == given)
             continue;
         check(may_be(ray, middle, given), "ray %zu: the sample at %.9g is %s", ray->number, middle,
@@ -95,17 +103,30 @@ static size_t assert_even_steps(const judged_ray *ray) {
     return excused;
 }
 
+static double last_empty_between(const judged_ray *ray, double from, double to) {
+    enum { PROBES = 4096 };
+    for (int probe = PROBES; probe > 0; probe--) {
+        double t = from + (to - from) * probe / PROBES;
+        if (may_be(ray, t, false))
+            return t;
+    }
+    return from;
+}
+
 /* A cone's step stays fixed across empty space, so where its intervals start depends on the cells
  * that it has crossed. Wherever they start, they cannot step over much. */
 static void assert_no_stretch_missed(const judged_ray *ray, double from, double to) {
     double t = from, last_empty = from;
     while (t < to) {
-        double step = step_at(ray, t);
+        double step = step_at(ray, t), longest = step * (1 + ray->cone_angle);
         if (may_be(ray, t, false))
             last_empty = t;
-        check(t - last_empty <= step * (1.125 + ray->cone_angle),
-              "ray %zu has no sample from %.9g to %.9g", ray->number, last_empty, t);
-        t += step / 8;
+        /* A midpoint may have fallen into a sliver of an empty cell, between two probes. */
+        if (t - last_empty > longest)
+            last_empty = last_empty_between(ray, last_empty, t);
+        check(t - last_empty <= longest, "ray %zu has no sample from %.9g to %.9g", ray->number,
+              last_empty, t);
+        t += step / 4;
     }
 }
 
