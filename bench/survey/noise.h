@@ -10,7 +10,7 @@ enum { NOISE_SIDE = 1 << NOISE_CELL_BITS };
 
 /* The first row and column come again at the end, which spares each lookup a test. */
 typedef struct noise_table {
-    int8_t at[NOISE_SIDE + 1][NOISE_SIDE + 1];
+    uint8_t at[NOISE_SIDE + 1][NOISE_SIDE + 1];
 } noise_table;
 
 /* Each advances `state`, for which any value will do. */
@@ -19,18 +19,15 @@ double random_between(uint64_t *state, double low, double high);
 
 void noise_fill(noise_table *table, uint64_t *random);
 
+/* Mixes in a copy of `source` at four times the size, so that one lookup gives two scales. */
+void noise_mix_enlarged(noise_table *table, const noise_table *source);
+
 /* From -1 to 1 with a continuous slope, which stays under 3. `x` and `y` count cells. */
 double noise_smooth(const noise_table *table, double x, double y);
 
-/* From -1 to 1, bilinear, at table coordinates. It runs several times for each pixel. */
-static inline float noise_linear(const noise_table *table, uint32_t u, uint32_t v) {
-    const int8_t *top = &table->at[v >> NOISE_FRACTION_BITS][u >> NOISE_FRACTION_BITS];
-    const int8_t *bottom = top + sizeof table->at[0];
-    int across = (uint8_t)(u >> (NOISE_FRACTION_BITS - 8));
-    int down = (uint8_t)(v >> (NOISE_FRACTION_BITS - 8));
-    int upper = 256 * top[0] + across * (top[1] - top[0]);
-    int lower = 256 * bottom[0] + across * (bottom[1] - bottom[0]);
-    return (float)(256 * upper + down * (lower - upper)) * (1.0F / (128 * 256 * 256));
-}
+/* From -1 to 1, bilinear, at table coordinates. Many at once, so that the arithmetic vectorises. */
+enum { NOISE_RUN = 64 };
+void noise_linear(const noise_table *table, const uint32_t u[NOISE_RUN],
+                  const uint32_t v[NOISE_RUN], float values[restrict NOISE_RUN]);
 
 #endif

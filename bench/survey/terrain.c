@@ -15,16 +15,14 @@ static const octave COVER[] = {{90, 0.3}, {31, 0.3}, {11, 0.22}, {4.3, 0.13}};
 static const octave BRIGHTNESS[] = {{9, 0.16}, {3.7, 0.2}};
 static const octave WARMTH[] = {{47, 0.08}, {6.1, 0.1}};
 
-/* The layers that each pixel looks up. The finest decides how well a store compresses. The first
- * three hold more detail than a small model can, and so decide the PSNR that it reaches. */
+/* The layers that each pixel looks up. The first decides how well a store compresses. Both hold
+ * more detail than a small model can, and so decide the PSNR that it reaches. */
 static const struct {
     double cell_px;
     float cover, color[3];
 } GRAIN[] = {
-    {1.6, 0.00F, {17, 15, 11}},
-    {4.3, 0.01F, {12, 14, 14}},
-    {11, 0.03F, {19, 17, 13}},
-    {29, 0.08F, {22, 26, 20}},
+    {1.7, 0.02F, {35, 34, 30}},
+    {14, 0.14F, {38, 42, 32}},
 };
 
 /* What grows where, from a cover of -1 to 1. Stops that lie close together make an edge. */
@@ -55,9 +53,9 @@ typedef struct grain_map {
 struct terrain {
     field relief, cover, brightness, warmth;
     grain_map grain[CLI_COUNT(GRAIN)];
-    double steps_per_metre;
+    float steps_per_metre;
     float palette[PALETTE_SIZE][3];
-    noise_table noise;
+    noise_table noise, grain_noise;
 };
 
 static field place_field(const octave *octaves, size_t count, uint64_t *random) {
@@ -106,9 +104,11 @@ terrain *terrain_make(uint64_t seed, double pixel_metres) {
     land->warmth = place_field(WARMTH, CLI_COUNT(WARMTH), &random);
     for (size_t i = 0; i < CLI_COUNT(GRAIN); i++)
         land->grain[i] = place_grain(GRAIN[i].cell_px, &random);
-    land->steps_per_metre = STEPS_PER_PIXEL / pixel_metres;
+    land->steps_per_metre = (float)(STEPS_PER_PIXEL / pixel_metres);
     fill_palette(land->palette);
     noise_fill(&land->noise, &random);
+    noise_fill(&land->grain_noise, &random);
+    noise_mix_enlarged(&land->grain_noise, &land->noise);
     return land;
 }
 
@@ -146,35 +146,66 @@ ground terrain_ground(const terrain *land, vec3 point) {
     double light = 1 + 0.6 * fall + field_at(land, &land->brightness, point.x, point.y);
     double warmth = field_at(land, &land->warmth, point.x, point.y);
     return (ground){
-        .x = point.x,
-        .y = point.y,
+        .x = (float)point.x,
+        .y = (float)point.y,
         .cover = (float)field_at(land, &land->cover, point.x, point.y),
         .light = {(float)(light * (1 + warmth)), (float)light, (float)(light * (1 - warmth))},
     };
 }
 
 static int clamp(int value, int max) {
-    return value < 0 ? 0 : value > max ? max : value;
+    int positive = value < 0 ? 0 : value;
+    return positive > max ? max : positive;
+}
+
+/* What the grain adds to a run of spots. */
+typedef struct detail {
+    float cover[NOISE_RUN], color[3][NOISE_RUN];
+} detail;
+
+static detail sum_grain(const terrain *land, const ground *spots, uint32_t count) {
+    uint32_t x[NOISE_RUN] = {0};
+    uint32_t y[NOISE_RUN] = {0};
+    for (size_t i = 0; i < count; i++) {
+        x[i] = (uint32_t)(int32_t)(spots[i].x * land->steps_per_metre);
+        y[i] = (uint32_t)(int32_t)(spots[i].y * land->steps_per_metre);
+    }
+    detail sum = {0};
+    for (size_t layer = 0; layer < CLI_COUNT(GRAIN); layer++) {
+        const grain_map *map = &land->grain[layer];
+        uint32_t u[NOISE_RUN];
+        uint32_t v[NOISE_RUN];
+        float grain[NOISE_RUN];
+        for (int i = 0; i < NOISE_RUN; i++) {
+            u[i] = map->cosine * x[i] - map->sine * y[i] + map->shift_u;
+            v[i] = map->sine * x[i] + map->cosine * y[i] + map->shift_v;
+        }
+        noise_linear(&land->grain_noise, u, v, grain);
+        for (int i = 0; i < NOISE_RUN; i++) {
+            sum.cover[i] += grain[i] * GRAIN[layer].cover;
+            for (int channel = 0; channel < 3; channel++)
+                sum.color[channel][i] += grain[i] * GRAIN[layer].color[channel];
+        }
+    }
+    return sum;
+}
+
+static void paint_run(const terrain *land, const ground *spots, uint32_t count, uint8_t *rgb) {
+    const detail fine = sum_grain(land, spots, count);
+    float values[3 * NOISE_RUN];
+    for (size_t i = 0; i < count; i++) {
+        float entry = (spots[i].cover + fine.cover[i] + 1) * (0.5F * PALETTE_SIZE);
+        const float *base = land->palette[clamp((int)entry, PALETTE_SIZE - 1)];
+        for (int channel = 0; channel < 3; channel++)
+            values[3 * i + channel] =
+                base[channel] * spots[i].light[channel] + fine.color[channel][i];
+    }
+    for (size_t i = 0; i < 3 * (size_t)count; i++)
+        rgb[i] = (uint8_t)clamp((int)values[i], UINT8_MAX);
 }
 
 void terrain_paint(const terrain *land, const ground *spots, uint32_t count, uint8_t *rgb) {
-    for (const ground *spot = spots; spot < spots + count; spot++) {
-        uint32_t x = (uint32_t)(int64_t)(spot->x * land->steps_per_metre);
-        uint32_t y = (uint32_t)(int64_t)(spot->y * land->steps_per_metre);
-        float cover = spot->cover;
-        float detail[3] = {0};
-        for (size_t i = 0; i < CLI_COUNT(GRAIN); i++) {
-            const grain_map *map = &land->grain[i];
-            float grain = noise_linear(&land->noise, map->cosine * x - map->sine * y + map->shift_u,
-                                       map->sine * x + map->cosine * y + map->shift_v);
-            cover += grain * GRAIN[i].cover;
-            for (int channel = 0; channel < 3; channel++)
-                detail[channel] += grain * GRAIN[i].color[channel];
-        }
-        int entry = clamp((int)((cover + 1) * (0.5F * PALETTE_SIZE)), PALETTE_SIZE - 1);
-        for (int channel = 0; channel < 3; channel++) {
-            float value = land->palette[entry][channel] * spot->light[channel] + detail[channel];
-            *rgb++ = (uint8_t)clamp((int)value, UINT8_MAX);
-        }
-    }
+    for (uint32_t first = 0; first < count; first += NOISE_RUN)
+        paint_run(land, spots + first, count - first < NOISE_RUN ? count - first : NOISE_RUN,
+                  rgb + 3 * (size_t)first);
 }

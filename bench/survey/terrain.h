@@ -13,7 +13,7 @@ typedef struct terrain terrain;
 
 /* All that varies slowly over the ground, so that it may be interpolated over half a metre. */
 typedef struct ground {
-    double x, y;
+    float x, y;
     float cover;    /* decides what grows here */
     float light[3]; /* a factor on red, green and blue */
 } ground;
