@@ -1,0 +1,13 @@
+/* The results of a run, as text or JSON. */
+#ifndef TRAIN_REPORT_H
+#define TRAIN_REPORT_H
+
+#include "trainer.h"
+
+/* This process's resident memory; 0 where the system does not say. */
+uint64_t resident_bytes(void);
+
+/* `runtime_bytes` is the host memory that the CUDA runtime took to start. Returns a CLI status. */
+int report(const trainer *t, double psnr, uint64_t runtime_bytes);
+
+#endif
