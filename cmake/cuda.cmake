@@ -11,7 +11,8 @@ function(rayfeed_probe_nvcc nvcc problem)
 
   execute_process(COMMAND ${nvcc} --version OUTPUT_VARIABLE banner ERROR_QUIET)
   if(NOT banner MATCHES "release ([0-9]+)\\." OR CMAKE_MATCH_1 LESS 12)
-    set(${problem} "${nvcc} is not from CUDA 12 or later" PARENT_SCOPE)
+    set(${problem} "${nvcc} is not from CUDA 12 or later (set CUDACXX to one that is)"
+        PARENT_SCOPE)
     return()
   endif()
 

@@ -7,6 +7,10 @@
 /* On a GPU this is device-wide, so nothing else may allocate there meanwhile. */
 static int64_t bytes_in_use(void) {
     if (test_device == RF_DEVICE_CPU) {
+#ifdef __SANITIZE_ADDRESS__
+    print_message("The sanitizer's allocator keeps no such account.\n");
+    skip();
+#endif
         struct mallinfo2 heap = mallinfo2();
         return (int64_t)(heap.uordblks + heap.hblkhd);
     }
@@ -16,10 +20,6 @@ static int64_t bytes_in_use(void) {
 }
 
 static void assert_grown_by(int64_t before, uint64_t expected) {
-#ifdef __SANITIZE_ADDRESS__
-    print_message("The sanitizer's allocator keeps no such account.\n");
-    skip();
-#endif
     /* Handles take a little host memory, and both back ends align large blocks to 2 MiB. */
     int64_t slack = (128 << 10) + (expected ? 2 << 20 : 0);
     int64_t grown = bytes_in_use() - before;

@@ -167,10 +167,11 @@ static void assert_quarters(double chance) {
     const double quarter = (double)grid.level_cells / 4;
     for (size_t level = 0; level < grid.options.levels; level++) {
         double occupied = 0, taken[2] = {0}; /* of the empty cells, and of the occupied ones */
-        for (size_t cell = 0; cell < grid.level_cells; cell++)
-            occupied += cells.binaries[level * grid.level_cells + cell];
+        const size_t first = level * grid.level_cells, end = first + grid.level_cells;
+        for (size_t cell = first; cell < end; cell++)
+            occupied += cells.binaries[cell];
         for (size_t point = 0; point < proposed.count; point++)
-            if (proposed.cell[point] / grid.level_cells == level)
+            if (proposed.cell[point] >= first && proposed.cell[point] < end)
                 taken[cells.binaries[proposed.cell[point]]]++;
         double empty = (double)grid.level_cells - occupied;
         check(taken[0] >= 0.2 * empty && taken[0] <= 0.28 * empty, "%g of %g empty cells", taken[0],
