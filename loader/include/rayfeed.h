@@ -658,7 +658,7 @@ typedef struct rf_march_result {
     uint64_t ray_count; /* the rays that fitted, each with all of its samples */
     uint64_t sample_count;
     /* Fitted rays that gave no samples because they hold NaN or infinity, have a zero direction,
-     * or would have more than RF_MAX_RAY_SAMPLES. */
+     * or would have a sample RF_MAX_RAY_SAMPLES or more steps from their start. */
     uint64_t invalid_rays;
 } rf_march_result;
 

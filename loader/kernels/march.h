@@ -48,7 +48,7 @@ RF_SHARED bool rf_begin_walk(const rf_march_args *args, uint32_t ray, rf_walk *w
     walk->line.near += args->jitter * (float)(uint32_t)(lot >> 40) / (1 << 24);
     walk->step = args->step;
     walk->cone = args->cone;
-    walk->t = walk->run.start = 0;
+    walk->t = walk->equal_steps = walk->run.start = 0;
     walk->run.count = walk->sample_count = walk->run_count = 0;
     walk->too_long = false;
     walk->kept = &args->runs[(size_t)ray * RF_KEPT_RUNS];

@@ -3,6 +3,8 @@
 #ifndef RF_KERNELS_UPDATE_H
 #define RF_KERNELS_UPDATE_H
 
+#include <float.h>
+
 #include "base/shuffle.h"
 #include "kernels/cells.h"
 
@@ -107,8 +109,8 @@ typedef struct rf_take_densities_args {
 RF_SHARED void rf_take_densities_kernel(const rf_take_densities_args *args, uint64_t row) {
     float *value =
         &args->proposal.cells.values[rf_proposed_cell(&args->proposal, args->first + row)];
-    float fresh = args->densities[row] * args->step_size;
-    if (!(fabsf(fresh) < INFINITY)) {
+    float fresh = RF_MIN(args->densities[row] * args->step_size, FLT_MAX);
+    if (!(fabsf(args->densities[row]) < INFINITY)) {
         fresh = 0;
 #ifdef __CUDA_ARCH__
         atomicAdd(args->invalid_count, 1ULL);

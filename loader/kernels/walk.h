@@ -28,8 +28,9 @@ typedef struct rf_sample_writer {
 typedef struct rf_walk {
     rf_line line;
     float step, cone;
-    float t;                          /* where the next interval starts */
-    rf_run run;                       /* the one that ends at t; it may be empty */
+    float t;           /* where the next interval starts */
+    float equal_steps; /* from line.near to t; counting them keeps rounding from adding up */
+    rf_run run;        /* the one that ends at t; it may be empty */
     uint32_t sample_count, run_count; /* before that run */
     bool too_long;
     rf_run *kept;                   /* finished runs go either here */
@@ -86,37 +87,48 @@ RF_SHARED float rf_next_step(const rf_walk *walk) {
     return RF_MAX(walk->t * walk->cone, walk->step);
 }
 
+RF_SHARED bool rf_steps_are_equal(const rf_walk *walk) {
+    return walk->t * walk->cone <= walk->step;
+}
+
+/* Moves on by `count` steps, all as long as the next one. */
+RF_SHARED void rf_advance(rf_walk *walk, float count) {
+    if (rf_steps_are_equal(walk)) {
+        walk->equal_steps += count;
+        walk->t = walk->line.near + walk->equal_steps * walk->step;
+    } else {
+        walk->t += count * (walk->t * walk->cone);
+    }
+}
+
 /* Passes over the intervals whose midpoints lie before `end`. As in nerfacc, the step does not grow
  * on the way. */
 RF_SHARED void rf_skip_to(rf_walk *walk, float end) {
     const float step = rf_next_step(walk);
     if (walk->t + 0.5f * step < end) {
         rf_end_run(walk);
-        walk->t += ceilf((end - walk->t) / step - 0.5f) * step;
+        rf_advance(walk, RF_MAX(ceilf((end - walk->t) / step - 0.5f), 1));
     }
 }
 
 /* Takes the intervals whose midpoints lie before `end`. */
 RF_SHARED void rf_sample_to(rf_walk *walk, float end) {
     while (walk->t + 0.5f * rf_next_step(walk) < end) {
-        const bool equal_steps = walk->t * walk->cone <= walk->step;
-        float count = 1;
-        if (equal_steps) {
-            count = ceilf((end - walk->t) / walk->step - 0.5f);
-            if (walk->cone > 0)
-                count = RF_MIN(floorf((walk->step / walk->cone - walk->t) / walk->step) + 1, count);
-            count = RF_MAX(count, 1);
-        }
-        if (count > (float)(RF_MAX_RAY_SAMPLES - walk->sample_count - walk->run.count)) {
-            walk->too_long = true;
+        const bool equal = rf_steps_are_equal(walk);
+        const float start = walk->t;
+        float count = equal ? ceilf((end - start) / walk->step - 0.5f) : 1;
+        if (equal && walk->cone > 0)
+            count = RF_MIN(floorf((walk->step / walk->cone - start) / walk->step) + 1, count);
+        count = RF_MAX(count, 1);
+        rf_advance(walk, count);
+        walk->too_long = walk->equal_steps >= RF_MAX_RAY_SAMPLES ||
+                         count > (float)(RF_MAX_RAY_SAMPLES - walk->sample_count - walk->run.count);
+        if (walk->too_long)
             return;
-        }
         if (walk->run.count == 0)
-            walk->run.start = walk->t;
+            walk->run.start = start;
         walk->run.count += (uint32_t)count;
-        walk->t = equal_steps ? walk->run.start + (float)walk->run.count * walk->step
-                              : walk->t + walk->t * walk->cone;
-        if (equal_steps && walk->t * walk->cone > walk->step)
+        if (equal && !rf_steps_are_equal(walk))
             rf_end_run(walk);
     }
 }
