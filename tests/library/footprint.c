@@ -8,8 +8,8 @@
 static int64_t bytes_in_use(void) {
     if (test_device == RF_DEVICE_CPU) {
 #ifdef __SANITIZE_ADDRESS__
-    print_message("The sanitizer's allocator keeps no such account.\n");
-    skip();
+        print_message("The sanitizer's allocator keeps no such account.\n");
+        skip();
 #endif
         struct mallinfo2 heap = mallinfo2();
         return (int64_t)(heap.uordblks + heap.hblkhd);
