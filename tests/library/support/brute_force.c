@@ -74,25 +74,17 @@ static void assert_sound_intervals(const judged_ray *ray) {
     }
 }
 
-/* Like nerfacc, the library counts each run's steps on from the one before. So a sample may drift
- * by one rounding for each earlier one, and the steps after it are judged from where it lies. */
 static size_t assert_even_steps(const judged_ray *ray) {
     const sample *next = ray->at;
     size_t excused = 0;
-    double last = last_distance(ray), drift = 0;
+    double last = last_distance(ray);
     for (size_t step = 0; ray->near + (double)step * ray->step < last; step++) {
-        double exact = ray->near + (double)step * ray->step, start = exact + drift;
-        double middle = start + ray->step / 2;
+        double start = ray->near + (double)step * ray->step, middle = start + ray->step / 2;
         bool given = next < ray->end && next->t_start < middle;
-        if (given) {
-            double slack = slack_at(ray, start) / ray->length;
-            drift = next->t_start - exact;
-            check(fabs(next->t_start - start) <= slack &&
-                      fabs(drift) <= slack + (double)(next - ray->at) * FLT_EPSILON * exact,
-                  "ray %zu: step %zu starts at %.9g, not %.9g", ray->number, step, next->t_start,
-                  exact);
-            next++;
-        }
+        check(!given || fabs(next->t_start - start) <= slack_at(ray, start) / ray->length,
+              "ray %zu: step %zu starts at %.9g, not %.9g", ray->number, step, next->t_start,
+              start);
+        next += given;
         if (is_due(ray, middle, 0, 0) == given)
             continue;
         check(may_be(ray, middle, given), "ray %zu: the sample at %.9g is %s", ray->number, middle,
