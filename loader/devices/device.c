@@ -58,6 +58,10 @@ rf_status rf_target_scan(const rf_target *target, rf_counts *counts, uint64_t le
     RF_RETURN_ON_TARGET(target, target->backend->scan(counts, length, queue));
 }
 
+rf_status rf_target_finish(const rf_target *target, void *queue) {
+    RF_RETURN_ON_TARGET(target, target->backend->queue_finish(queue));
+}
+
 static rf_status query(const rf_target *target, rf_device_info *info) {
     rf_device_info ours = {.device = target->id};
     RF_TRY(target->backend->query(&ours));

@@ -57,10 +57,11 @@ rf_status rf_target_find(rf_device device, rf_target *target);
 rf_status rf_target_enter(const rf_target *target, int *previous);
 void rf_target_leave(const rf_target *target, int previous);
 
-/* The back end's map and scan, on a target that need not be current. */
+/* The back end's map, scan and queue_finish, on a target that need not be current. */
 rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
                         uint64_t count, void *queue);
 rf_status rf_target_scan(const rf_target *target, rf_counts *counts, uint64_t length, void *queue);
+rf_status rf_target_finish(const rf_target *target, void *queue);
 
 /* rf_target_map by the kernel's name, with the type of its arguments checked. */
 #define RF_RUN(target, name, args, count, queue)                                                   \

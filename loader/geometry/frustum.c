@@ -4,7 +4,10 @@
 
 /* Directions are probed on a lattice over the image. A pinhole's extremes are in its corners. */
 #define PROBES_ACROSS 33
-#define WIDEST_FOR_PLANES 1.4F /* radians from the axis */
+
+/* In radians from the axis. The planes of a narrower view would be lost in rounding. */
+#define NARROWEST_FOR_PLANES 0.01F
+#define WIDEST_FOR_PLANES 1.4F
 
 typedef struct probed {
     float widest;          /* the largest angle from the axis, in the world */
@@ -83,7 +86,7 @@ rf_frustum rf_frustum_of(const rf_camera *camera, const rf_world *world) {
         .cosine = cosf(half_angle),
         .sine = fmaxf(sinf(half_angle), 0),
     };
-    if (half_angle < WIDEST_FOR_PLANES)
+    if (half_angle > NARROWEST_FOR_PLANES && half_angle < WIDEST_FOR_PLANES)
         add_planes(&frustum, &view, &seen, margin);
     return frustum;
 }

@@ -64,30 +64,30 @@ static size_t tally_bytes(const rf_grid *grid) {
     return (size_t)grid->cells.levels * RF_TALLY_PARTS * sizeof(rf_tally);
 }
 
-/* Where each array ends in the grid's memory. */
+/* Where each array starts in the grid's memory. The occupied bits come first. */
 typedef struct layout {
-    uint64_t occupied, seen, values, invalid_count, tallies, chosen, before;
+    uint64_t seen, values, invalid_count, tallies, chosen, before, end;
 } layout;
 
 static layout layout_of(const rf_grid *grid) {
     const uint64_t bricks = rf_grid_brick_count(grid), updatable = !grid->options.bits_only;
-    layout end;
-    end.occupied = bricks * sizeof(uint64_t);
-    end.seen = end.occupied + bricks * sizeof(uint64_t);
-    end.values = end.seen + updatable * bricks * RF_BRICK_CELLS * sizeof(float);
-    end.invalid_count = end.values + sizeof *grid->invalid_count;
-    end.tallies = end.invalid_count + tally_bytes(grid);
-    end.chosen = end.tallies + updatable * bricks * sizeof(uint64_t);
-    end.before = end.chosen + updatable * (bricks + 1) * sizeof(rf_counts);
-    return end;
+    layout at;
+    at.seen = bricks * sizeof(uint64_t);
+    at.values = at.seen + bricks * sizeof(uint64_t);
+    at.invalid_count = at.values + updatable * bricks * RF_BRICK_CELLS * sizeof(float);
+    at.tallies = at.invalid_count + sizeof *grid->cells.invalid_count;
+    at.chosen = at.tallies + tally_bytes(grid);
+    at.before = at.chosen + updatable * bricks * sizeof(uint64_t);
+    at.end = at.before + updatable * (bricks + 1) * sizeof(rf_counts);
+    return at;
 }
 
 uint64_t rf_grid_state_bytes(const rf_grid *grid) {
-    return layout_of(grid).invalid_count;
+    return layout_of(grid).tallies;
 }
 
 static rf_grid_info sizes_of(const rf_grid *grid) {
-    return (rf_grid_info){.device_bytes = layout_of(grid).before,
+    return (rf_grid_info){.device_bytes = layout_of(grid).end,
                           .saved_bytes = rf_grid_saved_bytes(grid),
                           .cell_count = cell_count(&grid->cells)};
 }
@@ -104,26 +104,26 @@ rf_status rf_grid_plan(const rf_grid_options *options, rf_grid_info *info) {
 static rf_status build_grid(rf_grid *grid, const rf_grid_options *options) {
     RF_TRY(shape_grid(grid, options));
     RF_TRY(rf_target_find(grid->options.device, &grid->target));
-    const layout end = layout_of(grid);
+    const layout at = layout_of(grid);
     grid->host_tallies = malloc(tally_bytes(grid));
     if (!grid->host_tallies)
         return RF_OUT_OF_MEMORY("a grid");
-    RF_TRY(rf_device_alloc(grid->target.id, end.before, (void **)&grid->memory));
+    RF_TRY(rf_device_alloc(grid->target.id, at.end, (void **)&grid->memory));
 
     grid->cells.occupied = (uint64_t *)grid->memory;
-    grid->cells.seen = (uint64_t *)(grid->memory + end.occupied);
-    grid->cells.values = grid->options.bits_only ? NULL : (float *)(grid->memory + end.seen);
-    grid->invalid_count = (unsigned long long *)(grid->memory + end.values);
-    grid->tallies = (rf_tally *)(grid->memory + end.invalid_count);
+    grid->cells.seen = (uint64_t *)(grid->memory + at.seen);
+    grid->cells.values = grid->options.bits_only ? NULL : (float *)(grid->memory + at.values);
+    grid->cells.invalid_count = (unsigned long long *)(grid->memory + at.invalid_count);
+    grid->tallies = (rf_tally *)(grid->memory + at.tallies);
     grid->proposal = (rf_proposal){.cells = grid->cells,
-                                   .chosen = (uint64_t *)(grid->memory + end.tallies),
-                                   .before = (rf_counts *)(grid->memory + end.chosen)};
+                                   .chosen = (uint64_t *)(grid->memory + at.chosen),
+                                   .before = (rf_counts *)(grid->memory + at.before)};
 
     /* The copy blocks, so that the grid is ready for any CUDA stream. */
     const unsigned long long none = 0;
     const rf_fill_grid_args fill = {grid->cells};
     RF_TRY(RF_RUN(&grid->target, fill_grid, &fill, rf_grid_brick_count(grid), NULL));
-    return rf_device_copy(grid->target.id, grid->invalid_count, &none, sizeof none, NULL);
+    return rf_device_copy(grid->target.id, grid->cells.invalid_count, &none, sizeof none, NULL);
 }
 
 rf_status rf_grid_open(const rf_grid_options *options, rf_grid **grid) {
@@ -172,7 +172,7 @@ rf_status rf_grid_get_info(rf_grid *grid, rf_grid_info *info, void *cuda_stream)
     rf_grid_info ours = sizes_of(grid);
     rf_grid_totals totals;
     RF_TRY(rf_grid_add_up(grid, cuda_stream, &totals));
-    RF_TRY(rf_device_copy(grid->target.id, &ours.invalid_densities, grid->invalid_count,
+    RF_TRY(rf_device_copy(grid->target.id, &ours.invalid_densities, grid->cells.invalid_count,
                           sizeof ours.invalid_densities, cuda_stream));
     for (uint32_t level = 0; level < grid->cells.levels; level++)
         ours.occupied_cells += totals.occupied[level];

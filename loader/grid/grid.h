@@ -9,7 +9,6 @@ struct rf_grid {
     rf_grid_options options; /* with the defaults filled in */
     uint8_t *memory;         /* one allocation, which starts with what a saved grid holds */
     rf_cells cells;
-    unsigned long long *invalid_count;
     rf_tally *tallies, *host_tallies;
 
     bool updating; /* between begin and end, when the fields below hold */

@@ -23,10 +23,10 @@ rf_status rf_grid_save(const rf_grid *grid, void *saved, size_t bytes, void *cud
     RF_REQUIRE(grid);
     RF_REQUIRE(saved);
     const uint64_t needed = rf_grid_saved_bytes(grid), checked = needed - sizeof(uint64_t);
-    if (bytes < needed)
+    if (bytes != needed)
         return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "%zu bytes are too few for this grid; give its saved_bytes, %" PRIu64, bytes,
-                       needed);
+                       "%zu bytes are not the size of this grid; give its saved_bytes, %" PRIu64,
+                       bytes, needed);
     saved_shape shape = {.version = VERSION,
                          .box = grid->options.box,
                          .levels = grid->options.levels,

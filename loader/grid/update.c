@@ -81,9 +81,8 @@ rf_status rf_grid_get_points(const rf_grid *grid, uint64_t first, size_t count, 
 rf_status rf_grid_put_densities(rf_grid *grid, uint64_t first, size_t count, const float *densities,
                                 void *cuda_stream) {
     RF_TRY(check_piece(grid, first, count, densities));
-    const rf_take_densities_args args = {grid->proposal,     first,
-                                         densities,          grid->update.step_size,
-                                         grid->update.decay, grid->invalid_count};
+    const rf_take_densities_args args = {grid->proposal, first, densities, grid->update.step_size,
+                                         grid->update.decay};
     return RF_RUN(&grid->target, take_densities, &args, count, cuda_stream);
 }
 
@@ -94,7 +93,8 @@ rf_status rf_grid_end_update(rf_grid *grid, void *cuda_stream) {
     RF_TRY(rf_grid_add_up(grid, cuda_stream, &totals));
     const rf_threshold_cells_args args = {grid->cells,
                                           fminf((float)totals.mean_value, grid->update.threshold)};
-    return RF_RUN(&grid->target, threshold_cells, &args, rf_grid_brick_count(grid), cuda_stream);
+    RF_TRY(RF_RUN(&grid->target, threshold_cells, &args, rf_grid_brick_count(grid), cuda_stream));
+    return rf_target_finish(&grid->target, cuda_stream);
 }
 
 rf_status rf_grid_mark_unseen(rf_grid *grid, const rf_camera *cameras, uint32_t count,

@@ -528,8 +528,8 @@ typedef struct rf_grid_options {
     rf_box box;
     uint32_t resolution[3]; /* 0 is 128 */
     uint32_t levels;        /* 0 is 1 */
-    /* Non-zero: keep no density for each cell, which saves 4 bytes a cell. Such a grid is filled by
-     * import, and cannot be updated. */
+    /* Non-zero: keep no density for each cell, which leaves two bits of 4.6 bytes. Such a grid is
+     * filled by import, and cannot be updated. */
     uint32_t bits_only;
 } rf_grid_options;
 
@@ -540,7 +540,7 @@ typedef struct rf_grid_info {
     uint64_t cell_count;  /* in all levels */
     uint64_t occupied_cells;
     uint64_t unseen_cells;
-    uint64_t invalid_densities; /* NaN or infinite ones that updates were given */
+    uint64_t invalid_densities; /* NaN or infinite ones, in updates and imports */
     double mean_value;          /* of the cells that are not unseen */
 } rf_grid_info;
 
@@ -594,14 +594,15 @@ RF_API rf_status rf_grid_put_densities(rf_grid *grid, uint64_t first, size_t cou
 RF_API rf_status rf_grid_end_update(rf_grid *grid, void *cuda_stream);
 
 /* nerfacc's `binaries` (one byte a cell) and `occs` (the values, -1 for an unseen cell), on the
- * device, both [levels][x][y][z]. Either may be NULL; a bits_only grid has no values. */
+ * device, both [levels][x][y][z]. Either may be NULL; a bits_only grid has no values. Unseen cells
+ * stay empty. */
 RF_API rf_status rf_grid_import(rf_grid *grid, const uint8_t *binaries, const float *values,
                                 void *cuda_stream);
 RF_API rf_status rf_grid_export(const rf_grid *grid, uint8_t *binaries, float *values,
                                 void *cuda_stream);
 
 /* A grid's whole state, as saved_bytes plain bytes on the host. It may be restored on any device,
- * into a grid with the same box, resolution and levels. Both block. */
+ * into a grid with the same box, resolution, levels and bits_only. Both block. */
 RF_API rf_status rf_grid_save(const rf_grid *grid, void *saved, size_t bytes, void *cuda_stream);
 RF_API rf_status rf_grid_restore(rf_grid *grid, const void *saved, size_t bytes, void *cuda_stream);
 
@@ -625,7 +626,8 @@ RF_API rf_status rf_intersect_box(rf_device device, const rf_rays *rays, const r
                                   float *enter, float *leave, void *cuda_stream);
 
 /* From `near` on, a ray is cut into intervals of max(step_size, distance * cone_angle). Those whose
- * midpoint is in an occupied cell are its samples. They are the ones that nerfacc 0.5.3 gives. */
+ * midpoint is in an occupied cell are its samples. They are the ones that nerfacc 0.5.3 gives, up
+ * to rounding at the faces of cells. */
 typedef struct rf_march_options {
     size_t size;
     float step_size;  /* required */
@@ -658,7 +660,8 @@ typedef struct rf_march_result {
     uint64_t ray_count; /* the rays that fitted, each with all of its samples */
     uint64_t sample_count;
     /* Fitted rays that gave no samples because they hold NaN or infinity, have a zero direction,
-     * or would have a sample RF_MAX_RAY_SAMPLES or more steps from their start. */
+     * or would have a sample 2^23 or more steps from their origin, where floats no longer tell
+     * steps apart. */
     uint64_t invalid_rays;
 } rf_march_result;
 
@@ -672,7 +675,7 @@ RF_API void rf_marcher_close(rf_marcher *marcher);
 /* Marches rays from rays->first on, for as long as they fit the samples and the marcher. Add
  * result->ray_count to rays->first and call again for the rest. If the very first ray alone does
  * not fit, the call fails with RF_ERROR_BUDGET. It blocks until the counts are known; the samples
- * are then queued on `cuda_stream`. */
+ * are then queued on `cuda_stream`, by a kernel that reads the rays and the grid again. */
 RF_API rf_status rf_march(rf_marcher *marcher, const rf_grid *grid, const rf_rays *rays,
                           const rf_march_options *options, const rf_samples *samples,
                           rf_march_result *result, void *cuda_stream);

@@ -13,6 +13,7 @@ typedef struct rf_cells {
     uint64_t *occupied;
     uint64_t *seen; /* clear for unseen cells, and for those of a brick that are past the grid */
     float *values;  /* 64 for each brick; NULL if the grid has only bits */
+    unsigned long long *invalid_count;
     uint32_t resolution[3], bricks[3];
     uint32_t levels, level_bricks;
     float centre[3], half[3]; /* of level 0 */
@@ -33,6 +34,18 @@ RF_SHARED uint32_t rf_count_bits(uint64_t bits) {
 #else
     return (uint32_t)__builtin_popcountll(bits);
 #endif
+}
+
+/* The density itself, or 0 for a NaN or infinite one, which is counted. */
+RF_SHARED float rf_valid_density(const rf_cells *cells, float density) {
+    if (fabsf(density) < INFINITY)
+        return density;
+#ifdef __CUDA_ARCH__
+    atomicAdd(cells->invalid_count, 1ULL);
+#else
+    ++*cells->invalid_count;
+#endif
+    return 0;
 }
 
 RF_SHARED rf_box rf_level_box(const rf_cells *cells, uint32_t level) {

@@ -44,15 +44,15 @@ RF_SHARED void rf_import_grid_kernel(const rf_import_grid_args *args, uint64_t b
         if (args->binaries)
             occupied |= (uint64_t)(args->binaries[index] != 0) << bit;
         if (args->values) {
-            const float value = args->values[index];
-            seen |= (uint64_t) !(value < 0) << bit;
-            cells->values[brick * RF_BRICK_CELLS + bit] = value > 0 && value < INFINITY ? value : 0;
+            const float value = rf_valid_density(cells, args->values[index]);
+            seen |= (uint64_t)(value >= 0) << bit;
+            cells->values[brick * RF_BRICK_CELLS + bit] = RF_MAX(value, 0);
         }
     }
-    if (args->binaries)
-        cells->occupied[brick] = occupied;
     if (args->values)
         cells->seen[brick] = seen;
+    cells->occupied[brick] =
+        (args->binaries ? occupied : cells->occupied[brick]) & cells->seen[brick];
 }
 
 typedef struct rf_export_grid_args {

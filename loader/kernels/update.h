@@ -103,21 +103,13 @@ typedef struct rf_take_densities_args {
     uint64_t first;
     const float *densities;
     float step_size, decay;
-    unsigned long long *invalid_count;
 } rf_take_densities_args;
 
 RF_SHARED void rf_take_densities_kernel(const rf_take_densities_args *args, uint64_t row) {
     float *value =
         &args->proposal.cells.values[rf_proposed_cell(&args->proposal, args->first + row)];
-    float fresh = RF_MIN(args->densities[row] * args->step_size, FLT_MAX);
-    if (!(fabsf(args->densities[row]) < INFINITY)) {
-        fresh = 0;
-#ifdef __CUDA_ARCH__
-        atomicAdd(args->invalid_count, 1ULL);
-#else
-        ++*args->invalid_count;
-#endif
-    }
+    const float density = rf_valid_density(&args->proposal.cells, args->densities[row]);
+    const float fresh = RF_MIN(density * args->step_size, FLT_MAX);
     *value = RF_MAX(fresh, *value * args->decay);
 }
 

@@ -5,6 +5,8 @@
 #ifndef RF_KERNELS_WALK_H
 #define RF_KERNELS_WALK_H
 
+#include <float.h>
+
 #include "geometry/box.h"
 #include "kernels/cells.h"
 
@@ -32,8 +34,8 @@ typedef struct rf_walk {
     float equal_steps; /* from line.near to t; counting them keeps rounding from adding up */
     rf_run run;        /* the one that ends at t; it may be empty */
     uint32_t sample_count, run_count; /* before that run */
-    bool too_long;
-    rf_run *kept;                   /* finished runs go either here */
+    bool too_long; /* it has more samples than may be counted, or than floats tell apart */
+    rf_run *kept;  /* finished runs go either here */
     const rf_sample_writer *writer; /* or here */
 } rf_walk;
 
@@ -121,7 +123,7 @@ RF_SHARED void rf_sample_to(rf_walk *walk, float end) {
             count = RF_MIN(floorf((walk->step / walk->cone - start) / walk->step) + 1, count);
         count = RF_MAX(count, 1);
         rf_advance(walk, count);
-        walk->too_long = walk->equal_steps >= RF_MAX_RAY_SAMPLES ||
+        walk->too_long = rf_next_step(walk) < walk->t * FLT_EPSILON ||
                          count > (float)(RF_MAX_RAY_SAMPLES - walk->sample_count - walk->run.count);
         if (walk->too_long)
             return;
@@ -189,23 +191,29 @@ RF_SHARED void rf_walk_level(rf_walk *walk, const rf_cells *cells, uint32_t leve
     } while (rf_cell_exists(cells, &cell));
 }
 
-/* Walks in through the levels as far as the line reaches, and out again. */
+RF_SHARED bool rf_clip_to_level(const rf_walk *walk, const rf_cells *cells, uint32_t level,
+                                float *enter, float *leave) {
+    const rf_box box = rf_level_box(cells, level);
+    return rf_clip_line(&walk->line, &box, enter, leave);
+}
+
+/* Walks in through the levels as far as the line reaches, and out again. One loop does both, so
+ * that GPU threads in different levels still run the same instructions. */
 RF_SHARED void rf_walk_grid(rf_walk *walk, const rf_cells *cells) {
-    uint32_t level = cells->levels - 1;
-    rf_box box = rf_level_box(cells, level);
+    uint32_t finest = cells->levels - 1;
     float entry, enter, leave;
-    if (!rf_clip_line(&walk->line, &box, &entry, &leave))
+    if (!rf_clip_to_level(walk, cells, finest, &entry, &leave))
         return;
+    while (finest > 0 && rf_clip_to_level(walk, cells, finest - 1, &enter, &leave))
+        finest--;
     walk->t = walk->line.near;
     rf_skip_to(walk, entry);
 
-    for (bool inward = true; level < cells->levels && !walk->too_long; level += inward ? -1U : 1) {
-        box = rf_level_box(cells, level ? level - 1 : 0);
-        inward = inward && level > 0 && rf_clip_line(&walk->line, &box, &enter, &leave);
-        if (!inward) {
-            box = rf_level_box(cells, level);
-            rf_clip_line(&walk->line, &box, &enter, &leave);
-        }
+    const int depth = (int)(cells->levels - 1 - finest);
+    for (int turn = -depth; turn <= depth && !walk->too_long; turn++) {
+        const bool inward = turn < 0;
+        const uint32_t level = finest + (uint32_t)(inward ? -turn : turn);
+        rf_clip_to_level(walk, cells, level - inward, &enter, &leave);
         const float end = inward ? enter : leave;
         if (entry < end) {
             rf_walk_level(walk, cells, level, entry, end);

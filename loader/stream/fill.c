@@ -11,7 +11,7 @@ static uint64_t rays_to_try(const rf_marcher *marcher) {
 
 static rf_status fill(rf_stream *stream, rf_marcher *marcher, rf_march_args *args,
                       const rf_batch *batch, void *queue, rf_march_result *total) {
-    for (uint64_t tried = rays_to_try(marcher);; tried *= 4) {
+    for (uint64_t tried = rays_to_try(marcher);; tried = RF_MIN(4 * tried, marcher->max_rays)) {
         const uint64_t row = total->ray_count, position = stream->position + row;
         const uint64_t wanted = RF_MIN(tried, marcher->max_rays - row);
         args->rays.first = row;

@@ -68,17 +68,23 @@ typedef struct band {
     rf_batch texels;
 } band;
 
-#define BAND_PIXEL_BYTES (5 * sizeof(float) + sizeof(float) + 4 * sizeof(uint16_t) + 1)
+/* Needs free_band even if it fails. */
+static rf_status alloc_band(band *memory, size_t pixels) {
+    *memory = (band){RF_INIT(rf_pixels), RF_INIT(rf_batch)};
+    memory->stored.color = malloc(pixels * sizeof(uint16_t[4]));
+    memory->stored.depth = malloc(pixels * sizeof(float));
+    memory->stored.mask = malloc(pixels);
+    if (!memory->stored.color || !memory->stored.depth || !memory->stored.mask)
+        return RF_OUT_OF_MEMORY("a view");
+    return rf_batch_alloc(RF_DEVICE_CPU, pixels, RF_FIELD_COLOR | RF_FIELD_ALPHA | RF_FIELD_DEPTH,
+                          &memory->texels);
+}
 
-static band lay_out_band(float *memory, size_t pixels) {
-    band at = {RF_INIT(rf_pixels), RF_INIT(rf_batch)};
-    at.texels.color = memory;
-    at.texels.alpha = memory + 3 * pixels;
-    at.texels.depth = memory + 4 * pixels;
-    at.stored.depth = memory + 5 * pixels;
-    at.stored.color = memory + 6 * pixels;
-    at.stored.mask = (uint8_t *)(memory + 8 * pixels);
-    return at;
+static void free_band(band *memory) {
+    free(memory->stored.color);
+    free(memory->stored.depth);
+    free(memory->stored.mask);
+    rf_batch_free(RF_DEVICE_CPU, &memory->texels);
 }
 
 static rf_status upload_band(const view_call *call, const band *from, size_t row, size_t count) {
@@ -125,12 +131,11 @@ rf_status rf_store_view_rays(const rf_store *store, uint32_t index, const rf_vie
         (size_t)call.request.rect.width * RF_MIN(call.request.rect.height, RF_TILE_SIDE);
     if (!pixels ||
         (!call.batch.color && !call.batch.alpha && !call.batch.depth && !call.request.mask))
-        return rf_device_copy(call.target.id, NULL, NULL, 0, cuda_stream);
-    float *memory = malloc(pixels * BAND_PIXEL_BYTES);
-    if (!memory)
-        return RF_OUT_OF_MEMORY("a view");
-    const band at = lay_out_band(memory, pixels);
-    const rf_status status = copy_pixels(&call, store, &view, &at);
-    free(memory);
+        return rf_target_finish(&call.target, cuda_stream);
+    band memory;
+    rf_status status = alloc_band(&memory, pixels);
+    if (status == RF_OK)
+        status = copy_pixels(&call, store, &view, &memory);
+    free_band(&memory);
     return status;
 }

@@ -230,12 +230,21 @@ TEST(senseless_shapes_are_refused) {
     rf_grid_close(NULL);
 }
 
+TEST(an_import_leaves_unseen_cells_empty_and_counts_nan) {
+    test_grid grid = open_grid(lopsided_grid(3, 1, 1, 1));
+    import_cells(&grid, (grid_cells){(uint8_t[]){1, 1, 1}, (float[]){UNSEEN, NAN, 2}});
+    assert_grid_holds(&grid, (grid_cells){(uint8_t[]){0, 1, 1}, (float[]){UNSEEN, 0, 2}});
+    assert_int_equal(info_of(&grid).invalid_densities, 1);
+    rf_grid_close(grid.handle);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_grid_is_full),
         cmocka_unit_test(export_gives_what_was_imported),
         cmocka_unit_test(either_array_may_be_left_out),
         cmocka_unit_test(imported_nan_and_infinity_do_not_spread),
+        cmocka_unit_test(an_import_leaves_unseen_cells_empty_and_counts_nan),
         cmocka_unit_test(a_grid_of_bits_only_has_no_values),
         cmocka_unit_test(a_saved_grid_goes_on_alike_on_any_device),
         cmocka_unit_test(damaged_bytes_are_refused_and_change_nothing),

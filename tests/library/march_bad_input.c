@@ -229,12 +229,24 @@ TEST(a_marcher_on_another_device_is_refused) {
     rf_marcher_close(on_cpu);
 }
 
+TEST(steps_too_fine_for_their_distance_make_a_ray_invalid) {
+    test_grid full = open_grid(lopsided_grid(9, 14, 11, 1));
+    float origin[] = {-2e4F, 0, 1}, direction[] = {1, 0, 0}, near = 19990;
+    const host_rays rays = {origin, direction, &near, .count = 1};
+    sample_list found = march(&full, &rays, steps_of(1e-3F));
+    assert_int_equal(found.invalid_rays, 1);
+    assert_int_equal(found.sample_count, 0);
+    free_samples(&found);
+    rf_grid_close(full.handle);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(broken_rays_are_counted_and_leave_their_neighbours_alone),
         cmocka_unit_test(huge_and_denormal_rays_give_finite_samples_or_none),
         cmocka_unit_test(rays_from_too_far_for_single_precision_end),
         cmocka_unit_test(a_ray_with_too_many_samples_is_invalid),
+        cmocka_unit_test(steps_too_fine_for_their_distance_make_a_ray_invalid),
         cmocka_unit_test(an_empty_grid_takes_every_ray_and_gives_nothing),
         cmocka_unit_test(no_rays_give_no_samples),
         cmocka_unit_test(senseless_options_are_refused_by_name),

@@ -221,6 +221,28 @@ TEST(a_failed_read_loses_no_ray) {
     free_capture(&capture);
 }
 
+TEST(a_call_may_span_dozens_of_rings) {
+    enum { MAX_RAYS = 1 << 23 };
+    rf_stream *stream = open_stream(&reference.capture, small_options());
+    rf_grid_options far_away = around_the_cameras();
+    far_away.box = (rf_box){{900, 900, 900}, {901, 901, 901}};
+    test_grid empty = open_noisy_grid(far_away, 0);
+    rf_marcher *marcher = open_marcher(test_device, MAX_RAYS);
+    rf_batch batch = RF_INIT(rf_batch);
+    assert_ok(rf_batch_alloc(test_device, MAX_RAYS, RF_FIELD_ORIGIN | RF_FIELD_DIRECTION, &batch));
+
+    const rf_march_options options = steps_of(0.5F);
+    rf_march_result result = RF_INIT(rf_march_result);
+    assert_ok(rf_stream_march(stream, marcher, empty.handle, &options, &batch, &RF_INIT(rf_samples),
+                              &result, NULL));
+    assert_int_equal(result.ray_count, MAX_RAYS);
+    assert_int_equal(stats_of(stream).position, MAX_RAYS);
+    rf_stream_close(stream);
+    rf_batch_free(test_device, &batch);
+    rf_marcher_close(marcher);
+    rf_grid_close(empty.handle);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_ray_comes_across_segments_and_epochs),
@@ -230,6 +252,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_checkpoint_and_a_saved_grid_resume_exactly),
         cmocka_unit_test(a_refused_call_leaves_the_stream_where_it_was),
         cmocka_unit_test(a_failed_read_loses_no_ray),
+        cmocka_unit_test(a_call_may_span_dozens_of_rings),
     };
     begin_suite(argc, argv);
     return cmocka_run_group_tests(tests, make_reference, free_reference);
