@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds in build/, then renders a small scene, packs it and streams it.
-# Everything that it makes is in build/demo/.
+# Installs what is missing, builds in build/, then renders a small scene, packs it, streams it and
+# trains a NeRF on it. Everything that it makes is in build/demo/.
 #
 #   tools/demo.sh [CMAKE_ARGUMENT...]
 set -euo pipefail
@@ -19,3 +19,6 @@ step packimages build/demo/scene -o build/demo/scene.rays
 step rayfeed info build/demo/scene.rays
 step rayfeed sample build/demo/scene.rays -n 100000 -o build/demo/rays.npy
 step rayfeed-bench build/demo/scene.rays --budget 8M --batch 4096,65536 --seconds 0.5
+step rayfeed-train build/demo/scene.rays --steps 600 --test-views 4 --renders build/demo/renders
+
+printf '\nThe model never saw the view in %s\n' build/demo/renders/0040.png

@@ -9,8 +9,7 @@
 enum { STEPS_PER_CELL = 5, UNBOUNDED_LEVELS = 4 };
 
 static const double THINNEST_SIDE = 1e-3; /* of the longest; flat bounds get this much depth */
-static const float UNBOUNDED_CONE_ANGLE = 1.0F / 128;
-static const float UNBOUNDED_NEAR = 0.2F; /* what only one camera sees would fill with fog */
+static const double UNBOUNDED_NEAR = 0.1; /* of the box's side; nearer space would fill with fog */
 
 static int list_views(scene *world, const settings *s, bool *has_alpha) {
     rf_store_info info = RF_INIT(rf_store_info);
@@ -83,17 +82,27 @@ static void find_focus(const scene *world, double focus[3]) {
     }
 }
 
+static double distance_to(const rf_camera *camera, const double point[3]) {
+    const double(*pose)[4] = camera->camera_to_world;
+    return hypot(hypot(pose[0][3] - point[0], pose[1][3] - point[1]), pose[2][3] - point[2]);
+}
+
+static double mean_distance_to_focus(const scene *world) {
+    double focus[3] = {0}, sum = 0;
+    find_focus(world, focus);
+    for (uint32_t i = 0; i < world->train_count; i++)
+        sum += distance_to(&world->cameras[i], focus);
+    return sum / world->train_count;
+}
+
 /* A cube around the focus that just fills the average view. */
 static void guess_bounds(scene *world) {
     double focus[3] = {0}, half_side = 0;
     find_focus(world, focus);
     for (uint32_t i = 0; i < world->train_count; i++) {
         const rf_camera *camera = &world->cameras[i];
-        const double(*pose)[4] = camera->camera_to_world;
-        double distance =
-            hypot(hypot(pose[0][3] - focus[0], pose[1][3] - focus[1]), pose[2][3] - focus[2]);
         double spread = fmax(camera->width / fabs(camera->fx), camera->height / fabs(camera->fy));
-        half_side += distance * fmin(spread / 2, 1) / world->train_count;
+        half_side += distance_to(camera, focus) * fmin(spread / 2, 1) / world->train_count;
     }
     /* Cameras that all stand in one place give no scale, and need none. */
     if (half_side < 1e-6)
@@ -147,11 +156,11 @@ static int lay_out_space(scene *world, const settings *s) {
         world->transform[axis][axis] = 2 / longest;
         world->transform[axis][3] = -(low[axis] + high[axis]) / longest;
     }
-    double cell_side = 2 * cbrt(half[0] * half[1] * half[2]) / s->grid_resolution;
+    double cube_side = 2 * cbrt(half[0] * half[1] * half[2]);
+    double cell_side = cube_side / s->grid_resolution;
 
     world->grid = RF_INIT(rf_grid_options);
     world->grid.device = s->stream.device;
-    world->grid.levels = world->unbounded ? UNBOUNDED_LEVELS : 1;
     for (int axis = 0; axis < 3; axis++) {
         world->grid.box.min[axis] = (float)-half[axis];
         world->grid.box.max[axis] = (float)half[axis];
@@ -161,10 +170,13 @@ static int lay_out_space(scene *world, const settings *s) {
 
     world->march = RF_INIT(rf_march_options);
     world->march.step_size = (float)(cell_side / STEPS_PER_CELL);
-    world->march.cone_angle = world->unbounded ? UNBOUNDED_CONE_ANGLE : 0;
-    world->march.near =
-        world->unbounded ? UNBOUNDED_NEAR * (float)cbrt(half[0] * half[1] * half[2]) : 0;
     world->march.seed = s->stream.seed;
+    if (world->unbounded) {
+        world->grid.levels = UNBOUNDED_LEVELS;
+        world->march.cone_angle = 1 / (float)s->grid_resolution;
+        world->march.near = (float)(UNBOUNDED_NEAR * cube_side);
+        world->damping_distance = (float)(mean_distance_to_focus(world) * 2 / longest);
+    }
     return CLI_OK;
 }
 

@@ -15,6 +15,7 @@ typedef struct scene {
     double transform[3][4]; /* centres them, with their longest side from -1 to 1 */
     rf_grid_options grid;
     rf_march_options march;
+    float damping_distance; /* for the model's objective */
 } scene;
 
 /* Returns a CLI status. Close it even if opening fails. */

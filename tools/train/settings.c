@@ -12,7 +12,7 @@ static const settings GPU_SIZES = {.steps = 20000,
                                    .resolution = 2048,
                                    .table_bits = 19};
 static const settings CPU_SIZES = {
-    .steps = 500, .samples = 1 << 14, .grid_resolution = 32, .resolution = 256, .table_bits = 14};
+    .steps = 1000, .samples = 1 << 13, .grid_resolution = 32, .resolution = 256, .table_bits = 14};
 
 static const char *parse_order(const char *text, void *target) {
     bool uniform = strcmp(text, "uniform") == 0;
@@ -63,7 +63,7 @@ static const char *parse_table_bits(const char *text, void *target) {
 settings settings_parse(int argc, char **argv) {
     settings s = {.stream = RF_INIT(rf_stream_options), .test_split = RF_SPLIT_TEST};
     const cli_option options[] = {
-        {"steps", 0, "N", cli_parse_positive, &s.steps, "training steps (default 20000; CPU 500)"},
+        {"steps", 0, "N", cli_parse_positive, &s.steps, "training steps (default 20000; CPU 1000)"},
         {"budget", 0, "SIZE", cli_parse_budget, &s.stream,
          "the stream's device memory: 64M, 1.5G or 25% (default: automatic)"},
         {"order", 0, "ORDER", parse_order, &s.order,
@@ -74,7 +74,7 @@ settings settings_parse(int argc, char **argv) {
         {"scene", 0, "KIND", parse_kind, &s.kind, "bounded or unbounded (default: by the store)"},
         {"bounds", 0, "BOX", parse_bounds, &s,
          "X,Y,Z,X,Y,Z around the subject (default: likewise)"},
-        {"samples", 0, "N", parse_samples, &s.samples, "in each step (default 262144; CPU 16384)"},
+        {"samples", 0, "N", parse_samples, &s.samples, "in each step (default 262144; CPU 8192)"},
         {"grid", 0, "N", parse_grid, &s.grid_resolution,
          "occupancy cells on a side (default 128; CPU 32)"},
         {"resolution", 0, "N", parse_resolution, &s.resolution,

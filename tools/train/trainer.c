@@ -13,6 +13,7 @@ static int open_model(trainer *t) {
         .half_side = {half_side[0], half_side[1], half_side[2]},
         .unbounded = t->world->unbounded,
         .step_size = t->world->march.step_size,
+        .damping_distance = t->world->damping_distance,
         .resolution = s->resolution,
         .table_bits = s->table_bits,
         .capacity = s->samples,

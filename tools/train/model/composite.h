@@ -18,6 +18,13 @@ typedef struct marched_rays {
     uint64_t first_number; /* of row 0, among all the rays of the run */
 } marched_rays;
 
+typedef struct objective {
+    uint64_t background_key;
+    /* Nearer than this, gradients shrink with the square of the distance. Rays crowd together in
+     * front of a camera, and would otherwise paint its picture there. 0 for exact gradients. */
+    float damping_distance;
+} objective;
+
 SHARED float over(float color, float alpha, float background) {
     return alpha * color + (1 - alpha) * background;
 }
@@ -48,11 +55,11 @@ SHARED void render_ray(const marched_rays *rays, const radiance *shaded, size_t 
 /* Returns the squared error, and writes its gradient for each visible sample. Pixel and render go
  * on the same random background, so that the model can match alpha only by its own opacity. */
 SHARED float compare_ray(const marched_rays *rays, const radiance *shaded, size_t row,
-                         uint64_t background_key, radiance *gradients) {
+                         objective goal, radiance *gradients) {
     const rf_samples *samples = &rays->samples;
     float background[3], behind[3], error[3];
     for (int c = 0; c < 3; c++)
-        background[c] = random_fraction(background_key, 3 * (rays->first_number + row) + c);
+        background[c] = random_fraction(goal.background_key, 3 * (rays->first_number + row) + c);
     int64_t end = composite(samples, shaded, row, background, behind);
     for (int c = 0; c < 3; c++)
         error[c] =
@@ -63,12 +70,14 @@ SHARED float compare_ray(const marched_rays *rays, const radiance *shaded, size_
         radiance here = shaded[i], gradient = {{0, 0, 0}, 0};
         float thickness = here.density * (samples->t_end[i] - samples->t_start[i]);
         float passed = expf(-thickness), weight = transmittance * (1 - passed);
+        float t = samples->t_end[i];
+        float nearness = t < goal.damping_distance ? t / goal.damping_distance : 1;
         transmittance *= passed;
         for (int c = 0; c < 3; c++) {
-            float color = here.color[c];
+            float color = here.color[c], slope = 2 * error[c] * nearness * nearness;
             behind[c] -= weight * color;
-            gradient.color[c] = 2 * error[c] * weight * color * (1 - color);
-            gradient.density += 2 * error[c] * thickness * (transmittance * color - behind[c]);
+            gradient.color[c] = slope * weight * color * (1 - color);
+            gradient.density += slope * thickness * (transmittance * color - behind[c]);
         }
         gradients[i] = gradient;
     }

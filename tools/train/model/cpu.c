@@ -72,10 +72,9 @@ static int render(const field *f, const marched_rays *rays, float *colors) {
     return CLI_OK;
 }
 
-static int compare(const field *f, const marched_rays *rays, uint64_t background_key,
-                   float *errors) {
+static int compare(const field *f, const marched_rays *rays, objective goal, float *errors) {
     for (size_t row = rays->first; row < rays->first + rays->count; row++)
-        errors[row] = compare_ray(rays, f->shaded, row, background_key, f->shaded_gradients);
+        errors[row] = compare_ray(rays, f->shaded, row, goal, f->shaded_gradients);
     return CLI_OK;
 }
 

@@ -52,11 +52,11 @@ static __global__ void render_kernel(const radiance *__restrict__ shaded, const 
 }
 
 static __global__ void compare_kernel(const radiance *__restrict__ shaded, const marched_rays rays,
-                                      uint64_t background_key, radiance *__restrict__ gradients,
+                                      objective goal, radiance *__restrict__ gradients,
                                       float *errors) {
     size_t row = rays.first + thread_index();
     if (thread_index() < rays.count)
-        errors[row] = compare_ray(&rays, shaded, row, background_key, gradients);
+        errors[row] = compare_ray(&rays, shaded, row, goal, gradients);
 }
 
 static __global__ void update_kernel(const __grid_constant__ field f, adam_step step) {
@@ -127,10 +127,9 @@ static int render(const field *f, const marched_rays *rays, float *colors) {
     return launched();
 }
 
-static int compare(const field *f, const marched_rays *rays, uint64_t background_key,
-                   float *errors) {
-    compare_kernel<<<blocks(rays->count, RAY_THREADS), RAY_THREADS>>>(
-        f->shaded, *rays, background_key, f->shaded_gradients, errors);
+static int compare(const field *f, const marched_rays *rays, objective goal, float *errors) {
+    compare_kernel<<<blocks(rays->count, RAY_THREADS), RAY_THREADS>>>(f->shaded, *rays, goal,
+                                                                      f->shaded_gradients, errors);
     return launched();
 }
 

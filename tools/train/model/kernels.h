@@ -38,8 +38,7 @@ typedef struct kernels {
     int (*render)(const field *f, const marched_rays *rays, float *colors);
 
     /* Backward: to `shaded_gradients`, to `feature_gradients`, and adding to `gradients`. */
-    int (*compare)(const field *f, const marched_rays *rays, uint64_t background_key,
-                   float *errors);
+    int (*compare)(const field *f, const marched_rays *rays, objective goal, float *errors);
     int (*shade_backward)(const field *f, const marched_rays *rays);
     int (*encode_backward)(const field *f, const float *points, size_t count);
     int (*update)(const field *f, adam_step step);

@@ -72,9 +72,10 @@ static void *allocate(const model *m, size_t bytes, int *status) {
 }
 
 int model_open(model *m, const model_options *options) {
-    *m = (model){.device = options->device,
-                 .run = kernels_for(options->device),
-                 .background_key = random_bits(options->seed, RANDOM_BACKGROUNDS)};
+    *m = (model){
+        .device = options->device,
+        .run = kernels_for(options->device),
+        .goal = {random_bits(options->seed, RANDOM_BACKGROUNDS), options->damping_distance}};
     field *f = &m->field;
     for (int axis = 0; axis < 3; axis++)
         f->encoding.half_side[axis] = options->half_side[axis];
@@ -122,11 +123,10 @@ int model_render(model *m, const marched_rays *rays, float *colors) {
 int model_backward(model *m, const marched_rays *rays) {
     const field *f = &m->field;
     if (rays->sample_count == 0)
-        return m->run->compare(f, rays, m->background_key, m->errors);
+        return m->run->compare(f, rays, m->goal, m->errors);
     return shade_samples(m, rays) ||
            m->run->clear(f->shaded_gradients, rays->sample_count * sizeof(radiance)) ||
-           m->run->compare(f, rays, m->background_key, m->errors) ||
-           m->run->shade_backward(f, rays) ||
+           m->run->compare(f, rays, m->goal, m->errors) || m->run->shade_backward(f, rays) ||
            m->run->encode_backward(f, rays->samples.position, rays->sample_count);
 }
 

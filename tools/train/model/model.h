@@ -8,10 +8,11 @@ typedef struct model_options {
     rf_device device; /* RF_DEVICE_CPU or RF_DEVICE_CUDA_AT(n) */
     float half_side[3];
     bool unbounded;
-    float step_size;     /* between samples; it sets the initial density */
-    uint32_t resolution; /* of the finest level, were the box a cube */
-    uint32_t table_bits; /* a level has at most 2^table_bits entries */
-    uint32_t capacity;   /* the most samples in one call, and the most training rays */
+    float step_size;        /* between samples; it sets the initial density */
+    float damping_distance; /* see objective */
+    uint32_t resolution;    /* of the finest level, were the box a cube */
+    uint32_t table_bits;    /* a level has at most 2^table_bits entries */
+    uint32_t capacity;      /* the most samples in one call, and the most training rays */
     uint64_t seed;
 } model_options;
 
@@ -20,7 +21,7 @@ typedef struct model {
     const kernels *run;
     field field;
     float *errors; /* [capacity], each training ray's squared error */
-    uint64_t background_key;
+    objective goal;
     uint32_t updates;
 } model;
 
