@@ -28,6 +28,7 @@ rayfeed_has() {
     libc6-dev) "${CC:-cc}" -E -include stdio.h -x c /dev/null ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libjson-c-dev) pkg-config --exists json-c ;;
+    libtiff-dev) pkg-config --exists libtiff-4 ;;
     lib*-dev) pkg-config --exists "${1%-dev}" ;;
     python3-pil) /usr/bin/python3 -c 'import PIL' ;;
     python3-venv) /usr/bin/python3 -c 'import ensurepip' ;;
@@ -68,7 +69,7 @@ rayfeed_build() {
     local folder=$1
     shift
     rayfeed_require gcc g++ libc6-dev make cmake pkg-config libzstd-dev liburing-dev \
-        libxxhash-dev libpng-dev libjpeg-dev libjson-c-dev &&
+        libxxhash-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libjson-c-dev libzip-dev &&
         cmake -S "$rayfeed_root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@" >&2 &&
         cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
 }

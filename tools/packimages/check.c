@@ -34,8 +34,10 @@ static bool check_size(frame *view, const double stated[2], const double actual[
     return true;
 }
 
-static bool fit_camera(frame *view) {
+static bool fit_camera(const pack_options *options, frame *view) {
     const calibration *stated = &view->calibration;
+    const double pixel_center =
+        isnan(options->pixel_center) ? stated->pixel_center : options->pixel_center;
     const double actual[2] = {view->header.width, view->header.height};
     const double *size = isnan(stated->size_px[0]) ? actual : stated->size_px;
     if (!check_size(view, size, actual))
@@ -47,7 +49,9 @@ static bool fit_camera(frame *view) {
         focal[axis] = isnan(stated->focal_px[axis])
                           ? size[axis] / (2 * tan(stated->view_angle[axis] / 2))
                           : stated->focal_px[axis];
-        center[axis] = isnan(stated->center_px[axis]) ? size[axis] / 2 : stated->center_px[axis];
+        center[axis] = isnan(stated->center_px[axis])
+                           ? size[axis] / 2
+                           : stated->center_px[axis] + 0.5 - pixel_center;
     }
     const double scale[2] = {actual[0] / size[0], actual[1] / size[1]};
     rf_camera *camera = &view->image.camera;
@@ -55,12 +59,13 @@ static bool fit_camera(frame *view) {
     camera->height = view->header.height;
     camera->fx = scale[0] * (isnan(focal[0]) ? focal[1] : focal[0]);
     camera->fy = scale[1] * (isnan(focal[1]) ? focal[0] : focal[1]);
+    camera->skew = scale[0] * stated->skew_px;
     camera->cx = scale[0] * center[0];
     camera->cy = scale[1] * center[1];
     return rf_camera_check(camera) == RF_OK || frame_reject(view, "%s", rf_last_error());
 }
 
-static void check_frame(frame *view) {
+static void check_frame(const pack_options *options, frame *view) {
     image_file file;
     if (!image_read(view->path, IMAGE_HEADER_ONLY, &file)) {
         frame_reject(view, "%s", file.message);
@@ -70,7 +75,7 @@ static void check_frame(frame *view) {
     view->image.name = view->name;
     view->image.channels = file.header.channels;
     view->image.bits = file.header.bits;
-    fit_camera(view);
+    fit_camera(options, view);
 }
 
 static int compare_by_name(const void *a, const void *b, void *context) {
@@ -197,7 +202,7 @@ bool check_dataset(dataset *set) {
     progress bar = progress_start("checking", set->frame_count, set->frame_count);
     for (size_t i = 0; i < set->frame_count; i++) {
         if (set->frames[i].state == FRAME_GOOD && set->frames[i].path)
-            check_frame(&set->frames[i]);
+            check_frame(set->options, &set->frames[i]);
         progress_advance(&bar, 1);
     }
     progress_clear(&bar);

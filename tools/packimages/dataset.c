@@ -13,7 +13,12 @@ void dataset_free(dataset *set) {
         free(set->frames[i].source);
         free(set->frames[i].path);
         free(set->frames[i].problem);
+        for (int kind = 0; kind < LAYER_KINDS; kind++)
+            free(set->frames[i].layers[kind].path);
     }
+    for (size_t i = 0; i < set->note_count; i++)
+        free(set->notes[i]);
+    free(set->notes);
     for (size_t i = 0; i < LISTED_PROBLEMS; i++)
         free(set->errors[i]);
     free(set->frames);
@@ -39,6 +44,16 @@ bool dataset_fail(dataset *set, const char *format, ...) {
     return false;
 }
 
+void dataset_note(dataset *set, const char *label, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_text_v(format, arguments);
+    va_end(arguments);
+    set->notes = grow(set->notes, set->note_count, sizeof *set->notes);
+    set->notes[set->note_count++] = format_text("%-8s %s", label, text);
+    free(text);
+}
+
 frame *dataset_add_frame(dataset *set, const char *listed_name, char *source) {
     if (set->frame_count == RF_MAX_IMAGES) {
         dataset_fail(set, "%s: a store holds at most %s images; pack the capture in parts", source,
@@ -51,7 +66,7 @@ frame *dataset_add_frame(dataset *set, const char *listed_name, char *source) {
     *view = (frame){
         .name = path_tidy(listed_name),
         .source = source,
-        .calibration = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}},
+        .calibration = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}, .pixel_center = 0.5},
         .image = RF_INIT(rf_image),
     };
     if (strlen(view->name) > RF_MAX_NAME_BYTES) {

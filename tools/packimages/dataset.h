@@ -15,7 +15,23 @@ typedef struct calibration {
     double focal_px[2];
     double view_angle[2]; /* radians, edge to edge; used where there is no focal length */
     double center_px[2];
+    double skew_px;      /* 0 if not stated */
+    double pixel_center; /* of the first pixel, in the terms of a stated center_px: 0.5 or 0 */
 } calibration;
+
+/* A further file of a frame, which gives it one more plane. */
+typedef enum layer_kind {
+    LAYER_MASK,       /* black pixels are left out of streams */
+    LAYER_SILHOUETTE, /* white on the object; it becomes alpha */
+    LAYER_DEPTH,      /* z-depth, once multiplied by the frame's image.depth_scale */
+    LAYER_KINDS
+} layer_kind;
+
+typedef struct layer {
+    char *path;    /* NULL if the frame has none */
+    bool inverted; /* black and white swap their meanings */
+    image_header header;
+} layer;
 
 typedef enum frame_state {
     FRAME_GOOD,
@@ -29,6 +45,7 @@ typedef struct frame {
     char *source; /* where it is listed, for messages: "transforms.json, frame 3" */
     calibration calibration;
     rf_image image; /* pose, lens, split, depth range and time; check_dataset adds the rest */
+    layer layers[LAYER_KINDS];
     bool may_be_missing;
 
     char *path; /* from locate_images */
@@ -61,6 +78,10 @@ typedef struct dataset {
     bool has_subject;
     double subject[3]; /* a place that the cameras should face */
 
+    /* Further lines for the summary. */
+    char **notes;
+    size_t note_count;
+
     /* Problems that --skip-bad cannot get around. */
     char *errors[LISTED_PROBLEMS];
     size_t error_count;
@@ -70,6 +91,9 @@ void dataset_free(dataset *set);
 
 /* Records an error, once however often it is raised. Returns false, for `return dataset_fail()`. */
 CLI_PRINTF(2) bool dataset_fail(dataset *set, const char *format, ...);
+
+/* Adds a line to the summary, under a label of up to 8 letters. */
+CLI_PRINTF(3) void dataset_note(dataset *set, const char *label, const char *format, ...);
 
 /* Appends a frame and takes `source`. The pointer is valid until the next call. Past the store's
  * limit it records an error and returns NULL. */

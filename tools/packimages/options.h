@@ -4,14 +4,24 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The command line. Options that were not given are zero, but for `threads`. */
+/* The command line. Options that were not given are zero, unless a comment says otherwise. */
 typedef struct pack_options {
     const char *dataset;
     const char *output;
-    const char *images;
-    uint32_t threads;
+    const char *format;
+    const char *model; /* the name of a COLMAP model's folder */
+    const char *images, *masks, *silhouettes;
+    bool invert_masks, no_masks, no_depth;
+    bool exif_rotate;
+    double pixel_center; /* NaN for the format's own */
+    double depth_scale;
+    uint32_t downscale; /* at least 1 */
+    uint32_t threads;   /* at least 1 */
     uint32_t test_every;
-    bool skip_bad;
+    bool skip_bad, dry_run, update;
 } pack_options;
+
+/* Exits after --help. Returns a CLI status. */
+int parse_options(int argc, char **argv, pack_options *options);
 
 #endif

@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "interrupt.h"
 #include "pipeline.h"
+#include "pixels.h"
 #include "progress.h"
 
 #include <stdlib.h>
@@ -28,36 +29,22 @@ static uint64_t pixel_count(const frame *view) {
     return (uint64_t)view->header.width * view->header.height;
 }
 
-/* The pixels, and twice as much for a progressive JPEG's coefficients or the encoder's output. */
 static uint64_t job_cost_bytes(void *context, size_t index) {
     const packer *pack = context;
-    return 3 * image_bytes(&pack->jobs[index].view->header);
-}
-
-static bool same_layout(const image_header *a, const image_header *b) {
-    return a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->bits == b->bits;
+    return loading_bytes(pack->options, pack->jobs[index].view);
 }
 
 static void encode_image(void *context, size_t index) {
-    image_job *job = &((packer *)context)->jobs[index];
-    frame *view = job->view;
-    image_file file;
-    bool decoded = image_read(view->path, IMAGE_WITH_PIXELS, &file);
-    rf_pixels pixels = RF_INIT(rf_pixels);
-    pixels.color = file.pixels;
-
-    if (file.out_of_memory)
-        job->error = copy_text(file.message);
-    else if (!decoded)
-        frame_reject(view, "%s", file.message);
-    else if (!same_layout(&file.header, &view->header))
-        frame_reject(view, "the file changed while it was being packed; pack again");
-    else if (rf_image_encode(&view->image, &pixels, &job->encoded) != RF_OK)
-        job->error = copy_text(rf_last_error());
-    else if (file.message[0])
-        job->warning = copy_text(file.message);
-    free(file.pixels);
+    const packer *pack = context;
+    image_job *job = &pack->jobs[index];
+    frame_pixels pixels = {.planes = RF_INIT(rf_pixels)};
+    if (load_color_and_depth(pack->options, job->view, &pixels) &&
+        rf_image_encode(&job->view->image, &pixels.planes, &job->encoded) != RF_OK)
+        pixels.error = copy_text(rf_last_error());
+    job->warning = pixels.warning;
+    job->error = pixels.error;
+    pixels.warning = pixels.error = NULL;
+    frame_pixels_free(&pixels);
 }
 
 /* Prints what became of an image, if that is news. Returns whether the pack goes on. */

@@ -50,6 +50,11 @@ void print_summary(const dataset *set, double seconds) {
     printf("  pixels   %s\n", cli_format_count(sum.pixels).text);
     if (set->points.count)
         printf("  points   %s\n", cli_format_count(set->points.count).text);
+    for (size_t i = 0; i < set->note_count; i++) {
+        fputs("  ", stdout);
+        cli_print_text(stdout, set->notes[i]);
+        putchar('\n');
+    }
     printf("  size     %s, %.2f bytes a pixel; the image files take %s\n",
            cli_format_bytes(store_bytes).text, (double)store_bytes / (double)sum.pixels,
            cli_format_bytes(sum.source_bytes).text);

@@ -1,6 +1,6 @@
 /* Leaves no partial store behind when the program is stopped, whatever it is doing. */
-#ifndef PACKIMAGES_INTERRUPT_H
-#define PACKIMAGES_INTERRUPT_H
+#ifndef RAYFEED_CLI_INTERRUPT_H
+#define RAYFEED_CLI_INTERRUPT_H
 
 #include <rayfeed.h>
 

@@ -1,6 +1,6 @@
 /* Points, directions and colours. */
-#ifndef RAYFEED_DEMO_VEC3_H
-#define RAYFEED_DEMO_VEC3_H
+#ifndef RAYFEED_CLI_VEC3_H
+#define RAYFEED_CLI_VEC3_H
 
 #include <math.h>
 

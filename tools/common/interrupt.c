@@ -1,6 +1,6 @@
 #include "interrupt.h"
 
-#include <cli.h>
+#include "cli.h"
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>

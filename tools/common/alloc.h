@@ -1,8 +1,8 @@
 /* Allocation for names and cameras. If memory runs out these end the program, cleanly. */
-#ifndef PACKIMAGES_ALLOC_H
-#define PACKIMAGES_ALLOC_H
+#ifndef RAYFEED_CLI_ALLOC_H
+#define RAYFEED_CLI_ALLOC_H
 
-#include <cli.h>
+#include "cli.h"
 #include <stdarg.h>
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* One line of progress on standard error, if that is a terminal. */
-#ifndef PACKIMAGES_PROGRESS_H
-#define PACKIMAGES_PROGRESS_H
+#ifndef RAYFEED_CLI_PROGRESS_H
+#define RAYFEED_CLI_PROGRESS_H
 
 #include <stdbool.h>
 #include <stddef.h>

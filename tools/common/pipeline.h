@@ -1,6 +1,6 @@
 /* Runs jobs on many threads and hands them back in order, with a cap on the memory in flight. */
-#ifndef PACKIMAGES_PIPELINE_H
-#define PACKIMAGES_PIPELINE_H
+#ifndef RAYFEED_CLI_PIPELINE_H
+#define RAYFEED_CLI_PIPELINE_H
 
 #include <stdbool.h>
 #include <stddef.h>

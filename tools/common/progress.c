@@ -1,6 +1,6 @@
 #include "progress.h"
 
-#include <cli.h>
+#include "cli.h"
 #include <math.h>
 #include <unistd.h>
 
