@@ -9,9 +9,9 @@ const char *cli_parse_budget(const char *text, void *target) {
     return expected;
 }
 
-const char *cli_parse_buffered(const char *text, void *target) {
+const char *cli_parse_switch(const char *text, void *target) {
     (void)text;
-    ((rf_stream_options *)target)->buffered = 1;
+    *(uint32_t *)target = 1;
     return NULL;
 }
 

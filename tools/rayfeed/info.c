@@ -110,13 +110,15 @@ static cli_label describe_size(const rf_image *image) {
     return label;
 }
 
-static cli_label describe_planes(const rf_image *image) {
+static cli_label describe_color(const rf_image *image) {
     static const char *const COLORS[] = {"grey", "grey+alpha", "RGB", "RGBA"};
     cli_label label;
-    snprintf(label.text, sizeof label.text, "%u-bit %s%s%s", image->bits,
-             COLORS[image->channels - 1], image->has_mask ? "+mask" : "",
-             image->depth_type != RF_DEPTH_NONE ? "+depth" : "");
+    snprintf(label.text, sizeof label.text, "%u-bit %s", image->bits, COLORS[image->channels - 1]);
     return label;
+}
+
+static cli_label describe_depth(const rf_image *image) {
+    return label_of(DEPTH_NAMES[image->depth_type]);
 }
 
 /* Prints how many images have each value of a property: "sizes     800x800 (98), 640x480 (2)". */
@@ -148,17 +150,34 @@ static void print_tally(const rf_store *store, const char *title, describer *des
     putchar('\n');
 }
 
+static void print_masks_and_depth(const rf_store *store) {
+    uint32_t image_count = store_info(store).image_count;
+    uint32_t masked_images = 0;
+    bool has_depth = false;
+    for (uint32_t i = 0; i < image_count; i++) {
+        rf_image image = store_image(store, i);
+        masked_images += image.has_mask != 0;
+        has_depth |= image.depth_type != RF_DEPTH_NONE;
+    }
+    if (masked_images)
+        printf("masks     in %s\n", cli_format_quantity(masked_images, "image").text);
+    if (has_depth)
+        print_tally(store, "depth", describe_depth);
+}
+
 static void print_summary(const rf_store *store) {
     rf_store_info info = store_info(store);
     rf_scene scene = store_scene(store);
     printf("images    %s\n", cli_format_count(info.image_count).text);
     print_tally(store, "splits", describe_split);
     print_tally(store, "sizes", describe_size);
-    print_tally(store, "planes", describe_planes);
+    print_tally(store, "colour", describe_color);
+    print_masks_and_depth(store);
     print_tally(store, "lenses", describe_lens);
     printf("pixels    %s", cli_format_count(info.pixel_count).text);
     if (info.usable_pixels != info.pixel_count)
-        printf(", of which %s are usable", cli_format_count(info.usable_pixels).text);
+        printf(", of which %s (%.1f%%) are usable", cli_format_count(info.usable_pixels).text,
+               100 * (double)info.usable_pixels / (double)info.pixel_count);
     putchar('\n');
     if (info.point_count)
         printf("points    %s\n", cli_format_count(info.point_count).text);

@@ -17,26 +17,30 @@ typedef struct request {
     uint64_t ray_count;
     uint64_t skipped_rays;
     uint32_t batch_rays;
+    bool with_depth;
     rf_stream_options stream;
 } request;
 
 typedef struct record {
     uint32_t image, x, y;
     float origin[3], direction[3], rgba[4];
+    float depth; /* written only on request */
 } record;
 
-static const char RECORD_DTYPE[] = "[('image', '<u4'), ('x', '<u4'), ('y', '<u4'), "
+static const char USUAL_FIELDS[] = "('image', '<u4'), ('x', '<u4'), ('y', '<u4'), "
                                    "('origin', '<f4', (3,)), ('direction', '<f4', (3,)), "
-                                   "('rgba', '<f4', (4,))]";
-_Static_assert(sizeof(record) == 52 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+                                   "('rgba', '<f4', (4,))";
+static const char DEPTH_FIELD[] = ", ('depth', '<f4')";
+_Static_assert(sizeof(record) == 56 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "records are written as they lie in memory");
 
 /* Version 1.0: magic, a 16-bit length, and a Python dict padded to a multiple of 64 bytes. */
-static int write_npy_header(cli_output *output, uint64_t ray_count) {
+static int write_npy_header(cli_output *output, const request *job) {
     enum { HEADER_BYTES = 256, PREFIX_BYTES = 10, TEXT_BYTES = HEADER_BYTES - PREFIX_BYTES };
     char dict[TEXT_BYTES];
-    snprintf(dict, sizeof dict, "{'descr': %s, 'fortran_order': False, 'shape': (%" PRIu64 ",), }",
-             RECORD_DTYPE, ray_count);
+    snprintf(dict, sizeof dict,
+             "{'descr': [%s%s], 'fortran_order': False, 'shape': (%" PRIu64 ",), }", USUAL_FIELDS,
+             job->with_depth ? DEPTH_FIELD : "", job->ray_count);
     char header[HEADER_BYTES + 1] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)TEXT_BYTES, 0};
     snprintf(header + PREFIX_BYTES, TEXT_BYTES + 1, "%-*s\n", TEXT_BYTES - 1, dict);
     return cli_output_write(output, header, HEADER_BYTES);
@@ -48,6 +52,7 @@ static record record_at(const rf_batch *batch, size_t ray) {
         .x = batch->pixel[2 * ray],
         .y = batch->pixel[2 * ray + 1],
         .rgba[3] = batch->alpha[ray],
+        .depth = batch->depth ? batch->depth[ray] : 0,
     };
     memcpy(row.origin, &batch->origin[3 * ray], 3 * sizeof(float));
     memcpy(row.direction, &batch->direction[3 * ray], 3 * sizeof(float));
@@ -60,12 +65,16 @@ static size_t at_most(uint64_t count, size_t limit) {
 }
 
 static int write_records(cli_output *output, const rf_batch *batch, size_t count) {
-    record rows[1024];
-    for (size_t first = 0; first < count; first += CLI_COUNT(rows)) {
-        size_t row_count = at_most(count - first, CLI_COUNT(rows));
-        for (size_t i = 0; i < row_count; i++)
-            rows[i] = record_at(batch, first + i);
-        if (cli_output_write(output, rows, row_count * sizeof(record)))
+    enum { ROWS = 1024 };
+    char rows[ROWS * sizeof(record)];
+    size_t row_bytes = batch->depth ? sizeof(record) : offsetof(record, depth);
+    for (size_t first = 0; first < count; first += ROWS) {
+        size_t row_count = at_most(count - first, ROWS);
+        for (size_t i = 0; i < row_count; i++) {
+            const record row = record_at(batch, first + i);
+            memcpy(rows + i * row_bytes, &row, row_bytes);
+        }
+        if (cli_output_write(output, rows, row_count * row_bytes))
             return CLI_FAILED;
     }
     return CLI_OK;
@@ -74,13 +83,14 @@ static int write_records(cli_output *output, const rf_batch *batch, size_t count
 static int write_rays(const request *job, rf_stream *stream) {
     rf_device device = rf_stream_device(stream);
     size_t capacity = job->ray_count ? at_most(job->ray_count, job->batch_rays) : 1;
+    uint32_t fields = FIELDS | (job->with_depth ? RF_FIELD_DEPTH : 0);
     rf_batch on_device = RF_INIT(rf_batch);
     rf_batch on_host = RF_INIT(rf_batch);
     cli_output output = {0};
     int status = CLI_FAILED;
-    if (cli_check(rf_batch_alloc(device, capacity, FIELDS, &on_device)) ||
-        cli_check(rf_batch_alloc(RF_DEVICE_CPU, capacity, FIELDS, &on_host)) ||
-        cli_output_open(&output, job->output_path) || write_npy_header(&output, job->ray_count))
+    if (cli_check(rf_batch_alloc(device, capacity, fields, &on_device)) ||
+        cli_check(rf_batch_alloc(RF_DEVICE_CPU, capacity, fields, &on_host)) ||
+        cli_output_open(&output, job->output_path) || write_npy_header(&output, job))
         goto done;
 
     for (uint64_t left = job->ray_count; left > 0;) {
@@ -147,6 +157,8 @@ int sample_command(int argc, char **argv) {
         {"skip", 0, "RAYS", parse_ray_count, &job.skipped_rays, "start this far into the stream"},
         {"batch", 0, "N", cli_parse_positive, &job.batch_rays,
          "rays to take at a time (default 65536)"},
+        {"depth", 0, NULL, cli_parse_flag, &job.with_depth,
+         "add the field depth: z-depth in scene units, 0 for unknown"},
         CLI_STREAM_OPTIONS(&job.stream),
     };
     const cli_command command = {
