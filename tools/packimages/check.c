@@ -1,82 +1,13 @@
 #include "check.h"
 
 #include "alloc.h"
-#include "progress.h"
+#include "check_frame.h"
+#include "layers.h"
+#include "parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Whether a single factor, then rounding, takes both sides of `from` to those of `to`. */
-static bool one_scale_explains(const double from[2], const double to[2]) {
-    return fmax((to[0] - 1) / from[0], (to[1] - 1) / from[1]) <
-           fmin((to[0] + 1) / from[0], (to[1] + 1) / from[1]);
-}
-
-static bool was_resized(const frame *view) {
-    const double *stated = view->calibration.size_px;
-    return !isnan(stated[0]) &&
-           (stated[0] != view->header.width || stated[1] != view->header.height);
-}
-
-static bool check_size(frame *view, const double stated[2], const double actual[2]) {
-    if (stated[0] != stated[1] && stated[0] == actual[1] && stated[1] == actual[0])
-        return frame_reject(view,
-                            "the image is %gx%g but its camera is %gx%g: width and height are "
-                            "swapped; turn the image as it was when calibrated (EXIF rotation is "
-                            "not applied)",
-                            actual[0], actual[1], stated[0], stated[1]);
-    if (!one_scale_explains(stated, actual))
-        return frame_reject(view,
-                            "the image is %gx%g but its camera is %gx%g, and no single scale "
-                            "explains that; use the images that were calibrated",
-                            actual[0], actual[1], stated[0], stated[1]);
-    return true;
-}
-
-static bool fit_camera(const pack_options *options, frame *view) {
-    const calibration *stated = &view->calibration;
-    const double pixel_center =
-        isnan(options->pixel_center) ? stated->pixel_center : options->pixel_center;
-    const double actual[2] = {view->header.width, view->header.height};
-    const double *size = isnan(stated->size_px[0]) ? actual : stated->size_px;
-    if (!check_size(view, size, actual))
-        return false;
-
-    double focal[2];
-    double center[2];
-    for (int axis = 0; axis < 2; axis++) {
-        focal[axis] = isnan(stated->focal_px[axis])
-                          ? size[axis] / (2 * tan(stated->view_angle[axis] / 2))
-                          : stated->focal_px[axis];
-        center[axis] = isnan(stated->center_px[axis])
-                           ? size[axis] / 2
-                           : stated->center_px[axis] + 0.5 - pixel_center;
-    }
-    const double scale[2] = {actual[0] / size[0], actual[1] / size[1]};
-    rf_camera *camera = &view->image.camera;
-    camera->width = view->header.width;
-    camera->height = view->header.height;
-    camera->fx = scale[0] * (isnan(focal[0]) ? focal[1] : focal[0]);
-    camera->fy = scale[1] * (isnan(focal[1]) ? focal[0] : focal[1]);
-    camera->skew = scale[0] * stated->skew_px;
-    camera->cx = scale[0] * center[0];
-    camera->cy = scale[1] * center[1];
-    return rf_camera_check(camera) == RF_OK || frame_reject(view, "%s", rf_last_error());
-}
-
-static void check_frame(const pack_options *options, frame *view) {
-    image_file file;
-    if (!image_read(view->path, IMAGE_HEADER_ONLY, &file)) {
-        frame_reject(view, "%s", file.message);
-        return;
-    }
-    view->header = file.header;
-    view->image.name = view->name;
-    view->image.channels = file.header.channels;
-    view->image.bits = file.header.bits;
-    fit_camera(options, view);
-}
 
 static int compare_by_name(const void *a, const void *b, void *context) {
     const frame *first = (const frame *)context + *(const size_t *)a;
@@ -140,7 +71,13 @@ static bool faces_away(const rf_camera *camera, const double subject[3]) {
     return depth < 0;
 }
 
-static void warn_of_surprises(const dataset *set) {
+static bool was_resized(const pack_options *options, const frame *view) {
+    const double *stated = view->calibration.size_px;
+    const image_header image = header_as_turned(options, &view->header);
+    return !isnan(stated[0]) && (stated[0] != image.width || stated[1] != image.height);
+}
+
+static void warn_of_surprises(dataset *set) {
     size_t good = 0, resized = 0, turned = 0, facing_away = 0;
     const frame *first_resized = NULL;
     const frame *first_turned = NULL;
@@ -149,21 +86,25 @@ static void warn_of_surprises(const dataset *set) {
         if (view->state != FRAME_GOOD)
             continue;
         good++;
-        if (was_resized(view) && resized++ == 0)
+        if (was_resized(set->options, view) && resized++ == 0)
             first_resized = view;
-        if (view->header.exif_turned && turned++ == 0)
+        if (view->header.orientation && turned++ == 0)
             first_turned = view;
         facing_away += set->has_subject && faces_away(&view->image.camera, set->subject);
     }
-    if (first_resized)
+    if (first_resized) {
+        const image_header image = header_as_turned(set->options, &first_resized->header);
         cli_warn("rescaled the intrinsics for %zu of %zu images: %s is %ux%u, calibrated at %gx%g",
-                 resized, good, first_resized->name, first_resized->header.width,
-                 first_resized->header.height, first_resized->calibration.size_px[0],
-                 first_resized->calibration.size_px[1]);
-    if (first_turned)
-        cli_warn("found an EXIF rotation in %zu of %zu images, such as %s; as in COLMAP, pixels "
-                 "are kept in their stored order",
-                 turned, good, first_turned->name);
+                 resized, good, first_resized->name, image.width, image.height,
+                 first_resized->calibration.size_px[0], first_resized->calibration.size_px[1]);
+    }
+    if (first_turned && set->options->exif_rotate)
+        dataset_note(set, "turned", "%s, by EXIF tag", cli_format_quantity(turned, "image").text);
+    else if (first_turned)
+        cli_warn(
+            "found an EXIF rotation in %zu of %zu images, such as %s; as in COLMAP, pixels "
+            "are kept in their stored order; if they were calibrated upright, use --exif-rotate",
+            turned, good, first_turned->name);
     if (2 * facing_away > good)
         cli_warn("%zu of %zu cameras face away from the scene; unless they look outward on "
                  "purpose, check the poses' axis convention",
@@ -198,20 +139,24 @@ static bool report_problems(const dataset *set) {
     return good > 0 && (bad == 0 || skipping);
 }
 
-bool check_dataset(dataset *set) {
-    progress bar = progress_start("checking", set->frame_count, set->frame_count);
-    for (size_t i = 0; i < set->frame_count; i++) {
-        if (set->frames[i].state == FRAME_GOOD && set->frames[i].path)
-            check_frame(set->options, &set->frames[i]);
-        progress_advance(&bar, 1);
-    }
-    progress_clear(&bar);
+static int check_one_frame(void *context, uint32_t index) {
+    const dataset *set = context;
+    frame *view = &set->frames[index];
+    if (view->state == FRAME_GOOD && view->path)
+        check_frame(set->options, view);
+    return CLI_OK;
+}
 
+bool check_dataset(dataset *set) {
+    choose_layers(set);
+    cli_parallel_for((uint32_t)set->frame_count, set->options->threads, "checking", check_one_frame,
+                     set);
     check_repeats(set);
     if (!report_problems(set))
         return false;
     if (set->options->test_every)
         hold_out_test_images(set, set->options->test_every);
+    note_layers(set);
     warn_of_surprises(set);
     return true;
 }

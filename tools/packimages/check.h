@@ -3,8 +3,9 @@
 
 #include "dataset.h"
 
-/* Completes each frame's camera from its image's header, without decoding, and applies
- * --test-every. Prints all problems found so far, and returns whether the pack can go ahead. */
+/* Applies the options to each frame and checks its files' headers, without decoding. Its `image`
+ * then describes what the store will hold. Prints all problems found so far, and returns whether
+ * the pack can go ahead. */
 bool check_dataset(dataset *set);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "paths.h"
+#include "planes/raster.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -98,6 +99,28 @@ bool frame_reject(frame *view, const char *format, ...) {
     view->state = FRAME_BAD;
     free(cause);
     return false;
+}
+
+const char *layer_name(layer_kind kind) {
+    static const char *const names[LAYER_KINDS] = {"mask", "silhouette", "depth map"};
+    return names[kind];
+}
+
+char *layer_label(const frame *view, layer_kind kind) {
+    return format_text("its %s %s: ", layer_name(kind), view->layers[kind].path);
+}
+
+uint32_t turn_to_apply(const pack_options *options, const image_header *header) {
+    return options->exif_rotate ? header->orientation : 0;
+}
+
+image_header header_as_turned(const pack_options *options, const image_header *header) {
+    image_header turned = *header;
+    if (orientation_transposes(turn_to_apply(options, header))) {
+        turned.width = header->height;
+        turned.height = header->width;
+    }
+    return turned;
 }
 
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count) {

@@ -48,8 +48,8 @@ typedef struct frame {
     layer layers[LAYER_KINDS];
     bool may_be_missing;
 
-    char *path; /* from locate_images */
-    image_header header;
+    char *path;           /* from locate_images */
+    image_header header;  /* the file's, before any turning or downscaling */
     uint32_t store_index; /* once it is packed */
 
     frame_state state;
@@ -103,6 +103,18 @@ size_t dataset_count(const dataset *set, frame_state state);
 
 /* Marks a good frame as bad. Later problems of the same frame are dropped. Returns false. */
 CLI_PRINTF(2) bool frame_reject(frame *view, const char *format, ...);
+
+/* "mask", "silhouette" or "depth map". */
+const char *layer_name(layer_kind kind);
+
+/* How a message about a frame's layer starts: "its mask masks/a.png: ". The caller frees it. */
+char *layer_label(const frame *view, layer_kind kind);
+
+/* The EXIF orientation that a file is turned by, or 0 if it is packed as it is stored. */
+uint32_t turn_to_apply(const pack_options *options, const image_header *header);
+
+/* A file's header with the width and height that it has after that turn. */
+image_header header_as_turned(const pack_options *options, const image_header *header);
 
 /* Sets the leading distortion coefficients. An OpenCV lens with none but zeros is a pinhole. */
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count);

@@ -38,7 +38,8 @@ static void encode_image(void *context, size_t index) {
     const packer *pack = context;
     image_job *job = &pack->jobs[index];
     frame_pixels pixels = {.planes = RF_INIT(rf_pixels)};
-    if (load_color_and_depth(pack->options, job->view, &pixels) &&
+    if (load_mask(pack->options, job->view, &pixels) &&
+        load_color_and_depth(pack->options, job->view, &pixels) &&
         rf_image_encode(&job->view->image, &pixels.planes, &job->encoded) != RF_OK)
         pixels.error = copy_text(rf_last_error());
     job->warning = pixels.warning;

@@ -1,30 +1,130 @@
 #include "pixels.h"
 
 #include "alloc.h"
+#include "planes/raster.h"
 
 #include <stdlib.h>
 
+/* One frame on its way from its files to its planes. */
+typedef struct loader {
+    const pack_options *options;
+    frame *view;
+    frame_pixels *pixels;
+    block_grid grid;
+} loader;
+
+static loader start_loading(const pack_options *options, frame *view, frame_pixels *pixels) {
+    const image_header image = header_as_turned(options, &view->header);
+    return (loader){options, view, pixels,
+                    make_block_grid(image.width, image.height, options->downscale)};
+}
+
+/* Takes `text`. */
+static void warn(const loader *load, char *text) {
+    char *earlier = load->pixels->warning;
+    load->pixels->warning = earlier ? format_text("%s. Also, %s", earlier, text) : copy_text(text);
+    free(earlier);
+    free(text);
+}
+
+static bool had_memory(const loader *load, bool had) {
+    if (!had)
+        load->pixels->error = copy_text(IMAGE_OUT_OF_MEMORY);
+    return had;
+}
+
 static bool same_layout(const image_header *a, const image_header *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->bits == b->bits;
+           a->bits == b->bits && a->orientation == b->orientation;
+}
+
+/* `label` starts the messages about the file. The caller frees the samples, even after failure. */
+static bool read_file(const loader *load, const char *path, const char *label,
+                      const image_header *checked, raster *plane) {
+    image_file file;
+    const bool decoded = image_read(path, IMAGE_WITH_PIXELS, &file);
+    *plane =
+        (raster){checked->width, checked->height, checked->channels, checked->bits, file.pixels};
+    if (!had_memory(load, !file.out_of_memory))
+        return false;
+    if (!decoded)
+        return frame_reject(load->view, "%s%s", label, file.message);
+    if (!same_layout(&file.header, checked))
+        return frame_reject(load->view, "%sthe file changed while it was being packed; pack again",
+                            label);
+    if (file.message[0])
+        warn(load, format_text("%s%s", label, file.message));
+    return had_memory(load, turn_upright(plane, turn_to_apply(load->options, checked)));
+}
+
+static bool read_layer(const loader *load, layer_kind kind, raster *plane) {
+    const layer *source = &load->view->layers[kind];
+    char *label = layer_label(load->view, kind);
+    const bool read = read_file(load, source->path, label, &source->header, plane);
+    free(label);
+    return read;
+}
+
+static size_t count_nonzero(raster plane) {
+    size_t count = 0;
+    for (size_t i = 0; i < raster_pixels(&plane); i++)
+        count += raster_get(&plane, i) != 0;
+    return count;
+}
+
+static bool read_mask(const loader *load, raster *mask) {
+    const layer *source = &load->view->layers[LAYER_MASK];
+    if (!read_layer(load, LAYER_MASK, mask))
+        return false;
+    reduce_to_mask(mask, source->header.lossy, source->inverted);
+    if (!had_memory(load, fit_mask(mask, &load->grid)))
+        return false;
+    const size_t kept = count_nonzero(*mask);
+    if (kept * 100 < raster_pixels(mask))
+        warn(load, format_text("its mask %s leaves %s of %s; if black and white are the wrong way "
+                               "round, use --invert-masks",
+                               source->path, cli_format_count(kept).text,
+                               cli_format_quantity(raster_pixels(mask), "pixel").text));
+    return true;
+}
+
+bool load_mask(const pack_options *options, frame *view, frame_pixels *pixels) {
+    const loader load = start_loading(options, view, pixels);
+    raster mask = {0};
+    const bool loaded = !view->layers[LAYER_MASK].path || read_mask(&load, &mask);
+    pixels->planes.mask = mask.samples;
+    return loaded;
+}
+
+static bool apply_silhouette(const loader *load, raster *color) {
+    const layer *source = &load->view->layers[LAYER_SILHOUETTE];
+    raster silhouette;
+    bool applied = read_layer(load, LAYER_SILHOUETTE, &silhouette);
+    if (applied) {
+        reduce_to_silhouette(&silhouette, source->header.lossy, source->inverted);
+        if (count_nonzero(silhouette) == 0)
+            warn(load, format_text("its silhouette %s is empty, which makes the whole image "
+                                   "transparent",
+                                   source->path));
+        applied = had_memory(load, fit_silhouette(&silhouette, &load->grid) &&
+                                       add_alpha(color, &silhouette));
+    }
+    free(silhouette.samples);
+    return applied;
 }
 
 bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels *pixels) {
-    (void)options;
-    image_file file;
-    bool decoded = image_read(view->path, IMAGE_WITH_PIXELS, &file);
-    pixels->planes.color = file.pixels;
-    if (file.out_of_memory) {
-        pixels->error = copy_text(file.message);
-        return false;
-    }
-    if (!decoded)
-        return frame_reject(view, "%s", file.message);
-    if (!same_layout(&file.header, &view->header))
-        return frame_reject(view, "the file changed while it was being packed; pack again");
-    if (file.message[0])
-        pixels->warning = copy_text(file.message);
-    return true;
+    const loader load = start_loading(options, view, pixels);
+    raster color, depth = {0};
+    bool loaded = read_file(&load, view->path, "", &view->header, &color) &&
+                  (!view->layers[LAYER_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
+                  had_memory(&load, downscale_color(&color, &load.grid));
+    if (loaded && view->layers[LAYER_DEPTH].path)
+        loaded = read_layer(&load, LAYER_DEPTH, &depth) &&
+                 had_memory(&load, fit_depth(&depth, &load.grid));
+    pixels->planes.color = color.samples;
+    pixels->planes.depth = depth.samples;
+    return loaded;
 }
 
 void frame_pixels_free(frame_pixels *pixels) {
@@ -35,8 +135,25 @@ void frame_pixels_free(frame_pixels *pixels) {
     free(pixels->error);
 }
 
-/* The pixels, and a progressive JPEG's coefficients. */
+static uint64_t reading_bytes(const pack_options *options, const image_header *header) {
+    const uint64_t copies = turn_to_apply(options, header) ? 2 : 1;
+    return copies * image_bytes(header) + header->decoder_bytes;
+}
+
+/* Counts every buffer as if none were freed before the end. */
 uint64_t loading_bytes(const pack_options *options, const frame *view) {
-    (void)options;
-    return 3 * image_bytes(&view->header);
+    const rf_image *image = &view->image;
+    const uint64_t pixel_bytes = image->channels * image->bits / 8;
+    uint64_t bytes = reading_bytes(options, &view->header);
+    for (int kind = 0; kind < LAYER_KINDS; kind++)
+        if (view->layers[kind].path)
+            bytes += reading_bytes(options, &view->layers[kind].header);
+    if (view->layers[LAYER_SILHOUETTE].path)
+        bytes += (uint64_t)view->header.width * view->header.height * (pixel_bytes + 2);
+
+    const uint64_t stored_pixel_bytes = pixel_bytes + (view->layers[LAYER_MASK].path ? 1 : 0) +
+                                        (image->depth_type ? sizeof(float) : 0);
+    const uint64_t planes =
+        (uint64_t)image->camera.width * image->camera.height * stored_pixel_bytes;
+    return bytes + 2 * planes;
 }

@@ -17,7 +17,11 @@ bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels
 
 void frame_pixels_free(frame_pixels *pixels);
 
-/* The most memory that loading the frame takes at one time. */
+/* A hash, never 0, of all that decides what load_color_and_depth gives: the files' contents and
+ * how they are treated. It reads the files without decoding. On failure it rejects the frame. */
+bool source_tag(const pack_options *options, frame *view, uint64_t *tag);
+
+/* A bound on the memory for loading the frame, and for one encoded copy of its planes. */
 uint64_t loading_bytes(const pack_options *options, const frame *view);
 
 #endif

@@ -34,7 +34,7 @@ bool image_fail(image_file *image, const char *format, ...) {
 
 bool image_fail_for_memory(image_file *image) {
     image->out_of_memory = true;
-    return image_fail(image, "out of memory while decoding; free some, or try fewer --threads");
+    return image_fail(image, IMAGE_OUT_OF_MEMORY);
 }
 
 uint64_t image_bytes(const image_header *header) {

@@ -7,9 +7,13 @@
 
 typedef struct image_header {
     uint32_t width, height;
-    uint32_t channels, bits; /* as in rf_image */
-    bool exif_turned;        /* a viewer would turn or mirror it */
+    uint32_t channels, bits; /* as in rf_image, or 32 bits for floats */
+    uint32_t orientation;    /* EXIF's, from 2 to 8, if a viewer would turn or mirror it; else 0 */
+    bool lossy;
+    uint64_t decoder_bytes; /* the most that decoding takes beside the pixels, but for a few rows */
 } image_header;
+
+#define IMAGE_OUT_OF_MEMORY "out of memory while decoding; free some, or try fewer --threads"
 
 typedef enum image_extent { IMAGE_HEADER_ONLY, IMAGE_WITH_PIXELS } image_extent;
 

@@ -5,7 +5,6 @@
 
 #include <jerror.h>
 #include <setjmp.h>
-#include <string.h>
 
 typedef struct jpeg_reader {
     struct jpeg_decompress_struct decoder;
@@ -61,30 +60,6 @@ static void on_message(j_common_ptr common, int level) {
     }
 }
 
-static size_t tiff_number(const uint8_t *tiff, size_t offset, size_t bytes) {
-    bool big_endian = tiff[0] == 'M';
-    size_t number = 0;
-    for (size_t i = 0; i < bytes; i++)
-        number = number << 8 | tiff[offset + (big_endian ? i : bytes - 1 - i)];
-    return number;
-}
-
-/* An EXIF block is a TIFF header, then a directory of entries: tag, type, count, value. */
-static bool exif_is_turned(const uint8_t *block, size_t size) {
-    enum { PREFIX_BYTES = 6, HEADER_BYTES = 8, ENTRY_BYTES = 12, ORIENTATION_TAG = 0x0112 };
-    if (size < PREFIX_BYTES + HEADER_BYTES || memcmp(block, "Exif\0", PREFIX_BYTES) != 0)
-        return false;
-    const uint8_t *tiff = block + PREFIX_BYTES;
-    size -= PREFIX_BYTES;
-    size_t directory = tiff_number(tiff, 4, 4);
-    size_t entries = directory + 2 <= size ? tiff_number(tiff, directory, 2) : 0;
-    for (size_t at = directory + 2; entries > 0 && at + ENTRY_BYTES <= size;
-         entries--, at += ENTRY_BYTES)
-        if (tiff_number(tiff, at, 2) == ORIENTATION_TAG)
-            return tiff_number(tiff, at + 8, 2) > 1;
-    return false;
-}
-
 /* The inks are stored inverted, as Adobe writes them and Pillow and OpenCV assume. */
 static void cmyk_to_rgb(const uint8_t *cmyk, uint8_t *rgb, size_t width) {
     for (size_t x = 0; x < width; x++)
@@ -126,9 +101,14 @@ static bool read_jpeg(jpeg_reader *reader, FILE *file, image_extent extent) {
         .height = decoder->image_height,
         .channels = decoder->out_color_space == JCS_GRAYSCALE ? 1 : 3,
         .bits = 8,
+        .lossy = true,
     };
     for (jpeg_saved_marker_ptr marker = decoder->marker_list; marker; marker = marker->next)
-        header->exif_turned |= exif_is_turned(marker->data, marker->data_length);
+        if (!header->orientation)
+            header->orientation = exif_orientation(marker->data, marker->data_length);
+    if (jpeg_has_multiple_scans(decoder)) /* all coefficients are kept, in whole blocks */
+        header->decoder_bytes = (uint64_t)(header->width + 31) * (header->height + 31) *
+                                decoder->num_components * sizeof(JCOEF);
     if (!image_prepare(reader->image, extent))
         return false;
     if (extent == IMAGE_WITH_PIXELS)

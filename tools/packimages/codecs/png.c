@@ -25,6 +25,10 @@ static bool read_png(png_structp png, png_infop info, image_extent extent, image
         .width = png_get_image_width(png, info),
         .height = png_get_image_height(png, info),
     };
+    png_bytep exif;
+    png_uint_32 exif_bytes;
+    if (png_get_eXIf_1(png, info, &exif_bytes, &exif))
+        image->header.orientation = exif_orientation(exif, exif_bytes);
     if (!image_prepare(image, IMAGE_HEADER_ONLY)) /* before libpng allocates its rows */
         return false;
 

@@ -1,0 +1,145 @@
+#include "check_frame.h"
+
+#include "planes/raster.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Whether a single factor, then rounding, takes both sides of `from` to those of `to`. */
+static bool one_scale_explains(const double from[2], const double to[2]) {
+    return fmax((to[0] - 1) / from[0], (to[1] - 1) / from[1]) <
+           fmin((to[0] + 1) / from[0], (to[1] + 1) / from[1]);
+}
+
+static bool sides_are_swapped(const double a[2], const double b[2]) {
+    const double swapped[2] = {b[1], b[0]};
+    return !one_scale_explains(a, b) && one_scale_explains(a, swapped);
+}
+
+static const char *remedy_for_swap(const pack_options *options, const image_header *header) {
+    if (!orientation_transposes(header->orientation))
+        return "turn the image as it was when calibrated; it has no EXIF tag by which "
+               "--exif-rotate would";
+    return options->exif_rotate ? "it fits as it is stored, so pack without --exif-rotate"
+                                : "it fits once turned by its EXIF tag, so pack with --exif-rotate";
+}
+
+static bool check_size(const pack_options *options, frame *view, const double stated[2],
+                       const double actual[2]) {
+    const bool exactly_swapped =
+        stated[0] != stated[1] && stated[0] == actual[1] && stated[1] == actual[0];
+    if (exactly_swapped || sides_are_swapped(stated, actual))
+        return frame_reject(view,
+                            "the image is %gx%g but its camera is %gx%g: width and height are "
+                            "swapped; %s",
+                            actual[0], actual[1], stated[0], stated[1],
+                            remedy_for_swap(options, &view->header));
+    if (!one_scale_explains(stated, actual))
+        return frame_reject(view,
+                            "the image is %gx%g but its camera is %gx%g, and no single scale "
+                            "explains that; use the images that were calibrated",
+                            actual[0], actual[1], stated[0], stated[1]);
+    return true;
+}
+
+static bool fit_camera(const pack_options *options, frame *view) {
+    const calibration *stated = &view->calibration;
+    const double pixel_center =
+        isnan(options->pixel_center) ? stated->pixel_center : options->pixel_center;
+    const image_header image = header_as_turned(options, &view->header);
+    const double actual[2] = {image.width, image.height};
+    const double *size = isnan(stated->size_px[0]) ? actual : stated->size_px;
+    if (!check_size(options, view, size, actual))
+        return false;
+
+    double focal[2];
+    double center[2];
+    for (int axis = 0; axis < 2; axis++) {
+        focal[axis] = isnan(stated->focal_px[axis])
+                          ? size[axis] / (2 * tan(stated->view_angle[axis] / 2))
+                          : stated->focal_px[axis];
+        center[axis] = isnan(stated->center_px[axis])
+                           ? size[axis] / 2
+                           : stated->center_px[axis] + 0.5 - pixel_center;
+    }
+    const block_grid grid = make_block_grid(image.width, image.height, options->downscale);
+    const double scale[2] = {actual[0] / size[0] / grid.x.block_px,
+                             actual[1] / size[1] / grid.y.block_px};
+    rf_camera *camera = &view->image.camera;
+    camera->width = grid.x.stored_px;
+    camera->height = grid.y.stored_px;
+    camera->fx = scale[0] * (isnan(focal[0]) ? focal[1] : focal[0]);
+    camera->fy = scale[1] * (isnan(focal[1]) ? focal[0] : focal[1]);
+    camera->skew = scale[0] * stated->skew_px;
+    camera->cx = scale[0] * center[0];
+    camera->cy = scale[1] * center[1];
+    return rf_camera_check(camera) == RF_OK || frame_reject(view, "%s", rf_last_error());
+}
+
+static bool check_layer_size(const pack_options *options, frame *view, const image_header *header,
+                             const char *label) {
+    const image_header image = header_as_turned(options, &view->header);
+    const image_header own = header_as_turned(options, header);
+    const double sizes[2][2] = {{image.width, image.height}, {own.width, own.height}};
+    const double *larger = sizes[own.width + own.height > image.width + image.height];
+    const double *smaller = sizes[larger == sizes[0]];
+    if (one_scale_explains(larger, smaller))
+        return true;
+    return frame_reject(view, "%sit is %ux%u but the image is %ux%u%s", label, own.width,
+                        own.height, image.width, image.height,
+                        sides_are_swapped(larger, smaller)
+                            ? ": width and height are swapped; turn it as the image is packed, "
+                              "which is upright only with --exif-rotate"
+                            : ", and no single scale explains that; make it cover the whole "
+                              "image, with no crop or border");
+}
+
+static bool check_layer_samples(frame *view, layer_kind kind, const char *label) {
+    const image_header *header = &view->layers[kind].header;
+    if (kind != LAYER_DEPTH)
+        return header->bits <= 16 ||
+               frame_reject(view, "%sits samples are not of 8 or 16 bits; save it as PNG", label);
+    if (header->channels != 1 || header->bits == 8)
+        return frame_reject(view,
+                            "%swith %s of %u bits it is a picture of depth, not a measurement; "
+                            "save one channel of 16 bits or floats, or use --no-depth",
+                            label, cli_format_quantity(header->channels, "channel").text,
+                            header->bits);
+    view->image.depth_type = header->bits == 16 ? RF_DEPTH_U16 : RF_DEPTH_F32;
+    return true;
+}
+
+static void check_layer(const pack_options *options, frame *view, layer_kind kind) {
+    char *label = layer_label(view, kind);
+    image_file file;
+    const bool read = image_read(view->layers[kind].path, IMAGE_HEADER_ONLY, &file);
+    view->layers[kind].header = file.header;
+    if (!read)
+        frame_reject(view, "%s%s", label, file.message);
+    else if (check_layer_samples(view, kind, label))
+        check_layer_size(options, view, &file.header, label);
+    free(label);
+}
+
+static bool check_image(frame *view) {
+    image_file file;
+    if (!image_read(view->path, IMAGE_HEADER_ONLY, &file))
+        return frame_reject(view, "%s", file.message);
+    if (file.header.bits > 16)
+        return frame_reject(view, "its samples are floats or wide integers, which only depth maps "
+                                  "may have; convert it to 16-bit PNG or TIFF");
+    const bool gains_alpha = view->layers[LAYER_SILHOUETTE].path && file.header.channels % 2;
+    view->header = file.header;
+    view->image.name = view->name;
+    view->image.channels = file.header.channels + gains_alpha;
+    view->image.bits = file.header.bits;
+    return true;
+}
+
+void check_frame(const pack_options *options, frame *view) {
+    if (!check_image(view) || !fit_camera(options, view))
+        return;
+    for (layer_kind kind = 0; kind < LAYER_KINDS; kind++)
+        if (view->layers[kind].path)
+            check_layer(options, view, kind);
+}

@@ -1,0 +1,39 @@
+#include "pixels.h"
+
+#include <errno.h>
+#include <string.h>
+#include <xxhash.h>
+
+/* Raise it whenever the same files would give other colour, alpha or depth samples. */
+enum { DECODER_VERSION = 1 };
+
+/* Each block seeds the hash of the next. */
+static bool hash_file(frame *view, const char *path, uint64_t *hash) {
+    FILE *file = fopen(path, "rb");
+    char block[1 << 16];
+    for (size_t length; file && (length = fread(block, 1, sizeof block, file)) > 0;)
+        *hash = XXH3_64bits_withSeed(block, length, *hash);
+    const bool read = file && !ferror(file);
+    if (!read)
+        frame_reject(view, "cannot read %s: %s; make it readable", path, strerror(errno));
+    if (file)
+        fclose(file);
+    return read;
+}
+
+bool source_tag(const pack_options *options, frame *view, uint64_t *tag) {
+    const layer *silhouette = &view->layers[LAYER_SILHOUETTE], *depth = &view->layers[LAYER_DEPTH];
+    const layer sources[] = {{.path = view->path, .header = view->header}, *silhouette, *depth};
+    uint64_t hash = DECODER_VERSION;
+    for (size_t i = 0; i < CLI_COUNT(sources); i++) {
+        if (!sources[i].path)
+            continue;
+        const uint8_t treatment[] = {(uint8_t)i, (uint8_t)options->downscale, sources[i].inverted,
+                                     (uint8_t)turn_to_apply(options, &sources[i].header)};
+        hash = XXH3_64bits_withSeed(treatment, sizeof treatment, hash);
+        if (!hash_file(view, sources[i].path, &hash))
+            return false;
+    }
+    *tag = hash ? hash : 1;
+    return true;
+}
