@@ -20,16 +20,6 @@ uint64_t rf_marcher_bytes(size_t max_rays) {
            max_rays * (RF_KEPT_RUNS * sizeof(rf_run) + sizeof(rf_ray_tally));
 }
 
-static rf_status allocate(rf_marcher *marcher) {
-    const rf_backend *backend = marcher->target.backend;
-    RF_TRY(backend->event_create(&marcher->written));
-    return backend->alloc(rf_marcher_bytes(marcher->max_rays), (void **)&marcher->memory);
-}
-
-static rf_status build_marcher(rf_marcher *marcher) {
-    RF_RETURN_ON_TARGET(&marcher->target, allocate(marcher));
-}
-
 rf_status rf_marcher_open(rf_device device, size_t max_rays, rf_marcher **marcher) {
     RF_REQUIRE(marcher);
     *marcher = NULL;
@@ -43,7 +33,8 @@ rf_status rf_marcher_open(rf_device device, size_t max_rays, rf_marcher **marche
         return RF_OUT_OF_MEMORY("a marcher");
     *made = (rf_marcher){
         .target = target, .max_rays = (uint32_t)max_rays, .latest_ray_count = (uint32_t)max_rays};
-    const rf_status status = build_marcher(made);
+    const rf_status status =
+        rf_device_alloc(target.id, rf_marcher_bytes(max_rays), (void **)&made->memory);
     if (status == RF_OK)
         *marcher = made;
     else
@@ -55,7 +46,6 @@ void rf_marcher_close(rf_marcher *marcher) {
     if (!marcher)
         return;
     rf_device_free(marcher->target.id, marcher->memory);
-    marcher->target.backend->event_destroy(marcher->written);
     free(marcher);
 }
 
@@ -110,18 +100,17 @@ rf_status rf_march_more(rf_marcher *marcher, rf_march_args *args, void *queue,
     const uint64_t groups = group_count(args->ray_count);
     rf_fit fit;
     args->first_sample = total->sample_count;
-    RF_TRY(backend->queue_wait(queue, marcher->written));
     RF_TRY(backend->map(rf_count_samples_id, args, args->ray_count, queue));
     RF_TRY(backend->map(rf_sum_groups_id, args, groups, queue));
     RF_TRY(backend->scan(args->groups, groups, queue));
     RF_TRY(backend->map(rf_fit_rays_id, args, groups, queue));
+    RF_TRY(backend->map(rf_write_samples_id, args, (uint64_t)args->ray_count * args->lanes, queue));
     RF_TRY(backend->copy(&fit, args->fit, sizeof fit, queue));
     RF_TRY(backend->queue_finish(queue));
-    RF_TRY(backend->map(rf_write_samples_id, args, fit.ray_count * args->lanes, queue));
     total->ray_count += fit.ray_count;
     total->sample_count += fit.samples.items;
     total->invalid_rays += fit.samples.invalid;
-    return backend->event_record(marcher->written, queue);
+    return RF_OK;
 }
 
 rf_status rf_march_no_room(const rf_march_args *args) {

@@ -9,7 +9,6 @@ struct rf_marcher {
     uint32_t max_rays;
     uint32_t latest_ray_count; /* a stream's guide to how many rays to try */
     rf_fit *memory;
-    void *written; /* an event after the latest kernel that reads the memory */
 };
 
 /* Checks the arguments that both ways of marching share, and sets `args` up but for its rays. */

@@ -674,8 +674,7 @@ RF_API void rf_marcher_close(rf_marcher *marcher);
 
 /* Marches rays from rays->first on, for as long as they fit the samples and the marcher. Add
  * result->ray_count to rays->first and call again for the rest. If the very first ray alone does
- * not fit, the call fails with RF_ERROR_BUDGET. It blocks until the counts are known; the samples
- * are then queued on `cuda_stream`, by a kernel that reads the rays and the grid again. */
+ * not fit, the call fails with RF_ERROR_BUDGET. Blocks, to read back the counts. */
 RF_API rf_status rf_march(rf_marcher *marcher, const rf_grid *grid, const rf_rays *rays,
                           const rf_march_options *options, const rf_samples *samples,
                           rf_march_result *result, void *cuda_stream);

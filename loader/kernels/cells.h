@@ -68,6 +68,14 @@ RF_SHARED uint32_t rf_bit_of(const rf_cell *cell) {
     return (cell->at[0] & 3) << 4 | (cell->at[1] & 3) << 2 | (cell->at[2] & 3);
 }
 
+/* 4 if the cell's brick is empty, 2 if its eighth of the brick is, and otherwise 1. */
+RF_SHARED uint32_t rf_empty_block_side(uint64_t brick, const rf_cell *cell) {
+    const uint32_t first_eighth = 0x330033, even_coordinates = 0x2a;
+    if (brick == 0)
+        return RF_BRICK_SIDE;
+    return brick >> (rf_bit_of(cell) & even_coordinates) & first_eighth ? 1 : 2;
+}
+
 RF_SHARED rf_cell rf_cell_at(const rf_cells *cells, uint32_t brick, uint32_t bit) {
     const uint32_t within = brick % cells->level_bricks, column = within / cells->bricks[2];
     const rf_cell cell = {brick / cells->level_bricks,

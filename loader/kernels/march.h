@@ -71,13 +71,22 @@ RF_SHARED uint32_t rf_group_end(const rf_march_args *args, uint64_t group) {
     return (uint32_t)RF_MIN((group + 1) * RF_GROUP_RAYS, args->ray_count);
 }
 
+/* All loads come before the first store, so that a GPU thread waits for memory once. */
 RF_SHARED void rf_sum_groups_kernel(const rf_march_args *args, uint64_t group) {
+    rf_ray_tally *tallies = &args->tallies[group * RF_GROUP_RAYS];
+    const uint32_t count = rf_group_end(args, group) - (uint32_t)group * RF_GROUP_RAYS;
+    uint32_t before[RF_GROUP_RAYS];
     rf_counts sum = {0, 0};
-    for (uint64_t ray = group * RF_GROUP_RAYS; ray < rf_group_end(args, group); ray++) {
-        args->tallies[ray].samples_before = (uint32_t)sum.items;
-        sum.items += args->tallies[ray].sample_count;
-        sum.invalid += args->tallies[ray].invalid;
+    for (uint32_t i = 0; i < RF_GROUP_RAYS; i++) {
+        const rf_ray_tally *tally = &tallies[RF_MIN(i, count - 1)];
+        const rf_counts own = {tally->sample_count, tally->invalid};
+        before[i] = (uint32_t)sum.items;
+        sum.items += i < count ? own.items : 0;
+        sum.invalid += i < count ? own.invalid : 0;
     }
+    for (uint32_t i = 0; i < RF_GROUP_RAYS; i++)
+        if (i < count)
+            tallies[i].samples_before = before[i];
     args->groups[group] = sum;
 }
 
@@ -86,9 +95,13 @@ RF_SHARED void rf_fit_rays_kernel(const rf_march_args *args, uint64_t group) {
     const uint64_t room = args->samples.capacity - args->first_sample;
     const uint32_t end = rf_group_end(args, group);
     rf_fit fit = {group * RF_GROUP_RAYS, args->groups[group]};
-    if (fit.samples.items > room ||
-        (args->groups[group + 1].items <= room && end < args->ray_count))
+    const bool all_fit = args->groups[group + 1].items <= room;
+    if (fit.samples.items > room || (all_fit && end < args->ray_count))
         return;
+    if (all_fit) {
+        fit.ray_count = end;
+        fit.samples = args->groups[group + 1];
+    }
     for (; fit.ray_count < end; fit.ray_count++) {
         const rf_ray_tally tally = args->tallies[fit.ray_count];
         if (tally.sample_count > room - fit.samples.items)
@@ -101,6 +114,8 @@ RF_SHARED void rf_fit_rays_kernel(const rf_march_args *args, uint64_t group) {
 
 RF_SHARED void rf_write_samples_kernel(const rf_march_args *args, uint64_t thread) {
     const uint32_t ray = (uint32_t)thread / args->lanes;
+    if (ray >= args->fit->ray_count)
+        return;
     const rf_ray_tally tally = args->tallies[ray];
     const rf_sample_writer writer = {&args->samples,
                                      args->rays.first + ray,

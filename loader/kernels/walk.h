@@ -158,9 +158,9 @@ RF_SHARED void rf_walk_level(rf_walk *walk, const rf_cells *cells, uint32_t leve
     }
 
     do {
-        /* With equal steps, it makes no difference to cross an empty brick all at once. */
+        /* With equal steps, it makes no difference to cross an empty block all at once. */
         const uint64_t brick = cells->occupied[rf_brick_of(cells, &cell)];
-        const uint32_t spread = brick == 0 && walk->cone == 0 ? RF_BRICK_SIDE - 1 : 0;
+        const uint32_t spread = walk->cone == 0 ? rf_empty_block_side(brick, &cell) - 1 : 0;
         uint32_t last[3]; /* the farthest cell of what is being crossed */
         float crossing[3], exit = end;
         for (int axis = 0; axis < 3; axis++) {
