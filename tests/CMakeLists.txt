@@ -17,7 +17,7 @@ function(register_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(suite arguments io_fallback store struct_sizes verify writer)
+foreach(suite arguments io_fallback reuse store struct_sizes verify writer)
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite} test-${suite})
 endforeach()

@@ -168,6 +168,8 @@ typedef struct rf_image {
     uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
     uint32_t bits;     /* 8 or 16 in each sample */
     rf_depth_type depth_type;
+    /* Yours: a hash of all that colour and depth were made from, for rf_writer_reuse; or 0. */
+    uint64_t source_tag;
     double depth_scale; /* a depth sample times this is z-depth in world units */
     double near, far;   /* what the dataset says of the depth range; 0 for unknown */
     double time;        /* meaningful if has_time */
@@ -261,6 +263,10 @@ typedef struct rf_encoded_image rf_encoded_image;
 typedef struct rf_writer_options {
     size_t size;
     uint32_t threads; /* for rf_writer_finish; 0 for all cores. The bytes do not depend on it. */
+    /* Non-zero: if this writer does not finish, however it ends, its images stay in
+     * "<path>.partial" and "<path>.partial.journal"; and it may reuse those that it finds there. */
+    uint32_t resume;
+    uint32_t update; /* non-zero: it may reuse the images of the store that is at `path` now */
     uint32_t reserved;
 } rf_writer_options;
 
@@ -278,6 +284,14 @@ RF_API rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
                                  rf_encoded_image **encoded);
 RF_API rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded);
 RF_API void rf_encoded_image_free(rf_encoded_image *encoded);
+RF_API uint64_t rf_encoded_image_bytes(const rf_encoded_image *encoded);
+
+/* Gives what rf_image_encode would, without needing colour and depth, if the writer knows an intact
+ * image with this source_tag, size and kind of pixel; and otherwise NULL. Name, camera, split and
+ * `mask` (as in rf_pixels, or NULL) may all be new. Any thread may call it while another appends.
+ */
+RF_API rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image,
+                                 const uint8_t *mask, rf_encoded_image **encoded);
 
 /* Both are optional, and may come at any time before rf_writer_finish. */
 RF_API rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene);
@@ -286,7 +300,7 @@ RF_API rf_status rf_writer_set_points(rf_writer *writer, const rf_points *points
 /* Completes the store, syncs it to disk and renames it to `path` in one step. Blocks. */
 RF_API rf_status rf_writer_finish(rf_writer *writer);
 
-/* Frees the writer, and removes the partial file of one that did not finish. */
+/* Frees the writer. One that did not finish removes its partial file, unless it may be resumed. */
 RF_API void rf_writer_close(rf_writer *writer);
 
 /* ---- Batches -------------------------------------------------------------------------------- */

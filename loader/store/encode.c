@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "geometry/camera.h"
+#include "store/donors.h"
+#include "store/mask.h"
 #include "store/planes.h"
-#include "store/tile.h"
 
 static rf_status check_description(const rf_image *image) {
     RF_TRY(rf_camera_check(&image->camera));
@@ -33,16 +33,23 @@ static rf_status check_description(const rf_image *image) {
     return RF_OK;
 }
 
-static rf_status check_image(const rf_image *image, const rf_pixels *pixels) {
+static rf_status read_description(rf_image *image, const rf_image *given) {
+    RF_TRY(RF_READ_STRUCT(rf_image, image, given));
     if (!image->name || !*image->name || strlen(image->name) > RF_MAX_NAME_BYTES)
         return RF_FAIL(RF_ERROR_ARGUMENT, "an image needs a name of 1 to %d bytes",
                        RF_MAX_NAME_BYTES);
-    rf_status status = check_description(image);
-    if (status == RF_OK && !pixels->color)
-        status = RF_FAIL(RF_ERROR_ARGUMENT, "rf_pixels.color must not be NULL");
-    if (status == RF_OK && !pixels->depth != !image->depth_type)
-        status = RF_FAIL(RF_ERROR_ARGUMENT, "set both rf_pixels.depth and depth_type, or neither");
+    const rf_status status = check_description(image);
     return status == RF_OK ? RF_OK : RF_FAIL(status, "%s: %s", image->name, rf_last_error());
+}
+
+static rf_status read_pixels(rf_pixels *pixels, const rf_pixels *given, const rf_image *image) {
+    RF_TRY(RF_READ_STRUCT(rf_pixels, pixels, given));
+    if (!pixels->color)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: rf_pixels.color must not be NULL", image->name);
+    if (!pixels->depth != !image->depth_type)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: set both rf_pixels.depth and depth_type, or neither",
+                       image->name);
+    return RF_OK;
 }
 
 static rf_disk_image record_of(const rf_image *image, const rf_sample_format *format) {
@@ -52,6 +59,7 @@ static rf_disk_image record_of(const rf_image *image, const rf_sample_format *fo
         .near = image->near,
         .far = image->far,
         .time = image->has_time ? image->time : 0,
+        .source_tag = image->source_tag,
         .planes = rf_planes_of(format),
         .codec = RF_CODEC_LEVELS,
         .split = (uint8_t)image->split,
@@ -59,96 +67,74 @@ static rf_disk_image record_of(const rf_image *image, const rf_sample_format *fo
     };
 }
 
-/* A lens has rays in a convex region, so a few probes stand for the tile. */
-static bool has_all_rays(const rf_view *view, const rf_tile_shape *shape) {
-    for (uint32_t j = 0; j <= 4; j++)
-        for (uint32_t i = 0; i <= 4; i++)
-            if (!rf_pixel_has_ray(view, shape->column * RF_TILE_SIDE + (shape->width - 1) * i / 4,
-                                  shape->row * RF_TILE_SIDE + (shape->height - 1) * j / 4))
-                return false;
-    return true;
-}
-
-/* Returns whether any pixel of the tile is left out; if so, `bitmaps` says which. */
-static bool build_mask(const rf_camera *camera, const uint8_t *mask, const rf_tile_shape *shape,
-                       rf_tile_mask *bitmaps) {
-    rf_world world;
-    (void)rf_world_init(&world, NULL);
-    const rf_view view = rf_view_of(camera, &world);
-    const bool all_rays = has_all_rays(&view, shape);
-    if (all_rays && !mask)
-        return false;
-
-    bool any_left_out = false;
-    memset(bitmaps, 0, sizeof *bitmaps);
-    for (uint32_t j = 0, y = shape->row * RF_TILE_SIDE; j < shape->height; j++, y++) {
-        for (uint32_t i = 0, x = shape->column * RF_TILE_SIDE; i < shape->width; i++, x++) {
-            const bool ray = all_rays || rf_pixel_has_ray(&view, x, y);
-            const bool usable = ray && (!mask || mask[(size_t)y * camera->width + x]);
-            const uint32_t byte = (j * RF_TILE_SIDE + i) / 8;
-            bitmaps->bits[RF_COVER_USABLE][byte] |= usable ? 1U << i % 8 : 0;
-            bitmaps->bits[RF_COVER_WITH_RAY][byte] |= ray ? 1U << i % 8 : 0;
-            any_left_out |= !usable;
-        }
-    }
-    return any_left_out;
-}
-
-static void hash_pixels(rf_disk_image *record, const rf_sample_format *format,
-                        const rf_pixels *pixels) {
+static uint64_t hash_pixels(const rf_disk_image *record, const rf_sample_format *format,
+                            const rf_pixels *pixels) {
     const size_t count = (size_t)record->camera.width * record->camera.height;
-    record->pixel_hash = rf_hash(pixels->color, count * rf_color_bytes(format), record->planes);
-    if (pixels->depth)
-        record->pixel_hash =
-            rf_hash(pixels->depth, count * rf_depth_bytes(format), record->pixel_hash);
+    const uint64_t hash = rf_hash(pixels->color, count * rf_color_bytes(format), record->planes);
+    return pixels->depth ? rf_hash(pixels->depth, count * rf_depth_bytes(format), hash) : hash;
 }
 
-/* Hashes the bitmaps, so that masks which mean the same give the same store. */
-static void hash_mask(rf_coder *coder, rf_disk_image *record, const uint8_t *mask) {
-    for (uint32_t tile = 0; tile < rf_image_tile_count(record); tile++) {
-        const rf_tile_shape shape = rf_tile_shape_of(record, tile);
-        if (build_mask(&record->camera, mask, &shape, &coder->mask))
-            record->mask_hash = rf_hash(&coder->mask, sizeof coder->mask, record->mask_hash + tile);
-    }
-}
+/* An image's levels come from its pixels or, if there is one, from a donor. */
+typedef struct encoding {
+    rf_sample_format format;
+    rf_pixels pixels;
+    const rf_donor *donor;
+    rf_coder *coder;
+    rf_image_mask mask;
+} encoding;
 
-static rf_status encode_tiles(rf_coder *coder, rf_encoded_image *encoded,
-                              const rf_sample_format *format, const rf_pixels *pixels) {
-    rf_disk_image *record = &encoded->record;
+static rf_status encode_levels(const encoding *work, rf_encoded_image *encoded, uint32_t tile) {
+    const rf_disk_image *record = &encoded->record;
+    const rf_tile_shape shape = rf_tile_shape_of(record, tile);
+    const size_t corner = ((size_t)shape.row * record->camera.width + shape.column) * RF_TILE_SIDE;
     uint8_t *planes[RF_PLANES];
-    rf_coder_tile_planes(coder, record->planes, planes);
-    hash_pixels(record, format, pixels);
-    hash_mask(coder, record, pixels->mask);
+    rf_coder_tile_planes(work->coder, record->planes, planes);
+    for (size_t y = 0; y < shape.height; y++)
+        rf_planes_from_pixels(
+            &work->format, &work->pixels, planes,
+            (rf_pixel_run){corner + y * record->camera.width, y * shape.width, shape.width});
+    return rf_tile_encode_levels(work->coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
+}
 
-    for (uint32_t tile = 0; tile < rf_image_tile_count(record); tile++) {
-        const rf_tile_shape shape = rf_tile_shape_of(record, tile);
+static rf_status encode_tiles(encoding *work, const rf_image *image, rf_encoded_image *encoded) {
+    rf_disk_image *record = &encoded->record;
+    *record = record_of(image, &work->format);
+    record->pixel_hash = work->donor ? work->donor->image->pixel_hash
+                                     : hash_pixels(record, &work->format, &work->pixels);
+    encoded->name = strdup(image->name);
+    encoded->tiles = calloc(rf_image_tile_count(record), sizeof *encoded->tiles);
+    if (!encoded->name || !encoded->tiles)
+        return RF_OUT_OF_MEMORY(image->name);
+    RF_TRY(rf_coder_create(record->planes, &work->coder));
+    RF_TRY(rf_image_mask_build(&work->mask, record, work->pixels.mask));
+
+    for (uint32_t tile = 0; tile < work->mask.tile_count; tile++) {
         rf_disk_tile *entry = &encoded->tiles[tile];
-        const bool masked = build_mask(&record->camera, pixels->mask, &shape, &coder->mask);
-        RF_TRY(rf_tile_encode_mask(coder, record, tile, masked, entry, &encoded->bytes));
-
-        const size_t corner =
-            ((size_t)shape.row * record->camera.width + shape.column) * RF_TILE_SIDE;
-        for (size_t y = 0; y < shape.height; y++)
-            rf_planes_from_pixels(
-                format, pixels, planes,
-                (rf_pixel_run){corner + y * record->camera.width, y * shape.width, shape.width});
-        RF_TRY(rf_tile_encode_levels(coder, record, tile, entry, &encoded->bytes));
+        RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile, entry,
+                                   &encoded->bytes));
+        RF_TRY(work->donor ? rf_donor_copy_levels(work->donor, tile, entry, &encoded->bytes)
+                           : encode_levels(work, encoded, tile));
     }
     return RF_OK;
 }
 
-static rf_status encode(rf_encoded_image *encoded, const rf_image *image, const rf_pixels *pixels) {
-    const rf_sample_format format = {image->channels, image->bits, image->depth_type};
-    encoded->record = record_of(image, &format);
-    encoded->name = strdup(image->name);
-    encoded->tiles = calloc(rf_image_tile_count(&encoded->record), sizeof *encoded->tiles);
-    if (!encoded->name || !encoded->tiles)
-        return RF_OUT_OF_MEMORY(image->name);
+static rf_sample_format format_of(const rf_image *image) {
+    return (rf_sample_format){image->channels, image->bits, image->depth_type};
+}
 
-    rf_coder *coder;
-    RF_TRY(rf_coder_create(encoded->record.planes, &coder));
-    const rf_status status = encode_tiles(coder, encoded, &format, pixels);
-    rf_coder_free(coder);
+static rf_status encode(const rf_image *image, const rf_pixels *pixels, const rf_donor *donor,
+                        rf_encoded_image **encoded) {
+    rf_encoded_image *made = calloc(1, sizeof *made);
+    if (!made)
+        return RF_OUT_OF_MEMORY(image->name);
+    encoding work = {.format = format_of(image), .pixels = *pixels, .donor = donor};
+    const rf_status status = encode_tiles(&work, image, made);
+    rf_image_mask_free(&work.mask);
+    rf_coder_free(work.coder);
+    if (status == RF_OK)
+        *encoded = made;
+    else
+        rf_encoded_image_free(made);
     return status;
 }
 
@@ -160,19 +146,36 @@ rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
     RF_REQUIRE(pixels);
     rf_image description;
     rf_pixels arrays;
-    RF_TRY(RF_READ_STRUCT(rf_image, &description, image));
-    RF_TRY(RF_READ_STRUCT(rf_pixels, &arrays, pixels));
-    RF_TRY(check_image(&description, &arrays));
+    RF_TRY(read_description(&description, image));
+    RF_TRY(read_pixels(&arrays, pixels, &description));
+    return encode(&description, &arrays, NULL, encoded);
+}
 
-    rf_encoded_image *made = calloc(1, sizeof *made);
-    if (!made)
-        return RF_OUT_OF_MEMORY(description.name);
-    const rf_status status = encode(made, &description, &arrays);
-    if (status == RF_OK)
-        *encoded = made;
-    else
-        rf_encoded_image_free(made);
-    return status;
+static bool suits(const rf_disk_image *old, const rf_image *image) {
+    const rf_sample_format format = format_of(image);
+    return old->camera.width == image->camera.width && old->camera.height == image->camera.height &&
+           old->planes == rf_planes_of(&format) && old->codec == RF_CODEC_LEVELS;
+}
+
+rf_status rf_encode_from_donors(const rf_buffer *donors, const rf_image *image, const uint8_t *mask,
+                                rf_encoded_image **encoded) {
+    rf_image description;
+    RF_TRY(read_description(&description, image));
+    const rf_pixels arrays = {.mask = (uint8_t *)mask};
+    const rf_donor *found;
+    const size_t count = rf_donors_find(donors, description.source_tag, &found);
+    for (size_t i = 0; i < count; i++) {
+        if (!suits(found[i].image, &description))
+            continue;
+        const rf_status status = encode(&description, &arrays, &found[i], encoded);
+        if (status != RF_ERROR_DAMAGED)
+            return status;
+    }
+    return RF_OK;
+}
+
+uint64_t rf_encoded_image_bytes(const rf_encoded_image *encoded) {
+    return encoded ? encoded->bytes.length : 0;
 }
 
 void rf_encoded_image_free(rf_encoded_image *encoded) {

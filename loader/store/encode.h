@@ -12,4 +12,8 @@ struct rf_encoded_image {
     rf_buffer bytes;
 };
 
+/* As rf_writer_reuse, from a buffer of rf_donor. */
+rf_status rf_encode_from_donors(const rf_buffer *donors, const rf_image *image, const uint8_t *mask,
+                                rf_encoded_image **encoded);
+
 #endif

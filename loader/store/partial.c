@@ -60,7 +60,11 @@ rf_status rf_partial_open(rf_partial *file, const char *final_path) {
                        "%s: another writer is at work on it; wait for it or choose another name",
                        final_path);
     file->owned = true;
-    return ftruncate(file->fd, 0) == 0 ? RF_OK : failed_to("empty it", path);
+    return RF_OK;
+}
+
+rf_status rf_partial_empty(rf_partial *file) {
+    return ftruncate(file->fd, 0) == 0 ? RF_OK : failed_to("empty it", file->path);
 }
 
 rf_status rf_partial_append(rf_partial *file, const void *data, size_t bytes) {
@@ -97,8 +101,8 @@ rf_status rf_partial_commit(rf_partial *file) {
     return RF_OK;
 }
 
-void rf_partial_close(rf_partial *file) {
-    if (file->owned)
+void rf_partial_close(rf_partial *file, bool keep) {
+    if (file->owned && !keep)
         (void)unlink(file->path);
     if (file->fd >= 0)
         (void)close(file->fd);

@@ -14,14 +14,15 @@ typedef struct rf_partial {
     bool lost_writes;
 } rf_partial;
 
-/* Needs rf_partial_close even if it fails. */
+/* Appends will write over what an earlier writer left. Needs rf_partial_close even if it fails. */
 rf_status rf_partial_open(rf_partial *file, const char *final_path);
+rf_status rf_partial_empty(rf_partial *file);
 rf_status rf_partial_append(rf_partial *file, const void *data, size_t bytes);
 
 /* Syncs the file and gives it its final name. */
 rf_status rf_partial_commit(rf_partial *file);
 
-/* Removes a file that was not committed. */
-void rf_partial_close(rf_partial *file);
+/* Removes a file that was not committed, unless it is to be kept. */
+void rf_partial_close(rf_partial *file, bool keep);
 
 #endif

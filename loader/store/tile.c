@@ -56,44 +56,12 @@ void rf_coder_tile_planes(const rf_coder *coder, uint32_t planes, uint8_t *point
     rf_planes_lay_out(planes, coder->lattices[WHOLE_TILE], RF_TILE_PIXELS, pointers);
 }
 
-static uint64_t level_seed(const rf_disk_image *image, uint32_t tile, uint32_t level) {
-    return image->pixel_hash + (uint64_t)tile * RF_LEVELS + level;
-}
-
-static uint64_t mask_seed(const rf_disk_image *image, uint32_t tile) {
-    return image->mask_hash + tile;
-}
-
 /* Looks up the first `pixels` of the coder's positions in its mask. */
 static void look_up_coverage(rf_coder *coder, uint32_t pixels) {
     for (uint32_t i = 0; i < pixels; i++)
         coder->covered[i] =
             (uint8_t)(rf_mask_bit(&coder->mask, RF_COVER_USABLE, coder->positions[i]) |
                       rf_mask_bit(&coder->mask, RF_COVER_WITH_RAY, coder->positions[i]) << 1);
-}
-
-rf_status rf_tile_encode_mask(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
-                              bool masked, rf_disk_tile *entry, rf_buffer *out) {
-    const rf_tile_shape shape = rf_tile_shape_of(image, tile);
-    *entry = (rf_disk_tile){.offset = out->length};
-    for (uint32_t level = 0; level < RF_LEVELS; level++) {
-        const uint32_t pixels = rf_level_shape_of(&shape, level).pixels;
-        if (masked)
-            look_up_coverage(coder, rf_level_positions(&shape, level, coder->positions));
-        for (int coverage = 0; coverage < RF_COVERAGES; coverage++) {
-            uint32_t count = pixels;
-            for (uint32_t i = 0; masked && i < pixels; i++)
-                count -= !(coder->covered[i] >> coverage & 1);
-            entry->count[coverage][level] = (uint16_t)count;
-        }
-    }
-    if (masked) {
-        const size_t bytes = sizeof coder->mask;
-        RF_TRY(rf_chunk_write(coder->compressor, (const uint8_t *)&coder->mask, &bytes, 1,
-                              mask_seed(image, tile), out));
-    }
-    entry->mask_bytes = (uint32_t)(out->length - entry->offset);
-    return RF_OK;
 }
 
 /* Where a level's planes lie: its own pixels, and the lattices without and with them. */
@@ -154,7 +122,7 @@ rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uin
     }
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
         if (levels[level].shape.pixels)
-            RF_TRY(write_level(coder, &levels[level], level_seed(image, tile, level), out));
+            RF_TRY(write_level(coder, &levels[level], rf_level_seed(image, tile, level), out));
         entry->level_end[level] = (uint32_t)(out->length - entry->offset);
     }
     return RF_OK;
@@ -171,7 +139,7 @@ static bool decode_prefix(rf_coder *coder, const rf_disk_image *image, uint32_t 
                           const rf_disk_tile *entry, const uint8_t *bytes, uint32_t last,
                           level_planes *at) {
     if (entry->mask_bytes &&
-        !rf_chunk_read(coder->decompressor, bytes, entry->mask_bytes, mask_seed(image, tile),
+        !rf_chunk_read(coder->decompressor, bytes, entry->mask_bytes, rf_mask_seed(image, tile),
                        &coder->mask, sizeof coder->mask))
         return false;
 
@@ -180,7 +148,7 @@ static bool decode_prefix(rf_coder *coder, const rf_disk_image *image, uint32_t 
         lay_out_level(coder, image->planes, &shape, level, at);
         if (at->shape.pixels &&
             !read_level(coder, at, image->planes, bytes + start, entry->level_end[level] - start,
-                        level_seed(image, tile, level)))
+                        rf_level_seed(image, tile, level)))
             return false;
         for (int plane = 0; plane < RF_PLANES; plane++)
             if (at->added[plane])

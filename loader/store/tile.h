@@ -14,6 +14,16 @@ RF_SHARED uint32_t rf_mask_bit(const rf_tile_mask *mask, rf_coverage coverage, u
     return mask->bits[coverage][position / 8] >> position % 8 & 1;
 }
 
+/* The seeds of a tile's checksums. They hold nothing of its place in a store, so it can be copied.
+ */
+RF_SHARED uint64_t rf_level_seed(const rf_disk_image *image, uint32_t tile, uint32_t level) {
+    return image->pixel_hash + (uint64_t)tile * RF_LEVELS + level;
+}
+
+RF_SHARED uint64_t rf_mask_seed(const rf_disk_image *image, uint32_t tile) {
+    return image->mask_hash + tile;
+}
+
 /* One level of one tile, in the order of lattice.h. It points into a coder. */
 typedef struct rf_patch {
     uint32_t pixels;
@@ -46,10 +56,8 @@ size_t rf_tile_bound(uint32_t planes);
 /* The planes of a whole tile, row by row: what encoding takes and decoding gives. */
 void rf_coder_tile_planes(const rf_coder *coder, uint32_t planes, uint8_t *pointers[RF_PLANES]);
 
-/* Appends a tile to `out`, mask first, and fills in its entry. `tile` counts within the image.
- * `masked` says whether the coder's mask is filled in; if not, every pixel is usable. */
-rf_status rf_tile_encode_mask(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
-                              bool masked, rf_disk_tile *entry, rf_buffer *out);
+/* Appends the levels of the coder's tile to `out`, after its mask, and notes their ends in `entry`.
+ * `tile` counts within the image. */
 rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
                                 rf_disk_tile *entry, rf_buffer *out);
 

@@ -7,7 +7,9 @@
 #include "base/sized.h"
 #include "store/chunk.h"
 #include "store/coarse.h"
+#include "store/donors.h"
 #include "store/encode.h"
+#include "store/journal.h"
 #include "store/points.h"
 
 struct rf_writer {
@@ -17,12 +19,43 @@ struct rf_writer {
     bool finished;
     rf_disk_scene scene;
     rf_buffer sections[RF_SECTION_TYPES];
+
+    rf_journal journal;
+    rf_buffer donors;
+    rf_buffer left_images, left_tiles; /* what an unfinished writer left */
+    rf_store *replaced;
 };
 
-static rf_status start(rf_writer *writer, const char *path) {
+static rf_status take_over_left_images(rf_writer *writer) {
+    RF_TRY(rf_journal_open(&writer->journal, writer->file.path, &writer->left_images,
+                           &writer->left_tiles));
+    return rf_donors_add(&writer->donors, writer->file.fd,
+                         (rf_disk_image *)writer->left_images.data,
+                         writer->left_images.length / sizeof(rf_disk_image),
+                         (rf_disk_tile *)writer->left_tiles.data);
+}
+
+/* A store that is missing or does not open has nothing to give, and is replaced all the same. */
+static rf_status take_over_replaced_store(rf_writer *writer) {
+    const rf_status status = rf_store_open(writer->file.final_path, &writer->replaced);
+    if (status != RF_OK)
+        return status == RF_ERROR_MEMORY ? status : RF_OK;
+    const rf_store *store = writer->replaced;
+    return rf_donors_add(&writer->donors, store->fd, store->images, store->image_count,
+                         store->tiles);
+}
+
+static rf_status start(rf_writer *writer, const char *path, const rf_writer_options *options) {
     const rf_disk_header blank = {0};
     const rf_points none = RF_INIT(rf_points);
+    writer->threads = options->threads ? options->threads : rf_cpu_count();
     RF_TRY(rf_partial_open(&writer->file, path));
+    if (options->resume)
+        RF_TRY(take_over_left_images(writer));
+    if (writer->left_images.length == 0)
+        RF_TRY(rf_partial_empty(&writer->file));
+    if (options->update)
+        RF_TRY(take_over_replaced_store(writer));
     RF_TRY(rf_points_pack(&none, &writer->sections[RF_SECTION_POINTS]));
     return rf_partial_append(&writer->file, &blank, sizeof blank);
 }
@@ -37,8 +70,7 @@ rf_status rf_writer_open(const char *path, const rf_writer_options *options, rf_
     rf_writer *made = calloc(1, sizeof *made);
     if (!made)
         return RF_OUT_OF_MEMORY("a writer");
-    made->threads = chosen.threads ? chosen.threads : rf_cpu_count();
-    const rf_status status = start(made, path);
+    const rf_status status = start(made, path, &chosen);
     if (status == RF_OK)
         *writer = made;
     else
@@ -49,7 +81,15 @@ rf_status rf_writer_open(const char *path, const rf_writer_options *options, rf_
 void rf_writer_close(rf_writer *writer) {
     if (!writer)
         return;
-    rf_partial_close(&writer->file);
+    const bool worth_keeping = writer->journal.length || writer->left_images.length;
+    if (writer->file.owned && !worth_keeping)
+        rf_journal_remove(&writer->journal);
+    rf_journal_close(&writer->journal);
+    rf_partial_close(&writer->file, worth_keeping);
+    rf_store_close(writer->replaced);
+    rf_buffer_free(&writer->donors);
+    rf_buffer_free(&writer->left_images);
+    rf_buffer_free(&writer->left_tiles);
     for (int type = 0; type < RF_SECTION_TYPES; type++)
         rf_buffer_free(&writer->sections[type]);
     free(writer);
@@ -78,24 +118,30 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
                        "the capture",
                        writer->file.final_path, RF_MAX_IMAGES, RF_MAX_TILES);
 
-    /* All that can fail comes first, so that a failed call leaves the writer as it was. */
+    /* All that can fail comes before the tables grow, so a failed call leaves them as they were. */
     const uint64_t offset = writer->file.length;
     RF_TRY(rf_buffer_reserve(images, sizeof(rf_disk_image)));
     RF_TRY(rf_buffer_reserve(names, name_bytes));
     RF_TRY(rf_buffer_reserve(tiles, tile_count * sizeof(rf_disk_tile)));
-    RF_TRY(rf_partial_append(&writer->file, encoded->bytes.data, encoded->bytes.length));
-
     rf_disk_image record = encoded->record;
     record.name_offset = (uint32_t)names->length;
     record.first_tile = writer->tile_count;
+    rf_disk_tile *placed = (rf_disk_tile *)(tiles->data + tiles->length);
+    for (uint32_t i = 0; i < tile_count; i++) {
+        placed[i] = encoded->tiles[i];
+        placed[i].offset += offset;
+        placed[i].image = writer->image_count;
+    }
+    RF_TRY(rf_partial_append(&writer->file, encoded->bytes.data, encoded->bytes.length));
+    const rf_status noted = rf_journal_append(&writer->journal, &record, placed);
+    if (noted != RF_OK) {
+        writer->file.length = offset;
+        return noted;
+    }
+
     (void)rf_buffer_append(images, &record, sizeof record);
     (void)rf_buffer_append(names, encoded->name, name_bytes);
-    for (uint32_t i = 0; i < tile_count; i++) {
-        rf_disk_tile tile = encoded->tiles[i];
-        tile.offset += offset;
-        tile.image = writer->image_count;
-        (void)rf_buffer_append(tiles, &tile, sizeof tile);
-    }
+    tiles->length += tile_count * sizeof *placed;
     writer->image_count++;
     writer->tile_count += tile_count;
     writer->planes |= record.planes;
@@ -108,6 +154,15 @@ rf_status rf_writer_add(rf_writer *writer, const rf_image *image, const rf_pixel
     const rf_status status = rf_writer_append(writer, encoded);
     rf_encoded_image_free(encoded);
     return status;
+}
+
+rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image, const uint8_t *mask,
+                          rf_encoded_image **encoded) {
+    RF_REQUIRE(encoded);
+    *encoded = NULL;
+    RF_TRY(require_unfinished(writer));
+    RF_REQUIRE(image);
+    return rf_encode_from_donors(&writer->donors, image, mask, encoded);
 }
 
 rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene) {
@@ -219,7 +274,9 @@ rf_status rf_writer_finish(rf_writer *writer) {
     /* After a failure, such as a full disk, the call may be made again. */
     const uint64_t images_end = writer->file.length;
     const rf_status status = write_ending(writer);
-    if (status != RF_OK)
+    if (status == RF_OK)
+        rf_journal_remove(&writer->journal);
+    else
         writer->file.length = images_end;
     writer->finished = status == RF_OK;
     return status;
