@@ -73,7 +73,7 @@ def test_lego(packer, real_data):
 
 def test_colmap_llff_71(packer, real_data):
     folder = real_data / "colmap_llff_71"
-    assert packer.pack(folder).stderr == ""
+    assert "to pack that, add --format llff" in packer.pack(folder).stderr
     model = folder / "sparse" / "0"
     cameras = {}
     records = struct.iter_unpack("<IiQQ4d", (model / "cameras.bin").read_bytes()[8:])

@@ -1,23 +1,39 @@
 #include "locate.h"
 
 #include "alloc.h"
-#include "paths.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Tried in turn after a listed name. Those with no codec are found so as to be refused by name. */
-static const char *const extensions[] = {"",     ".png",  ".jpg",  ".jpeg", ".exr",
-                                         ".tif", ".tiff", ".webp", ".bmp",  ".tga"};
+static const char *const readable[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", NULL};
 
-static char *find_image(file_finder *finder, const char *folder, const char *name) {
+/* These have no codec. They are found, where there is nothing better, to be refused by name. */
+static const char *const unreadable[] = {".exr", ".bmp", ".tga", ".heic", ".heif", ".avif",
+                                         ".dng", ".cr2", ".cr3", ".nef",  ".arw",  NULL};
+
+listing list_images(const char *folder) {
+    listing images = list_files(folder, readable);
+    if (images.count)
+        return images;
+    listing_free(&images);
+    return list_files(folder, unreadable);
+}
+
+static char *find_with_extension(file_finder *finder, const char *folder, const char *name,
+                                 const char *const *extensions) {
     char *spelling = NULL;
-    for (size_t i = 0; !spelling && i < CLI_COUNT(extensions); i++) {
-        char *candidate = format_text("%s%s", name, extensions[i]);
+    for (; !spelling && *extensions; extensions++) {
+        char *candidate = format_text("%s%s", name, *extensions);
         spelling = finder_find(finder, folder, candidate);
         free(candidate);
     }
     return spelling;
+}
+
+static char *find_image(file_finder *finder, const char *folder, const char *name) {
+    char *spelling = finder_find(finder, folder, name);
+    spelling = spelling ? spelling : find_with_extension(finder, folder, name, readable);
+    return spelling ? spelling : find_with_extension(finder, folder, name, unreadable);
 }
 
 /* The length of the leading folders that all names share, with the last slash. */

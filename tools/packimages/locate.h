@@ -2,6 +2,10 @@
 #define PACKIMAGES_LOCATE_H
 
 #include "dataset.h"
+#include "paths.h"
+
+/* The files of a folder that are named as images, in the order of list_files. */
+listing list_images(const char *folder);
 
 /* Finds each frame's image in `folder`, or in --images if that is given, and sets the frame's
  * `path` and final `name`. A frame with no image becomes bad, or is left out if it may be. */

@@ -1,5 +1,6 @@
 #include "options.h"
 
+#include "formats/format.h"
 #include "paths.h"
 
 #include <cli.h>
@@ -70,7 +71,7 @@ int parse_options(int argc, char **argv, pack_options *options) {
         {"no-depth", 0, NULL, cli_parse_flag, &options->no_depth, "leave out the depth maps"},
         {"depth-scale", 0, "X", parse_depth_scale, &options->depth_scale,
          "scene units in one unit of the depth maps (default: by the format)"},
-        {"format", 0, "NAME", cli_parse_text, &options->format,
+        {"format", 0, "NAME", parse_format_name, &options->format,
          "transforms, colmap, nsvf, idr or llff (default: the first that is there)"},
         {"model", 0, "N", cli_parse_text, &options->model,
          "the COLMAP model in sparse/N (default: the largest)"},

@@ -32,6 +32,10 @@ char *path_folder(const char *path) {
     return length ? format_text("%.*s", length > 1 ? length - 1 : 1, path) : copy_text(".");
 }
 
+char *path_nearest_folder(const char *path) {
+    return is_folder(path) ? copy_text(path) : path_folder(path);
+}
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -84,6 +88,34 @@ void listing_free(listing *entries) {
     for (size_t i = 0; i < entries->count; i++)
         free(entries->names[i]);
     free(entries->names);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool has_extension(const char *name, const char *const *extensions) {
+    while (*extensions && strcasecmp(path_extension(name), *extensions) != 0)
+        extensions++;
+    return *extensions != NULL;
+}
+
+listing list_files(const char *folder, const char *const *extensions) {
+    listing entries = list_folder(folder);
+    size_t kept = 0;
+    for (size_t i = 0; i < entries.count; i++) {
+        char *path = path_join(folder, entries.names[i]);
+        /* A broken link stays, to be reported and to hold its place in the order. */
+        if (has_extension(path, extensions) && !is_folder(path))
+            entries.names[kept++] = entries.names[i];
+        else
+            free(entries.names[i]);
+        free(path);
+    }
+    entries.count = kept;
+    if (kept)
+        qsort(entries.names, kept, sizeof(char *), compare_names);
+    return entries;
 }
 
 typedef struct known_folder {
@@ -181,4 +213,18 @@ char *find_file(const char *folder, const char *name) {
 
 char *find_folder(const char *folder, const char *name) {
     return find_entry(folder, name, is_folder);
+}
+
+static bool was_found(char *path) {
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+bool has_file(const char *folder, const char *name) {
+    return was_found(find_file(folder, name));
+}
+
+bool has_folder(const char *folder, const char *name) {
+    return was_found(find_folder(folder, name));
 }

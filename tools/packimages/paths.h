@@ -12,6 +12,9 @@ bool is_folder(const char *path);
 char *path_join(const char *folder, const char *name);
 char *path_folder(const char *path);
 
+/* `path` if it is a folder, and otherwise the folder that it is in. */
+char *path_nearest_folder(const char *path);
+
 /* These two point into `path`. The extension has its dot, and is "" if there is none. */
 const char *path_name(const char *path);
 const char *path_extension(const char *path);
@@ -28,6 +31,10 @@ typedef struct listing {
 listing list_folder(const char *folder);
 void listing_free(listing *entries);
 
+/* The files that end in one of the extensions (".png"; the list ends with NULL), in any case.
+ * They are sorted byte by byte, as Python sorts them. */
+listing list_files(const char *folder, const char *const *extensions);
+
 /* Remembers listings, so that a folder is read once however many names are misspelled. */
 typedef struct file_finder {
     void *folders;
@@ -41,5 +48,7 @@ void finder_free(file_finder *finder);
 /* The same for a single search, returning the whole path. */
 char *find_file(const char *folder, const char *name);
 char *find_folder(const char *folder, const char *name);
+bool has_file(const char *folder, const char *name);
+bool has_folder(const char *folder, const char *name);
 
 #endif

@@ -4,10 +4,94 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
-/* In order of preference: a transforms.json is usually made from the COLMAP model beside it. */
-static const dataset_format *const formats[] = {&transforms_format, &colmap_format};
+typedef struct named_format {
+    const char *name;
+    const dataset_format *format;
+} named_format;
+
+/* In order of preference. A transforms.json is usually made from the COLMAP model beside it, and
+ * chosen frames or masks are in it alone; the last three drop the lens's distortion. */
+static const named_format formats[] = {
+    {"transforms", &transforms_format},
+    {"colmap", &colmap_format},
+    {"nsvf", &nsvf_format},
+    {"idr", &idr_format},
+    {"llff", &llff_format},
+};
+
+static const named_format *find_by_name(const char *name) {
+    for (size_t i = 0; i < CLI_COUNT(formats); i++)
+        if (strcasecmp(name, formats[i].name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const char *parse_format_name(const char *text, void *target) {
+    const named_format *found = find_by_name(text);
+    if (!found)
+        return "transforms, colmap, nsvf, idr or llff";
+    *(const char **)target = found->name;
+    return NULL;
+}
+
+static const named_format *find_by_content(const char *path, const named_format *from) {
+    for (; from < formats + CLI_COUNT(formats); from++)
+        if (from->format->recognizes(path))
+            return from;
+    return NULL;
+}
+
+static bool is_mega_nerf(const char *path) {
+    return is_folder(path)
+               ? has_file(path, "coordinates.pt") || has_folder(path, "train/metadata") ||
+                     (has_folder(path, "metadata") && has_folder(path, "rgbs"))
+               : strcasecmp(path_extension(path), ".pt") == 0;
+}
+
+static void refuse_unknown(dataset *set, const char *path) {
+    if (is_mega_nerf(path))
+        dataset_fail(set,
+                     "%s: Mega-NeRF's cameras are PyTorch pickles, which only Python can read; "
+                     "torch.load each metadata/*.pt and write a transforms.json, with c2w as "
+                     "transform_matrix, intrinsics as fl_x, fl_y, cx, cy, and W, H as w, h",
+                     path);
+    else if (is_folder(path))
+        dataset_fail(set,
+                     "%s has no transforms.json, transforms_train.json, COLMAP model (sparse/0), "
+                     "NSVF pose folder, cameras_sphere.npz, cameras.npz or poses_bounds.npy; name "
+                     "the pose file if it is elsewhere, or run COLMAP to get poses",
+                     path);
+    else
+        dataset_fail(set,
+                     "%s is not a supported pose file; name a .json, .npz or .npy file, COLMAP's "
+                     "images.bin or images.txt, NSVF's intrinsics.txt, or the dataset's folder",
+                     path);
+}
+
+static const named_format *choose_format(dataset *set, const char *path) {
+    const named_format *first = find_by_content(path, formats);
+    if (!first) {
+        refuse_unknown(set, path);
+        return NULL;
+    }
+    const pack_options *options = set->options;
+    if (options->format || options->model) {
+        const named_format *wanted = find_by_name(options->format ? options->format : "colmap");
+        if (wanted->format->recognizes(path))
+            return wanted;
+        dataset_fail(set, "%s holds %s, not %s; leave out --%s, or name another dataset", path,
+                     first->format->description, wanted->format->description,
+                     options->format ? "format" : "model");
+        return NULL;
+    }
+    for (const named_format *other = first; (other = find_by_content(path, other + 1));)
+        cli_warn("%s holds %s, which is read, and %s; to pack that, add --format %s", path,
+                 first->format->description, other->format->description, other->name);
+    return first;
+}
 
 void read_dataset(dataset *set) {
     const char *path = set->options->dataset;
@@ -16,26 +100,7 @@ void read_dataset(dataset *set) {
                      strerror(errno));
         return;
     }
-    const dataset_format *chosen = NULL;
-    for (size_t i = 0; i < CLI_COUNT(formats); i++) {
-        if (!formats[i]->recognizes(path))
-            continue;
-        if (chosen)
-            cli_warn("%s holds %s, which is read, and %s; to pack that, name its pose file", path,
-                     chosen->description, formats[i]->description);
-        else
-            chosen = formats[i];
-    }
+    const named_format *chosen = choose_format(set, path);
     if (chosen)
-        chosen->read(set, path);
-    else if (is_folder(path))
-        dataset_fail(set,
-                     "%s has no transforms.json, transforms_train.json or COLMAP model (sparse/0); "
-                     "name the pose file if it is elsewhere, or run COLMAP to get poses",
-                     path);
-    else
-        dataset_fail(set,
-                     "%s is not a supported pose file; name a .json file, COLMAP's images.bin or "
-                     "images.txt, or the dataset's folder",
-                     path);
+        chosen->format->read(set, path);
 }

@@ -17,6 +17,12 @@ typedef struct dataset_format {
 
 extern const dataset_format transforms_format;
 extern const dataset_format colmap_format;
+extern const dataset_format nsvf_format;
+extern const dataset_format idr_format;
+extern const dataset_format llff_format;
+
+/* For --format. The target is a const char *. */
+cli_parser parse_format_name;
 
 /* Finds the format of the options' dataset, and reads it. */
 void read_dataset(dataset *set);

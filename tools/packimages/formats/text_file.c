@@ -12,13 +12,16 @@ size_t byte_order_mark_length(const char *text) {
     return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
-text_file text_open(dataset *set, const char *path) {
-    text_file text = {.set = set, .path = path, .file = fopen(path, "r"), .rest = ""};
-    if (!text.file) {
-        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
-        text.failed = true;
-    }
+text_file text_open_for(dataset *set, frame *view, const char *path) {
+    text_file text = {.set = set, .view = view, .path = path, .file = fopen(path, "r"), .rest = ""};
+    text.ended = !text.file;
+    if (!text.file)
+        text_fail(&text, "cannot open it: %s; make it readable", strerror(errno));
     return text;
+}
+
+text_file text_open(dataset *set, const char *path) {
+    return text_open_for(set, NULL, path);
 }
 
 bool text_close(text_file *text) {
@@ -35,7 +38,14 @@ void text_fail(text_file *text, const char *format, ...) {
     va_start(arguments, format);
     char *cause = format_text_v(format, arguments);
     va_end(arguments);
-    dataset_fail(text->set, "%s, line %zu: %s", text->path, text->line_number, cause);
+    char *message = text->ended
+                        ? format_text("%s: %s", text->path, cause)
+                        : format_text("%s, line %zu: %s", text->path, text->line_number, cause);
+    if (text->view)
+        frame_reject(text->view, "%s", message);
+    else
+        dataset_fail(text->set, "%s", message);
+    free(message);
     free(cause);
     text->failed = true;
     text->rest = "";
@@ -45,6 +55,7 @@ bool text_next_line(text_file *text) {
     while (!text->failed) {
         ssize_t length = getline(&text->buffer, &text->buffer_bytes, text->file);
         if (length < 0) {
+            text->ended = true;
             if (!feof(text->file))
                 text_fail(text, "cannot read on: %s; check the disk", strerror(errno));
             break;

@@ -7,16 +7,20 @@
 /* After the first failure, which goes to dataset_fail, every call does nothing and gives zero. */
 typedef struct text_file {
     dataset *set;
+    frame *view; /* if the file concerns one frame, the failure goes to frame_reject instead */
     const char *path;
     FILE *file;
     char *buffer;
     size_t buffer_bytes;
     size_t line_number;
     char *rest; /* what is left of the line, with no space at either end */
-    bool failed;
+    bool ended, failed;
 } text_file;
 
 text_file text_open(dataset *set, const char *path);
+
+/* `view` may be NULL. */
+text_file text_open_for(dataset *set, frame *view, const char *path);
 
 /* Returns whether all went well. */
 bool text_close(text_file *text);
@@ -29,6 +33,7 @@ const char *text_word(text_file *text, const char *what);
 double text_number(text_file *text, const char *what);
 uint64_t text_integer(text_file *text, const char *what, uint64_t max);
 
+/* Names the file, and the line until the end has been reached. */
 CLI_PRINTF(2) void text_fail(text_file *text, const char *format, ...);
 
 /* The length of the byte-order mark that `text` starts with, or 0. */

@@ -1,0 +1,132 @@
+#include "image_folder.h"
+
+#include "alloc.h"
+#include "locate.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+file_folder folder_open(const char *root, const char *const *names, const char *const *extensions) {
+    for (; *names; names++) {
+        file_folder folder = {.path = find_folder(root, *names)};
+        if (folder.path)
+            folder.files =
+                extensions ? list_files(folder.path, extensions) : list_images(folder.path);
+        if (folder.files.count)
+            return folder;
+        folder_close(&folder);
+    }
+    return (file_folder){0};
+}
+
+void folder_close(file_folder *folder) {
+    listing_free(&folder->files);
+    free(folder->path);
+}
+
+file_folder folder_open_images(dataset *set, const char *root, const char *const *names) {
+    const char *chosen = set->options->images;
+    file_folder images = chosen ? (file_folder){copy_text(chosen), list_images(chosen)}
+                                : folder_open(root, names, NULL);
+    if (images.files.count == 0) {
+        char *path = chosen ? copy_text(chosen) : path_join(root, names[0]);
+        dataset_fail(set, "there are no images in %s; name their folder with --images", path);
+        free(path);
+    }
+    return images;
+}
+
+frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, char *source) {
+    const char *folder = set->options->images ? "" : path_name(images->path);
+    char *name = path_join(folder, images->files.names[index]);
+    frame *view = dataset_add_frame(set, name, source);
+    free(name);
+    return view;
+}
+
+static size_t stem_length(const char *name) {
+    return (size_t)(path_extension(name) - name);
+}
+
+int64_t number_of_file(const char *name) {
+    const size_t length = stem_length(name);
+    const bool is_number = length > 0 && length <= 18 && strspn(name, "0123456789") == length;
+    return is_number ? strtoll(name, NULL, 10) : -1;
+}
+
+static int compare_stems(const void *first, const void *second) {
+    const char *a = *(const char *const *)first, *b = *(const char *const *)second;
+    const int64_t a_number = number_of_file(a), b_number = number_of_file(b);
+    if (a_number >= 0 || b_number >= 0)
+        return (a_number > b_number) - (a_number < b_number);
+    const size_t a_length = stem_length(a), b_length = stem_length(b);
+    return a_length == b_length ? strncasecmp(a, b, a_length) : a_length < b_length ? -1 : 1;
+}
+
+/* Returns how many images found a partner. */
+static size_t pair_by_name(dataset *set, const file_folder *images, const file_folder *partners,
+                           const char **pairs) {
+    const size_t count = partners->files.count;
+    const char **sorted = allocate(count, sizeof *sorted);
+    memcpy(sorted, partners->files.names, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_stems);
+    for (size_t i = 1; i < count; i++)
+        if (compare_stems(&sorted[i - 1], &sorted[i]) == 0)
+            dataset_fail(set, "%s has both %s and %s; keep one of them", partners->path,
+                         sorted[i - 1], sorted[i]);
+    size_t paired = 0;
+    for (size_t i = 0; i < images->files.count; i++) {
+        const char **match =
+            bsearch(&images->files.names[i], sorted, count, sizeof *sorted, compare_stems);
+        pairs[i] = match ? *match : NULL;
+        paired += match != NULL;
+    }
+    free(sorted);
+    return paired;
+}
+
+const char **folder_pair(dataset *set, const file_folder *images, const file_folder *partners) {
+    const size_t count = images->files.count;
+    const char **pairs = allocate(count, sizeof *pairs);
+    const size_t paired = pair_by_name(set, images, partners, pairs);
+    const bool as_many = partners->files.count == count;
+    if (paired == count || (paired > 0 && !as_many))
+        return pairs;
+    if (paired == 0 && as_many) {
+        memcpy(pairs, partners->files.names, count * sizeof *pairs);
+        dataset_note(set, "pairing", "%s by sorted order: %s goes with %s", partners->path,
+                     pairs[0], images->files.names[0]);
+        return pairs;
+    }
+    /* With as many files and some names alike, one side may count from 0 and the other from 1. */
+    dataset_fail(set,
+                 "%s has %s for the %s in %s, and %zu of the names match; name each file "
+                 "after its image",
+                 partners->path, cli_format_quantity(partners->files.count, "file").text,
+                 cli_format_quantity(count, "image").text, images->path, paired);
+    free(pairs);
+    return NULL;
+}
+
+void folder_attach_layers(dataset *set, const file_folder *images, const file_folder *layers,
+                          layer_kind kind) {
+    const char **pairs = layers->path ? folder_pair(set, images, layers) : NULL;
+    for (size_t i = 0; pairs && i < set->frame_count; i++) {
+        /* A missing file is reported under the name that it should have. */
+        const char *image = images->files.names[i];
+        set->frames[i].layers[kind].path =
+            pairs[i] ? path_join(layers->path, pairs[i])
+                     : format_text("%s/%.*s%s", layers->path, (int)stem_length(image), image,
+                                   path_extension(layers->files.names[0]));
+    }
+    free(pairs);
+}
+
+void folder_attach_silhouettes(dataset *set, const char *root, const file_folder *images) {
+    if (set->options->no_masks || set->options->silhouettes)
+        return;
+    file_folder masks = folder_open(root, (const char *[]){"mask", "masks", NULL}, NULL);
+    folder_attach_layers(set, images, &masks, LAYER_SILHOUETTE);
+    folder_close(&masks);
+}

@@ -1,0 +1,40 @@
+/* For formats that list no images: the frames are the files of a folder, and the files of other
+ * folders belong to them by name or by order. */
+#ifndef PACKIMAGES_IMAGE_FOLDER_H
+#define PACKIMAGES_IMAGE_FOLDER_H
+
+#include "dataset.h"
+#include "paths.h"
+
+typedef struct file_folder {
+    char *path; /* NULL if there is no such folder */
+    listing files;
+} file_folder;
+
+/* The first folder in `root` that has one of the names (the list ends with NULL) and holds files
+ * with one of the extensions, or images if `extensions` is NULL. */
+file_folder folder_open(const char *root, const char *const *names, const char *const *extensions);
+void folder_close(file_folder *folder);
+
+/* The same for the images, or --images if that is given. Having none is an error. */
+file_folder folder_open_images(dataset *set, const char *root, const char *const *names);
+
+/* As dataset_add_frame, for one of those images. locate_images then takes `root`. */
+frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, char *source);
+
+/* The number that a file is named by, as 7 for 007.png, or -1. */
+int64_t number_of_file(const char *name);
+
+/* For each image, the name of its file in `partners`, or NULL if it has none. Files pair by their
+ * names without extension, case and leading zeros; where no name fits, by sorted order. Returns an
+ * array to free, or NULL after an error. */
+const char **folder_pair(dataset *set, const file_folder *images, const file_folder *partners);
+
+/* Gives each frame its file in `layers`, if that folder exists. Frame i shows image i. */
+void folder_attach_layers(dataset *set, const file_folder *images, const file_folder *layers,
+                          layer_kind kind);
+
+/* The same for the silhouettes in `mask` or `masks`, unless the options do without them. */
+void folder_attach_silhouettes(dataset *set, const char *root, const file_folder *images);
+
+#endif
