@@ -247,10 +247,10 @@ class Packer:
         return self.store.read_bytes()
 
     def refusal(self, dataset, *options):
-        """The message of a pack that fails and leaves nothing behind."""
+        """The message of a pack that fails and leaves no store."""
         result = self.pack(dataset, *options, status=1)
         assert result.stdout == ""
-        assert not list(self.scratch.glob("packed.rays*"))
+        assert not self.store.exists()
         return result.stderr
 
     def info(self):

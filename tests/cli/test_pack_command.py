@@ -4,8 +4,6 @@ import contextlib
 import os
 import pty
 import re
-import resource
-import signal
 import subprocess
 import time
 
@@ -87,6 +85,7 @@ def test_a_long_list_of_problems_is_cut_short(packer, tmp_path):
     message = packer.refusal(tmp_path)
     assert message.count("no such image") == 20
     assert "and 10 more" in message
+    assert not list(tmp_path.glob("packed.rays*"))
 
 
 def test_same_bytes_at_any_thread_count_and_place(packer, tmp_path):
@@ -121,34 +120,38 @@ def test_memory_does_not_grow_with_the_images(bin_dir, tmp_path):
     assert peak_bytes(70) - peak_bytes(10) < added_pixel_bytes / 4
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_pack_leaves_the_old_store_alone(packer, bin_dir, tmp_path, stop):
-    ds.write_transforms(tmp_path / "old", ds.make_views(1))
-    old = packer.bytes_of(tmp_path / "old")
-    write_long_dataset(tmp_path / "new", 1000)
-    with subprocess.Popen(
-        [bin_dir / "packimages", tmp_path / "new", "-o", packer.store, "--threads", "1"],
-        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # background jobs ignore SIGINT
-    ) as process:
-        while process.poll() is None and not (tmp_path / "packed.rays.partial").exists():
-            time.sleep(0.002)
-        process.send_signal(stop)
-    assert process.returncode == -stop
-    assert list(tmp_path.glob("packed.rays*")) == [packer.store]
-    assert packer.store.read_bytes() == old
+def test_very_large_images_get_a_hint(packer, tmp_path):
+    ds.write_transforms(tmp_path, [ds.make_view("wide.png", 8000, 4)])
+    assert "--downscale 4" in packer.pack(tmp_path).stdout
+    assert "--downscale 4" in packer.pack(tmp_path, "--downscale", 2).stdout
+    assert "hint" not in packer.pack(tmp_path, "--downscale", 4).stdout
 
 
-def test_a_failed_write_leaves_the_old_store_alone(packer, tmp_path):
-    ds.write_transforms(tmp_path, ds.make_views(1))
-    old = packer.bytes_of(tmp_path)
-    ds.write_transforms(tmp_path, ds.make_views(8, width=100, height=100))
+def test_a_dry_run_estimates_the_size_and_writes_nothing(run, packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(40, width=100, height=80))
+    before = set(tmp_path.rglob("*"))
+    summary = packer.pack(tmp_path, "--dry-run").stdout
+    assert set(tmp_path.rglob("*")) == before
+    assert re.search(r"disk +[\d.]+ .iB free", summary)
+    estimate = float(re.search(r"([\d.]+) bytes a pixel; the source files take", summary)[1])
+    assert estimate == pytest.approx(len(packer.bytes_of(tmp_path)) / (40 * 100 * 80), rel=0.05)
 
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+    (tmp_path / "images/7.png").unlink()
+    assert "7.png" in run("packimages", tmp_path, "--dry-run", status=1).stderr
 
-    assert "packed.rays" in packer.pack(tmp_path, status=1, preexec_fn=limit_file_size).stderr
-    assert list(tmp_path.glob("packed.rays*")) == [packer.store]
-    assert packer.store.read_bytes() == old
+
+def test_a_hundred_thousand_images(packer, tmp_path):
+    ds.write_file(tmp_path / "0/0.png", ds.png_bytes(ds.noise(3, 2)))
+    for i in range(1, 400):
+        (tmp_path / f"0/{i}.png").symlink_to("0.png")
+    for i in range(1, 250):
+        (tmp_path / str(i)).symlink_to("0")
+    pose = np.eye(4, dtype=int).tolist()
+    names = [f"{folder}/{i}.png" for folder in range(250) for i in range(400)]
+    frames = [{"file_path": name, "transform_matrix": pose} for name in names]
+    ds.write_json(tmp_path / "transforms.json", frames, camera_angle_x=1)
+    assert "100,000 train" in packer.pack(tmp_path).stdout
+    assert np.array_equal(np.bincount(packer.rays(600_000)["image"]), np.full(100_000, 6))
 
 
 def test_a_file_that_is_no_store_is_not_replaced(run, tmp_path):

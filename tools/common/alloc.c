@@ -7,8 +7,9 @@
 
 static void *checked(void *memory) {
     if (!memory) {
-        interrupt_remove_partial();
-        _Exit(cli_fail("out of memory; free some, or try fewer --threads"));
+        cli_fail("out of memory; free some, or try fewer --threads");
+        interrupt_abandon_writer();
+        _Exit(CLI_FAILED);
     }
     return memory;
 }

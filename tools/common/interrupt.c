@@ -9,16 +9,20 @@
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 static char partial_path[PATH_MAX];
+static bool resumable;
 static atomic_bool partial_is_ours;
 
-void interrupt_remove_partial(void) {
-    if (partial_is_ours)
+void interrupt_abandon_writer(void) {
+    static const char hint[] = "\nWhat is packed so far is kept; run the same command to go on.\n";
+    if (partial_is_ours && !resumable)
         unlink(partial_path);
+    else if (partial_is_ours && write(STDERR_FILENO, hint, sizeof hint - 1) < 0)
+        return;
 }
 
 /* Dying of the same signal lets a calling shell stop its loop too. */
 static void on_stop_signal(int number) {
-    interrupt_remove_partial();
+    interrupt_abandon_writer();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -45,6 +49,7 @@ rf_status interrupt_open_writer(const char *path, const rf_writer_options *optio
     /* Until the call returns, the file may be another writer's. */
     pthread_sigmask(SIG_BLOCK, &held, &previous);
     rf_status status = rf_writer_open(path, options, writer);
+    resumable = options->resume;
     partial_is_ours = status == RF_OK;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return status;
@@ -52,5 +57,8 @@ rf_status interrupt_open_writer(const char *path, const rf_writer_options *optio
 
 void interrupt_close_writer(rf_writer *writer) {
     rf_writer_close(writer);
+    if (partial_is_ours && resumable && access(partial_path, F_OK) == 0)
+        cli_warn("what is packed so far is kept in %s, and the next run goes on from it",
+                 partial_path);
     partial_is_ours = false;
 }

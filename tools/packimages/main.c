@@ -1,8 +1,8 @@
 /* packimages: read a dataset's cameras, check them against its images, then pack the pixels. */
 #include "check.h"
+#include "estimate.h"
 #include "formats/format.h"
 #include "pack.h"
-#include "summary.h"
 
 int main(int argc, char **argv) {
     double started = cli_now();
@@ -13,9 +13,8 @@ int main(int argc, char **argv) {
 
     dataset set = {.options = &options, .scene = RF_INIT(rf_scene)};
     read_dataset(&set);
-    bool packed = check_dataset(&set) && pack_dataset(&set);
-    if (packed)
-        print_summary(&set, cli_now() - started);
+    bool done = check_dataset(&set) &&
+                (options.dry_run ? estimate_dataset(&set) : pack_dataset(&set, started));
     dataset_free(&set);
-    return cli_finish(packed ? CLI_OK : CLI_FAILED);
+    return cli_finish(done ? CLI_OK : CLI_FAILED);
 }

@@ -3,7 +3,8 @@
 
 #include "dataset.h"
 
-/* Decodes the good frames of a checked dataset into the store. Prints what goes wrong. */
-bool pack_dataset(dataset *set);
+/* Writes the good frames of a checked dataset to the store, and prints the summary, which gives the
+ * time since `started`. */
+bool pack_dataset(dataset *set, double started);
 
 #endif

@@ -2,17 +2,15 @@
 
 #include <sys/stat.h>
 
-typedef struct totals {
-    uint64_t images, pixels, source_bytes;
-    uint64_t in_split[RF_SPLIT_ALL];
-} totals;
+/* Trainers commonly shrink images to about the second size. */
+enum { VERY_LARGE_SIDE_PX = 3840, USUAL_SIDE_PX = 2000 };
 
-static uint64_t file_bytes(const char *path) {
+uint64_t file_bytes(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
-static totals add_up(const dataset *set) {
+totals add_up(const dataset *set) {
     totals sum = {0};
     for (size_t i = 0; i < set->frame_count; i++) {
         const frame *view = &set->frames[i];
@@ -20,34 +18,43 @@ static totals add_up(const dataset *set) {
             continue;
         sum.images++;
         sum.in_split[view->image.split]++;
-        sum.pixels += (uint64_t)view->header.width * view->header.height;
+        const rf_camera *camera = &view->image.camera;
+        uint32_t side = camera->width > camera->height ? camera->width : camera->height;
+        sum.longest_side_px = side > sum.longest_side_px ? side : sum.longest_side_px;
+        sum.pixels += (uint64_t)camera->width * camera->height;
         sum.source_bytes += file_bytes(view->path);
+        for (int kind = 0; kind < LAYER_KINDS; kind++)
+            sum.source_bytes += view->layers[kind].path ? file_bytes(view->layers[kind].path) : 0;
     }
     return sum;
 }
 
-void print_summary(const dataset *set, double seconds) {
-    totals sum = add_up(set);
-    uint64_t store_bytes = file_bytes(set->options->output);
+static void suggest_downscale(const pack_options *options, uint32_t side_px) {
+    if (side_px <= VERY_LARGE_SIDE_PX)
+        return;
+    uint32_t further = (side_px + USUAL_SIDE_PX / 2) / USUAL_SIDE_PX;
+    printf("  hint     images are up to %s pixels a side; --downscale %u makes the store about %u "
+           "times smaller\n",
+           cli_format_count(side_px).text, further * options->downscale, further * further);
+}
 
-    fputs("Packed ", stdout);
-    cli_print_text(stdout, set->options->output);
-    printf(" in %.1f s\n  format   %s\n", seconds, set->scene.source);
-    printf("  images   %s:", cli_format_count(sum.images).text);
+void print_summary(const dataset *set, const totals *sum, uint64_t store_bytes) {
+    printf("  format   %s\n", set->scene.source);
+    printf("  images   %s:", cli_format_count(sum->images).text);
     const char *separator = " ";
     for (rf_split split = RF_SPLIT_TRAIN; split < RF_SPLIT_ALL; split++) {
-        if (sum.in_split[split]) {
-            printf("%s%s %s", separator, cli_format_count(sum.in_split[split]).text,
+        if (sum->in_split[split]) {
+            printf("%s%s %s", separator, cli_format_count(sum->in_split[split]).text,
                    cli_split_name(split));
             separator = ", ";
         }
     }
     putchar('\n');
-    if (sum.images < set->frame_count)
+    if (sum->images < set->frame_count)
         printf("  skipped  %s of %s listed frames\n",
-               cli_format_count(set->frame_count - sum.images).text,
+               cli_format_count(set->frame_count - sum->images).text,
                cli_format_count(set->frame_count).text);
-    printf("  pixels   %s\n", cli_format_count(sum.pixels).text);
+    printf("  pixels   %s\n", cli_format_count(sum->pixels).text);
     if (set->points.count)
         printf("  points   %s\n", cli_format_count(set->points.count).text);
     for (size_t i = 0; i < set->note_count; i++) {
@@ -55,7 +62,8 @@ void print_summary(const dataset *set, double seconds) {
         cli_print_text(stdout, set->notes[i]);
         putchar('\n');
     }
-    printf("  size     %s, %.2f bytes a pixel; the image files take %s\n",
-           cli_format_bytes(store_bytes).text, (double)store_bytes / (double)sum.pixels,
-           cli_format_bytes(sum.source_bytes).text);
+    printf("  size     %s, %.2f bytes a pixel; the source files take %s\n",
+           cli_format_bytes(store_bytes).text, (double)store_bytes / (double)sum->pixels,
+           cli_format_bytes(sum->source_bytes).text);
+    suggest_downscale(set->options, sum->longest_side_px);
 }

@@ -3,7 +3,19 @@
 
 #include "dataset.h"
 
-/* Tells on standard output what went into the finished store. */
-void print_summary(const dataset *set, double seconds);
+/* Of the good frames. Sizes in pixels are as stored. */
+typedef struct totals {
+    uint64_t images, pixels, source_bytes;
+    uint64_t in_split[RF_SPLIT_ALL];
+    uint32_t longest_side_px;
+} totals;
+
+totals add_up(const dataset *set);
+
+/* 0 for a file that is not there. */
+uint64_t file_bytes(const char *path);
+
+/* The lines under a heading, which tell what a store of `store_bytes` holds. */
+void print_summary(const dataset *set, const totals *sum, uint64_t store_bytes);
 
 #endif

@@ -1,0 +1,131 @@
+"""Packing again: --update after the project has changed, and going on after an interruption."""
+
+import os
+import re
+import resource
+import signal
+import subprocess
+import time
+
+import datasets as ds
+import numpy as np
+import pytest
+
+
+class Project:
+    """A dataset with a store that is kept up to date."""
+
+    def __init__(self, run, root):
+        self.packer = ds.Packer(run, root)
+        self.folder = root / "dataset"
+        self.views = ds.make_views(6, width=100, height=100)
+        self.write()
+
+    def write(self):
+        ds.write_transforms(self.folder, self.views)
+
+    def files(self):
+        return sorted(path.name for path in self.packer.store.parent.glob("packed.rays*"))
+
+    def decoded_in_pack(self, *options):
+        """How many images a pack decodes, after checking that it gives what a fresh one does."""
+        summary = self.packer.pack(self.folder, *options).stdout
+        assert self.files() == ["packed.rays"]
+        fresh = self.folder.parent / "fresh.rays"
+        fresh_options = [option for option in options if option != "--update"]
+        self.packer.run("packimages", self.folder, "-o", fresh, *fresh_options)
+        assert self.packer.store.read_bytes() == fresh.read_bytes()
+        return int(re.search(r"decoded +(\d+) image", summary)[1])
+
+
+@pytest.fixture
+def project(run, tmp_path):
+    return Project(run, tmp_path)
+
+
+def test_an_update_decodes_only_what_is_new_or_changed(project):
+    assert project.decoded_in_pack("--update") == 6
+    assert project.decoded_in_pack("--update", "--test-every", 2) == 0
+
+    for view in project.views:
+        view.camera_to_world[:3, 3] += 1
+    project.views[0].name = "images/renamed.png"
+    del project.views[3]
+    project.write()
+    assert project.decoded_in_pack("--update") == 0
+
+    project.views.insert(1, ds.make_view("images/0-new.png", 100, 100))
+    project.write()
+    assert project.decoded_in_pack("--update") == 1
+    assert project.decoded_in_pack("--update", "--downscale", 2) == 6
+
+
+def test_an_update_sees_a_change_that_keeps_size_and_time(project):
+    project.packer.pack(project.folder)
+    path = project.folder / project.views[2].name
+    before = path.stat()
+    path.write_bytes(ds.png_bytes(255 - project.views[2].pixels))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert path.stat().st_size == before.st_size
+    assert project.decoded_in_pack("--update") == 1
+
+
+def test_new_masks_need_no_decoding_but_new_silhouettes_do(project, tmp_path):
+    project.packer.pack(project.folder)
+    masks = tmp_path / "masks"
+    for seed in (0, 100):
+        for i in range(6):
+            white = ds.noise(100, 100, 1, seed=seed + i) > 100
+            ds.write_file(masks / f"{i}.png", ds.png_bytes(white * np.uint8(255)))
+        assert project.decoded_in_pack("--update", "--masks", masks) == 0
+    assert project.decoded_in_pack("--update", "--silhouettes", masks) == 6
+    assert project.decoded_in_pack("--update", "--silhouettes", masks, "--invert-masks") == 6
+
+
+def test_after_a_full_disk_it_goes_on(project):
+    ds.write_transforms(project.folder.parent / "old", ds.make_views(1))
+    old = project.packer.bytes_of(project.folder.parent / "old")
+
+    def fill_disk_in_the_fourth_image():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    result = project.packer.pack(project.folder, status=1, preexec_fn=fill_disk_in_the_fourth_image)
+    assert "is kept in" in result.stderr
+    assert project.packer.store.read_bytes() == old
+    assert project.decoded_in_pack() == 3
+
+
+def test_damaged_images_are_listed_together_and_the_work_is_kept(project):
+    for i in (1, 4):
+        path = project.folder / project.views[i].name
+        path.write_bytes(path.read_bytes()[:-2000])
+    message = project.packer.refusal(project.folder)
+    for words in ("1.png", "4.png", "2 of 6", "--skip-bad"):
+        assert words in message
+    assert project.decoded_in_pack("--skip-bad") == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_after_a_signal_it_goes_on(project, bin_dir, stop):
+    old = project.packer.bytes_of(project.folder)
+    flat = np.zeros((1000, 1000, 1), np.uint8)
+    for shade in range(100):
+        ds.write_file(project.folder / f"{shade}.png", ds.png_bytes(flat + shade))
+    ds.write_transforms_for_files(project.folder, [f"{shade}.png" for shade in range(100)])
+
+    journal = project.packer.store.with_suffix(".rays.partial.journal")
+    with subprocess.Popen(
+        [bin_dir / "packimages", project.folder, "-o", project.packer.store, "--threads", "1"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # background jobs ignore it
+    ) as process:
+        while process.poll() is None and not (journal.exists() and journal.stat().st_size):
+            time.sleep(0.001)
+        process.send_signal(stop)
+        assert ("run the same command" in process.stderr.read()) == (stop != signal.SIGKILL)
+    assert process.returncode == -stop
+    assert project.packer.store.read_bytes() == old
+    assert project.decoded_in_pack() < 100
