@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -144,6 +145,47 @@ def test_reports_in_words(run, table, device, tmp_path):
     assert sorted(path.name for path in (tmp_path / "a/b").iterdir()) == ["0060.png", "0066.png"]
 
 
+def test_thinned_views_keep_every_nth_pixel(train, pack_views, device, tmp_path):
+    """The stride, 7, divides neither the view nor its blocks, and misses the last block."""
+    seen = View("a.png", 514, 300)
+    seen.samples[:] = np.indices((300, 514, 3)).sum(axis=0) // 4
+    store = pack_views([seen]).store
+    options = ["--test-split", "train", "--scene", "bounded"]
+    renders, results = {}, {}
+    for size in (514, 257, 80):
+        arguments = [*options, "--test-size", size, "--renders", tmp_path]
+        results[size] = train(store, *arguments, steps=100, device=device)
+        renders[size] = read_on_white(tmp_path / "0000.png")
+    assert np.ptp(renders[514]) > 0.2
+    for size, stride in [(514, 1), (257, 2), (80, 7)]:
+        truth = seen.rgba()[::stride, ::stride, :3]
+        assert results[size]["psnr"] == pytest.approx(psnr(renders[size], truth), abs=0.05)
+        assert results[size]["test_pixel_share"] == pytest.approx(truth.size / seen.samples.size)
+        if device == "cpu":  # a GPU's runs differ from one another
+            assert np.array_equal(renders[size], renders[514][::stride, ::stride])
+
+
+def test_the_cpu_thins_large_views_and_says_so(run, pack_views):
+    store = pack_views([View("a.png"), View("b.png", 1024, 8, split="test")]).store
+    screen, terminal = pty.openpty()
+    result = run("rayfeed-train", store, *SMALL, "--steps", 1, "--device", "cpu", stderr=terminal)
+    shown = os.read(screen, 4096)
+    os.close(terminal)
+    os.close(screen)
+    assert "on 1 view, from 6.25% of the pixels (--test-size 256)" in result.stdout
+    assert b"scoring view 1 of 1" in shown
+    assert shown.endswith(b"\r\033[K")
+
+
+def test_a_view_with_no_usable_pixel_left_is_not_scored(run, pack_views):
+    """Only the first pixel is rendered, and the lens has no ray for it."""
+    lens = {"fl_x": 10, "fl_y": 10, "cx": 10, "cy": 10, "k1": -0.25}
+    store = pack_views([View("a.png"), View("b.png", 20, 20, split="test", keys=lens)]).store
+    result = run("rayfeed-train", store, *SMALL, "--steps", 1, "--test-size", 1, "--json")
+    assert "b.png is not scored" in result.stderr
+    assert (json.loads(result.stdout)["psnr"], json.loads(result.stdout)["test_views"]) == (None, 0)
+
+
 def test_without_test_views_it_trains_and_says_so(run, pack_views, tmp_path):
     store = pack_views([View("a.png")]).store
     result = run("rayfeed-train", store, *SMALL, "--steps", 2, "--json")
@@ -166,6 +208,7 @@ def test_without_test_views_it_trains_and_says_so(run, pack_views, tmp_path):
         ("--grid", "4096"),
         ("--resolution", "1"),
         ("--table-bits", "32"),
+        ("--test-size", "0"),
         ("--bounds", "0,0,0,1,1"),
         ("--bounds", "0,0,0,1,1,0"),
         ("--bounds", "0,0,0,1,1,nan"),
@@ -184,6 +227,7 @@ def test_bad_input_fails_before_training(run, table, pack_views, tmp_path):
         ([text_file], "notes.txt"),
         ([only_test], "no pixel to train on"),
         ([table, "--renders", text_file / "renders"], "notes.txt"),
+        ([table, "--renders", text_file], "notes.txt"),
         ([table, "--budget", "1K"], "budget"),
         ([table, "--bounds", "-1e308,0,0,1e308,1,1"], "--bounds"),
     ]:
@@ -205,9 +249,18 @@ def test_damaged_pixels_end_the_run(run, table, order, tmp_path):
 
 
 def test_compare_orders_averages_the_trainers_own_figures(train, table, bin_dir):
-    options = [*SMALL, "--steps", 2, "--device", "cpu", "--test-views", 1]
-    command = [COMPARE_ORDERS, table, "--seeds", 2, "--trainer", bin_dir / "rayfeed-train"]
-    text = subprocess.check_output([sys.executable, *map(str, command + options)], text=True)
+    options = [*SMALL, "--steps", 2, "--device", "cpu", "--test-views", 1, "--test-size", 12]
+    command = [
+        COMPARE_ORDERS,
+        "--seeds",
+        2,
+        "--trainer",
+        bin_dir / "rayfeed-train",
+        *options,
+        table,
+    ]
+    text = subprocess.check_output([sys.executable, *map(str, command)], text=True)
+    assert "Scored on 25% of the test pixels" in text
     means = {}
     for order in ORDERS:
         runs = [train(table, "--order", order, "--seed", seed, *options) for seed in (0, 1)]

@@ -3,6 +3,10 @@
 #include "files.h"
 #include "report.h"
 
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
 /* Settles the device and brings it up, before anything else takes host memory. */
 static int start_device(settings *s, uint64_t *runtime_bytes) {
     uint64_t before = resident_bytes();
@@ -16,17 +20,24 @@ static int start_device(settings *s, uint64_t *runtime_bytes) {
     return CLI_OK;
 }
 
-/* A folder that cannot be made should not wait for the end of training to say so. */
+/* A folder that cannot be used should not wait for the end of training to say so. */
 static int make_renders_folder(const settings *s) {
-    char path[PATH_MAX];
-    return s->renders && (cli_join_path(path, s->renders, "0.png") || cli_make_parents(path));
+    char inside[PATH_MAX];
+    if (!s->renders)
+        return CLI_OK;
+    if (cli_join_path(inside, s->renders, ".") || cli_make_parents(inside))
+        return CLI_FAILED;
+    if (access(inside, W_OK) != 0)
+        return cli_fail("%s: cannot write renders there: %s; name another folder", s->renders,
+                        strerror(errno));
+    return CLI_OK;
 }
 
 static int train_and_report(const settings *s, const scene *world, uint64_t runtime_bytes) {
     trainer t;
-    double psnr;
-    int status = trainer_open(&t, s, world) || train(&t) || evaluate(&t, &psnr) ||
-                 report(&t, psnr, runtime_bytes);
+    score total;
+    int status = trainer_open(&t, s, world) || train(&t) || evaluate(&t, &total) ||
+                 report(&t, &total, runtime_bytes);
     trainer_close(&t);
     return status;
 }

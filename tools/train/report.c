@@ -7,7 +7,8 @@
 #include <string.h>
 
 typedef struct results {
-    double psnr;
+    score test;
+    double psnr; /* NaN if no view was scored */
     rf_device_info device;
     rf_grid_info grid;
     uint64_t pixel_bytes; /* on the device: the stream's ring, or the whole pool */
@@ -40,11 +41,16 @@ static double occupied_share(const results *r) {
     return (double)r->grid.occupied_cells / (double)r->grid.cell_count;
 }
 
+static double scored_share(const results *r) {
+    return r->test.views ? (double)r->test.scored_pixels / (double)r->test.usable_pixels : NAN;
+}
+
 static void print_json(const trainer *t, const results *r) {
     const settings *s = t->settings;
     json_object *json = cli_json_object();
     cli_json_set_number(json, "psnr", r->psnr);
-    cli_json_set_count(json, "test_views", t->world->test_count);
+    cli_json_set_count(json, "test_views", r->test.views);
+    cli_json_set_number(json, "test_pixel_share", scored_share(r));
     cli_json_set_text(json, "order", t->stream ? "stream" : "uniform");
     cli_json_set_count(json, "seed", s->stream.seed);
     cli_json_set_text(json, "device", cli_format_device(t->device).text);
@@ -80,9 +86,14 @@ static void print_text(const trainer *t, const results *r) {
     if (t->device != RF_DEVICE_CPU)
         printf(", %s beyond the CUDA runtime's own", cli_format_bytes(r->own_host_bytes).text);
     putchar('\n');
-    if (t->world->test_count)
-        printf("PSNR         %.2f dB on %s\n", r->psnr,
-               cli_format_quantity(t->world->test_count, "view").text);
+    if (r->test.views) {
+        printf("PSNR         %.2f dB on %s", r->psnr,
+               cli_format_quantity(r->test.views, "view").text);
+        if (scored_share(r) < 1)
+            printf(", from %.3g%% of the pixels (--test-size %u)", 100 * scored_share(r),
+                   t->settings->test_size);
+        putchar('\n');
+    }
     if (t->settings->renders) {
         printf("Renders      ");
         cli_print_text(stdout, t->settings->renders);
@@ -90,8 +101,11 @@ static void print_text(const trainer *t, const results *r) {
     }
 }
 
-int report(const trainer *t, double psnr, uint64_t runtime_bytes) {
-    results r = {.psnr = psnr, .device = RF_INIT(rf_device_info), .grid = RF_INIT(rf_grid_info)};
+int report(const trainer *t, const score *total, uint64_t runtime_bytes) {
+    results r = {.test = *total,
+                 .psnr = total->views ? total->psnr_sum / total->views : NAN,
+                 .device = RF_INIT(rf_device_info),
+                 .grid = RF_INIT(rf_grid_info)};
     rf_stream_stats stats = RF_INIT(rf_stream_stats);
     if (cli_check(rf_device_query(t->device, &r.device)) ||
         cli_check(rf_grid_get_info(t->grid, &r.grid, NULL)) ||

@@ -8,6 +8,6 @@
 uint64_t resident_bytes(void);
 
 /* `runtime_bytes` is the host memory that the CUDA runtime took to start. Returns a CLI status. */
-int report(const trainer *t, double psnr, uint64_t runtime_bytes);
+int report(const trainer *t, const score *total, uint64_t runtime_bytes);
 
 #endif

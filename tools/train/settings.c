@@ -10,9 +10,14 @@ static const settings GPU_SIZES = {.steps = 20000,
                                    .samples = 1 << 18,
                                    .grid_resolution = 128,
                                    .resolution = 2048,
-                                   .table_bits = 19};
-static const settings CPU_SIZES = {
-    .steps = 1000, .samples = 1 << 13, .grid_resolution = 32, .resolution = 256, .table_bits = 14};
+                                   .table_bits = 19,
+                                   .test_size = RF_MAX_IMAGE_SIDE};
+static const settings CPU_SIZES = {.steps = 1000,
+                                   .samples = 1 << 13,
+                                   .grid_resolution = 32,
+                                   .resolution = 256,
+                                   .table_bits = 14,
+                                   .test_size = 256};
 
 static const char *parse_order(const char *text, void *target) {
     bool uniform = strcmp(text, "uniform") == 0;
@@ -73,7 +78,7 @@ settings settings_parse(int argc, char **argv) {
          "cpu, cuda or cuda:N (default: a GPU if there is one)"},
         {"scene", 0, "KIND", parse_kind, &s.kind, "bounded or unbounded (default: by the store)"},
         {"bounds", 0, "BOX", parse_bounds, &s,
-         "X,Y,Z,X,Y,Z around the subject (default: likewise)"},
+         "X,Y,Z,X,Y,Z around the subject (default: stored, or guessed)"},
         {"samples", 0, "N", parse_samples, &s.samples, "in each step (default 262144; CPU 8192)"},
         {"grid", 0, "N", parse_grid, &s.grid_resolution,
          "occupancy cells on a side (default 128; CPU 32)"},
@@ -85,6 +90,8 @@ settings settings_parse(int argc, char **argv) {
          "the views to score: test (default), val, train or all"},
         {"test-views", 0, "N", cli_parse_positive, &s.test_views,
          "score at most N of them, evenly spaced (default: all)"},
+        {"test-size", 0, "N", cli_parse_positive, &s.test_size,
+         "skip pixels until no side exceeds N (default: none; CPU 256)"},
         {"renders", 0, "DIR", cli_parse_text, &s.renders, "write the scored views there as PNG"},
         {"json", 0, NULL, cli_parse_flag, &s.json, "print the results as JSON"},
     };
@@ -109,4 +116,5 @@ void settings_complete(settings *s, rf_device device) {
     s->grid_resolution = s->grid_resolution ? s->grid_resolution : usual->grid_resolution;
     s->resolution = s->resolution ? s->resolution : usual->resolution;
     s->table_bits = s->table_bits ? s->table_bits : usual->table_bits;
+    s->test_size = s->test_size ? s->test_size : usual->test_size;
 }

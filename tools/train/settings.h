@@ -24,6 +24,7 @@ typedef struct settings {
 
     rf_split test_split;
     uint32_t test_views; /* 0 for all */
+    uint32_t test_size;  /* the most pixels to render along a side of a view */
     const char *renders; /* a folder, or NULL */
     bool json;
 } settings;

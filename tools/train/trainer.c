@@ -36,14 +36,15 @@ static int open_marching(trainer *t) {
     if (t->settings->order == ORDER_UNIFORM)
         fields |= RF_FIELD_IMAGE | RF_FIELD_PIXEL;
     t->max_rays = capacity / FEWEST_SAMPLES_PER_RAY;
+    size_t rows = t->max_rays > BLOCK_RAYS ? t->max_rays : BLOCK_RAYS;
 
-    rf_status status = rf_batch_alloc(t->device, t->max_rays, fields, &t->batch);
+    rf_status status = rf_batch_alloc(t->device, rows, fields, &t->batch);
     t->samples.capacity = capacity;
     t->samples.ray_index = allocate(t, capacity * sizeof(int64_t), &status);
     t->samples.t_start = allocate(t, capacity * sizeof(float), &status);
     t->samples.t_end = allocate(t, capacity * sizeof(float), &status);
     t->samples.position = allocate(t, capacity * sizeof(float[3]), &status);
-    t->samples.packed_info = allocate(t, t->max_rays * sizeof(int64_t[2]), &status);
+    t->samples.packed_info = allocate(t, rows * sizeof(int64_t[2]), &status);
     t->densities = allocate(t, capacity * sizeof(float), &status);
     return cli_check(status) || cli_check(rf_marcher_open(t->device, t->max_rays, &t->marcher)) ||
            cli_check(rf_grid_open(&t->world->grid, &t->grid));

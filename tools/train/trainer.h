@@ -6,6 +6,9 @@
 #include "scene.h"
 #include "uniform.h"
 
+/* Test views are rendered in blocks that match the store's tiles, so that each is decoded once. */
+enum { BLOCK_SIDE_PX = 256, BLOCK_RAYS = BLOCK_SIDE_PX * BLOCK_SIDE_PX };
+
 typedef struct trainer {
     const settings *settings;
     const scene *world;
@@ -16,8 +19,8 @@ typedef struct trainer {
     uniform_order uniform; /* or from here if it is NULL */
     rf_grid *grid;
     rf_marcher *marcher;
-    rf_batch batch; /* with room for max_rays */
-    size_t max_rays;
+    rf_batch batch;  /* with room for max_rays, and for a block */
+    size_t max_rays; /* in a step */
     rf_samples samples;
     float *densities; /* [samples.capacity], for grid updates */
 
@@ -31,7 +34,14 @@ void trainer_close(trainer *t);
 
 int train(trainer *t);
 
-/* The mean PSNR of the scene's test views on white, or NaN if it has none. Writes the renders. */
-int evaluate(trainer *t, double *psnr);
+/* Sums over the views that were scored. */
+typedef struct score {
+    uint32_t views;
+    double psnr_sum;
+    uint64_t scored_pixels, usable_pixels; /* they differ if --test-size thinned out a view */
+} score;
+
+/* Scores the scene's test views on white, and writes their renders. */
+int evaluate(trainer *t, score *total);
 
 #endif
