@@ -17,8 +17,9 @@ typedef struct block {
     float alpha[BLOCK_RAYS];
     uint8_t mask[BLOCK_RAYS];
 
-    size_t count; /* of the pixels to render */
-    uint32_t chosen[BLOCK_RAYS];
+    size_t count;                /* of the pixels to render */
+    uint32_t chosen[BLOCK_RAYS]; /* their rows above */
+    uint32_t place[BLOCK_RAYS];  /* their indices in the render */
     float rendered[BLOCK_RAYS][3];
 } block;
 
@@ -86,10 +87,12 @@ static int choose_rays(evaluation *e, const view *v, rf_rect rect) {
     const trainer *t = e->trainer;
     block *b = e->host;
     b->count = 0;
-    for (uint32_t y = 0; y < rect.height; y++)
-        for (uint32_t x = 0; x < rect.width; x++)
-            if ((rect.x + x) % v->stride == 0 && (rect.y + y) % v->stride == 0)
-                b->chosen[b->count++] = y * rect.width + x;
+    for (uint32_t y = divide_up(rect.y, v->stride); y * v->stride < rect.y + rect.height; y++) {
+        for (uint32_t x = divide_up(rect.x, v->stride); x * v->stride < rect.x + rect.width; x++) {
+            b->chosen[b->count] = (y * v->stride - rect.y) * rect.width + x * v->stride - rect.x;
+            b->place[b->count++] = y * v->width + x;
+        }
+    }
     if (v->stride == 1 || b->count == 0)
         return CLI_OK;
     return gather(t->device, b, t->batch.origin) || gather(t->device, b, t->batch.direction);
@@ -122,10 +125,9 @@ static int render_rays(evaluation *e) {
                                                  count * sizeof(float[3]), NULL));
 }
 
-static void score_block(const block *b, rf_rect rect, view *v) {
+static void score_block(const block *b, view *v) {
     for (size_t ray = 0; ray < b->count; ray++) {
-        size_t i = b->chosen[ray], x = rect.x + i % rect.width, y = rect.y + i / rect.width;
-        size_t pixel = y / v->stride * v->width + x / v->stride;
+        size_t i = b->chosen[ray], pixel = b->place[ray];
         for (int c = 0; c < 3; c++) {
             float rendered = b->rendered[ray][c];
             double error = rendered - over(b->color[i][c], b->alpha[i], 1);
@@ -149,7 +151,7 @@ static int render_view(evaluation *e, view *v) {
                             smaller(BLOCK_SIDE_PX, height - y)};
             if (read_block(e, v, rect) || choose_rays(e, v, rect) || render_rays(e))
                 return CLI_FAILED;
-            score_block(e->host, rect, v);
+            score_block(e->host, v);
         }
     }
     progress_clear(&e->bar);
