@@ -1,5 +1,6 @@
 """Writes small datasets for tests, and reads them back independently of rayfeed."""
 
+import ctypes
 import json
 import struct
 import zlib
@@ -10,15 +11,13 @@ from PIL import Image
 
 GL_TO_CV = np.diag([1.0, -1.0, -1.0, 1.0])
 
-COLMAP_LENS_IDS = {
-    "SIMPLE_PINHOLE": 0,
-    "PINHOLE": 1,
-    "SIMPLE_RADIAL": 2,
-    "RADIAL": 3,
-    "OPENCV": 4,
-    "OPENCV_FISHEYE": 5,
-    "FULL_OPENCV": 6,
-}
+COLMAP_LENSES = [
+    "SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE",
+    "FULL_OPENCV", "FOV", "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "THIN_PRISM_FISHEYE",
+    "RAD_TAN_THIN_PRISM_FISHEYE", "SIMPLE_DIVISION", "DIVISION", "SIMPLE_FISHEYE", "FISHEYE",
+    "EUCM", "EQUIRECTANGULAR",
+]  # fmt: skip
+COLMAP_LENS_IDS = {name: number for number, name in enumerate(COLMAP_LENSES)}
 
 
 def noise(width, height, channels=3, dtype=np.uint8, seed=0):
@@ -47,6 +46,14 @@ def png_bytes(pixels, interlaced=False, extra_chunks=b"", claimed_size=None):
         + png_chunk(b"IDAT", zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows)))
         + png_chunk(b"IEND", b"")
     )
+
+
+def random_mask(width=24, height=16, seed=0):
+    return noise(width, height, 1, seed=seed)[..., 0] > 100
+
+
+def write_mask(path, mask):
+    write_file(path, png_bytes(255 * mask.astype(np.uint8)[..., None]))
 
 
 def write_file(path, data):
@@ -176,7 +183,6 @@ def colmap_parameters(view, lens):
         "SIMPLE_RADIAL": k[:1],
         "RADIAL": k[:2],
         "OPENCV": (*k[:2], *view.tangential),
-        "OPENCV_FISHEYE": (*k, 0.0)[:4],
         "FULL_OPENCV": (*k[:2], *view.tangential, k[2], *view.dividing),
     }
     return [*focal, view.cx, view.cy, *distortion.get(lens, ())]
@@ -187,12 +193,15 @@ def colmap_id(index):
     return 1000 - 3 * index
 
 
-def write_colmap(folder, views, binary, lenses=None, points=()):
-    """A model with a camera for each view. A point is (position, colour, indices of views)."""
+def write_colmap(folder, views, binary, lenses=None, points=(), lens_parameters=None):
+    """A model with a camera for each view. A point is (position, colour, indices of views).
+
+    `lens_parameters` has a list for each view, to replace its own intrinsics.
+    """
     cameras, images, cloud = [], [], []
     for index, view in enumerate(views):
         lens = lenses[index] if lenses else "PINHOLE"
-        parameters = colmap_parameters(view, lens)
+        parameters = lens_parameters[index] if lens_parameters else colmap_parameters(view, lens)
         size = (view.width, view.height)
         pose = (*view.quaternion, *view.translation)
         keypoints = [(1.5, 2.5, -1)] * (index % 4)
@@ -231,6 +240,33 @@ def text_line(*fields):
     return " ".join(map(str, fields)) + "\n"
 
 
+def stored_points(bin_dir, path):
+    """Through the library, since no command prints them. In the form that write_colmap takes."""
+
+    class Points(ctypes.Structure):
+        _fields_ = (
+            ("size", ctypes.c_size_t),
+            ("count", ctypes.c_uint64),
+            ("position", ctypes.POINTER(ctypes.c_double * 3)),
+            ("color", ctypes.POINTER(ctypes.c_uint8 * 3)),
+            ("track_start", ctypes.POINTER(ctypes.c_uint64)),
+            ("track_image", ctypes.POINTER(ctypes.c_uint32)),
+        )
+
+    library = ctypes.CDLL(str(bin_dir.parent / "lib" / "librayfeed.so"))
+    store = ctypes.c_void_p()
+    points = Points(size=ctypes.sizeof(Points))
+    assert library.rf_store_open(bytes(path), ctypes.byref(store)) == 0
+    assert library.rf_store_get_points(store, ctypes.byref(points)) == 0
+    start = points.track_start
+    result = [
+        (points.position[i][:], points.color[i][:], points.track_image[start[i] : start[i + 1]])
+        for i in range(points.count)
+    ]
+    library.rf_store_close(store)
+    return result
+
+
 class Packer:
     """Packs datasets into one store, and reads it through the `rayfeed` command."""
 
@@ -259,13 +295,22 @@ class Packer:
     def column(self, key):
         return [image.get(key) for image in self.info()["images"]]
 
-    def rays(self, count=None):
+    def rays(self, count=None, device="cpu", depth=False):
         """So many rays of all splits; by default one epoch."""
         path = self.scratch / "rays.npy"
-        count = count or self.info()["pixel_count"]
-        options = ("-n", count, "-o", path, "--split", "all", "--device", "cpu")
-        self.run("rayfeed", "sample", self.store, *options)
+        count = count or self.info()["usable_pixels"]
+        options = ("-n", count, "-o", path, "--split", "all", "--device", device)
+        self.run("rayfeed", "sample", self.store, *options, *["--depth"] * depth)
         return np.load(path)
+
+    def usable(self):
+        """For each image, where its pixels are streamed."""
+        rays = self.rays()
+        planes = [np.zeros((i["height"], i["width"]), bool) for i in self.info()["images"]]
+        for index, plane in enumerate(planes):
+            own = rays[rays["image"] == index]
+            plane[own["y"], own["x"]] = True
+        return planes
 
     def assert_pixels(self, expected):
         """The store's images have exactly these RGBA values."""

@@ -1,10 +1,10 @@
 """packimages on COLMAP models."""
 
-import ctypes
 import re
 import struct
 
 import datasets as ds
+import numpy as np
 import pytest
 
 both_encodings = pytest.mark.parametrize("binary", [True, False], ids=["binary", "text"])
@@ -20,35 +20,8 @@ def write_project(folder, views, binary, model="sparse/0", **keywords):
     ds.write_colmap(folder / model, views, binary, **keywords)
 
 
-def stored_points(bin_dir, path):
-    """Through the library, since no command prints them. In the form that write_colmap takes."""
-
-    class Points(ctypes.Structure):
-        _fields_ = (
-            ("size", ctypes.c_size_t),
-            ("count", ctypes.c_uint64),
-            ("position", ctypes.POINTER(ctypes.c_double * 3)),
-            ("color", ctypes.POINTER(ctypes.c_uint8 * 3)),
-            ("track_start", ctypes.POINTER(ctypes.c_uint64)),
-            ("track_image", ctypes.POINTER(ctypes.c_uint32)),
-        )
-
-    library = ctypes.CDLL(str(bin_dir.parent / "lib" / "librayfeed.so"))
-    store = ctypes.c_void_p()
-    points = Points(size=ctypes.sizeof(Points))
-    assert library.rf_store_open(bytes(path), ctypes.byref(store)) == 0
-    assert library.rf_store_get_points(store, ctypes.byref(points)) == 0
-    start = points.track_start
-    result = [
-        (points.position[i][:], points.color[i][:], points.track_image[start[i] : start[i + 1]])
-        for i in range(points.count)
-    ]
-    library.rf_store_close(store)
-    return result
-
-
 @both_encodings
-def test_every_lens_with_mixed_sizes(packer, tmp_path, binary):
+def test_perspective_lenses_with_mixed_sizes(packer, tmp_path, binary):
     opencv = {"fy": 34.0, "cx": 10.0, "tangential": (0.01, -0.02)}
     views = {
         "SIMPLE_PINHOLE": ds.make_view("a.png", 7, 19, cy=8.0),
@@ -82,7 +55,7 @@ def test_tracks_follow_the_images_that_were_packed(packer, bin_dir, tmp_path, bi
     assert packer.column("name") == ["a.png", "c.png", "d.png"]
     tracks = [[2, 0], [], [1]]
     expected = [(*point[:2], track) for point, track in zip(points, tracks, strict=True)]
-    assert stored_points(bin_dir, packer.store) == expected
+    assert ds.stored_points(bin_dir, packer.store) == expected
 
 
 @pytest.mark.parametrize(
@@ -107,9 +80,18 @@ def test_the_largest_model_is_taken_unless_one_is_named(packer, tmp_path):
     views = ds.make_views(5, "{}.png")
     write_project(tmp_path, views[:2], True, "sparse/0")
     write_project(tmp_path, views[2:], False, "sparse/1")
-    assert "sparse/0 (2)" in packer.pack(tmp_path).stderr
+    assert re.search(r"sparse/0 \(2\).*--model", packer.pack(tmp_path).stderr)
     packer.assert_views(views[2:])
     packer.pack(tmp_path / "sparse" / "0")
+    packer.assert_views(views[:2])
+
+
+def test_model_option(packer, tmp_path):
+    views = ds.make_views(5, "{}.png")
+    write_project(tmp_path, views[:2], True, "sparse/0")
+    write_project(tmp_path, views[2:], True, "sparse/10")
+    assert re.search(r'no model "1".*sparse/0, .*sparse/10', packer.refusal(tmp_path, "--model", 1))
+    assert packer.pack(tmp_path, "--model", 0).stderr == ""
     packer.assert_views(views[:2])
 
 
@@ -144,10 +126,38 @@ def test_text_gives_the_same_store_as_binary(packer, tmp_path, respell):
 
 
 @both_encodings
-def test_an_unsupported_lens_is_refused_by_name(packer, tmp_path, binary):
-    lenses = ["PINHOLE", "OPENCV_FISHEYE", "OPENCV_FISHEYE"]
-    write_project(tmp_path, ds.make_views(3, "{}.png"), binary, lenses=lenses)
-    assert packer.refusal(tmp_path, "--skip-bad").count("OPENCV_FISHEYE") == 1
+def test_a_lens_of_a_later_colmap_is_refused(packer, tmp_path, binary, monkeypatch):
+    monkeypatch.setitem(ds.COLMAP_LENS_IDS, "PERISCOPE", 18)
+    write_project(tmp_path, ds.make_views(2, "{}.png"), binary, lenses=["PINHOLE", "PERISCOPE"])
+    assert ("model 18" if binary else "PERISCOPE") in packer.refusal(tmp_path, "--skip-bad")
+
+
+@pytest.mark.parametrize("named", [".", "sparse/0"])
+def test_masks_folder(packer, tmp_path, named):
+    write_project(tmp_path, ds.make_views(4, "left/{}.png"), True)
+    masks = [ds.random_mask(seed=seed) for seed in range(3)]
+    for name, mask in zip(["left/0.png.png", "left/1.png", "left/2.PNG"], masks, strict=True):
+        ds.write_mask(tmp_path / "masks" / name, mask)
+    ds.write_mask(tmp_path / "masks" / "left" / "0.png", ~masks[0])
+
+    result = packer.pack(tmp_path / named)
+    assert "no mask for 1 of 4 images, such as left/3.png.png" in result.stderr
+    assert "black pixels are ignored" in result.stdout
+    np.testing.assert_array_equal(packer.usable(), [*masks, np.ones((16, 24))])
+
+    assert packer.pack(tmp_path / named, "--no-masks").stderr == ""
+    assert np.all(packer.usable())
+
+
+def test_masks_serve_smaller_copies_of_the_images(packer, tmp_path):
+    view = ds.make_view("a.jpg")
+    write_project(tmp_path, [view], True)
+    ds.write_images(tmp_path / "images_4", [ds.make_view("a.jpg", 6, 4)])
+    mask = ds.random_mask(6, 4)
+    ds.write_mask(tmp_path / "masks" / "a.png", mask.repeat(4, 0).repeat(4, 1))
+    result = packer.pack(tmp_path, "--images", tmp_path / "images_4")
+    assert "rescaled the intrinsics" in result.stderr
+    np.testing.assert_array_equal(packer.usable(), [mask])
 
 
 @pytest.mark.parametrize("name", ["cameras.bin", "images.bin", "points3D.bin"])

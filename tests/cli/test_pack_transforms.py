@@ -119,12 +119,22 @@ def test_split_lists(packer, tmp_path):
 
 
 def test_aabb_near_far_and_n_frames(packer, tmp_path):
-    box = [[-1, -2, -3], [1, 4, 3]]
+    box = [[-0.1, -2, 1e-9], [0.7, 4, 3.3]]
     ds.write_transforms(tmp_path, ds.make_views(3), aabb=box, near=0.5, far=9, n_frames=2)
     packer.pack(tmp_path)
     scene = packer.info()["scene"]
     assert [scene["bounds_min"], scene["bounds_max"]] == box
     assert (packer.column("near"), packer.column("far")) == ([0.5] * 2, [9] * 2)
+
+
+def test_background_color(packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(1), background_color=[0, 0.25, 1])
+    assert packer.pack(tmp_path).stderr == ""
+    assert packer.info()["scene"]["background"] == [0, 0.25, 1]
+
+    ds.write_transforms(tmp_path, ds.make_views(1), background_color=[0, 64, 255])
+    assert '"background_color" is [0,64,255]' in packer.pack(tmp_path).stderr
+    assert packer.info()["scene"].get("background") is None
 
 
 @pytest.mark.parametrize(
@@ -179,16 +189,17 @@ def test_missing_images_pass_only_where_instant_ngp_lets_them(packer, tmp_path):
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        ("camera_model", "OPENCV_FISHEYE"),
-        ("camera_model", "EQUIRECTANGULAR"),
-        ("is_fisheye", True),
-        ("latlong", True),
+        ("camera_model", "ORTHOPHOTO"),
+        ("camera_model", "VR180_L"),
+        ("camera_model", 5),
+        ("equirectangular", True),
+        ("orthographic", True),
         ("ftheta_p1", 0.002),
-        ("mask_path", "masks/0.png"),
+        ("fisheye_crop_radius", 7.0),
         ("white_transparent", True),
         ("rolling_shutter", [0, 0, 0.1]),
         ("transform_matrix_end", np.eye(4).tolist()),
-        ("sk_x", 0.5),
+        ("sk_y", 0.5),
     ],
 )
 @pytest.mark.parametrize("in_frame", [False, True])
@@ -203,11 +214,10 @@ def test_unsupported_keys_are_refused_by_name(packer, tmp_path, key, value, in_f
     assert message.count("not supported") == 1
 
 
-@pytest.mark.parametrize("name", ["dynamic_mask_1.png", "rays_1.dat", "1.png.alpha.png"])
-def test_instant_ngp_sidecars_are_refused(packer, tmp_path, name):
+def test_files_of_rays_are_refused(packer, tmp_path):
     ds.write_transforms(tmp_path, ds.make_views(2))
-    (tmp_path / "images" / name).touch()
-    assert name in packer.refusal(tmp_path)
+    (tmp_path / "images" / "rays_1.dat").touch()
+    assert "rays_1.dat" in packer.refusal(tmp_path)
 
 
 def test_bad_frames_are_listed_together_and_can_be_skipped(packer, tmp_path):
@@ -246,6 +256,14 @@ def test_an_image_with_two_poses_is_refused(packer, tmp_path):
         ({"fl_x": "wide"}, '"fl_x" is "wide"'),
         ({"w": 10**30}, '"w"'),
         ({"k5": 0.1}, "FULL_OPENCV"),
+        ({"sx1": 0.1}, "THIN_PRISM_FISHEYE"),
+        ({"camera_model": "OPENCV_FISHEYE", "k6": 0.1}, "FISHEYE624"),
+        ({"camera_model": "FISHEYE624", "k1": 0.1}, "all 12"),
+        ({"camera_model": "FISHEYE624", "distortion_params": [0.1] * 6}, "the 12 numbers"),
+        ({"camera_model": "DIVISION", "k": 0, "k1": 0.1}, '"k1" is 0.1'),
+        ({"camera_model": "OPENCV", "is_fisheye": True}, "contradicts"),
+        ({"is_fisheye": "false", "k1": 0.1}, "without quotes"),
+        ({"applied_scale": 0}, '"applied_scale" is 0'),
         ({"aabb": [0, 1]}, '"aabb"'),
         ({"test_filenames": ["images/7.png"]}, "images/7.png"),
     ],

@@ -119,10 +119,33 @@ static const model_place *choose_largest(dataset *set, const model_list *list) {
     }
     for (size_t i = 0; i < list->count; i++)
         if (i != best)
-            cli_warn("reading the model %s (%zu images), not %s (%zu); to pack that, name it",
+            cli_warn("reading the model %s (%zu images), not %s (%zu); to pack that, choose it "
+                     "with --model or name its folder",
                      list->places[best].folder, counts[best], list->places[i].folder, counts[i]);
     free(counts);
     return &list->places[best];
+}
+
+/* Drops the models that --model does not name. False if that would leave none. */
+static bool keep_named_models(dataset *set, model_list *list) {
+    model_list named = {0};
+    char *names = copy_text("");
+    for (size_t i = 0; i < list->count; i++) {
+        char *folder = path_tidy(list->places[i].folder);
+        if (strcasecmp(path_name(folder), set->options->model) == 0)
+            add_place(&named, list->places[i].folder, list->places[i].encoding);
+        char *longer = format_text("%s%s%s", names, i ? ", " : "", list->places[i].folder);
+        free(names);
+        free(folder);
+        names = longer;
+    }
+    if (named.count == 0)
+        dataset_fail(set, "there is no model \"%s\"; give --model the last part of one of: %s",
+                     set->options->model, names);
+    free(names);
+    free_places(list);
+    *list = named;
+    return named.count > 0;
 }
 
 static bool belongs_to_model(const char *name) {
@@ -130,37 +153,64 @@ static bool belongs_to_model(const char *name) {
            strncasecmp(name, "colmap", 6) == 0;
 }
 
-/* The nearest "images" folder, climbing from `start` only out of folders like colmap/sparse/0. */
-static char *find_image_folder(const char *start) {
-    char *images = find_folder(start, "images");
+/* The nearest folder of that name, climbing from `start` only out of such as colmap/sparse/0. */
+static char *find_project_folder(const char *start, const char *name) {
+    char *found = find_folder(start, name);
     char *folder = realpath(start, NULL);
-    while (!images && folder && belongs_to_model(path_name(folder))) {
+    while (!found && folder && belongs_to_model(path_name(folder))) {
         char *parent = path_folder(folder);
         free(folder);
         folder = parent;
-        images = find_folder(folder, "images");
+        found = find_folder(folder, name);
     }
     free(folder);
-    return images ? images : copy_text(start);
+    return found;
 }
 
-static void locate_model_images(dataset *set, const char *path, const model_place *place) {
-    char *images = find_image_folder(is_folder(path) ? path : place->folder);
-    locate_images(set, images);
+/* COLMAP tries the first two spellings. Other tools give a mask its image's name. */
+static char *find_mask(file_finder *finder, const char *folder, const char *image) {
+    const int stem = (int)(path_extension(image) - image);
+    char *names[] = {format_text("%s.png", image), format_text("%.*s.png", stem, image),
+                     copy_text(image)};
+    char *path = NULL;
+    for (size_t i = 0; i < CLI_COUNT(names); i++) {
+        char *spelling = path ? NULL : finder_find(finder, folder, names[i]);
+        if (spelling)
+            path = path_join(folder, spelling);
+        free(spelling);
+        free(names[i]);
+    }
+    return path;
+}
 
-    /* The model does not say whether they were used, or what they mean. */
-    char *project = path_folder(images);
-    char *masks = find_folder(project, "masks");
-    if (masks)
-        cli_warn("%s is not read: masks are not supported, and all pixels are packed", masks);
-    free(masks);
-    free(project);
+/* The model does not list its masks, so an image may well have none. */
+static void find_masks(dataset *set, const char *folder) {
+    file_finder finder = {0};
+    size_t missing = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        frame *view = &set->frames[i];
+        view->layers[LAYER_MASK].path = find_mask(&finder, folder, view->name);
+        if (!view->layers[LAYER_MASK].path && missing++ == 0)
+            example = view->name;
+    }
+    if (missing)
+        cli_warn("%s has no mask for %zu of %zu images, such as %s.png; they keep all their pixels",
+                 folder, missing, set->frame_count, example);
+    finder_free(&finder);
+}
+
+static void locate_files(dataset *set, const char *start) {
+    char *masks = find_project_folder(start, "masks");
+    if (masks && !set->options->no_masks && !set->options->masks)
+        find_masks(set, masks);
+    char *images = find_project_folder(start, "images");
+    locate_images(set, images ? images : start);
     free(images);
+    free(masks);
 }
 
-static void read_colmap(dataset *set, const char *path) {
-    model_list list = find_models(path);
-    const model_place *place = choose_largest(set, &list);
+static void read_model(dataset *set, const char *path, const model_place *place) {
     const colmap_encoding *encoding = place->encoding;
     char *cameras = require_file(set, place, encoding->cameras_file);
     char *images = require_file(set, place, encoding->images_file);
@@ -172,12 +222,18 @@ static void read_colmap(dataset *set, const char *path) {
         encoding->read_images(&model, images) && colmap_make_frames(&model, cameras, images) &&
         points)
         encoding->read_points(&model, points);
-    locate_model_images(set, path, place);
+    locate_files(set, is_folder(path) ? path : place->folder);
 
     colmap_model_free(&model);
     free(points);
     free(images);
     free(cameras);
+}
+
+static void read_colmap(dataset *set, const char *path) {
+    model_list list = find_models(path);
+    if (!set->options->model || keep_named_models(set, &list))
+        read_model(set, path, choose_largest(set, &list));
     free_places(&list);
 }
 

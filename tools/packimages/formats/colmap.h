@@ -10,7 +10,7 @@ typedef struct colmap_lens {
     const char *name;
     size_t parameter_count;
     size_t focal_count; /* parameters start with 1 or 2 focal lengths, then cx and cy */
-    bool supported;     /* the remaining parameters are a prefix of RF_LENS_OPENCV's */
+    rf_lens lens;       /* which the remaining parameters belong to */
 } colmap_lens;
 
 /* NULL for a lens that COLMAP 4.1 does not have. */

@@ -8,26 +8,26 @@
 #include <string.h>
 #include <strings.h>
 
-/* In the order of COLMAP's ids. Binary files give no lengths, so even unused cameras need a row. */
+/* In the order of COLMAP's ids. */
 static const colmap_lens lenses[] = {
-    {"SIMPLE_PINHOLE", 3, 1, true},
-    {"PINHOLE", 4, 2, true},
-    {"SIMPLE_RADIAL", 4, 1, true},
-    {"RADIAL", 5, 1, true},
-    {"OPENCV", 8, 2, true},
-    {"OPENCV_FISHEYE", 8, 2, false},
-    {"FULL_OPENCV", 12, 2, true},
-    {"FOV", 5, 2, false},
-    {"SIMPLE_RADIAL_FISHEYE", 4, 1, false},
-    {"RADIAL_FISHEYE", 5, 1, false},
-    {"THIN_PRISM_FISHEYE", 12, 2, false},
-    {"RAD_TAN_THIN_PRISM_FISHEYE", 16, 2, false},
-    {"SIMPLE_DIVISION", 4, 1, false},
-    {"DIVISION", 5, 2, false},
-    {"SIMPLE_FISHEYE", 3, 1, false},
-    {"FISHEYE", 4, 2, false},
-    {"EUCM", 6, 2, false},
-    {"EQUIRECTANGULAR", 2, 0, false},
+    {"SIMPLE_PINHOLE", 3, 1, RF_LENS_OPENCV},
+    {"PINHOLE", 4, 2, RF_LENS_OPENCV},
+    {"SIMPLE_RADIAL", 4, 1, RF_LENS_OPENCV},
+    {"RADIAL", 5, 1, RF_LENS_OPENCV},
+    {"OPENCV", 8, 2, RF_LENS_OPENCV},
+    {"OPENCV_FISHEYE", 8, 2, RF_LENS_FISHEYE},
+    {"FULL_OPENCV", 12, 2, RF_LENS_OPENCV},
+    {"FOV", 5, 2, RF_LENS_FOV},
+    {"SIMPLE_RADIAL_FISHEYE", 4, 1, RF_LENS_FISHEYE},
+    {"RADIAL_FISHEYE", 5, 1, RF_LENS_FISHEYE},
+    {"THIN_PRISM_FISHEYE", 12, 2, RF_LENS_FISHEYE},
+    {"RAD_TAN_THIN_PRISM_FISHEYE", 16, 2, RF_LENS_FISHEYE624},
+    {"SIMPLE_DIVISION", 4, 1, RF_LENS_DIVISION},
+    {"DIVISION", 5, 2, RF_LENS_DIVISION},
+    {"SIMPLE_FISHEYE", 3, 1, RF_LENS_FISHEYE},
+    {"FISHEYE", 4, 2, RF_LENS_FISHEYE},
+    {"EUCM", 6, 2, RF_LENS_EUCM},
+    {"EQUIRECTANGULAR", 2, 0, RF_LENS_EQUIRECTANGULAR}, /* just the sphere's width and height */
 };
 
 const colmap_lens *colmap_lens_by_id(uint32_t id) {
@@ -120,22 +120,35 @@ static void set_pose(frame *view, const colmap_image *image) {
     }
 }
 
+static void set_projection(frame *view, const colmap_lens *model, const double *parameters) {
+    calibration *stated = &view->calibration;
+    if (model->lens == RF_LENS_EQUIRECTANGULAR) {
+        for (int axis = 0; axis < 2; axis++) {
+            stated->focal_px[axis] = parameters[axis] / (axis == 0 ? 2 * M_PI : M_PI);
+            stated->center_px[axis] = parameters[axis] / 2;
+        }
+        view->image.camera.lens = model->lens;
+        return;
+    }
+    stated->focal_px[0] = parameters[0];
+    stated->focal_px[1] = parameters[model->focal_count - 1];
+    memcpy(stated->center_px, parameters + model->focal_count, sizeof stated->center_px);
+
+    const double *d = parameters + model->focal_count + 2;
+    const double radial_first[] = {d[0], d[1], d[4], d[5], d[2], d[3], d[6], d[7]};
+    set_lens(&view->image.camera, model->lens,
+             strcmp(model->name, "THIN_PRISM_FISHEYE") == 0 ? radial_first : d,
+             model->parameter_count - model->focal_count - 2);
+}
+
 static void set_intrinsics(frame *view, const colmap_camera *camera) {
-    const colmap_lens *lens = camera->lens;
-    const double *focal = camera->parameters;
-    const double *center = focal + lens->focal_count;
-    for (size_t i = 0; i < lens->parameter_count; i++)
+    for (size_t i = 0; i < camera->lens->parameter_count; i++)
         if (!isfinite(camera->parameters[i]))
             frame_reject(view, "parameter %zu of camera %u is not finite; correct it", i + 1,
                          camera->id);
-    view->calibration = (calibration){
-        .size_px = {(double)camera->width, (double)camera->height},
-        .focal_px = {focal[0], focal[lens->focal_count - 1]},
-        .view_angle = {NAN, NAN},
-        .center_px = {center[0], center[1]},
-    };
-    set_lens(&view->image.camera, RF_LENS_OPENCV, center + 2,
-             lens->parameter_count - lens->focal_count - 2);
+    view->calibration.size_px[0] = (double)camera->width;
+    view->calibration.size_px[1] = (double)camera->height;
+    set_projection(view, camera->lens, camera->parameters);
 }
 
 bool colmap_make_frames(colmap_model *model, const char *cameras_path, const char *images_path) {
@@ -160,16 +173,11 @@ bool colmap_make_frames(colmap_model *model, const char *cameras_path, const cha
 
         const colmap_camera *camera =
             bsearch(&image->camera_id, model->cameras, model->camera_count, sizeof *camera, by_id);
-        if (!camera) {
+        if (camera)
+            set_intrinsics(view, camera);
+        else
             frame_reject(view, "%s has no camera %u; use the files of one model", cameras_path,
                          image->camera_id);
-        } else if (!camera->lens->supported) {
-            dataset_fail(set, "%s: the lens %s is not supported; run `colmap image_undistorter`",
-                         cameras_path, camera->lens->name);
-            view->state = FRAME_LEFT_OUT;
-        } else {
-            set_intrinsics(view, camera);
-        }
     }
     return sort_by_id(set, images_path, model->images, model->image_count, sizeof(colmap_image));
 }

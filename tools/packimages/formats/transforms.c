@@ -38,6 +38,9 @@ static const struct {
     {"colmap_im_id", &nerfstudio},
     {"aabb_scale", &instant_ngp},
     {"sharpness", &instant_ngp},
+    {"is_fisheye", &instant_ngp},
+    {"latlong", &instant_ngp},
+    {"integer_depth_scale", &instant_ngp},
     {"fl_x", &instant_ngp},
     {"fl_y", &instant_ngp},
     {"x_fov", &instant_ngp},
@@ -49,7 +52,7 @@ static const struct {
 static const char *const split_files[RF_SPLIT_ALL] = {
     "transforms_train.json", "transforms_val.json", "transforms_test.json"};
 
-bool transforms_has_key(const transforms_file *file, const char *key) {
+static bool has_key(const transforms_file *file, const char *key) {
     bool found = json_member(file->root, key) != NULL;
     for (size_t i = 0; !found && i < json_length(file->frames); i++)
         found = json_member(json_object_array_get_idx(file->frames, i), key) != NULL;
@@ -58,7 +61,7 @@ bool transforms_has_key(const transforms_file *file, const char *key) {
 
 static const transforms_dialect *find_dialect(const transforms_file *file) {
     for (size_t i = 0; i < CLI_COUNT(telltales); i++)
-        if (transforms_has_key(file, telltales[i].key))
+        if (has_key(file, telltales[i].key))
             return telltales[i].dialect;
     return &blender;
 }
@@ -75,10 +78,13 @@ static void read_frames(transforms_file *file, rf_split split) {
             return;
         view->image.split = split;
         view->may_be_missing = may_be_missing;
-        if (*view->name)
-            transforms_read_camera(file, entry, view);
-        else
+        if (!*view->name) {
             frame_reject(view, "there is no \"file_path\"; give the image's path as a string");
+            continue;
+        }
+        const key_scope keys = {.file = file, .view = view, .entry = entry, .top = file->root};
+        transforms_read_camera(&keys);
+        transforms_read_layers(&keys);
     }
 }
 
@@ -105,13 +111,24 @@ static rf_split split_of_file(const char *path) {
     return RF_SPLIT_TRAIN;
 }
 
+static double read_applied_scale(const transforms_file *file) {
+    json_object *value = json_member(file->root, "applied_scale");
+    if (json_finite(value) > 0)
+        return json_finite(value);
+    if (value)
+        dataset_fail(file->set, "%s: \"applied_scale\" is %.40s; make it a number above 0",
+                     file->path, json_quote(value));
+    return 1;
+}
+
 static void read_contents(transforms_file *file) {
     dataset *set = file->set;
     file->dialect = find_dialect(file);
+    file->applied_scale = read_applied_scale(file);
     size_t first = set->frame_count;
     if (first == 0) {
         snprintf(set->scene.source, sizeof set->scene.source, "%s", file->dialect->name);
-        transforms_read_bounds(file);
+        transforms_read_scene(file);
     }
     transforms_refuse_keys(file);
     read_frames(file, split_of_file(file->path));
@@ -124,12 +141,15 @@ static void read_contents(transforms_file *file) {
 
 static void read_file(dataset *set, const char *path) {
     transforms_file file = {.set = set, .path = path, .root = json_file_read(set, path)};
+    file.folder = path_folder(path);
     file.frames = json_member(file.root, "frames");
     if (file.root && !json_object_is_type(file.frames, json_type_array))
         dataset_fail(set, "%s has no \"frames\" list; name a transforms.json", path);
     else if (json_length(file.frames) > 0)
         read_contents(&file);
     json_object_put(file.root);
+    finder_free(&file.finder);
+    free(file.folder);
 }
 
 /* Files for each split say more than a transforms.json beside them, so they come first. */
@@ -163,7 +183,7 @@ static void read_transforms(dataset *set, const char *path) {
     else
         read_file(set, path);
     locate_images(set, folder);
-    transforms_refuse_sidecars(set);
+    transforms_read_sidecars(set);
     free(folder);
 }
 

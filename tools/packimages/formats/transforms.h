@@ -6,6 +6,7 @@
 #define PACKIMAGES_TRANSFORMS_H
 
 #include "json_file.h"
+#include "paths.h"
 
 typedef struct transforms_dialect {
     const char *name;
@@ -15,28 +16,78 @@ typedef struct transforms_dialect {
     double near, far; /* where the file gives none */
 } transforms_dialect;
 
+/* Warnings that every frame may have cause for, and that a file gets once. */
+typedef enum transforms_warning {
+    WARNING_CONFLICT,
+    WARNING_LENS,
+    WARNING_DEPTH,
+    WARNING_KINDS
+} transforms_warning;
+
 typedef struct transforms_file {
     dataset *set;
     const char *path;
+    char *folder;
     json_object *root;
     json_object *frames;
     const transforms_dialect *dialect;
-    bool warned_of_conflict;
+    double applied_scale; /* from the units of depth maps and points to those of the poses */
+    file_finder finder;
+    bool warned[WARNING_KINDS];
 } transforms_file;
 
-/* Whether the key is at the top level or in any frame. */
-bool transforms_has_key(const transforms_file *file, const char *key);
+bool transforms_first_warning(transforms_file *file, transforms_warning warning);
 
-/* Reads pose, intrinsics, lens, depth range and time from an entry of "frames". */
-void transforms_read_camera(transforms_file *file, json_object *entry, frame *view);
+/* Where one frame's keys are looked up. */
+typedef struct key_scope {
+    transforms_file *file;
+    frame *view;
+    json_object *entry; /* the frame's own keys, or NULL to disregard them */
+    json_object *top;   /* the top level's, likewise */
+} key_scope;
 
-void transforms_read_bounds(const transforms_file *file);
+/* The open interval in which a number must lie. */
+typedef struct number_range {
+    double low, high;
+    const char *description;
+} number_range;
+
+extern const number_range any_number, positive_number;
+
+json_object *key_lookup(const key_scope *keys, const char *key);
+double key_number(const key_scope *keys, const char *key, number_range allowed, double if_absent);
+
+/* Reports the key's value as wrong. `wanted` completes "make it ...". */
+void key_refuse(const key_scope *keys, const char *key, const char *wanted);
+
+/* In nerfstudio, distortion at the top level replaces all of a frame's, not just the same keys. */
+key_scope key_scope_of_distortion(key_scope keys);
+
+/* Converters write false, 0 or a list of zeros for what is not in use. */
+bool key_is_in_use(json_object *value);
+
+/* Reads pose, intrinsics, lens, depth range and time. */
+void transforms_read_camera(const key_scope *keys);
+
+/* False if the lens is not supported. */
+bool transforms_read_lens(const key_scope *keys);
+
+/* The path of a file that the JSON names, as it is spelled on disk, or NULL if there is none. */
+char *transforms_find_file(transforms_file *file, const char *listed);
+
+/* Finds the mask and the depth map that a frame lists. */
+void transforms_read_layers(const key_scope *keys);
+
+/* Finds the files that instant-ngp takes from beside the located images. */
+void transforms_read_sidecars(dataset *set);
+
+/* Reads bounds, background and sparse points. */
+void transforms_read_scene(transforms_file *file);
 
 /* Applies "train_filenames" and its kin to the frames from `first_frame` on. */
 void transforms_read_splits(const transforms_file *file, size_t first_frame);
 
-/* Refuse keys, and files beside the located images, that would change the rays or the pixels. */
+/* Refuses the keys that are not supported and would change the rays or the pixels. */
 void transforms_refuse_keys(const transforms_file *file);
-void transforms_refuse_sidecars(dataset *set);
 
 #endif

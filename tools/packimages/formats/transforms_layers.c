@@ -1,0 +1,147 @@
+/* A frame's further files: those that it lists, and those that lie beside its image. */
+#include "transforms.h"
+
+#include "alloc.h"
+
+#include <stdlib.h>
+
+/* Takes `name`. */
+static char *find_path(file_finder *finder, const char *folder, char *name) {
+    char *spelling = finder_find(finder, folder, name);
+    char *path = spelling ? path_join(folder, spelling) : NULL;
+    free(spelling);
+    free(name);
+    return path;
+}
+
+char *transforms_find_file(transforms_file *file, const char *listed) {
+    return find_path(&file->finder, file->folder, path_tidy(listed));
+}
+
+/* Without `skipping_flag`, the option that packs without such files, the file may be missing. */
+static char *find_listed(const key_scope *keys, const char *key, const char *skipping_flag) {
+    const char *listed = json_name(key_lookup(keys, key));
+    if (!listed) {
+        key_refuse(keys, key, "a file's path");
+        return NULL;
+    }
+    char *with_extension = format_text("%s.png", listed);
+    char *path = transforms_find_file(keys->file, listed);
+    path = path ? path : transforms_find_file(keys->file, with_extension);
+    free(with_extension);
+    if (!path && skipping_flag)
+        frame_reject(keys->view, "its \"%s\", %.200s, is not in %s; restore it, or use %s", key,
+                     listed, keys->file->folder, skipping_flag);
+    return path;
+}
+
+static void read_nerfstudio_depth(const key_scope *keys) {
+    const double millimetres = 0.001;
+    keys->view->layers[LAYER_DEPTH].path = find_listed(keys, "depth_file_path", "--no-depth");
+    keys->view->image.depth_scale =
+        key_number(keys, "depth_unit_scale_factor", positive_number, millimetres) *
+        keys->file->applied_scale;
+}
+
+static void read_instant_ngp_depth(const key_scope *keys) {
+    json_object *enabled = key_lookup(keys, "enable_depth_loading");
+    if (enabled && !key_is_in_use(enabled))
+        return;
+    transforms_file *file = keys->file;
+    double scale = key_number(keys, "integer_depth_scale", any_number, 0);
+    if (scale <= 0 && file->set->options->depth_scale == 0) {
+        if (transforms_first_warning(file, WARNING_DEPTH))
+            cli_warn("%s: \"depth_path\" is not read, since there is no \"integer_depth_scale\" "
+                     "above 0; give the world units in one step of depth with --depth-scale",
+                     file->path);
+        return;
+    }
+    keys->view->layers[LAYER_DEPTH].path = find_listed(keys, "depth_path", NULL);
+    keys->view->image.depth_scale = scale;
+    if (!keys->view->layers[LAYER_DEPTH].path && transforms_first_warning(file, WARNING_DEPTH))
+        cli_warn("%s: as in instant-ngp, a frame has no depth if its \"depth_path\" is no file, "
+                 "such as %.200s",
+                 file->path, json_quote(key_lookup(keys, "depth_path")));
+}
+
+static bool wants_masks(const pack_options *options) {
+    return !options->no_masks && !options->masks;
+}
+
+static void find_dynamic_mask(file_finder *finder, frame *view, const char *folder,
+                              const char *stem) {
+    char *path = find_path(finder, folder, format_text("dynamic_mask_%s.png", stem));
+    layer *mask = &view->layers[LAYER_MASK];
+    if (path && !mask->path) {
+        *mask = (layer){.path = path, .inverted = true};
+        return;
+    }
+    if (path && !mask->inverted)
+        frame_reject(view, "it has two masks, %s and %s; merge them, or remove one", mask->path,
+                     path);
+    free(path);
+}
+
+/* The name is the listed one, which may or may not have had the extension. */
+static char *find_alpha(file_finder *finder, const char *folder, const char *stem,
+                        const char *extension) {
+    char *path = find_path(finder, folder, format_text("%s%s.alpha%s", stem, extension, extension));
+    return path ? path : find_path(finder, folder, format_text("%s.alpha%s", stem, extension));
+}
+
+/* False after dataset_fail. */
+static bool find_sidecars(dataset *set, file_finder *finder, frame *view, const char *image) {
+    char *folder = path_folder(image);
+    const char *extension = path_extension(image);
+    char *stem = format_text("%.*s", (int)(extension - path_name(image)), path_name(image));
+    if (wants_masks(set->options))
+        find_dynamic_mask(finder, view, folder, stem);
+    layer *alpha = &view->layers[LAYER_SILHOUETTE];
+    if (!alpha->path)
+        alpha->path = find_alpha(finder, folder, stem, *extension ? extension : ".png");
+
+    char *rays = find_path(finder, folder, format_text("rays_%s.dat", stem));
+    bool supported = !rays || dataset_fail(set,
+                                           "%s (a file of rays) is not supported; move such files "
+                                           "away to pack without them",
+                                           rays);
+    free(rays);
+    free(stem);
+    free(folder);
+    return supported;
+}
+
+void transforms_read_layers(const key_scope *keys) {
+    transforms_file *file = keys->file;
+    const pack_options *options = file->set->options;
+    if (key_lookup(keys, "mask_path"))
+        keys->view->layers[LAYER_MASK].path =
+            find_listed(keys, "mask_path", wants_masks(options) ? "--no-masks" : NULL);
+    if (!options->no_depth && key_lookup(keys, "depth_file_path"))
+        read_nerfstudio_depth(keys);
+    else if (!options->no_depth && key_lookup(keys, "depth_path"))
+        read_instant_ngp_depth(keys);
+
+    /* Smaller copies of the images seldom come with copies of these. */
+    if (options->images) {
+        char *listed = path_join(file->folder, keys->view->name);
+        find_sidecars(file->set, &file->finder, keys->view, listed);
+        free(listed);
+    }
+}
+
+void transforms_read_sidecars(dataset *set) {
+    file_finder finder = {0};
+    const char *alpha = NULL;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        frame *view = &set->frames[i];
+        if (view->path && !find_sidecars(set, &finder, view, view->path))
+            break;
+        alpha = alpha ? alpha : view->layers[LAYER_SILHOUETTE].path;
+    }
+    if (alpha && !set->options->no_masks && !set->options->silhouettes)
+        cli_warn("files such as %s are read as silhouettes: greys are alpha as they stand, where "
+                 "instant-ngp darkens them by the sRGB curve",
+                 alpha);
+    finder_free(&finder);
+}
