@@ -3,8 +3,9 @@
 #
 #   tests/run.sh [CMAKE_ARGUMENT...]
 #
-#   RAYFEED_TEST_DATA      a folder of real captures; without it, the tests on them are skipped
-#   RAYFEED_REQUIRE_CUDA   if set, the GPU tests fail where they would have been skipped
+#   RAYFEED_TEST_DATA          a folder of real captures; without it, the tests on them are skipped
+#   RAYFEED_REQUIRE_CUDA       if set, the GPU tests fail where they would have been skipped
+#   RAYFEED_REQUIRE_PYCOLMAP   likewise for the tests that compare lenses with pycolmap
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
@@ -15,6 +16,17 @@ if ! python=$(rayfeed_python_with 'pytest, numpy, PIL'); then
     python=/usr/bin/python3
 fi
 rayfeed_build build -DRAYFEED_TESTS=ON -DRAYFEED_TOOLS=ON "$@"
+
+# Debian has no pycolmap, so it comes from PyPI, into the build folder.
+release=4.2.1
+packages=$PWD/build/test-packages
+export PYTHONPATH=$packages${PYTHONPATH:+:$PYTHONPATH}
+if ! "$python" -c "import pycolmap; assert pycolmap.__version__ == '$release'" 2>/dev/null; then
+    { "$python" -c 'import pip' 2>/dev/null || rayfeed_require python3-pip; } &&
+        "$python" -m pip install --quiet --disable-pip-version-check --retries 1 --no-deps \
+            --only-binary :all: --upgrade --target "$packages" "pycolmap==$release" ||
+        echo "pycolmap $release cannot be installed, so the tests that need it cannot run" >&2
+fi
 
 status=0
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1
