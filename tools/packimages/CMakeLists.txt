@@ -1,5 +1,5 @@
 pkg_check_modules(PACKIMAGES_LIBRARIES REQUIRED IMPORTED_TARGET
-  json-c libjpeg libpng libtiff-4 libwebp libxxhash libzip)
+  json-c libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(packimages ${sources})

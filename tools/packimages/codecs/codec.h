@@ -10,10 +10,25 @@
 typedef bool image_decoder(FILE *file, image_extent extent, image_file *image);
 
 image_decoder decode_jpeg;
+image_decoder decode_npy;
 image_decoder decode_png;
+image_decoder decode_tiff;
+image_decoder decode_webp;
+
+/* The same for a codec that wants the whole file at once. Only what it touches is read. */
+typedef bool memory_decoder(const uint8_t *bytes, size_t size, image_extent extent,
+                            image_file *image);
+bool decode_in_memory(FILE *file, image_extent extent, image_file *image, memory_decoder *decode);
+
+#define REFUSAL_OF_RAW                                                                             \
+    "camera raw files are not supported; develop it to 16-bit TIFF or PNG, as with "               \
+    "darktable-cli, and calibrate on the result"
 
 /* Holds the header to the store's limits, and allocates the pixels if they are wanted. */
 bool image_prepare(image_file *image, image_extent extent);
+
+/* `value` must fit the header's bits. */
+void image_set_sample(const image_file *image, size_t index, double value);
 
 /* Both give an image_header's orientation: from the tag's value, and from a whole EXIF block. */
 uint32_t known_orientation(size_t tag_value);

@@ -1,28 +1,63 @@
 #include "codec.h"
 
+#include "paths.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 typedef struct file_type {
-    const char *name;
     size_t signature_offset;
     const char *signature;
-    image_decoder *decode; /* NULL for a type that is known only to be refused by name */
+    size_t signature_bytes;
+    image_decoder *decode;
+    const char *refusal; /* for a type with no decoder */
 } file_type;
 
+#define AT(offset, signature) offset, signature, sizeof(signature) - 1
+
+/* The first that matches counts. */
 static const file_type file_types[] = {
-    {"PNG", 0, "\x89PNG", decode_png},
-    {"JPEG", 0, "\xff\xd8\xff", decode_jpeg},
-    {"TIFF or camera raw", 0, "II*", NULL},
-    {"TIFF or camera raw", 0, "MM", NULL},
-    {"WebP", 8, "WEBP", NULL},
-    {"HEIC, AVIF or video", 4, "ftyp", NULL},
-    {"OpenEXR", 0, "v/1\x01", NULL},
-    {"GIF", 0, "GIF8", NULL},
-    {"BMP", 0, "BM", NULL},
+    {AT(0, "\x89PNG"), decode_png, NULL},
+    {AT(0, "\xff\xd8\xff"), decode_jpeg, NULL},
+    {AT(0, "II*\0\x10\0\0\0CR"), NULL, REFUSAL_OF_RAW},
+    {AT(0, "II*\0"), decode_tiff, NULL},
+    {AT(0, "MM\0*"), decode_tiff, NULL},
+    {AT(0, "II+\0"), decode_tiff, NULL},
+    {AT(0, "MM\0+"), decode_tiff, NULL},
+    {AT(8, "WEBP"), decode_webp, NULL},
+    {AT(0, "\x93NUMPY"), decode_npy, NULL},
+    {AT(0, "IIR"), NULL, REFUSAL_OF_RAW}, /* Olympus */
+    {AT(0, "MMOR"), NULL, REFUSAL_OF_RAW},
+    {AT(0, "IIU\0"), NULL, REFUSAL_OF_RAW}, /* Panasonic */
+    {AT(0, "FUJIFILM"), NULL, REFUSAL_OF_RAW},
+    {AT(4, "ftypcrx "), NULL, REFUSAL_OF_RAW},
+    {AT(4, "ftyp"), NULL,
+     "HEIC, AVIF and video files are not supported; convert it to JPEG or PNG, as with "
+     "heif-convert or ffmpeg"},
+    {AT(0, "v/1\x01"), NULL,
+     "OpenEXR files are not supported; convert colour to 16-bit PNG and depth to float TIFF, as "
+     "with oiiotool"},
+    {AT(0, "GIF8"), NULL, "GIF files are not supported; convert it to PNG"},
+    {AT(0, "BM"), NULL, "BMP files are not supported; convert it to PNG"},
+    {AT(0, "version https://git-lfs"), NULL,
+     "the file is a Git LFS pointer; fetch it with `git lfs pull`"},
 };
+
+/* Some raw files differ from a TIFF only in their makers' private tags. */
+static bool is_named_as_raw(const char *path) {
+    static const char *const extensions[] = {".3fr", ".arw", ".cr2", ".dcr", ".dng", ".erf",
+                                             ".iiq", ".kdc", ".mef", ".mos", ".nef", ".nrw",
+                                             ".pef", ".sr2", ".srf", ".srw"};
+    for (size_t i = 0; i < CLI_COUNT(extensions); i++)
+        if (strcasecmp(path_extension(path), extensions[i]) == 0)
+            return true;
+    return false;
+}
 
 bool image_fail(image_file *image, const char *format, ...) {
     va_list arguments;
@@ -56,25 +91,53 @@ bool image_prepare(image_file *image, image_extent extent) {
     return image->pixels || image_fail_for_memory(image);
 }
 
-static bool decode_by_content(FILE *file, image_extent extent, image_file *image) {
+void image_set_sample(const image_file *image, size_t index, double value) {
+    if (image->header.bits == 8)
+        ((uint8_t *)image->pixels)[index] = (uint8_t)value;
+    else if (image->header.bits == 16)
+        ((uint16_t *)image->pixels)[index] = (uint16_t)value;
+    else
+        ((float *)image->pixels)[index] = (float)value;
+}
+
+static bool fail_to_read(image_file *image) {
+    if (errno == ENOMEM)
+        return image_fail_for_memory(image);
+    return image_fail(image, "cannot read the file: %s; check the disk", strerror(errno));
+}
+
+bool decode_in_memory(FILE *file, image_extent extent, image_file *image, memory_decoder *decode) {
+    struct stat status;
+    if (fstat(fileno(file), &status) != 0)
+        return fail_to_read(image);
+    const size_t size = (size_t)status.st_size;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
+    if (bytes == MAP_FAILED)
+        return fail_to_read(image);
+    const bool decoded = decode(bytes, size, extent, image);
+    munmap(bytes, size);
+    return decoded;
+}
+
+static bool decode_by_content(const char *path, FILE *file, image_extent extent,
+                              image_file *image) {
     char start[32] = {0};
-    size_t length = fread(start, 1, sizeof start - 1, file);
+    size_t length = fread(start, 1, sizeof start, file);
     if (ferror(file) || fseek(file, 0, SEEK_SET) != 0)
-        return image_fail(image, "cannot read the file: %s; check the disk", strerror(errno));
+        return fail_to_read(image);
     if (length == 0)
         return image_fail(image, "the file is empty; copy it again");
 
     for (size_t i = 0; i < CLI_COUNT(file_types); i++) {
         const file_type *type = &file_types[i];
-        if (memcmp(start + type->signature_offset, type->signature, strlen(type->signature)) != 0)
+        if (memcmp(start + type->signature_offset, type->signature, type->signature_bytes) != 0)
             continue;
-        if (!type->decode)
-            return image_fail(image, "%s files are not supported; convert it to PNG", type->name);
-        return type->decode(file, extent, image);
+        if (type->decode == decode_tiff && is_named_as_raw(path))
+            return image_fail(image, REFUSAL_OF_RAW);
+        return type->decode ? type->decode(file, extent, image)
+                            : image_fail(image, "%s", type->refusal);
     }
-    if (strstr(start, "https://git-lfs"))
-        return image_fail(image, "the file is a Git LFS pointer; fetch it with `git lfs pull`");
-    return image_fail(image, "the file is neither PNG nor JPEG; convert it to PNG");
+    return image_fail(image, "the file is not PNG, JPEG, TIFF or WebP; convert it to PNG");
 }
 
 bool image_read(const char *path, image_extent extent, image_file *image) {
@@ -82,7 +145,7 @@ bool image_read(const char *path, image_extent extent, image_file *image) {
     FILE *file = fopen(path, "rb");
     if (!file)
         return image_fail(image, "cannot open the file: %s; make it readable", strerror(errno));
-    bool decoded = decode_by_content(file, extent, image);
+    bool decoded = decode_by_content(path, file, extent, image);
     fclose(file);
     if (!decoded) {
         free(image->pixels);

@@ -1,0 +1,260 @@
+/* A TIFF's first image, through libtiff's strips and tiles. Its RGBA interface would drop to
+ * 8 bits and premultiply. */
+#include "tiff_samples.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tiffio.h>
+#include <unistd.h>
+
+typedef struct tiff_reader {
+    TIFF *tiff;
+    image_file *image;
+    tiff_layout layout;
+    uint32_t chunk_width, chunk_height; /* of a strip or tile */
+    size_t chunk_bytes;
+    bool decoding, damaged;
+    bool extra_sample_untagged;
+    char cause[200];
+} tiff_reader;
+
+/* Before libtiff 4.5, handlers serve the whole process and take no context. */
+static _Thread_local tiff_reader *current_reader;
+
+static void on_error(const char *module, const char *format, va_list arguments) {
+    (void)module;
+    tiff_reader *reader = current_reader;
+    if (!reader->damaged)
+        vsnprintf(reader->cause, sizeof reader->cause, format, arguments);
+    reader->damaged |= reader->decoding;
+}
+
+/* The JPEG and fax codecs only warn when they make up pixels. */
+static void on_warning(const char *module, const char *format, va_list arguments) {
+    static const char *const harmless[] = {"Old-style LZW", "exceeds expected", "progressive mode"};
+    tiff_reader *reader = current_reader;
+    if (!reader->decoding) {
+        reader->extra_sample_untagged |= strstr(format, "as ExtraSamples") != NULL;
+        return;
+    }
+    for (size_t i = 0; i < CLI_COUNT(harmless); i++)
+        if (strstr(format, harmless[i]))
+            return;
+    on_error(module, format, arguments);
+}
+
+static void install_handlers(void) {
+    TIFFSetErrorHandler(on_error);
+    TIFFSetWarningHandler(on_warning);
+}
+
+static bool fail_as_damaged(const tiff_reader *reader) {
+    return image_fail(reader->image, "the TIFF is truncated or damaged (%s); copy it again",
+                      reader->cause[0] ? reader->cause : "its sizes do not add up");
+}
+
+static uint16_t short_field(TIFF *tiff, uint32_t tag) {
+    uint16_t value = 0;
+    TIFFGetFieldDefaulted(tiff, tag, &value);
+    return value;
+}
+
+static uint32_t long_field(TIFF *tiff, uint32_t tag) {
+    uint32_t value = 0;
+    TIFFGetFieldDefaulted(tiff, tag, &value);
+    return value;
+}
+
+/* Raw files mostly start with a preview, which would decode without complaint. */
+static bool is_camera_raw(TIFF *tiff) {
+    const uint8_t *dng_version;
+    return TIFFGetField(tiff, TIFFTAG_DNGVERSION, &dng_version) ||
+           (long_field(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) ||
+           short_field(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_CFA;
+}
+
+/* The bits that the samples are kept in, or 0 if they are of no supported kind. */
+static uint32_t stored_bits(const tiff_layout *layout) {
+    const uint16_t bits = layout->bits;
+    if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
+        return bits == 32 || bits == 64 ? 32 : 0;
+    if (layout->sample_format == SAMPLEFORMAT_INT)
+        return bits == 16 || bits == 32 ? 32 : 0;
+    if (layout->sample_format != SAMPLEFORMAT_UINT)
+        return 0;
+    if (bits == 1 || bits == 2 || bits == 4)
+        return 8;
+    return bits == 8 || bits == 16 || bits == 32 ? bits : 0;
+}
+
+/* Entries should have 16 bits, but some writers give them 8. */
+static bool read_palette(TIFF *tiff, tiff_layout *layout) {
+    const uint16_t *map[3];
+    if (stored_bits(layout) != 8 || !TIFFGetField(tiff, TIFFTAG_COLORMAP, map, map + 1, map + 2))
+        return false;
+    const size_t entries = (size_t)1 << layout->bits;
+    int shift = 0;
+    for (size_t i = 0; i < 3 * entries; i++)
+        shift = map[i % 3][i / 3] > UINT8_MAX ? 8 : shift;
+    for (size_t i = 0; i < 3 * entries; i++)
+        layout->palette[i / 3][i % 3] = (uint8_t)(map[i % 3][i / 3] >> shift);
+    return true;
+}
+
+/* Returns how many samples make a colour, or 0 for a colour space that is not supported. */
+static uint16_t choose_colors(TIFF *tiff, tiff_layout *layout) {
+    switch (layout->photometric) {
+    case PHOTOMETRIC_MINISBLACK:
+    case PHOTOMETRIC_MINISWHITE:
+        return 1;
+    case PHOTOMETRIC_PALETTE:
+        return read_palette(tiff, layout) ? 1 : 0;
+    case PHOTOMETRIC_RGB:
+        return 3;
+    case PHOTOMETRIC_YCBCR:
+        if (layout->planar || short_field(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_JPEG)
+            return 0;
+        return TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB) ? 3 : 0;
+    default:
+        return 0;
+    }
+}
+
+static bool read_layout(tiff_reader *reader) {
+    TIFF *tiff = reader->tiff;
+    tiff_layout *layout = &reader->layout;
+    *layout = (tiff_layout){
+        .photometric = short_field(tiff, TIFFTAG_PHOTOMETRIC),
+        .sample_format = short_field(tiff, TIFFTAG_SAMPLEFORMAT),
+        .bits = short_field(tiff, TIFFTAG_BITSPERSAMPLE),
+        .samples = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL),
+        .planar = short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE,
+    };
+    layout->colors = choose_colors(tiff, layout);
+    if (!layout->colors || layout->samples < layout->colors || layout->samples > layout->colors + 1)
+        return image_fail(reader->image, "the TIFF is neither grey nor RGB, with or without alpha; "
+                                         "convert it to one of those");
+    if (!stored_bits(layout))
+        return image_fail(reader->image,
+                          "the TIFF's samples of %u bits are of an unsupported kind; convert them "
+                          "to integers of 8 or 16 bits, or for depth to floats of 32",
+                          layout->bits);
+
+    /* OpenCV writes alpha with no tag. A sample that is tagged as unspecified is not alpha. */
+    uint16_t extra_count = 0;
+    const uint16_t *extra = NULL;
+    TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &extra_count, &extra);
+    layout->has_alpha =
+        layout->samples > layout->colors &&
+        (!extra_count || reader->extra_sample_untagged || extra[0] != EXTRASAMPLE_UNSPECIFIED);
+    layout->premultiplied = layout->has_alpha && extra_count && extra[0] == EXTRASAMPLE_ASSOCALPHA;
+    return true;
+}
+
+static bool measure_chunks(tiff_reader *reader, uint64_t file_bytes) {
+    static const uint64_t tile_slack_bytes = 256 << 20;
+    TIFF *tiff = reader->tiff;
+    image_header *header = &reader->image->header;
+    const bool tiled = TIFFIsTiled(tiff);
+    reader->chunk_width = tiled ? long_field(tiff, TIFFTAG_TILEWIDTH) : header->width;
+    reader->chunk_height = long_field(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
+    reader->chunk_bytes = tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    if (!reader->chunk_bytes || reader->chunk_bytes > 2 * image_bytes(header) + tile_slack_bytes)
+        return fail_as_damaged(reader);
+
+    uint64_t largest = 0;
+    const uint32_t count = tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t bytes = TIFFGetStrileByteCount(tiff, i);
+        if (!bytes || bytes > file_bytes || TIFFGetStrileOffset(tiff, i) > file_bytes - bytes)
+            return image_fail(reader->image, "the TIFF is truncated; copy it again");
+        largest = bytes > largest ? bytes : largest;
+    }
+    header->decoder_bytes = 2 * reader->chunk_bytes + largest;
+    return true;
+}
+
+static bool read_header(tiff_reader *reader, uint64_t file_bytes) {
+    TIFF *tiff = reader->tiff;
+    if (is_camera_raw(tiff))
+        return image_fail(reader->image, REFUSAL_OF_RAW);
+    const uint16_t compression = short_field(tiff, TIFFTAG_COMPRESSION);
+    if (compression == COMPRESSION_OJPEG || !TIFFIsCODECConfigured(compression))
+        return image_fail(
+            reader->image,
+            "TIFF compression number %u is not supported; save it with LZW or Deflate",
+            compression);
+    if (!read_layout(reader))
+        return false;
+    const tiff_layout *layout = &reader->layout;
+    const uint32_t colors = layout->photometric == PHOTOMETRIC_PALETTE ? 3 : layout->colors;
+    reader->image->header = (image_header){
+        .width = long_field(tiff, TIFFTAG_IMAGEWIDTH),
+        .height = long_field(tiff, TIFFTAG_IMAGELENGTH),
+        .channels = colors + layout->has_alpha,
+        .bits = stored_bits(layout),
+        .orientation = known_orientation(short_field(tiff, TIFFTAG_ORIENTATION)),
+        .lossy = compression == COMPRESSION_JPEG,
+    };
+    return image_prepare(reader->image, IMAGE_HEADER_ONLY) && measure_chunks(reader, file_bytes);
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static bool read_chunk(tiff_reader *reader, uint8_t *chunk, uint32_t x, uint32_t y,
+                       uint16_t plane) {
+    TIFF *tiff = reader->tiff;
+    const image_header *header = &reader->image->header;
+    const bool tiled = TIFFIsTiled(tiff);
+    const size_t row_bytes = tiled ? TIFFTileRowSize64(tiff) : TIFFScanlineSize64(tiff);
+    const size_t rows = least(reader->chunk_height, header->height - y);
+    const tmsize_t got =
+        tiled ? TIFFReadTile(tiff, chunk, x, y, 0, plane)
+              : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), chunk, -1);
+    if (got < (tmsize_t)(rows * row_bytes) || reader->damaged)
+        return fail_as_damaged(reader);
+    for (size_t i = 0; i < rows; i++) {
+        const tiff_row row = {chunk + i * row_bytes, (y + i) * header->width + x,
+                              least(reader->chunk_width, header->width - x), plane};
+        tiff_store_row(&reader->layout, row, reader->image);
+    }
+    return true;
+}
+
+static bool read_pixels(tiff_reader *reader) {
+    const image_header *header = &reader->image->header;
+    const uint16_t planes = reader->layout.planar ? reader->layout.samples : 1;
+    uint8_t *chunk = malloc(reader->chunk_bytes);
+    bool read = chunk || image_fail_for_memory(reader->image);
+    reader->decoding = true;
+    for (uint16_t plane = 0; plane < planes; plane++)
+        for (size_t y = 0; y < header->height; y += reader->chunk_height)
+            for (size_t x = 0; read && x < header->width; x += reader->chunk_width)
+                read = read_chunk(reader, chunk, (uint32_t)x, (uint32_t)y, plane);
+    free(chunk);
+    if (read && reader->layout.premultiplied && header->bits <= 16)
+        tiff_divide_by_alpha(reader->image);
+    return read;
+}
+
+bool decode_tiff(FILE *file, image_extent extent, image_file *image) {
+    static pthread_once_t handlers_installed = PTHREAD_ONCE_INIT;
+    pthread_once(&handlers_installed, install_handlers);
+    tiff_reader reader = {.image = image};
+    current_reader = &reader;
+
+    const off_t file_bytes = lseek(fileno(file), 0, SEEK_END);
+    lseek(fileno(file), 0, SEEK_SET);
+    reader.tiff = TIFFFdOpen(fileno(file), "TIFF", "rm"); /* m: read, do not map */
+    bool decoded =
+        reader.tiff ? read_header(&reader, (uint64_t)file_bytes) : fail_as_damaged(&reader);
+    if (decoded && extent == IMAGE_WITH_PIXELS)
+        decoded = image_prepare(image, extent) && read_pixels(&reader);
+    if (reader.tiff)
+        TIFFCleanup(reader.tiff); /* leaves the file open */
+    current_reader = NULL;
+    return decoded;
+}
