@@ -2,35 +2,18 @@
 
 import io
 import struct
+import zlib
 
 import datasets as ds
 import numpy as np
 import pytest
-from PIL import Image
+from pictures import encode, exif, photo, tiff_bytes, write_files
+from PIL import Image, ImageOps
 
 
 @pytest.fixture
 def packer(run, tmp_path):
     return ds.Packer(run, tmp_path)
-
-
-def encode(image, kind, **options):
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def photo(mode="RGB"):
-    return Image.fromarray(ds.noise(45, 35)).convert(mode)
-
-
-def write_files(folder, contents):
-    """All are named .jpg, whatever they hold."""
-    names = [f"{i}.jpg" for i in range(len(contents))]
-    for name, content in zip(names, contents, strict=True):
-        ds.write_file(folder / name, content)
-    ds.write_transforms_for_files(folder, names)
-    return [folder / name for name in names]
 
 
 @pytest.mark.parametrize("interlaced", [False, True])
@@ -72,20 +55,137 @@ def test_stray_bytes_in_a_jpeg_lose_no_pixels(packer, tmp_path):
     packer.assert_pixels([ds.read_rgba(paths[0])] * 4)
 
 
-def test_exif_rotation_is_reported_once_and_not_applied(packer, tmp_path):
-    contents = []
-    for orientation in (1, 6, 3):
-        exif = Image.Exif()
-        exif[0x0112] = orientation
-        contents.append(encode(photo(), "JPEG", exif=exif))
+def png_samples(path):
+    """The RGBA values of a 16-bit PNG, of which Pillow gives only the high bytes."""
+    data, chunks = path.read_bytes()[8:], {}
+    while data:
+        size, kind = struct.unpack(">I4s", data[:8])
+        chunks[kind] = chunks.get(kind, b"") + data[8 : 8 + size]
+        data = data[size + 12 :]
+    width, height, _, color_type, _, _, interlaced = struct.unpack(">IIBBBBB", chunks[b"IHDR"])
+    channels = {0: 1, 4: 2, 2: 3, 6: 4}[color_type]
+    passes = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2)]
+    passes = [*passes, (0, 1, 1, 2)] if interlaced else [(0, 0, 1, 1)]
+
+    # Filters work on each byte of a sample alone, so high and low bytes are two 8-bit PNGs.
+    filtered, halves = zlib.decompress(chunks[b"IDAT"]), [b"", b""]
+    for x, y, dx, dy in passes:
+        length = 1 + 2 * channels * len(range(x, width, dx))
+        for _ in range(y, height, dy):
+            row, filtered = filtered[:length], filtered[length:]
+            halves = [halves[i] + row[:1] + row[1 + i :: 2] for i in range(2)]
+    header = ds.png_chunk(b"IHDR", chunks[b"IHDR"][:8] + b"\x08" + chunks[b"IHDR"][9:])
+    files = [PNG[:8] + header + ds.png_chunk(b"IDAT", zlib.compress(h)) + PNG[-12:] for h in halves]
+    high, low = (np.atleast_3d(Image.open(io.BytesIO(file))).astype(np.uint16) for file in files)
+    samples = high << 8 | low
+    rgba = ds.as_rgba(samples)
+    if b"tRNS" in chunks:
+        rgba[..., 3] = (samples != np.frombuffer(chunks[b"tRNS"], ">u2")).any(axis=2)
+    return rgba
+
+
+def test_all_of_pngsuite(packer, tmp_path, real_data):
+    paths = sorted((real_data / "pngsuite").glob("*.png"))
+    assert len(paths) == 161
+    write_files(tmp_path, [path.read_bytes() for path in paths])
+    assert packer.pack(tmp_path).stderr == ""
+    expected = [png_samples(p) if p.stem.endswith("16") else ds.read_rgba(p) for p in paths]
+    # Not every Pillow scales the transparent key of a 4-bit grey image as it scales the samples.
+    keyed = expected[[path.stem for path in paths].index("tbbn0g04")]
+    keyed[..., 3] = keyed[..., 0] != 1
+    packer.assert_pixels(expected)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [{}, {"order": ">"}, {"big": True}, {"planar": True}, {"tile": 16}]
+    + [{"tile": 16, "planar": True, "big": True, "order": ">"}],
+    ids=str,
+)
+def test_tiff_keeps_its_samples(packer, tmp_path, layout):
+    kinds = [(channels, dtype) for channels in (1, 2, 3, 4) for dtype in (np.uint8, np.uint16)]
+    images = [ds.noise(37, 19, channels, dtype) for channels, dtype in kinds]
+    write_files(tmp_path, [tiff_bytes(pixels, **layout) for pixels in images])
+    assert packer.pack(tmp_path).stderr == ""
+    packer.assert_pixels([ds.as_rgba(pixels) for pixels in images])
+    assert packer.column("bits") == [8, 16] * 4
+
+
+def test_tiff_and_webp_match_pillow(packer, tmp_path):
+    rgba = ds.noise(45, 35, 4)
+    premultiplied = np.asarray(Image.fromarray(rgba).convert("RGBa"))
+    contents = [
+        encode(photo(), "TIFF"),
+        encode(photo(), "TIFF", compression="tiff_lzw"),
+        encode(photo(), "TIFF", compression="packbits"),
+        encode(photo(), "TIFF", compression="jpeg"),
+        encode(photo("YCbCr"), "TIFF", compression="jpeg"),
+        encode(photo("1"), "TIFF", compression="group4"),
+        encode(photo().quantize(200), "TIFF"),
+        encode(photo(), "TIFF", save_all=True, append_images=[photo("L")]),
+        tiff_bytes(rgba[..., 0], tags={262: [0]}),  # zero is white
+        tiff_bytes(premultiplied, tags={338: [1]}),
+        tiff_bytes(rgba, tags={338: [0]}),  # the fourth sample is not alpha
+        tiff_bytes(rgba, tags={338: None, 65000: [1]}),  # untagged alpha, and an unknown tag
+        encode(photo(), "WEBP", quality=80),
+        encode(photo(), "WEBP", lossless=True),
+        encode(rgba, "WEBP", quality=80),
+        encode(rgba, "WEBP", lossless=True),
+    ]
     paths = write_files(tmp_path, contents)
+    assert packer.pack(tmp_path).stderr == ""
+    packer.assert_pixels([ds.read_rgba(path) for path in paths])
+
+
+def test_exif_rotation_is_reported_once_and_not_applied(packer, tmp_path):
+    paths = write_files(tmp_path, [encode(photo(), "JPEG", exif=exif(n)) for n in (1, 6, 3, 9)])
     (warning,) = packer.pack(tmp_path).stderr.splitlines()
-    assert "EXIF rotation in 2 of 3" in warning
-    packer.assert_pixels([ds.read_rgba(paths[0])] * 3)
+    assert "EXIF rotation in 2 of 4" in warning
+    assert "--exif-rotate" in warning
+    packer.assert_pixels([ds.read_rgba(paths[0])] * 4)
+
+
+def upright(content):
+    return np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGBA"))
+
+
+def test_exif_rotate_turns_every_orientation_upright(packer, tmp_path):
+    pixels = ds.noise(70, 67)
+    contents = [encode(pixels, "JPEG", exif=exif(n)) for n in range(1, 9)]
+    contents += [encode(pixels, kind, exif=exif(6)) for kind in ("PNG", "WEBP")]
+    expected = [upright(content) for content in contents] + [np.rot90(pixels)]
+    write_files(tmp_path, [*contents, tiff_bytes(pixels, tags={274: [8]})])
+    result = packer.pack(tmp_path, "--exif-rotate")
+    assert result.stderr == ""
+    assert "10 images, by EXIF tag" in result.stdout
+    packer.assert_pixels([ds.as_rgba(pixels) for pixels in expected])
+
+
+def test_exif_rotate_on_real_photographs(packer, tmp_path, real_data):
+    paths = sorted((real_data / "exif_orientation").glob("*.jpg"))
+    write_files(tmp_path, [path.read_bytes() for path in paths])
+    packer.pack(tmp_path, "--exif-rotate")
+    packer.assert_pixels([ds.as_rgba(upright(path.read_bytes())) for path in paths])
+
+
+def test_swapped_sides_name_the_way_to_pack(packer, tmp_path):
+    view = ds.make_view("a.png", 24, 16, fy=33.0, cx=11.0)
+    ds.write_transforms(tmp_path, [view])
+    ds.write_file(tmp_path / "a.png", encode(view.pixels, "PNG", exif=exif(6)))
+    assert "without --exif-rotate" in packer.refusal(tmp_path, "--exif-rotate")
+    ds.write_file(tmp_path / "a.png", encode(np.rot90(view.pixels), "PNG", exif=exif(6)))
+    assert "with --exif-rotate" in packer.refusal(tmp_path)
+    assert packer.pack(tmp_path, "--exif-rotate").stderr == ""
+    packer.assert_views([view])
 
 
 PNG = encode(photo(), "PNG")
 JPEG = encode(photo(), "JPEG")
+TIFF = encode(photo(), "TIFF")
+DEFLATED_TIFF = tiff_bytes(ds.noise(45, 35))
+JPEG_TIFF = encode(photo(), "TIFF", compression="jpeg")
+WEBP = encode(photo(), "WEBP")
+THUMBNAIL = ds.noise(16, 12)
 BAD_FILES = {
     "half a PNG": (PNG[: len(PNG) // 2], "truncated"),
     "a PNG's header": (PNG[:20], "truncated"),
@@ -96,10 +196,26 @@ BAD_FILES = {
     "too wide": (ds.png_bytes(ds.noise(1, 1), claimed_size=(2**31 - 1, 1)), "limit"),
     "too large": (ds.png_bytes(ds.noise(1, 1), claimed_size=(60_000, 60_000)), "limit"),
     "empty": (b"", "empty"),
-    "TIFF": (encode(photo(), "TIFF"), "TIFF"),
+    "a TIFF without its last row": (TIFF[:-100], "truncated"),
+    "a TIFF without its directory": (DEFLATED_TIFF[:999], "truncated"),
+    "a TIFF with a hole": (DEFLATED_TIFF[:500] + bytes(99) + DEFLATED_TIFF[599:], "damaged"),
+    "a TIFF's JPEG closed early": (JPEG_TIFF[:500] + b"\xff\xd9" + JPEG_TIFF[502:], "damaged"),
+    "a TIFF with vast tiles": (tiff_bytes(THUMBNAIL, tile=16, tags={322: [2**30]}), "damaged"),
+    "a CMYK TIFF": (encode(photo("CMYK"), "TIFF"), "neither grey nor RGB"),
+    "a float TIFF": (encode(photo("F"), "TIFF"), "16-bit"),
+    "most of a WebP": (WEBP[:-20], "truncated"),
+    "a film": (encode(photo(), "WEBP", save_all=True, append_images=[photo("L")]), "animation"),
+    "DNG": (tiff_bytes(THUMBNAIL, tags={50706: bytes([1, 4, 0, 0])}), "camera raw"),
+    "NEF": (tiff_bytes(THUMBNAIL, tags={254: [1]}), "camera raw"),
+    "CR2": (b"II*\0\x10\0\0\0CR\x02\0", "camera raw"),
+    "CR3": (b"\0\0\0\x18ftypcrx ", "camera raw"),
+    "RAF": (b"FUJIFILMCCD-RAW ", "camera raw"),
+    "ORF": (b"IIRO\x08\0\0\0", "camera raw"),
+    "RW2": (b"IIU\0\x18\0\0\0", "camera raw"),
+    "EXR": (b"v/1\x01\x02\0\0\0", "OpenEXR"),
     "HEIC": (b"\0\0\0\x18ftypheic", "HEIC"),
     "a pointer": (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-    "a web page": (b"<html>", "neither PNG nor JPEG"),
+    "a web page": (b"<html>", "not PNG, JPEG, TIFF or WebP"),
 }
 
 
@@ -110,8 +226,23 @@ def test_bad_files_are_named_and_can_be_skipped(packer, tmp_path, content, cause
     assert "1.jpg" in message
     assert cause in message
     assert "--skip-bad" in message
-    assert "1.jpg" in packer.pack(tmp_path, "--skip-bad").stderr
+    (warning,) = packer.pack(tmp_path, "--skip-bad").stderr.splitlines()
+    assert "1.jpg" in warning
     assert packer.column("name") == ["0.jpg", "2.jpg"]
+
+
+def test_a_raw_file_that_looks_like_any_tiff_is_known_by_its_name(packer, tmp_path):
+    ds.write_file(tmp_path / "a.ARW", TIFF)
+    ds.write_transforms_for_files(tmp_path, ["a.ARW"])
+    assert "camera raw" in packer.refusal(tmp_path)
+
+
+def test_problems_are_listed_in_order_at_any_thread_count(packer, tmp_path):
+    write_files(tmp_path, [b"" if i % 9 == 0 else PNG for i in range(90)])
+    message = packer.refusal(tmp_path, "--threads", 8)
+    places = [message.index(f"/{i}.jpg") for i in range(0, 90, 9)]
+    assert places == sorted(places)
+    assert message == packer.refusal(tmp_path, "--threads", 1)
 
 
 def test_skipping_every_image_is_an_error(packer, tmp_path):
@@ -135,3 +266,12 @@ def test_other_sizes_are_never_stretched(packer, tmp_path, width, height, cause)
     message = packer.refusal(tmp_path)
     assert f"is 24x16 but its camera is {width}x{height}" in message
     assert cause in message
+
+
+def test_a_principal_point_that_betrays_resized_images_gets_a_warning(packer, tmp_path):
+    view = ds.make_view("a.png", 24, 16)
+    ds.write_images(tmp_path, [view])
+    for scale, expected in [(1, False), (2, True)]:
+        camera = {"fl_x": 30 * scale, "cx": 12 * scale, "cy": 8 * scale}
+        ds.write_json(tmp_path / "transforms.json", [ds.frame_of(view)], **camera)
+        assert ("principal point" in packer.pack(tmp_path).stderr) == expected

@@ -4,8 +4,8 @@
 #include "check_frame.h"
 #include "layers.h"
 #include "parallel.h"
+#include "surprises.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,53 +62,6 @@ static void hold_out_test_images(dataset *set, uint32_t every) {
     }
     if (had_splits)
         cli_warn("--test-every replaces the dataset's own splits");
-}
-
-static bool faces_away(const rf_camera *camera, const double subject[3]) {
-    double depth = 0;
-    for (int row = 0; row < 3; row++)
-        depth += camera->camera_to_world[row][2] * (subject[row] - camera->camera_to_world[row][3]);
-    return depth < 0;
-}
-
-static bool was_resized(const pack_options *options, const frame *view) {
-    const double *stated = view->calibration.size_px;
-    const image_header image = header_as_turned(options, &view->header);
-    return !isnan(stated[0]) && (stated[0] != image.width || stated[1] != image.height);
-}
-
-static void warn_of_surprises(dataset *set) {
-    size_t good = 0, resized = 0, turned = 0, facing_away = 0;
-    const frame *first_resized = NULL;
-    const frame *first_turned = NULL;
-    for (size_t i = 0; i < set->frame_count; i++) {
-        const frame *view = &set->frames[i];
-        if (view->state != FRAME_GOOD)
-            continue;
-        good++;
-        if (was_resized(set->options, view) && resized++ == 0)
-            first_resized = view;
-        if (view->header.orientation && turned++ == 0)
-            first_turned = view;
-        facing_away += set->has_subject && faces_away(&view->image.camera, set->subject);
-    }
-    if (first_resized) {
-        const image_header image = header_as_turned(set->options, &first_resized->header);
-        cli_warn("rescaled the intrinsics for %zu of %zu images: %s is %ux%u, calibrated at %gx%g",
-                 resized, good, first_resized->name, image.width, image.height,
-                 first_resized->calibration.size_px[0], first_resized->calibration.size_px[1]);
-    }
-    if (first_turned && set->options->exif_rotate)
-        dataset_note(set, "turned", "%s, by EXIF tag", cli_format_quantity(turned, "image").text);
-    else if (first_turned)
-        cli_warn(
-            "found an EXIF rotation in %zu of %zu images, such as %s; as in COLMAP, pixels "
-            "are kept in their stored order; if they were calibrated upright, use --exif-rotate",
-            turned, good, first_turned->name);
-    if (2 * facing_away > good)
-        cli_warn("%zu of %zu cameras face away from the scene; unless they look outward on "
-                 "purpose, check the poses' axis convention",
-                 facing_away, good);
 }
 
 static bool report_problems(const dataset *set) {

@@ -1,5 +1,6 @@
 #include "check_frame.h"
 
+#include "paths.h"
 #include "planes/raster.h"
 
 #include <math.h>
@@ -114,7 +115,10 @@ static void check_layer(const pack_options *options, frame *view, layer_kind kin
     image_file file;
     const bool read = image_read(view->layers[kind].path, IMAGE_HEADER_ONLY, &file);
     view->layers[kind].header = file.header;
-    if (!read)
+    if (!is_file(view->layers[kind].path))
+        frame_reject(view, "%sthere is no such file; restore it, or use %s", label,
+                     kind == LAYER_DEPTH ? "--no-depth" : "--no-masks");
+    else if (!read)
         frame_reject(view, "%s%s", label, file.message);
     else if (check_layer_samples(view, kind, label))
         check_layer_size(options, view, &file.header, label);

@@ -1,0 +1,263 @@
+"""Masks, silhouettes and depth maps: how they are found, and what their values mean."""
+
+import datasets as ds
+import numpy as np
+import pytest
+from pictures import encode, exif, kept, npy_bytes, planes, png, tiff_bytes, write_with_layers
+from PIL import Image
+
+VIEW = ds.make_view("images/0.png")
+SHAPE = np.zeros((16, 24), bool)
+SHAPE[3:12, 5:18] = True
+WHITE = SHAPE * np.uint8(255)
+SOFT = ds.noise(24, 16, 1, seed=1)[..., 0]
+
+
+@pytest.fixture
+def packer(run, tmp_path):
+    return ds.Packer(run, tmp_path)
+
+
+def write_folder(tmp_path, content, view=VIEW):
+    """A dataset of one view, and a folder with one file for it."""
+    ds.write_transforms(tmp_path, [view])
+    ds.write_file(tmp_path / "extra" / "0.png", content)
+    return tmp_path / "extra"
+
+
+def assert_alpha(packer, expected):
+    np.testing.assert_allclose(planes(packer, "rgba")[0][..., 3], expected, rtol=0, atol=1e-6)
+
+
+def with_palette(indices, colors):
+    image = Image.frombytes("P", indices.shape[::-1], indices.astype(np.uint8).tobytes())
+    image.putpalette(colors)
+    return encode(image, "PNG")
+
+
+SAVED_SHAPES = {
+    "grey": png(WHITE),
+    "RGB": png(np.dstack([WHITE] * 3)),
+    "3-channel JPEG": encode(np.dstack([WHITE] * 3), "JPEG", quality=60),
+    "lossy WebP": encode(WHITE, "WEBP", quality=70),
+    "1-bit": encode(SHAPE, "PNG"),
+    "1-bit TIFF": encode(SHAPE, "TIFF", compression="group4"),
+    "0 and 1": png(SHAPE.astype(np.uint8)),
+    "labels": png(SHAPE * (1 + SOFT % 7)),
+    "16-bit": png(SHAPE * np.uint16(65535)),
+    "16-bit 0 and 1": png(SHAPE.astype(np.uint16)),
+    "palette of labels": with_palette(SHAPE * (1 + SOFT % 2), [0, 0, 0, 128, 0, 0, 0, 0, 200]),
+    "palette with white first": with_palette(~SHAPE, [255, 255, 255, 0, 0, 0]),
+    "cut-out photograph": png(np.dstack([VIEW.pixels, WHITE])),
+    "black with alpha": png(np.dstack([0 * WHITE, WHITE])),
+    "opaque RGBA": png(np.dstack([WHITE] * 3 + [np.full_like(WHITE, 255)])),
+    "twice the size": png(WHITE.repeat(2, 0).repeat(2, 1)),
+}
+
+
+@pytest.mark.parametrize("content", SAVED_SHAPES.values(), ids=SAVED_SHAPES)
+def test_a_shape_means_the_same_however_it_is_saved(packer, tmp_path, content):
+    folder = write_folder(tmp_path, content)
+    for flags, shape, ignored in [((), SHAPE, "black"), (("--invert-masks",), ~SHAPE, "white")]:
+        result = packer.pack(tmp_path, "--masks", folder, *flags)
+        assert result.stderr == ""
+        assert f"1 mask: {ignored} pixels are ignored" in result.stdout
+        np.testing.assert_array_equal(kept(packer)[0], shape)
+        assert "1 silhouette" in packer.pack(tmp_path, "--silhouettes", folder, *flags).stdout
+        assert_alpha(packer, shape)
+
+
+def test_a_mask_leaves_the_colours_under_it_alone(packer, tmp_path):
+    packer.pack(tmp_path, "--masks", write_folder(tmp_path, png(WHITE)))
+    (rgba,) = planes(packer, "rgba", "--disregard-mask")
+    np.testing.assert_allclose(rgba, ds.as_rgba(VIEW.pixels), atol=1e-6)
+
+
+@pytest.mark.parametrize("image_type", [np.uint8, np.uint16])
+@pytest.mark.parametrize("silhouette_type", [np.uint8, np.uint16])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_soft_silhouettes_become_alpha(packer, tmp_path, channels, image_type, silhouette_type):
+    view = ds.make_view("images/0.png")
+    view.pixels = ds.noise(24, 16, channels, image_type)
+    silhouette = ds.noise(24, 16, 1, silhouette_type, seed=1)
+    packer.pack(tmp_path, "--silhouettes", write_folder(tmp_path, png(silhouette), view))
+    white = np.iinfo(image_type).max
+    expected = ds.as_rgba(view.pixels)
+    soft = np.round(ds.as_rgba(silhouette)[..., 0] * white) / white
+    expected[..., 3] = np.minimum(expected[..., 3], soft)
+    packer.assert_pixels([expected])
+
+
+@pytest.mark.parametrize("size", [(12, 8), (18, 12), (36, 24), (37, 25)], ids=str)
+def test_rescaled_layers_are_fitted_by_area(packer, tmp_path, size):
+    def covering(layer):
+        """The layer on a grid that both it and the image divide."""
+        return layer.repeat(16, 0).repeat(24, 1).reshape(16, size[1], 24, size[0])
+
+    soft = ds.noise(*size, 1)[..., 0]
+    packer.pack(tmp_path, "--silhouettes", write_folder(tmp_path, png(soft)))
+    assert_alpha(packer, np.floor(covering(soft).mean(axis=(1, 3)) + 0.5) / 255)
+    packer.pack(tmp_path, "--masks", write_folder(tmp_path, encode(soft > 20, "PNG")))
+    np.testing.assert_array_equal(kept(packer)[0], covering(soft > 20).all(axis=(1, 3)))
+
+
+BAD_MASKS = {
+    "a crop": (png(WHITE[:, :16]), "is 16x16 but the image is 24x16"),
+    "on its side": (png(WHITE.T), "swapped"),
+    "truncated": (png(SOFT)[:200], "truncated"),
+    "floats": (tiff_bytes(SHAPE.astype(np.float32)), "8 or 16 bits"),
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), BAD_MASKS.values(), ids=BAD_MASKS)
+@pytest.mark.parametrize("option", ["--masks", "--silhouettes"])
+def test_bad_layers_are_named(packer, tmp_path, option, content, cause):
+    message = packer.refusal(tmp_path, option, write_folder(tmp_path, content))
+    assert "extra/0.png" in message
+    assert cause in message.replace(str(tmp_path), "")
+
+
+def test_layers_that_leave_almost_nothing_get_a_warning(packer, tmp_path):
+    speck = np.zeros_like(WHITE)
+    folder = write_folder(tmp_path, png(speck))
+    assert "is empty" in packer.pack(tmp_path, "--silhouettes", folder).stderr
+    speck[4, 4] = 255
+    write_folder(tmp_path, png(speck))
+    assert "leaves 1 of 384 pixels" in packer.pack(tmp_path, "--masks", folder).stderr
+
+
+def write_masks(tmp_path, image_names, mask_names):
+    """Mask i ignores column i."""
+    ds.write_transforms(tmp_path, [ds.make_view(name) for name in image_names])
+    for index, name in enumerate(mask_names):
+        ds.write_file(
+            tmp_path / "m" / name, encode(np.tile(np.arange(24) != index, (16, 1)), "PNG")
+        )
+    return tmp_path / "m"
+
+
+@pytest.mark.parametrize(
+    ("images", "masks"),
+    [
+        (["images/a.jpg", "images/b.jpg"], ["a.jpg.png", "b.png", "a.png"]),
+        (["images/a.JPG", "images/b.c.jpg"], ["A.jpeg", "b.c.TIF"]),
+        (["images/left/a.jpg", "images/right/a.jpg"], ["left/a.png", "right/a.jpg.png", "a.png"]),
+        (["train/r_0.png", "val/r_1.png"], ["train/r_0.png", "r_1.png"]),
+        (["image/000000.png", "image/000010.png"], ["000.png", "010.png", "001.png"]),
+        (["m/a.png", "m/b.png"], ["a.png.png", "b.webp"]),
+    ],
+)
+def test_masks_are_found_by_their_images_names(packer, tmp_path, images, masks):
+    packer.pack(tmp_path, "--masks", write_masks(tmp_path, images, masks))
+    assert [np.flatnonzero(~mask[0]).tolist() for mask in kept(packer)] == [[0], [1]]
+
+
+@pytest.mark.parametrize(
+    ("images", "masks", "cause"),
+    [
+        (["a.png", "b.png"], ["a.png"], "add one as b.png.png"),
+        (["a.png", "0007.png"], ["a.png", "07.png", "007.png"], "or several"),
+        (["a.png", "train/0.png", "val/0.png"], ["a.png", "0.png"], "or that of val/0.png"),
+    ],
+)
+def test_missing_and_ambiguous_masks_are_listed(packer, tmp_path, images, masks, cause):
+    folder = write_masks(tmp_path, images, masks)
+    assert cause in packer.refusal(tmp_path, "--masks", folder)
+    packer.pack(tmp_path, "--masks", folder, "--skip-bad")
+    assert packer.column("name") == ["a.png"]
+
+
+def test_the_wrong_folder_is_one_error(packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(3))
+    (error,) = packer.refusal(tmp_path, "--masks", tmp_path / "images").splitlines()
+    assert "no mask for any image" in error
+
+
+def test_options_override_the_datasets_own_layers(packer, tmp_path):
+    depth = png(np.full((16, 24), 500, np.uint16))
+    write_with_layers(tmp_path, VIEW, mask_path=png(WHITE), depth_file_path=depth)
+    assert "1 depth map: a value of 1 is 0.001" in packer.pack(tmp_path).stdout
+    np.testing.assert_array_equal(kept(packer)[0], SHAPE)
+
+    packer.pack(tmp_path, "--silhouettes", tmp_path / "mask_path", "--depth-scale", 0.25)
+    assert_alpha(packer, SHAPE)
+    assert (planes(packer, "depth")[0] == 125).all()
+
+    ds.write_file(tmp_path / "other" / "0.png", png(~WHITE))
+    packer.pack(tmp_path, "--masks", tmp_path / "other")
+    np.testing.assert_array_equal(kept(packer)[0], ~SHAPE)
+
+    (tmp_path / "mask_path" / "0.png").unlink()
+    assert "--no-masks" in packer.pack(tmp_path, status=1).stderr
+    packer.pack(tmp_path, "--no-masks", "--no-depth")
+    assert (planes(packer, "depth")[0] == 0).all()
+
+
+def test_options_with_nothing_to_act_on_say_so(packer, tmp_path):
+    ds.write_transforms(tmp_path, [VIEW])
+    warnings = packer.pack(tmp_path, "--invert-masks", "--depth-scale", 2).stderr
+    assert "--invert-masks does nothing" in warnings
+    assert "--depth-scale does nothing" in warnings
+
+
+def test_dtu_silhouettes_can_be_taken_as_masks(packer, real_data):
+    scan = real_data / "dtu_scan65"
+    white = np.asarray(Image.open(scan / "mask" / "000.png").convert("L")) > 0
+    summary = packer.pack(scan, "--masks", scan / "mask").stdout
+    assert "3 masks" in summary
+    assert "silhouette" not in summary
+    assert packer.column("channels") == [3] * 3
+    assert packer.column("usable_pixels")[0] == white.sum()
+
+
+def test_each_layer_is_turned_by_its_own_tag(packer, tmp_path):
+    ds.write_transforms(tmp_path, [VIEW])
+    for name, pixels in [(VIEW.name, VIEW.pixels), ("tagged/0.png", SOFT)]:
+        ds.write_file(tmp_path / name, encode(np.rot90(pixels), "PNG", exif=exif(6)))
+    ds.write_file(tmp_path / "upright" / "0.png", png(WHITE))
+    layers = ("--masks", tmp_path / "upright", "--silhouettes", tmp_path / "tagged")
+    packer.pack(tmp_path, "--exif-rotate", *layers)
+    assert_alpha(packer, np.where(SHAPE, SOFT / 255, np.nan))
+
+
+DEPTH = ds.noise(24, 16, 1, np.uint16)[..., 0] // 2 * SHAPE
+FLOAT_DEPTH = np.where(SHAPE, DEPTH / 7, np.resize([np.nan, np.inf, -np.inf, -3, 0], SHAPE.shape))
+SAVED_DEPTHS = {
+    "PNG": (png(DEPTH), DEPTH),
+    "TIFF": (tiff_bytes(DEPTH, order=">"), DEPTH),
+    "signed TIFF": (tiff_bytes(DEPTH.astype(np.int16) - ~SHAPE), DEPTH),
+    "32-bit TIFF": (encode(DEPTH.astype(np.int32) * 9, "TIFF"), DEPTH * 9.0),
+    "float TIFF": (encode(FLOAT_DEPTH.astype(np.float32), "TIFF"), DEPTH / 7),
+    "double TIFF": (tiff_bytes(FLOAT_DEPTH, tile=16, order=">"), DEPTH / 7),
+    "array": (npy_bytes(DEPTH), DEPTH),
+    "array by columns": (npy_bytes(np.asfortranarray(FLOAT_DEPTH)), DEPTH / 7),
+    "array with a channel": (npy_bytes(FLOAT_DEPTH.astype(np.float32)[..., None]), DEPTH / 7),
+    "array in a batch": (npy_bytes(FLOAT_DEPTH[None]), DEPTH / 7),
+    "smaller": (png(DEPTH[::4, ::4]), DEPTH[::4, ::4].repeat(4, 0).repeat(4, 1)),
+    "larger": (png(np.kron(DEPTH, np.pad(np.uint16([[1]]), 1))), DEPTH),
+}
+
+
+@pytest.mark.parametrize(("content", "millimetres"), SAVED_DEPTHS.values(), ids=SAVED_DEPTHS)
+def test_depth_arrives_in_scene_units(packer, tmp_path, content, millimetres):
+    write_with_layers(tmp_path, VIEW, depth_file_path=content)
+    assert packer.pack(tmp_path).stderr == ""
+    np.testing.assert_allclose(planes(packer, "depth")[0], millimetres / 1000, rtol=1e-6)
+
+
+BAD_DEPTHS = {
+    "8 bits": (png(SOFT), "picture of depth"),
+    "colours": (png(np.dstack([DEPTH] * 3)), "picture of depth"),
+    "a crop": (png(DEPTH[:8]), "no single scale"),
+    "points": (npy_bytes(np.zeros((16, 24, 3))), "(height, width)"),
+    "a list": (npy_bytes(np.zeros(384)), "(height, width)"),
+    "half an array": (npy_bytes(DEPTH)[:500], "truncated"),
+}
+
+
+@pytest.mark.parametrize(("content", "cause"), BAD_DEPTHS.values(), ids=BAD_DEPTHS)
+def test_what_is_no_depth_map_is_refused(packer, tmp_path, content, cause):
+    write_with_layers(tmp_path, VIEW, depth_file_path=content)
+    message = packer.refusal(tmp_path)
+    assert "depth_file_path/0.png" in message
+    assert cause in message

@@ -1,0 +1,9 @@
+#ifndef PACKIMAGES_SURPRISES_H
+#define PACKIMAGES_SURPRISES_H
+
+#include "dataset.h"
+
+/* Warns, once for each kind, of what is allowed in a checked dataset but is often a mistake. */
+void warn_of_surprises(dataset *set);
+
+#endif
