@@ -67,7 +67,7 @@ def test_skew_is_scaled_too(packer, tmp_path):
     packer.pack(tmp_path)
     (full,) = planes(packer, "direction")
     packer.pack(tmp_path, "--downscale", 3)
-    np.testing.assert_allclose(planes(packer, "direction")[0], full[1:24:3, 1:15:3], atol=1e-6)
+    np.testing.assert_allclose(planes(packer, "direction")[0], full[1:15:3, 1:24:3], atol=1e-6)
 
 
 def test_a_pixel_is_ignored_if_any_of_its_sources_is(packer, tmp_path):

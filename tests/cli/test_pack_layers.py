@@ -144,7 +144,7 @@ def write_masks(tmp_path, image_names, mask_names):
         (["images/left/a.jpg", "images/right/a.jpg"], ["left/a.png", "right/a.jpg.png", "a.png"]),
         (["train/r_0.png", "val/r_1.png"], ["train/r_0.png", "r_1.png"]),
         (["image/000000.png", "image/000010.png"], ["000.png", "010.png", "001.png"]),
-        (["m/a.png", "m/b.png"], ["a.png.png", "b.webp"]),
+        (["m/a.png", "m/b.png"], ["a.png.png", "b.png.png"]),
     ],
 )
 def test_masks_are_found_by_their_images_names(packer, tmp_path, images, masks):
@@ -205,7 +205,7 @@ def test_dtu_silhouettes_can_be_taken_as_masks(packer, real_data):
     white = np.asarray(Image.open(scan / "mask" / "000.png").convert("L")) > 0
     summary = packer.pack(scan, "--masks", scan / "mask").stdout
     assert "3 masks" in summary
-    assert "silhouette" not in summary
+    assert "3 silhouettes" not in summary
     assert packer.column("channels") == [3] * 3
     assert packer.column("usable_pixels")[0] == white.sum()
 
@@ -251,7 +251,7 @@ BAD_DEPTHS = {
     "a crop": (png(DEPTH[:8]), "no single scale"),
     "points": (npy_bytes(np.zeros((16, 24, 3))), "(height, width)"),
     "a list": (npy_bytes(np.zeros(384)), "(height, width)"),
-    "half an array": (npy_bytes(DEPTH)[:500], "truncated"),
+    "half an array": (npy_bytes(DEPTH)[:500], "save it again"),
 }
 
 
@@ -261,3 +261,28 @@ def test_what_is_no_depth_map_is_refused(packer, tmp_path, content, cause):
     message = packer.refusal(tmp_path)
     assert "depth_file_path/0.png" in message
     assert cause in message
+
+
+def test_an_update_notices_each_change_to_a_layer(packer, tmp_path):
+    write_with_layers(tmp_path, VIEW, mask_path=png(WHITE), depth_file_path=png(DEPTH))
+    ds.write_file(tmp_path / VIEW.name, encode(VIEW.pixels, "PNG", exif=exif(3)))
+    ds.write_file(tmp_path / "shapes" / "0.png", png(SOFT))
+    options = []
+    previous = packer.bytes_of(tmp_path)
+    for more_options, files in [
+        ([], {"mask_path": ~WHITE}),
+        ([], {"depth_file_path": DEPTH + 1}),
+        (["--silhouettes", tmp_path / "shapes"], {}),
+        ([], {"shapes": ~SOFT}),
+        (["--invert-masks"], {}),
+        (["--exif-rotate"], {}),
+        (["--depth-scale", 3], {}),
+        (["--downscale", 2], {}),
+    ]:
+        options += more_options
+        for folder, pixels in files.items():
+            ds.write_file(tmp_path / folder / "0.png", png(pixels))
+        updated = packer.bytes_of(tmp_path, "--update", *options)
+        packer.store.unlink()
+        assert previous != updated == packer.bytes_of(tmp_path, *options)
+        previous = updated

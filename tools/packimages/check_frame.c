@@ -61,7 +61,7 @@ static bool fit_camera(const pack_options *options, frame *view) {
                           : stated->focal_px[axis];
         center[axis] = isnan(stated->center_px[axis])
                            ? size[axis] / 2
-                           : stated->center_px[axis] + 0.5 - pixel_center;
+                           : stated->center_px[axis] + (0.5 - pixel_center);
     }
     const block_grid grid = make_block_grid(image.width, image.height, options->downscale);
     const double scale[2] = {actual[0] / size[0] / grid.x.block_px,

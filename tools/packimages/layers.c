@@ -1,13 +1,13 @@
 #include "layers.h"
 
 #include "alloc.h"
-#include "paths.h"
+#include "formats/image_folder.h"
+#include "locate.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static const char *const extensions[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp"};
 
 /* A folder that an option names, and the file in it for each frame. */
 typedef struct layer_folder {
@@ -42,10 +42,9 @@ typedef struct search {
     const frame *view;
 } search;
 
-/* An image is never its own mask. */
-static char *find_exactly(search *query, const char *stem, const char *extension) {
-    char *name = format_text("%s%s", stem, extension);
-    char *spelling = finder_find(&query->finder, query->folder, name);
+/* Takes `name`. An image is never its own mask. */
+static char *find_named(search *query, char *name) {
+    char *spelling = find_image(&query->finder, query->folder, name);
     char *path = spelling ? path_join(query->folder, spelling) : NULL;
     free(spelling);
     free(name);
@@ -55,33 +54,23 @@ static char *find_exactly(search *query, const char *stem, const char *extension
     return NULL;
 }
 
-/* Takes `stem`. */
-static char *find_with_any_extension(search *query, char *stem) {
-    char *path = NULL;
-    for (size_t i = 0; !path && i < CLI_COUNT(extensions); i++)
-        path = find_exactly(query, stem, extensions[i]);
-    free(stem);
-    return path;
-}
-
 static char *find_by_name(search *query, const char *name) {
-    char *path = find_exactly(query, name, ".png");
+    char *path = find_named(query, format_text("%s.png", name));
     const int stem_length = (int)(path_extension(name) - name);
-    return path ? path : find_with_any_extension(query, format_text("%.*s", stem_length, name));
+    return path ? path : find_named(query, format_text("%.*s", stem_length, name));
 }
 
 /* The only file with the same number, whatever its leading zeros. */
 static char *find_by_number(search *query, const char *name) {
     enum { MAX_DIGITS = 8 };
-    const char *digits = path_name(name);
-    const size_t length = strspn(digits, "0123456789");
-    if (length == 0 || length > MAX_DIGITS || digits + length != path_extension(name))
+    const int folder_length = (int)(path_name(name) - name);
+    const int64_t number = number_of_file(path_name(name));
+    if (number < 0)
         return NULL;
-    const unsigned long number = strtoul(digits, NULL, 10);
     char *only = NULL;
-    for (int width = snprintf(NULL, 0, "%lu", number); width <= MAX_DIGITS; width++) {
-        char *path = find_with_any_extension(
-            query, format_text("%.*s%0*lu", (int)(digits - name), name, width, number));
+    for (int width = snprintf(NULL, 0, "%" PRId64, number); width <= MAX_DIGITS; width++) {
+        char *path =
+            find_named(query, format_text("%.*s%0*" PRId64, folder_length, name, width, number));
         if (path && only) {
             free(path);
             free(only);

@@ -30,7 +30,7 @@ static char *find_with_extension(file_finder *finder, const char *folder, const 
     return spelling;
 }
 
-static char *find_image(file_finder *finder, const char *folder, const char *name) {
+char *find_image(file_finder *finder, const char *folder, const char *name) {
     char *spelling = finder_find(finder, folder, name);
     spelling = spelling ? spelling : find_with_extension(finder, folder, name, readable);
     return spelling ? spelling : find_with_extension(finder, folder, name, unreadable);

@@ -42,7 +42,7 @@ static bool faces_away(const dataset *set, const frame *view) {
     double depth = 0;
     for (int row = 0; row < 3; row++)
         depth += pose[row][2] * (set->subject[row] - pose[row][3]);
-    return set->has_subject && depth < 0;
+    return set->has_subject && depth < 0 && view->image.camera.lens != RF_LENS_EQUIRECTANGULAR;
 }
 
 void warn_of_surprises(dataset *set) {
