@@ -17,9 +17,13 @@ def packer(run, tmp_path):
     return ds.Packer(run, tmp_path)
 
 
-def view_from_file(name, path, quaternion, translation, **camera):
+def read_samples(path, mode=None):
     with Image.open(path) as image:
-        return ds.View(name, np.asarray(image), quaternion, translation, **camera)
+        return np.asarray(image.convert(mode) if mode else image)
+
+
+def view_from_file(name, path, quaternion, translation, **camera):
+    return ds.View(name, read_samples(path), quaternion, translation, **camera)
 
 
 def view_from_frame(folder, name, frame, **camera):
@@ -102,6 +106,143 @@ def test_one_model_as_binary_and_text(packer, real_data):
         readings.append((packer.info()["images"], packer.info()["point_count"]))
     assert readings[0] == readings[1]
     assert (len(readings[0][0]), readings[0][1]) == (3, 256)
+
+
+def assert_rays_follow(packer, projections, pixels, pixel_center=0.5):
+    """Each image has a 3x4 matrix from the world to its pixels, and an array of samples."""
+    rays = packer.rays(50_000)
+    assert len(packer.column("name")) == len(projections)
+    for index, (projection, samples) in enumerate(zip(projections, pixels, strict=True)):
+        own = rays[rays["image"] == index]
+        inverse = np.linalg.inv(projection[:, :3])
+        assert np.abs(own["origin"] + inverse @ projection[:, 3]).max() < 1e-5
+        places = np.c_[own["x"] + pixel_center, own["y"] + pixel_center, np.ones(len(own))]
+        directions = places @ inverse.T
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        np.testing.assert_allclose(own["direction"], directions, rtol=0, atol=2e-6)
+        expected = ds.as_rgba(samples[own["y"], own["x"]][None])[0]
+        np.testing.assert_allclose(own["rgba"], expected, rtol=0, atol=1e-6)
+
+
+def pinhole_projection(camera_to_world, focal, cx, cy):
+    intrinsics = np.array([[focal, 0, cx], [0, focal, cy], [0, 0, 1]])
+    return intrinsics @ np.linalg.inv(np.r_[camera_to_world[:3], [[0, 0, 0, 1]]])[:3]
+
+
+def test_lego_nsvf(packer, real_data):
+    folder = real_data / "lego_nsvf"
+    assert packer.pack(folder).stderr == ""
+    focal, cx, cy, _ = np.loadtxt(folder / "intrinsics.txt", max_rows=1)
+    paths = sorted(folder.glob("rgb/*"))
+    poses = [np.loadtxt(folder / "pose" / f"{path.stem}.txt") for path in paths]
+    projections = [pinhole_projection(pose, focal, cx, cy) for pose in poses]
+    assert_rays_follow(packer, projections, map(read_samples, paths))
+    assert packer.column("split") == ["train"] * 3 + ["test"]
+    scene = packer.info()["scene"]
+    assert scene["bounds_min"] + scene["bounds_max"] == [*np.loadtxt(folder / "bbox.txt")[:6]]
+
+
+def test_lego_and_lego_nsvf_agree(packer, real_data, tmp_path):
+    top = json.loads((real_data / "lego" / "transforms_train.json").read_text())
+    top["frames"] = top["frames"][:3]
+    ds.write_file(tmp_path / "transforms.json", json.dumps(top))
+    epochs = []
+    for arguments in [
+        (tmp_path, "--images", real_data / "lego" / "train"),
+        (real_data / "lego_nsvf",),
+    ]:
+        packer.pack(*arguments)
+        rays = packer.rays()
+        rays = rays[rays["image"] < 3]
+        epochs.append(rays[np.argsort((rays["image"] * 800 + rays["y"]) * 800 + rays["x"])])
+    blender, nsvf = epochs
+    assert len(nsvf) == 3 * 800 * 800
+    assert (blender["rgba"] == nsvf["rgba"]).all()
+    for field in ("origin", "direction"):
+        assert np.abs(blender[field] - nsvf[field]).max() < 1e-6
+
+
+def test_dtu_scan65(packer, real_data):
+    folder = real_data / "dtu_scan65"
+    assert "left out 46 of 49" in packer.pack(folder).stderr
+    projections, pixels = [], []
+    with np.load(folder / "cameras_sphere.npz") as arrays:
+        for i in range(3):
+            projections.append(
+                arrays[f"world_mat_{i}"][:3].astype(float) @ arrays[f"scale_mat_{i}"]
+            )
+            inside = read_samples(folder / "mask" / f"{i:03}.png", "L") > 127
+            color = read_samples(folder / "image" / f"{i:06}.png")
+            pixels.append(np.dstack([color, inside.astype(np.uint8) * 255]))
+    assert_rays_follow(packer, projections, pixels, pixel_center=0)
+
+
+def test_colmap_llff_71_as_llff(packer, real_data):
+    folder = real_data / "colmap_llff_71"
+    packer.pack(folder, "--format", "colmap")
+    from_colmap = packer.info()["images"]
+
+    assert packer.pack(folder, "--format", "llff").stderr == ""
+    rows = np.load(folder / "poses_bounds.npy")
+    projections = []
+    for row in rows:
+        down, right, back, position, (height, width, focal) = row[:15].reshape(3, 5).T
+        pose = np.c_[right, down, -back, position]
+        projections.append(pinhole_projection(pose, focal, width / 2, height / 2))
+    assert_rays_follow(packer, projections, map(read_samples, sorted(folder.glob("images/*"))))
+    assert packer.column("near") == [*rows[:, 15]]
+    assert packer.column("far") == [*rows[:, 16]]
+
+    (first_focal,) = struct.unpack_from("<d", (folder / "sparse/0/cameras.bin").read_bytes(), 32)
+    for colmap, llff in zip(from_colmap, packer.info()["images"], strict=True):
+        assert f"images/{colmap['name']}" == llff["name"]
+        assert (colmap["camera"]["lens"], llff["camera"]["lens"]) == ("opencv", "pinhole")
+        for key in ("cx", "cy", "camera_to_world"):
+            np.testing.assert_allclose(llff["camera"][key], colmap["camera"][key], atol=1e-9)
+        # The model has a camera for each image, and LLFF's converter kept only the first.
+        assert llff["camera"]["fx"] == pytest.approx(first_focal, rel=1e-12)
+
+
+def test_colmap_opencv_bin_txt(packer, real_data):
+    folder = real_data / "colmap_opencv_bin_txt"
+
+    def records(name):
+        lines = (folder / "colmap_text" / name).read_text().splitlines()
+        return [line.split() for line in lines if not line.startswith("#")]
+
+    fx, fy, cx, cy, k1, k2, p1, p2 = map(float, records("cameras.txt")[0][4:])
+    camera = {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
+    camera |= {"multiplying": (k1, k2), "tangential": (p1, p2)}
+    views = []
+    for _, *pose, _, name in sorted(records("images.txt")[::2], key=lambda record: record[-1]):
+        quaternion, translation = np.split(np.array(pose, float), [4])
+        views.append(
+            view_from_file(name, folder / "fotos" / name, quaternion, translation, **camera)
+        )
+    packer.pack(folder / "colmap_sparse", "--images", folder / "fotos")
+    assert_sample_matches(packer, views)
+
+    frames = json.loads((folder / "transforms.json").read_text())["frames"]
+    views = [view_from_frame(folder, str(Path(f["file_path"])), f, **camera) for f in frames]
+    packer.pack(folder)
+    assert_sample_matches(packer, sorted(views, key=lambda view: view.name))
+
+
+@pytest.mark.parametrize("pattern", ["drone/*.JPG", "kodak/*.png"])
+def test_photos_without_poses(packer, real_data, tmp_path, pattern):
+    paths = sorted(real_data.glob(pattern))
+    ds.write_transforms_for_files(tmp_path, paths)
+    packer.pack(tmp_path)
+    top = json.loads((tmp_path / "transforms.json").read_text())
+    pixels = [read_samples(path) for path in paths]
+    projections = []
+    for frame, samples in zip(top["frames"], pixels, strict=True):
+        cy, cx = np.array(samples.shape[:2]) / 2
+        pose = np.array(frame["transform_matrix"]) @ ds.GL_TO_CV
+        projections.append(
+            pinhole_projection(pose, cx / math.tan(top["camera_angle_x"] / 2), cx, cy)
+        )
+    assert_rays_follow(packer, projections, pixels)
 
 
 def png_size(path):

@@ -150,7 +150,9 @@ double npy_element(const npy_array *array, uint64_t index) {
     const uint64_t bits = load_unsigned(item, bytes, array->big_endian);
     if (array->kind == 'f')
         return float_value(bits, bytes);
+    if (array->kind == 'i' && bytes == sizeof bits)
+        return (double)(int64_t)bits;
     if (array->kind == 'i' && item[array->big_endian ? 0 : bytes - 1] >= 0x80)
-        return -1 - (double)(~bits & UINT64_MAX >> (64 - 8 * bytes));
+        return (double)bits - ldexp(1, 8 * (int)bytes);
     return (double)bits;
 }

@@ -12,8 +12,8 @@ typedef struct named_format {
     const dataset_format *format;
 } named_format;
 
-/* In order of preference. A transforms.json is usually made from the COLMAP model beside it, and
- * chosen frames or masks are in it alone; the last three drop the lens's distortion. */
+/* In order of preference: a transforms.json is usually made from the COLMAP model beside it, and
+ * the last three drop the lens's distortion. */
 static const named_format formats[] = {
     {"transforms", &transforms_format},
     {"colmap", &colmap_format},

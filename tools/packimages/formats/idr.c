@@ -52,11 +52,11 @@ static bool open_cameras(dataset *set, camera_file *file) {
         }
         file->has_sphere |= number_after(name, sphere_key) >= 0;
     }
-    if (file->view_count == 0)
-        return dataset_fail(set, "%s has no world_mat_0; name the cameras.npz of IDR or NeuS",
-                            file->path);
-    qsort(file->views, file->view_count, sizeof *file->views, compare_numbers);
-    return true;
+    if (file->views)
+        qsort(file->views, file->view_count, sizeof *file->views, compare_numbers);
+    else
+        dataset_fail(set, "%s has no world_mat_0; name the cameras.npz of IDR or NeuS", file->path);
+    return file->views != NULL;
 }
 
 /* Whether each image is named by the number of a view of its own. */
