@@ -76,3 +76,10 @@ def test_mega_nerf_is_refused_with_a_remedy(packer, tmp_path, named):
     message = packer.refusal(tmp_path / named)
     assert "Mega-NeRF" in message
     assert "write a transforms.json" in message
+
+
+@pytest.mark.parametrize("name", ["nsvf", "idr"])
+def test_shrunken_images_of_no_stated_size_get_a_warning(packer, tmp_path, name):
+    write, pattern, _ = FORMATS[name]
+    write(tmp_path, ds.make_views(2, pattern, cx=24.0, cy=16.0))
+    assert "principal point" in packer.pack(tmp_path).stderr
