@@ -102,6 +102,14 @@ def test_nerfstudio_prefers_the_top_level_and_says_so(packer, tmp_path, key):
     packer.assert_views(views)
 
 
+@pytest.mark.parametrize(("keep", "order"), [(False, [1, 0]), (True, [0, 1])])
+def test_keep_frame_order(packer, tmp_path, keep, order):
+    views = [ds.make_view("2.png"), ds.make_view("10.png")]
+    ds.write_transforms(tmp_path, views, camera_model="OPENCV", keep_frame_order=keep)
+    packer.pack(tmp_path)
+    packer.assert_views([views[index] for index in order])
+
+
 def test_split_lists(packer, tmp_path):
     ds.write_transforms(
         tmp_path,

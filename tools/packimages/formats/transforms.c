@@ -132,7 +132,8 @@ static void read_contents(transforms_file *file) {
     }
     transforms_refuse_keys(file);
     read_frames(file, split_of_file(file->path));
-    if (file->dialect->compare_frames)
+    if (file->dialect->compare_frames &&
+        !key_is_in_use(json_member(file->root, "keep_frame_order")))
         qsort(set->frames + first, set->frame_count - first, sizeof(frame),
               file->dialect->compare_frames);
     keep_first_frames(file, first);
