@@ -27,6 +27,36 @@ int cli_make_parents(const char *path) {
     return CLI_OK;
 }
 
+static int fail_to_write(const char *path) {
+    return cli_fail("%s: cannot write: %s", path, strerror(errno));
+}
+
+int cli_write_file(const char *path, cli_if_exists if_exists, cli_file_writer *writer,
+                   const void *content) {
+    if (cli_make_parents(path))
+        return CLI_FAILED;
+    FILE *file = fopen(path, if_exists == CLI_REPLACE_EXISTING ? "wb" : "wbx");
+    if (!file)
+        return fail_to_write(path);
+    int status = writer(file, path, content);
+    if (status == CLI_OK && ferror(file))
+        status = fail_to_write(path);
+    if (fclose(file) != 0 && status == CLI_OK)
+        status = fail_to_write(path);
+    if (status != CLI_OK)
+        remove(path);
+    return status;
+}
+
+int cli_check_not_the_store(const char *output_path, const char *store_path) {
+    struct stat output;
+    struct stat store;
+    if (stat(output_path, &output) == 0 && stat(store_path, &store) == 0 &&
+        output.st_dev == store.st_dev && output.st_ino == store.st_ino)
+        return cli_usage_error("%s is the store itself; give -o another name", output_path);
+    return CLI_OK;
+}
+
 static void remove_unfinished_and_die(int signal_number) {
     const char *path = unfinished_path;
     if (path)
@@ -46,16 +76,12 @@ static void remove_on_signal(const char *path) {
     signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails as on a full disk */
 }
 
-static int fail_to_write(const cli_output *output) {
-    return cli_fail("%s: cannot write: %s", output->name, strerror(errno));
-}
-
 int cli_output_open(cli_output *output, const char *path) {
     *output = (cli_output){.name = path};
     struct stat existing;
     if (stat(path, &existing) == 0 && !S_ISREG(existing.st_mode)) {
         output->file = fopen(path, "wb");
-        return output->file ? CLI_OK : fail_to_write(output);
+        return output->file ? CLI_OK : fail_to_write(output->name);
     }
     if (!realpath(path, output->final))
         snprintf(output->final, PATH_MAX, "%s", path);
@@ -65,13 +91,13 @@ int cli_output_open(cli_output *output, const char *path) {
     output->file = fopen(output->partial, "wbx");
     if (!output->file) {
         unfinished_path = NULL;
-        return fail_to_write(output);
+        return fail_to_write(output->name);
     }
     return CLI_OK;
 }
 
 int cli_output_write(cli_output *output, const void *data, size_t bytes) {
-    return fwrite(data, 1, bytes, output->file) == bytes ? CLI_OK : fail_to_write(output);
+    return fwrite(data, 1, bytes, output->file) == bytes ? CLI_OK : fail_to_write(output->name);
 }
 
 int cli_output_close(cli_output *output, int status) {
@@ -80,11 +106,11 @@ int cli_output_close(cli_output *output, int status) {
     bool is_temporary = output->partial[0];
     if (status == CLI_OK && (fflush(output->file) != 0 || ferror(output->file) ||
                              (is_temporary && fsync(fileno(output->file)) != 0)))
-        status = fail_to_write(output);
+        status = fail_to_write(output->name);
     if (fclose(output->file) != 0 && status == CLI_OK)
-        status = fail_to_write(output);
+        status = fail_to_write(output->name);
     if (is_temporary && status == CLI_OK && rename(output->partial, output->final) != 0)
-        status = fail_to_write(output);
+        status = fail_to_write(output->name);
     if (is_temporary && status != CLI_OK)
         unlink(output->partial);
     unfinished_path = NULL;

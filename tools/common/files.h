@@ -11,6 +11,19 @@ int cli_join_path(char path[PATH_MAX], const char *folder, const char *name);
 /* Creates the missing folders that lead to a file. */
 int cli_make_parents(const char *path);
 
+typedef enum cli_if_exists { CLI_REFUSE_EXISTING, CLI_REPLACE_EXISTING } cli_if_exists;
+
+/* Need not check its calls to stdio. `path` is for a message of its own. */
+typedef int cli_file_writer(FILE *file, const char *path, const void *content);
+
+/* Writes a file under its final name, and creates the folders that it needs. After a failure no
+ * half-written file is left. Any thread may call it. */
+int cli_write_file(const char *path, cli_if_exists if_exists, cli_file_writer *writer,
+                   const void *content);
+
+/* CLI_OK, or a usage error if both paths lead to one file. */
+int cli_check_not_the_store(const char *output_path, const char *store_path);
+
 typedef struct cli_output {
     FILE *file;
     const char *name;       /* as the user gave it */

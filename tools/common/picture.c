@@ -1,7 +1,6 @@
 #include "picture.h"
 
 #include "cli.h"
-#include "files.h"
 
 #include <errno.h>
 #include <png.h>
@@ -41,21 +40,19 @@ static int encode(png_structp png, png_infop info, FILE *file, const cli_picture
     return CLI_OK;
 }
 
-int cli_write_png(const char *path, const cli_picture *picture, cli_if_exists if_exists) {
-    if (cli_make_parents(path))
-        return CLI_FAILED;
-    FILE *file = fopen(path, if_exists == CLI_REPLACE_EXISTING ? "wb" : "wbx");
-    if (!file)
-        return cli_fail("%s: cannot write: %s", path, strerror(errno));
-
+int cli_encode_png(FILE *file, const char *path, const cli_picture *picture) {
     png_structp png =
         png_create_write_struct(PNG_LIBPNG_VER_STRING, (png_voidp)path, report_and_unwind, NULL);
     png_infop info = png_create_info_struct(png);
     int status = info ? encode(png, info, file, picture) : cli_fail("%s: out of memory", path);
     png_destroy_write_struct(&png, &info);
-    if (fclose(file) != 0 && status == CLI_OK)
-        status = cli_fail("%s: cannot write: %s", path, strerror(errno));
-    if (status != CLI_OK)
-        remove(path);
     return status;
+}
+
+static int write_picture(FILE *file, const char *path, const void *picture) {
+    return cli_encode_png(file, path, picture);
+}
+
+int cli_write_png(const char *path, const cli_picture *picture, cli_if_exists if_exists) {
+    return cli_write_file(path, if_exists, write_picture, picture);
 }

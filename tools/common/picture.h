@@ -2,6 +2,8 @@
 #ifndef RAYFEED_CLI_PICTURE_H
 #define RAYFEED_CLI_PICTURE_H
 
+#include "files.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,10 +14,10 @@ typedef struct cli_picture {
     const void *samples; /* [height][width][channels] of uint8_t or uint16_t; alpha is straight */
 } cli_picture;
 
-typedef enum cli_if_exists { CLI_REFUSE_EXISTING, CLI_REPLACE_EXISTING } cli_if_exists;
+/* Writes to an open file. `path` names it in the message, which is printed after a failure. */
+int cli_encode_png(FILE *file, const char *path, const cli_picture *picture);
 
-/* Creates the folders that it needs. After a failure, which it prints, no half-written file is
- * left. Any thread may call it. */
+/* As cli_write_file. */
 int cli_write_png(const char *path, const cli_picture *picture, cli_if_exists if_exists);
 
 #endif

@@ -3,6 +3,7 @@
 #define RAYFEED_COMMANDS_H
 
 int info_command(int argc, char **argv);
+int preview_command(int argc, char **argv);
 int verify_command(int argc, char **argv);
 int export_command(int argc, char **argv);
 int plan_command(int argc, char **argv);

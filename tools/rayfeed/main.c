@@ -4,6 +4,7 @@
 int main(int argc, char **argv) {
     static const cli_subcommand COMMANDS[] = {
         {"info", info_command, "describe a store's images, cameras and scene"},
+        {"preview", preview_command, "draw a store's cameras and views on one page"},
         {"verify", verify_command, "check every byte of a store"},
         {"export", export_command, "write a store out as PNG files and a transforms.json"},
         {"plan", plan_command, "show what a memory budget buys"},

@@ -2,11 +2,10 @@
 #include "cli.h"
 #include "commands.h"
 #include "files.h"
+#include "npy.h"
 #include "stream_options.h"
 
-#include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #define FIELDS (RF_FIELDS_BASIC | RF_FIELD_ALPHA | RF_FIELD_IMAGE | RF_FIELD_PIXEL)
 #define NO_COUNT UINT64_MAX
@@ -27,23 +26,17 @@ typedef struct record {
     float depth; /* written only on request */
 } record;
 
-static const char USUAL_FIELDS[] = "('image', '<u4'), ('x', '<u4'), ('y', '<u4'), "
-                                   "('origin', '<f4', (3,)), ('direction', '<f4', (3,)), "
-                                   "('rgba', '<f4', (4,))";
-static const char DEPTH_FIELD[] = ", ('depth', '<f4')";
+#define USUAL_FIELDS                                                                               \
+    "('image', '<u4'), ('x', '<u4'), ('y', '<u4'), ('origin', '<f4', (3,)), "                      \
+    "('direction', '<f4', (3,)), ('rgba', '<f4', (4,))"
 _Static_assert(sizeof(record) == 56 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "records are written as they lie in memory");
 
-/* Version 1.0: magic, a 16-bit length, and a Python dict padded to a multiple of 64 bytes. */
 static int write_npy_header(cli_output *output, const request *job) {
-    enum { HEADER_BYTES = 256, PREFIX_BYTES = 10, TEXT_BYTES = HEADER_BYTES - PREFIX_BYTES };
-    char dict[TEXT_BYTES];
-    snprintf(dict, sizeof dict,
-             "{'descr': [%s%s], 'fortran_order': False, 'shape': (%" PRIu64 ",), }", USUAL_FIELDS,
-             job->with_depth ? DEPTH_FIELD : "", job->ray_count);
-    char header[HEADER_BYTES + 1] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)TEXT_BYTES, 0};
-    snprintf(header + PREFIX_BYTES, TEXT_BYTES + 1, "%-*s\n", TEXT_BYTES - 1, dict);
-    return cli_output_write(output, header, HEADER_BYTES);
+    const npy_header header = npy_make_header(
+        job->with_depth ? "[" USUAL_FIELDS ", ('depth', '<f4')]" : "[" USUAL_FIELDS "]",
+        &job->ray_count, 1);
+    return cli_output_write(output, header.bytes, NPY_HEADER_BYTES);
 }
 
 static record record_at(const rf_batch *batch, size_t ray) {
@@ -134,13 +127,6 @@ static int sample(const request *job) {
     return failed ? CLI_FAILED : CLI_OK;
 }
 
-static bool is_same_file(const char *path, const char *other_path) {
-    struct stat file;
-    struct stat other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
-}
-
 /* Streams count their rays below 2^62. */
 static const char *parse_ray_count(const char *text, void *target) {
     if (cli_parse_u64(text, target) || *(uint64_t *)target >> 62)
@@ -175,9 +161,8 @@ int sample_command(int argc, char **argv) {
         return cli_usage_error("-n RAYS is missing");
     if (!job.output_path)
         return cli_usage_error("-o FILE.npy is missing");
-    if (is_same_file(job.store_path, job.output_path))
-        return cli_usage_error("%s is the store itself; give -o another name", job.output_path);
-    if (cli_check_stream_options(&job.stream))
+    if (cli_check_not_the_store(job.output_path, job.store_path) ||
+        cli_check_stream_options(&job.stream))
         return CLI_BAD_USAGE;
     return sample(&job);
 }

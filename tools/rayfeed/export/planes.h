@@ -1,0 +1,13 @@
+/* An image's colour, mask and depth as files. */
+#ifndef RAYFEED_EXPORT_PLANES_H
+#define RAYFEED_EXPORT_PLANES_H
+
+#include "layout.h"
+
+/* The memory that planes_write takes. */
+size_t planes_bytes(const rf_image *image);
+
+/* Prints a failure, and returns the exit status. Any thread may call it. */
+int planes_write(const export_layout *layout, uint32_t index);
+
+#endif
