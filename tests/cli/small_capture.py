@@ -8,6 +8,33 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+# Keys for a View, for every lens and every way to spell one.
+RADIAL = {"k1": 0.1, "k2": -0.02, "k3": 0.003, "p1": 0.001, "p2": -0.002}
+LENSES = {
+    "pinhole": {},
+    "skew": {"skew": 0.7},
+    "opencv": RADIAL,
+    "rational": RADIAL | {"camera_model": "FULL_OPENCV", "k4": 0.05, "k5": 0.01, "k6": 0.002},
+    "polynomial": RADIAL | {"k4": 0.0004},
+    "fisheye": RADIAL | {"camera_model": "OPENCV_FISHEYE", "k4": 0.0004},
+    "fisheye circle": {"camera_model": "OPENCV_FISHEYE", "fl_x": 5, "fl_y": 5},
+    "thin prism": RADIAL | {"camera_model": "THIN_PRISM_FISHEYE", "sx1": 0.002, "sy1": -0.001},
+    "fisheye624": {"camera_model": "FISHEYE624", "distortion_params": [i / 999 for i in range(12)]},
+    "fov": {"camera_model": "FOV", "omega": 0.9},
+    "division": {"camera_model": "DIVISION", "k": -0.1},
+    "eucm": {"camera_model": "EUCM", "alpha": 0.6, "beta": 1.1},
+    "equirectangular": {"camera_model": "EQUIRECTANGULAR", "fl_x": 20, "fl_y": 20, "skew": 0.3},
+}
+
+
+def write_ply(path, positions, colors):
+    header = ["ply", "format ascii 1.0", f"element vertex {len(positions)}"]
+    header += [f"property double {axis}" for axis in "xyz"]
+    header += [f"property uchar {channel}" for channel in ("red", "green", "blue")]
+    rows = [" ".join(map(str, [*p, *c])) for p, c in zip(positions, colors, strict=True)]
+    path.write_text("\n".join([*header, "end_header", *rows, ""]))
+    return str(path)
+
 
 def encode_png(samples):
     """Pillow cannot write 16-bit colour."""
@@ -36,6 +63,8 @@ class View:
     bits: int = 8
     split: str = "train"
     keys: dict = field(default_factory=dict)  # more keys for its frame
+    mask: np.ndarray | None = None  # True where a pixel is usable
+    depth: np.ndarray | None = None  # of uint16 or float32
 
     def __post_init__(self):
         random = np.random.default_rng(zlib.crc32(os.fsencode(self.name)))
@@ -60,6 +89,27 @@ class View:
             "transform_matrix": self.transform.tolist(),
         } | self.keys
 
+    def write(self, folder, number):
+        """Returns its frame, with the keys of its mask and depth."""
+        (folder / self.name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / self.name).write_bytes(encode_png(self.samples))
+        frame = self.frame()
+        if self.mask is not None:
+            frame["mask_path"] = f"mask{number}.png"
+            (folder / frame["mask_path"]).write_bytes(
+                encode_png(self.mask[..., None] * np.uint8(255))
+            )
+        if self.depth is not None and self.depth.dtype == np.uint16:
+            frame["depth_file_path"] = f"depth{number}.png"
+            (folder / frame["depth_file_path"]).write_bytes(encode_png(self.depth[..., None]))
+        elif self.depth is not None:
+            frame["depth_file_path"] = f"depth{number}.npy"
+            np.save(folder / frame["depth_file_path"], self.depth)
+        return frame
+
+    def usable(self):
+        return np.ones((self.height, self.width), bool) if self.mask is None else self.mask
+
     def rgba(self):
         values = self.samples / (2**self.bits - 1)
         color = values[..., [0, 1, 2] if self.channels >= 3 else [0, 0, 0]]
@@ -83,11 +133,9 @@ class Capture:
 
     def write(self, **top_level_keys):
         self.folder.mkdir()
-        poses = {"camera_model": "OPENCV", "frames": [view.frame() for view in self.views]}
+        frames = [view.write(self.folder, number) for number, view in enumerate(self.views)]
+        poses = {"camera_model": "OPENCV", "frames": frames}
         for view in self.views:
-            path = self.folder / view.name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(encode_png(view.samples))
             poses.setdefault(f"{view.split}_filenames", []).append(view.name)
         text = json.dumps(poses | top_level_keys, ensure_ascii=False)
         (self.folder / "transforms.json").write_bytes(text.encode(errors="surrogateescape"))

@@ -1,6 +1,9 @@
 """rayfeed-bench. Its figures must agree with each other; how fast they are is not tested."""
 
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -55,3 +58,25 @@ def test_bad_batch_sizes_are_refused(run, sizes):
 
 def test_a_missing_store_is_named(run, tmp_path):
     assert "missing.rays" in run("rayfeed-bench", tmp_path / "missing.rays", status=1).stderr
+
+
+def compare_masks(bin_dir, *options):
+    script = Path(__file__).resolve().parents[2] / "bench" / "masked_vs_unmasked.py"
+    command = [sys.executable, script, "--bin", bin_dir, "--rounds", "1", "--seconds", "0.02"]
+    return subprocess.run([*command, *options], capture_output=True, text=True, check=False)
+
+
+def test_masks_are_compared_at_half_the_pixels(bin_dir, device):
+    result = compare_masks(
+        bin_dir, "--views", "8", "--side", "512", "--budget", "6M", "--device", device
+    )
+    assert result.returncode == 0, result.stderr
+    rows = [line.replace(",", "").split(" | ") for line in result.stdout.splitlines()[-3:]]
+    assert [row[0] for row in rows] == ["| none", "| solid", "| scattered"]
+    assert [int(row[1]) / (8 * 512**2) for row in rows] == pytest.approx([1, 0.5, 0.5], abs=0.01)
+
+
+def test_masks_are_not_compared_on_a_resident_store(bin_dir):
+    result = compare_masks(bin_dir, "--views", "2", "--side", "64")
+    assert result.returncode == 1
+    assert "fits the ring" in result.stderr

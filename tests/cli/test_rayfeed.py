@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from small_capture import View
 
-COMMANDS = ["info", "verify", "export", "plan", "sample"]
+COMMANDS = ["info", "preview", "verify", "export", "plan", "sample"]
 
 
 def test_help_lists_every_command_and_each_has_its_own(run):
@@ -32,6 +32,8 @@ def test_version(run):
         ("info a -q", "unknown option -q"),
         ("info a --json=1", "--json takes no value"),
         ("export a", "-o DIR is missing"),
+        ("preview a", "-o FILE.png is missing"),
+        ("preview a -o b --views 1001", "--views takes up to 1000"),
         ("plan a --budget", "--budget needs a value"),
         ("plan a --device gpu", "cpu, cuda or cuda:N, not 'gpu'"),
         ("plan a --split training", "train, val, test or all"),
@@ -68,9 +70,22 @@ def test_what_is_no_store_is_named_and_nothing_is_written(run, tmp_path, command
     if content is not None:
         store.write_bytes(content)
     output = tmp_path / "output"
-    options = {"export": ["-o", output], "sample": ["-n", 1, "-o", output]}.get(command, [])
-    assert str(store) in run("rayfeed", command, store, *options, status=1).stderr
+    options = {
+        "export": ["-o", output],
+        "preview": ["-o", output],
+        "sample": ["-n", 1, "-o", output],
+    }
+    result = run("rayfeed", command, store, *options.get(command, []), status=1)
+    assert str(store) in result.stderr
     assert not output.exists()
+
+
+@pytest.mark.parametrize("command", [["preview"], ["sample", "-n", 1]], ids=["preview", "sample"])
+def test_the_store_is_never_the_output(run, mixed_capture, tmp_path, command):
+    link = tmp_path / "output"
+    link.symlink_to(mixed_capture.store)
+    result = run("rayfeed", *command, mixed_capture.store, "-o", link, status=2)
+    assert "is the store itself" in result.stderr
 
 
 def test_a_full_standard_output_is_a_failure(run, mixed_capture):

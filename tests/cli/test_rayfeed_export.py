@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from small_capture import View
+from small_capture import LENSES, View, write_ply
 
 
 def export(run, store, folder):
@@ -31,33 +31,126 @@ def test_packing_an_export_gives_the_same_store(run, mixed_capture, tmp_path):
     assert (tmp_path / "again.rays").read_bytes() == mixed_capture.store.read_bytes()
 
 
+@pytest.mark.parametrize("lens", ["opencv", "polynomial", "fisheye", "fisheye624"])
+def test_nerfstudios_lenses_have_its_keys(run, pack_views, tmp_path, lens):
+    view = View("a.png", keys=LENSES[lens])
+    assert run("rayfeed", "export", pack_views([view]).store, "-o", tmp_path).stderr == ""
+    poses = json.loads((tmp_path / "transforms.json").read_text())
+    exported = {"camera_model": poses["camera_model"]} | poses["frames"][0]
+    assert exported == {"camera_model": "OPENCV"} | view.frame()
+
+
 @pytest.mark.parametrize(
-    "distortion",
+    ("lenses", "obstacle"),
     [
-        {"k1": 0.1, "k2": -0.02, "k3": 0.003, "p1": 0.001, "p2": -0.002},
-        {"k1": 0.1, "k2": -0.02, "k3": 0.003, "k4": 0.0004, "p1": 0.001, "p2": -0.002},
+        (["pinhole", "rational"], "has no such model"),
+        (["pinhole", "skew"], "has no skew"),
+        (["pinhole", "fisheye"], "takes one model for all images"),
     ],
-    ids=["opencv", "polynomial"],
 )
-def test_distortion_keeps_its_meaning(run, pack_views, tmp_path, distortion):
-    view = View("a.png", keys=distortion)
-    assert export(run, pack_views([view]).store, tmp_path)["frames"] == [view.frame()]
+def test_what_nerfstudio_would_misread_is_named(run, pack_views, tmp_path, lenses, obstacle):
+    capture = pack_views([View(f"{i}.png", keys=LENSES[lens]) for i, lens in enumerate(lenses)])
+    result = run("rayfeed", "export", capture.store, "-o", tmp_path)
+    assert f"camera of 1.png, but nerfstudio {obstacle}" in result.stderr
 
 
-def test_a_lens_that_the_file_cannot_hold_is_refused_by_name(run, tmp_path):
-    model = tmp_path / "dataset" / "sparse" / "0"
-    model.mkdir(parents=True)
-    (model / "cameras.txt").write_text("1 FULL_OPENCV 8 6 9 9 4 3 0.1 0 0 0 0 0.05 0 0\n")
-    (model / "images.txt").write_text("1 1 0 0 0 0 0 0 1 rational.png\n\n")
-    (model / "points3D.txt").write_text("")
-    (tmp_path / "dataset" / "images").mkdir()
-    Image.new("RGB", (8, 6)).save(tmp_path / "dataset" / "images" / "rational.png")
-    run("packimages", tmp_path / "dataset", "-o", tmp_path / "a.rays")
+@pytest.fixture
+def round_trip(run, tmp_path):
+    """round_trip(store) exports to out/, packs that, compares the stores and returns the info."""
 
-    result = run("rayfeed", "export", tmp_path / "a.rays", "-o", tmp_path / "out", status=1)
-    assert "opencv lens" in result.stderr
-    assert "rational.png" in result.stderr
-    assert not (tmp_path / "out").exists()
+    def describe(store):
+        info = json.loads(run("rayfeed", "info", store, "--json").stdout)
+        for image in info["images"]:
+            del image["name"], image["stored_bytes"]
+        del info["id"], info["file_bytes"], info["scene"]["source"]
+        return info
+
+    def rays(store, count, *options):
+        stream = ["--split", "all", "--budget", "16M", "--device", "cpu", "--depth", *options]
+        run("rayfeed", "sample", store, "-n", count, "-o", tmp_path / "rays.npy", *stream)
+        return np.load(tmp_path / "rays.npy")
+
+    def check(store):
+        again = tmp_path / "again.rays"
+        export(run, store, tmp_path / "out")
+        run("packimages", tmp_path / "out", "-o", again)
+        info = describe(store)
+        assert describe(again) == info
+        count = min(info["pixel_count"], 200_000)
+        for options in ([], ["--disregard-mask"]):
+            assert np.array_equal(rays(again, count, *options), rays(store, count, *options))
+        return info
+
+    return check
+
+
+def test_every_lens_comes_back(pack_views, round_trip):
+    views = [View(f"{name}.png", 40, 20, keys=keys) for name, keys in LENSES.items()]
+    info = round_trip(pack_views(views).store)
+    assert len({image["camera"]["lens"] for image in info["images"]}) == 9
+
+
+def test_masks_depth_and_the_scene_come_back(pack_views, round_trip, tmp_path):
+    random = np.random.default_rng(0)
+    mask = random.random((20, 300)) < 0.5
+    whole = random.integers(2**16, size=mask.shape, dtype="u2") * mask[::-1]
+    floats = random.random(mask.shape, dtype="f4") * mask[::-1]
+    views = [
+        View("a.png", 300, 20, 4, 16, mask=mask, depth=whole, keys={"near": 0.1, "far": 7}),
+        View("b.png", 300, 20, 2, 8, "val", depth=floats, keys={"depth_unit_scale_factor": 0.3}),
+        View("c.png", 300, 20, split="test", mask=mask & False, keys={"time": 0}),
+        View("d.png", 300, 20, mask=~mask, keys=LENSES["fisheye circle"]),
+        View("e.png", 40, 20, keys=LENSES["fisheye circle"] | {"time": 0.25, "near": 2}),
+    ]
+    positions = random.normal(size=(50, 3)) + (500_000, 4_000_000, 0)
+    colors = random.integers(256, size=(50, 3))
+    capture = pack_views(
+        views,
+        aabb=[[-1, -2, -3], [0.1, 0.2, 0.3]],
+        background_color=[0.1, 0.5, 1],
+        ply_file_path=write_ply(tmp_path / "points.ply", positions, colors),
+    )
+    info = round_trip(capture.store)
+    assert [image.get("depth_scale") for image in info["images"]] == [0.001, 0.3, None, None, None]
+    assert (info["point_count"], info["scene"]["bounds_max"]) == (50, [0.1, 0.2, 0.3])
+    assert info["scene"]["background"] == [0.1, 0.5, 1]
+
+    out = tmp_path / "out"
+    assert np.array_equal(Image.open(out / "masks/a.png"), 255 * mask)
+    assert np.all(
+        np.asarray(Image.open(out / "masks/b.png")) == 255
+    )  # nerfstudio needs all or none
+    assert np.array_equal(Image.open(out / "depths/a.png"), whole)
+    assert np.array_equal(np.load(out / "depths/b.npy"), floats)
+    body = (out / "sparse_pc.ply").read_bytes().split(b"end_header\n", 1)[1]
+    vertices = np.frombuffer(body, [("position", "<f8", 3), ("color", "u1", 3)])
+    assert np.array_equal(vertices["position"], positions)
+    assert np.array_equal(vertices["color"], colors)
+
+
+@pytest.mark.parametrize("test_name", ["r_1.png", "r_9.png"], ids=["unsorted", "in two splits"])
+def test_blender_views_keep_their_order_and_splits(run, round_trip, tmp_path, test_name):
+    for split, names in {"train": ["r_9.png", "r_10.png"], "test": [test_name]}.items():
+        frames = [
+            {key: View(name).write(tmp_path, 0)[key] for key in ("file_path", "transform_matrix")}
+            for name in names
+        ]
+        poses = {"camera_angle_x": 0.7, "frames": frames}
+        (tmp_path / f"transforms_{split}.json").write_text(json.dumps(poses))
+    run("packimages", tmp_path, "-o", tmp_path / "blender.rays")
+    info = round_trip(tmp_path / "blender.rays")
+    assert [image["split"] for image in info["images"]] == ["train", "train", "test"]
+
+
+@pytest.mark.parametrize(
+    "dataset",
+    ["fox", "lego", "lego_nsvf", "dtu_scan65", "colmap_llff_71", "colmap_llff_71/poses_bounds.npy"],
+)
+def test_real_captures_come_back(run, real_data, round_trip, tmp_path, dataset):
+    run(
+        "packimages", real_data / dataset, "-o", tmp_path / "a.rays", "--downscale", 8, "--skip-bad"
+    )
+    assert round_trip(tmp_path / "a.rays")["image_count"] >= 3
 
 
 @pytest.mark.parametrize(
@@ -69,8 +162,21 @@ def test_a_lens_that_the_file_cannot_hold_is_refused_by_name(run, tmp_path):
         ["a.jpg", "a.png/b.png"],
         ["caf\udce9.png", "caf\udcea.png"],
         ["x" * 253 + ".p"],
+        ["a.png", "Masks/a.png"],
+        ["a.png", "depths/a.png"],
+        ["sparse_pc.ply/a.png"],
     ],
-    ids=["escapes", "same stem", "same but for case", "file and folder", "not UTF-8", "too long"],
+    ids=[
+        "escapes",
+        "same stem",
+        "same but for case",
+        "file and folder",
+        "not UTF-8",
+        "too long",
+        "among the masks",
+        "among the depths",
+        "the points' name",
+    ],
 )
 def test_awkward_names_are_numbered_inside_the_folder(run, pack_views, tmp_path, names):
     capture = pack_views([View(name) for name in names])

@@ -110,13 +110,6 @@ def test_rays_can_go_down_a_pipe(run, sample, mixed_capture):
     assert np.load(io.BytesIO(piped)).tobytes() == sample(mixed_capture.store, 50).tobytes()
 
 
-def test_the_store_is_never_the_output(run, mixed_capture, tmp_path):
-    link = tmp_path / "rays.npy"
-    link.symlink_to(mixed_capture.store)
-    result = run("rayfeed", "sample", mixed_capture.store, "-n", 1, "-o", link, status=2)
-    assert "is the store itself" in result.stderr
-
-
 @pytest.fixture
 def old_output(tmp_path):
     """An output file that must still be there afterwards, unchanged and alone in its folder."""
