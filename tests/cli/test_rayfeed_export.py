@@ -25,12 +25,6 @@ def test_pixels_cameras_and_splits_are_the_original_ones(run, mixed_capture, tmp
             assert np.array_equal(np.atleast_3d(Image.open(tmp_path / view.name)), view.samples)
 
 
-def test_packing_an_export_gives_the_same_store(run, mixed_capture, tmp_path):
-    export(run, mixed_capture.store, tmp_path / "new" / "folder")
-    run("packimages", tmp_path / "new" / "folder", "-o", tmp_path / "again.rays")
-    assert (tmp_path / "again.rays").read_bytes() == mixed_capture.store.read_bytes()
-
-
 @pytest.mark.parametrize("lens", ["opencv", "polynomial", "fisheye", "fisheye624"])
 def test_nerfstudios_lenses_have_its_keys(run, pack_views, tmp_path, lens):
     view = View("a.png", keys=LENSES[lens])
@@ -84,6 +78,10 @@ def round_trip(run, tmp_path):
     return check
 
 
+def test_every_kind_of_pixel_comes_back(mixed_capture, round_trip):
+    assert round_trip(mixed_capture.store)["pixel_count"] == mixed_capture.pixel_count()
+
+
 def test_every_lens_comes_back(pack_views, round_trip):
     views = [View(f"{name}.png", 40, 20, keys=keys) for name, keys in LENSES.items()]
     info = round_trip(pack_views(views).store)
@@ -102,7 +100,7 @@ def test_masks_depth_and_the_scene_come_back(pack_views, round_trip, tmp_path):
         View("d.png", 300, 20, mask=~mask, keys=LENSES["fisheye circle"]),
         View("e.png", 40, 20, keys=LENSES["fisheye circle"] | {"time": 0.25, "near": 2}),
     ]
-    positions = random.normal(size=(50, 3)) + (500_000, 4_000_000, 0)
+    positions = random.normal((500_000, 4_000_000, 0), size=(50, 3))
     colors = random.integers(256, size=(50, 3))
     capture = pack_views(
         views,

@@ -158,8 +158,9 @@ def test_a_lone_camera_with_any_lens_looks_to_the_right(pack_views, preview, len
     for panel in (page.above, page.side):
         assert color_at(panel, (0, 0)) == SPLIT_COLORS["train"]
         low, high = blue_places(panel).min(axis=0), blue_places(panel).max(axis=0)
-        assert -4 < low[0] < 0 and 15 < high[0] < 50
-        assert low[1] < -4 and high[1] > 4
+        assert -4 < low[0] < 0
+        assert 15 < high[0] < 50
+        assert low[1] < -4 < 4 < high[1]
 
 
 def test_cameras_in_one_place_look_each_its_own_way(pack_views, preview):
@@ -167,7 +168,8 @@ def test_cameras_in_one_place_look_each_its_own_way(pack_views, preview):
     views = [camera(f"{i}.png", (5, 5, 5), way) for i, way in enumerate(ways)]
     views[1].split = views[2].split = views[3].split = "test"
     places = blue_places(preview(pack_views(views).store).above)
-    assert places[:, 0].min() > 0 and places[:, 0].max() > 40
+    assert places[:, 0].min() > 0
+    assert places[:, 0].max() > 40
 
 
 def test_bounds_are_drawn_and_set_the_scale(pack_views, preview):
