@@ -98,8 +98,14 @@ def test_all_of_pngsuite(packer, tmp_path, real_data):
 
 @pytest.mark.parametrize(
     "layout",
-    [{}, {"order": ">"}, {"big": True}, {"planar": True}, {"tile": 16}]
-    + [{"tile": 16, "planar": True, "big": True, "order": ">"}],
+    [
+        {},
+        {"order": ">"},
+        {"big": True},
+        {"planar": True},
+        {"tile": 16},
+        {"tile": 16, "planar": True, "big": True, "order": ">"},
+    ],
     ids=str,
 )
 def test_tiff_keeps_its_samples(packer, tmp_path, layout):

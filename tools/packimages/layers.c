@@ -42,9 +42,11 @@ typedef struct search {
     const frame *view;
 } search;
 
+typedef char *lookup(file_finder *finder, const char *folder, const char *name);
+
 /* Takes `name`. An image is never its own mask. */
-static char *find_named(search *query, char *name) {
-    char *spelling = find_image(&query->finder, query->folder, name);
+static char *find_named(search *query, lookup *find, char *name) {
+    char *spelling = find(&query->finder, query->folder, name);
     char *path = spelling ? path_join(query->folder, spelling) : NULL;
     free(spelling);
     free(name);
@@ -55,9 +57,9 @@ static char *find_named(search *query, char *name) {
 }
 
 static char *find_by_name(search *query, const char *name) {
-    char *path = find_named(query, format_text("%s.png", name));
+    char *path = find_named(query, finder_find, format_text("%s.png", name));
     const int stem_length = (int)(path_extension(name) - name);
-    return path ? path : find_named(query, format_text("%.*s", stem_length, name));
+    return path ? path : find_named(query, find_image, format_text("%.*s", stem_length, name));
 }
 
 /* The only file with the same number, whatever its leading zeros. */
@@ -69,8 +71,8 @@ static char *find_by_number(search *query, const char *name) {
         return NULL;
     char *only = NULL;
     for (int width = snprintf(NULL, 0, "%" PRId64, number); width <= MAX_DIGITS; width++) {
-        char *path =
-            find_named(query, format_text("%.*s%0*" PRId64, folder_length, name, width, number));
+        char *path = find_named(query, find_image,
+                                format_text("%.*s%0*" PRId64, folder_length, name, width, number));
         if (path && only) {
             free(path);
             free(only);
