@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=built, help="the folder of the programs")
     parser.add_argument("--views", type=int, default=32, help="how many images (default 32)")
     parser.add_argument("--side", type=int, default=1024, help="their size (default 1024)")
-    parser.add_argument("--rounds", type=int, default=3, help="runs of each store (default 3)")
+    parser.add_argument("--rounds", type=int, default=2, help="runs of each store (default 2)")
     parser.add_argument("--budget", default="64M", help="too small for any store (default 64M)")
     parser.add_argument("--seconds", default="0.3", help="the length of a run (default 0.3)")
     arguments, bench_options = parser.parse_known_args()
