@@ -13,7 +13,7 @@ _PACKAGE = Path(__file__).resolve().parent
 
 
 def _compiled_file(relative: str) -> Path:
-    bundle = _PACKAGE / "_native"
+    bundle = _PACKAGE / "_bundled"
     if bundle.is_dir():
         root, remedy = bundle, "reinstall rayfeed"
     else:
