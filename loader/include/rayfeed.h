@@ -219,8 +219,7 @@ typedef struct rf_store_info {
     uint64_t pixel_count;
     uint64_t usable_pixels;
     uint64_t point_count;
-    /* A suggestion for rf_stream_options.world_transform. It moves and scales the scene's bounds,
-     * or without bounds the cameras, into the cube from -1 to 1. */
+    /* A suggestion for rf_stream_options.world_transform: rf_store_fit_box from -1 to 1. */
     double normalizing_transform[3][4];
 } rf_store_info;
 
@@ -233,6 +232,16 @@ RF_API void rf_store_close(rf_store *store);
 
 RF_API rf_status rf_store_get_info(const rf_store *store, rf_store_info *info);
 RF_API rf_status rf_store_get_scene(const rf_store *store, rf_scene *scene);
+
+typedef struct rf_box {
+    float min[3], max[3];
+} rf_box;
+
+/* A world_transform that moves and scales the scene's bounds, or without bounds the box around the
+ * cameras, so that they just fit into a box or a sphere. */
+RF_API rf_status rf_store_fit_box(const rf_store *store, const rf_box *box, double transform[3][4]);
+RF_API rf_status rf_store_fit_sphere(const rf_store *store, const double center[3], double radius,
+                                     double transform[3][4]);
 
 /* The name belongs to the store. */
 RF_API rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *image);
@@ -320,7 +329,10 @@ typedef struct rf_batch {
     /* [n], the direction's length before normalising. Pinhole, OpenCV, polynomial and FOV lenses
      * start from z = 1, so that distance = z-depth * direction_norm. The others give 1. */
     float *direction_norm;
-    float *depth; /* [n], z-depth in the units of `origin`; 0 for unknown */
+    float *depth;      /* [n], z-depth in the units of `origin`; 0 for unknown */
+    float *background; /* [n][3], what `color` was composited on; 0 with RF_BACKGROUND_NONE */
+    /* [n], 0 for a pixel of a view that is ignored or has no ray, and otherwise 1 */
+    uint8_t *mask;
 } rf_batch;
 
 #define RF_FIELD_ORIGIN 0x001U
@@ -332,8 +344,22 @@ typedef struct rf_batch {
 #define RF_FIELD_PIXEL_AREA 0x040U
 #define RF_FIELD_DIRECTION_NORM 0x080U
 #define RF_FIELD_DEPTH 0x100U
+#define RF_FIELD_BACKGROUND 0x200U
+#define RF_FIELD_MASK 0x400U
 #define RF_FIELDS_BASIC (RF_FIELD_ORIGIN | RF_FIELD_DIRECTION | RF_FIELD_COLOR)
-#define RF_FIELDS_ALL 0x1ffU
+#define RF_FIELDS_ALL 0x7ffU
+
+/* With a background, a batch's `color` is alpha * colour + (1 - alpha) * background. */
+typedef enum rf_background_kind {
+    RF_BACKGROUND_NONE = 0,
+    RF_BACKGROUND_FIXED = 1,
+    RF_BACKGROUND_RANDOM = 2 /* another for each ray, by its number, the seed and the rank */
+} rf_background_kind;
+
+typedef struct rf_background {
+    rf_background_kind kind;
+    float color[3]; /* the fixed one */
+} rf_background;
 
 /* A convenience: allocates the chosen fields for `capacity` rays and sets the others to NULL.
  * This memory is not part of any stream's budget. */
@@ -351,8 +377,8 @@ RF_API rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_ba
  *
  * 1. Every usable pixel of the chosen images comes once in each epoch, across all ranks together.
  * 2. The capture is covered evenly, coarse to fine, wherever in an epoch training stops.
- * 3. Ray number n depends on the store, the images, disregard_mask, the seed, the segment size
- *    (which follows from the budget), the rank and the world size, and on nothing else.
+ * 3. Ray number n depends on the store, the images, disregard_mask, patch_size, the seed, the
+ *    segment size (which follows from the budget), the rank and the world size, and nothing else.
  * 4. A checkpoint resumes exactly, at a cost that does not grow with the length of the run.
  */
 typedef struct rf_stream rf_stream;
@@ -398,9 +424,20 @@ typedef struct rf_stream_options {
     /* Rows of a 3x4 matrix that turns, moves and uniformly scales the world. It is applied in
      * double precision. NULL keeps the dataset's own coordinates. */
     const double *world_transform;
+
+    rf_background background;
+
+    /* From 2 to RF_MAX_PATCH_SIZE: the rays come as squares of that side, each row by row, and no
+     * square holds an ignored pixel. In place of promise 1, the images are cut into cells of about
+     * that side, and each cell with room for a square gives one in each epoch, at a random place.
+     * Opening reads the masks. */
+    uint32_t patch_size;
+    uint32_t reserved;
 } rf_stream_options;
 
-/* What a budget buys. */
+#define RF_MAX_PATCH_SIZE 64
+
+/* What a budget buys. For a stream of views, these and the statistics count views as rays. */
 typedef struct rf_plan {
     size_t size;
     uint64_t budget_bytes;     /* the cap in force */
@@ -456,6 +493,17 @@ RF_API void rf_stream_close(rf_stream *stream);
 RF_API rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
                                 void *cuda_stream);
 
+/* Sleeps until `count` rays can be taken without waiting, or as many as the ring can offer at once,
+ * but for at most `seconds`. Then `ready` is as ready_rays in the statistics. */
+RF_API rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64_t *ready);
+
+/* Gives images of the stream new poses and intrinsics, in the dataset's coordinates and at the
+ * stored size, from the next batch on. `images` are indices in the store; NULL is all of the
+ * stream's, in ascending order. The same pixels come as before; one that has no ray any more gets a
+ * zero direction. Checkpoints do not hold cameras. A refused call changes nothing. Blocks. */
+RF_API rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images,
+                                       const rf_camera *cameras, uint32_t count, void *cuda_stream);
+
 /* Makes ray number `position` the next. Positions count on through the epochs, below 2^62. */
 RF_API rf_status rf_stream_seek(rf_stream *stream, uint64_t position);
 
@@ -482,27 +530,75 @@ RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoi
 RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
                                    uint32_t flags);
 
-/* ---- The rays of a view --------------------------------------------------------------------- */
+/* ---- Whole views ---------------------------------------------------------------------------- */
+
+/* A view comes as a batch with a row for each pixel, row by row. Its `pixel` counts from the corner
+ * of the whole view, and a pixel for which the lens has no ray has a zero direction.
+ *
+ * Downscaling by N averages blocks of N x N pixels, weighted by alpha, and drops the fewer than N
+ * columns and rows that are left over. Undistorting resamples bilinearly to a pinhole camera of the
+ * same size and principal point, whose focal lengths grow if that is needed to leave no empty
+ * border. Either way, a pixel is ignored if any that it is made of is, and depth is the nearest. */
+
+#define RF_MAX_DOWNSCALE 64
+
+typedef struct rf_view_options {
+    size_t size;
+    uint32_t downscale; /* 0 is 1 */
+    uint32_t undistort;
+    /* After those two: a rectangle at a random place, or as much as the view has. 0 for all. */
+    uint32_t crop_width, crop_height;
+    uint32_t in_order; /* non-zero: by index, not shuffled */
+    uint32_t reserved;
+} rf_view_options;
+
+typedef struct rf_view_info {
+    size_t size;
+    /* Of just the pixels that come, after the world transform: K, pose, width and height. */
+    rf_camera camera;
+    rf_rect rect;   /* where they lie in the whole view */
+    uint32_t image; /* the index in the store */
+    uint32_t reserved;
+} rf_view_info;
+
+/* Opens a stream of views or crops, for splatting and mesh fitting. Each chosen image comes once in
+ * each epoch, across all ranks together, in an order that does not depend on the budget. The budget
+ * must hold the stored pixels of one view or crop; what is left prefetches further ones.
+ * The rf_stream calls work on it, but for next and march. Both options may be NULL. */
+RF_API rf_status rf_stream_open_views(rf_store *store, const rf_stream_options *options,
+                                      const rf_view_options *views, rf_stream **stream);
+
+/* Describes the next view, so that its arrays can be sized. Does not block. */
+RF_API rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info);
+
+/* Fills `batch`, which has room for `capacity` rows, with that view. Otherwise as rf_stream_next.
+ */
+RF_API rf_status rf_stream_next_view(rf_stream *stream, size_t capacity, const rf_batch *batch,
+                                     void *cuda_stream);
 
 typedef struct rf_view_request {
     size_t size;
     rf_device device;
+    uint32_t downscale, undistort; /* as in rf_view_options */
     uint32_t reserved;
-    rf_rect rect;                  /* all zeros for the whole view */
+    rf_rect rect;                  /* after those two; all zeros for the whole view */
     const double *world_transform; /* as in rf_stream_options */
-    uint8_t
-        *mask; /* optional, on the device: 255 for each pixel that a stream would give, else 0 */
+    rf_background background;      /* not a random one */
 } rf_view_request;
 
-/* Fills `batch` with the rays and true pixels of a stored view, row by row, for evaluation. A pixel
- * for which the lens has no ray gets a zero direction. It needs no stream and no device memory, so
- * another thread may call it while training runs. Blocks. `request` may be NULL. */
+/* Describes what rf_store_view_rays would give. */
+RF_API rf_status rf_store_view_info(const rf_store *store, uint32_t index,
+                                    const rf_view_request *request, rf_view_info *info);
+
+/* Fills `batch` with the rays and true pixels of one stored view, for evaluation. It needs no
+ * stream and no device memory, so another thread may call it while training runs. Blocks. `request`
+ * may be NULL. */
 RF_API rf_status rf_store_view_rays(const rf_store *store, uint32_t index,
                                     const rf_view_request *request, const rf_batch *batch,
                                     void *cuda_stream);
 
-/* The same for any camera, for a viewer. `image`, `color`, `alpha` and `depth` are not written.
- * Queues a kernel and returns. */
+/* The same for any camera, for a viewer. `image`, `color`, `alpha`, `depth` and `background` are
+ * not written. Queues a kernel and returns. */
 RF_API rf_status rf_camera_rays(const rf_camera *camera, const rf_view_request *request,
                                 const rf_batch *batch, void *cuda_stream);
 
@@ -531,10 +627,6 @@ typedef struct rf_grid rf_grid;
 #define RF_MAX_GRID_LEVELS 16
 #define RF_MAX_GRID_SIDE 8192
 #define RF_MAX_GRID_CELLS ((uint64_t)1 << 32) /* in all levels together */
-
-typedef struct rf_box {
-    float min[3], max[3];
-} rf_box;
 
 typedef struct rf_grid_options {
     size_t size;
@@ -697,7 +789,7 @@ RF_API rf_status rf_march(rf_marcher *marcher, const rf_grid *grid, const rf_ray
  * marcher's max_rays, and advances the stream by just those. So the ray count follows the grid, no
  * ray is dropped, and resume stays exact. `batch` needs origin and direction, and room for
  * max_rays; its rows past result->ray_count are undefined. Jitter is keyed by the rays' numbers in
- * the stream. As a rule it reads back one count. */
+ * the stream. As a rule it reads back one count. It would cut patches, and refuses them. */
 RF_API rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid *grid,
                                  const rf_march_options *options, const rf_batch *batch,
                                  const rf_samples *samples, rf_march_result *result,
