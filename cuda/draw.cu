@@ -7,8 +7,7 @@ static __global__ void __launch_bounds__(block_threads)
     draw_rays(const __grid_constant__ rf_draw draw) {
     const uint32_t ray = blockIdx.x * block_threads + threadIdx.x;
     if (ray < draw.count)
-        rf_expand_record(&draw.layout, rf_drawn_record(&draw, ray), draw.views, &draw.batch,
-                         draw.row + ray);
+        rf_write_drawn(&draw, ray, rf_drawn_record(&draw, ray));
 }
 
 cudaError_t rf_load_draw(void) {

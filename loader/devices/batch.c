@@ -1,4 +1,6 @@
 /* Allocates and copies batches, for programs that have no arrays of their own. */
+#include "devices/batch.h"
+
 #include <string.h>
 
 #include "base/error.h"
@@ -12,7 +14,8 @@ static const struct {
     {offsetof(rf_batch, color), 12},     {offsetof(rf_batch, alpha), 4},
     {offsetof(rf_batch, image), 4},      {offsetof(rf_batch, pixel), 8},
     {offsetof(rf_batch, pixel_area), 4}, {offsetof(rf_batch, direction_norm), 4},
-    {offsetof(rf_batch, depth), 4},
+    {offsetof(rf_batch, depth), 4},      {offsetof(rf_batch, background), 12},
+    {offsetof(rf_batch, mask), 1},
 };
 #define FIELD_COUNT (sizeof layouts / sizeof *layouts)
 #define MAX_RAYS (SIZE_MAX / 16)
@@ -23,13 +26,33 @@ static void *array_of(const rf_batch *batch, size_t field) {
     return array;
 }
 
+static void set_array(rf_batch *batch, size_t field, void *array) {
+    memcpy((char *)batch + layouts[field].offset, &array, sizeof array);
+}
+
+uint32_t rf_batch_fields(const rf_batch *batch) {
+    uint32_t fields = 0;
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        fields |= array_of(batch, field) ? 1U << field : 0;
+    return fields;
+}
+
+rf_batch rf_batch_from_row(const rf_batch *batch, size_t row) {
+    rf_batch rest = *batch;
+    for (size_t field = 0; field < FIELD_COUNT; field++)
+        if (array_of(batch, field))
+            set_array(&rest, field,
+                      (char *)array_of(batch, field) + row * layouts[field].ray_bytes);
+    return rest;
+}
+
 static rf_status alloc_fields(rf_device device, size_t capacity, uint32_t fields, size_t their_size,
                               rf_batch *batch) {
     for (size_t field = 0; field < FIELD_COUNT; field++) {
         void *array = NULL;
         if (fields >> field & 1 && layouts[field].offset < their_size)
             RF_TRY(rf_device_alloc(device, capacity * layouts[field].ray_bytes, &array));
-        memcpy((char *)batch + layouts[field].offset, &array, sizeof array);
+        set_array(batch, field, array);
     }
     return RF_OK;
 }

@@ -83,8 +83,7 @@ static rf_status draw(const rf_draw *work, void *queue) {
             __builtin_prefetch(records[i]);
         }
         for (uint32_t i = 0; i < count; i++)
-            rf_expand_record(&work->layout, records[i], work->views, &work->batch,
-                             work->row + done + i);
+            rf_write_drawn(work, done + i, records[i]);
     }
     return RF_OK;
 }

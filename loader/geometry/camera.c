@@ -131,8 +131,10 @@ rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera) {
     return RF_OK;
 }
 
+const rf_world rf_same_world = {.matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, .scale = 1};
+
 rf_status rf_world_init(rf_world *world, const double *rows) {
-    *world = (rf_world){.matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}, .scale = 1};
+    *world = rf_same_world;
     if (!rows)
         return RF_OK;
     memcpy(world->matrix, rows, sizeof world->matrix);
@@ -187,6 +189,19 @@ static float widest_radius(const rf_view *view, const rf_camera *camera) {
     return radius;
 }
 
+void rf_move_pose(const rf_world *world, const rf_camera *camera, double moved[3][4]) {
+    const double(*pose)[4] = camera->camera_to_world;
+    const double axis_length = world->scale * sqrt(column_product(pose, 2, 2));
+    for (int row = 0; row < 3; row++) {
+        const double *m = world->matrix[row];
+        for (int column = 0; column < 4; column++) {
+            const double turned =
+                m[0] * pose[0][column] + m[1] * pose[1][column] + m[2] * pose[2][column];
+            moved[row][column] = column == 3 ? turned + m[3] : turned / axis_length;
+        }
+    }
+}
+
 rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
     rf_view view = {
         .inverse_fx = (float)(1 / camera->fx),
@@ -197,17 +212,10 @@ rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
         .lens = camera->lens,
     };
 
-    /* Directions are normalised in the end, so the axes may shed their scale. */
-    const double(*pose)[4] = camera->camera_to_world;
-    const double axis_length = world->scale * sqrt(column_product(pose, 2, 2));
-    for (int row = 0; row < 3; row++) {
-        const double *m = world->matrix[row];
-        for (int column = 0; column < 4; column++) {
-            const double turned =
-                m[0] * pose[0][column] + m[1] * pose[1][column] + m[2] * pose[2][column];
-            view.pose[row][column] = (float)(column == 3 ? turned + m[3] : turned / axis_length);
-        }
-    }
+    double pose[3][4];
+    rf_move_pose(world, camera, pose);
+    for (int i = 0; i < 12; i++)
+        view.pose[i / 4][i % 4] = (float)pose[i / 4][i % 4];
 
     float terms[TERM_COUNT] = {0};
     bool distorts = false;

@@ -10,6 +10,8 @@ typedef struct rf_world {
     double scale;
 } rf_world;
 
+extern const rf_world rf_same_world;
+
 /* `rows` is a 3x4 matrix that turns, moves and scales, or NULL for the identity. */
 rf_status rf_world_init(rf_world *world, const double *rows);
 
@@ -18,6 +20,9 @@ rf_status rf_cameras_check(const rf_camera *cameras, uint32_t count);
 
 /* Fails unless the rectangle lies within the camera's image. */
 rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera);
+
+/* A checked camera's pose in the transformed world. Its axes shed their scale. */
+void rf_move_pose(const rf_world *world, const rf_camera *camera, double moved[3][4]);
 
 /* The view of a checked camera. Its image and depth scale are 0. */
 rf_view rf_view_of(const rf_camera *camera, const rf_world *world);

@@ -4,12 +4,6 @@
 
 #include "geometry/lens.h"
 
-/* What a pixel holds, in the units of a batch. */
-typedef struct rf_texel {
-    rf_vec3 color;
-    float alpha, depth;
-} rf_texel;
-
 RF_SHARED void rf_store_vec3(float *array, size_t row, rf_vec3 v) {
     array[3 * row] = v.x;
     array[3 * row + 1] = v.y;
@@ -67,21 +61,6 @@ RF_SHARED void rf_write_ray(const rf_batch *batch, size_t row, const rf_view *vi
             found ? rf_pixel_pitch(view, unit, u, v, 1, 0) * rf_pixel_pitch(view, unit, u, v, 0, 1)
                   : 0;
     }
-}
-
-RF_SHARED void rf_write_texel(const rf_batch *batch, size_t row, const rf_texel *texel) {
-    if (batch->color)
-        rf_store_vec3(batch->color, row, texel->color);
-    if (batch->alpha)
-        batch->alpha[row] = texel->alpha;
-    if (batch->depth)
-        batch->depth[row] = texel->depth;
-}
-
-/* A depth sample in world units. Anything but a positive, finite number means unknown. */
-RF_SHARED float rf_scaled_depth(float sample, float scale) {
-    const float depth = sample * scale;
-    return depth > 0 && depth < INFINITY ? depth : 0;
 }
 
 #endif

@@ -13,6 +13,10 @@ RF_SHARED rf_vec3 rf_vec3_of(float x, float y, float z) {
     return v;
 }
 
+RF_SHARED rf_vec3 rf_sum(rf_vec3 a, rf_vec3 b) {
+    return rf_vec3_of(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
 RF_SHARED rf_vec3 rf_difference(rf_vec3 a, rf_vec3 b) {
     return rf_vec3_of(a.x - b.x, a.y - b.y, a.z - b.z);
 }

@@ -7,11 +7,13 @@
 #include "kernels/exchange.h"
 #include "kernels/march.h"
 #include "kernels/rays.h"
+#include "kernels/resample.h"
 #include "kernels/unseen.h"
 #include "kernels/update.h"
 
 #define RF_FOR_EACH_KERNEL(X)                                                                      \
     X(rect_rays)                                                                                   \
+    X(view_pixels)                                                                                 \
     X(chosen_rays)                                                                                 \
     X(clip_rays)                                                                                   \
     X(fill_grid)                                                                                   \

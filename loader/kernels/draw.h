@@ -11,19 +11,25 @@ typedef struct rf_draw {
     const uint32_t *ring;
     const rf_view *views;
     rf_record_layout layout;
-    uint32_t capacity;  /* of the ring, in records */
+    uint32_t group;     /* the records of a patch, which stay together; or 1 */
+    uint32_t capacity;  /* of the ring, in groups */
     uint32_t start;     /* where the segment starts in the ring; it may wrap around */
-    rf_shuffle shuffle; /* of the segment's records */
+    rf_shuffle shuffle; /* of the segment's groups */
     uint64_t key;
     uint64_t begin;        /* the number of the segment's first ray */
     uint32_t first, count; /* of the rays to draw, counted from `begin` */
     size_t row;            /* of the batch, for the first of them */
+    rf_backdrop backdrop;
     rf_batch batch;
 } rf_draw;
 
 /* Rays past the segment's end go through it again under a new key, as a resident share does. */
 RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
-    uint32_t index = draw->first + ray;
+    uint32_t index = draw->first + ray, member = 0;
+    if (draw->group > 1) {
+        member = index % draw->group;
+        index /= draw->group;
+    }
     uint64_t begin = draw->begin;
     if (index >= draw->shuffle.count) {
         begin += index - index % draw->shuffle.count;
@@ -31,7 +37,13 @@ RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
     }
     uint32_t slot = draw->start + rf_shuffle_at(&draw->shuffle, rf_mix(draw->key, begin), index);
     slot -= slot >= draw->capacity ? draw->capacity : 0;
-    return draw->ring + (size_t)slot * draw->layout.words;
+    return draw->ring + ((size_t)slot * draw->group + member) * draw->layout.words;
+}
+
+RF_SHARED void rf_write_drawn(const rf_draw *draw, uint32_t ray, const uint32_t *record) {
+    const size_t row = draw->row + ray;
+    const rf_texel texel = rf_expand_record(&draw->layout, record, draw->views, &draw->batch, row);
+    rf_write_texel(&draw->batch, row, &texel, &draw->backdrop, draw->begin + draw->first + ray);
 }
 
 #endif

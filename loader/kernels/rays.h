@@ -9,15 +9,14 @@ typedef struct rf_rect_rays_args {
     rf_view view;
     rf_rect rect;
     rf_batch batch;
-    uint8_t *has_ray;
 } rf_rect_rays_args;
 
 RF_SHARED void rf_rect_rays_kernel(const rf_rect_rays_args *args, uint64_t row) {
     const uint32_t x = args->rect.x + (uint32_t)row % args->rect.width;
     const uint32_t y = args->rect.y + (uint32_t)row / args->rect.width;
     rf_write_ray(&args->batch, row, &args->view, x, y);
-    if (args->has_ray)
-        args->has_ray[row] = rf_pixel_has_ray(&args->view, x, y) ? 255 : 0;
+    if (args->batch.mask)
+        args->batch.mask[row] = rf_pixel_has_ray(&args->view, x, y);
 }
 
 typedef struct rf_chosen_rays_args {

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-#include "geometry/ray.h"
+#include "kernels/texel.h"
 
 typedef struct rf_record_layout {
     uint8_t words; /* of 32 bits */
@@ -29,13 +29,9 @@ RF_SHARED uint32_t rf_take_bits(uint64_t *bits, uint32_t count) {
     return taken;
 }
 
-/* An 8-bit sample repeats its byte: v * 257 / 65535 is exactly v / 255. */
-RF_SHARED float rf_sample_value(uint32_t high, uint32_t low) {
-    return (float)((high & 255) << 8 | (low & 255)) / 65535.0f;
-}
-
-RF_SHARED void rf_expand_record(const rf_record_layout *layout, const uint32_t *record,
-                                const rf_view *views, const rf_batch *batch, size_t row) {
+/* Writes the ray's fields, and returns the pixel. */
+RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32_t *record,
+                                    const rf_view *views, const rf_batch *batch, size_t row) {
     uint64_t place = (uint64_t)record[1] << 32 | record[0];
     uint32_t x = rf_take_bits(&place, 8), y = rf_take_bits(&place, 8);
     x |= rf_take_bits(&place, layout->column_bits) << 8;
@@ -47,13 +43,13 @@ RF_SHARED void rf_expand_record(const rf_record_layout *layout, const uint32_t *
     float depth = 0;
     if (layout->has_depth)
         memcpy(&depth, &record[layout->words - 1], sizeof depth);
-    const rf_texel texel = {rf_vec3_of(rf_sample_value(high >> 8, low >> 8),
-                                       rf_sample_value(high >> 16, low >> 16),
-                                       rf_sample_value(high >> 24, low >> 24)),
-                            layout->has_alpha ? rf_sample_value(high, low) : 1,
-                            layout->has_depth ? rf_scaled_depth(depth, view->depth_scale) : 0};
+    const rf_texel texel = {
+        rf_vec3_of(rf_sample_value(high >> 8, low >> 8), rf_sample_value(high >> 16, low >> 16),
+                   rf_sample_value(high >> 24, low >> 24)),
+        layout->has_alpha ? rf_sample_value(high, low) : 1,
+        layout->has_depth ? rf_scaled_depth(depth, view->depth_scale) : 0, true};
     rf_write_ray(batch, row, view, x, y);
-    rf_write_texel(batch, row, &texel);
+    return texel;
 }
 
 #endif

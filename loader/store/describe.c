@@ -14,8 +14,13 @@ static uint64_t covered_pixels(const rf_disk_tile *tiles, uint32_t count, rf_cov
     return pixels;
 }
 
-static void suggest_transform(const rf_store *store, double transform[3][4]) {
-    double centre[3], radius = 0;
+/* The scene's bounds, or else the box around the cameras. */
+typedef struct extent {
+    double centre[3], half[3];
+} extent;
+
+static extent extent_of(const rf_store *store) {
+    extent box;
     for (int axis = 0; axis < 3; axis++) {
         double low = store->scene->bounds_min[axis], high = store->scene->bounds_max[axis];
         if (!(store->scene->flags & RF_SCENE_HAS_BOUNDS)) {
@@ -26,14 +31,52 @@ static void suggest_transform(const rf_store *store, double transform[3][4]) {
                 high = fmax(high, store->images[i].camera.camera_to_world[axis][3]);
             }
         }
-        centre[axis] = (low + high) / 2;
-        radius = fmax(radius, (high - low) / 2);
+        box.centre[axis] = (low + high) / 2;
+        box.half[axis] = (high - low) / 2;
     }
-    const double scale = radius > 1e-12 ? 1 / radius : 1;
+    return box;
+}
+
+/* `size` is the scene's, in units of the room that it is to fill. A single point is not scaled. */
+static void move_and_scale(const extent *scene, double size, const double to[3],
+                           double transform[3][4]) {
+    const double scale = size > 1e-12 ? 1 / size : 1;
+    memset(transform, 0, sizeof(double[3][4]));
     for (int axis = 0; axis < 3; axis++) {
         transform[axis][axis] = scale;
-        transform[axis][3] = 0 - scale * centre[axis];
+        transform[axis][3] = to[axis] - scale * scene->centre[axis];
     }
+}
+
+rf_status rf_store_fit_box(const rf_store *store, const rf_box *box, double transform[3][4]) {
+    RF_REQUIRE(store);
+    RF_REQUIRE(box);
+    RF_REQUIRE(transform);
+    const extent scene = extent_of(store);
+    double centre[3], size = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double low = box->min[axis], high = box->max[axis];
+        if (!(low < high && isfinite(high - low)))
+            return RF_FAIL(RF_ERROR_ARGUMENT,
+                           "the box runs from %g to %g; it must be finite and rise", low, high);
+        centre[axis] = (low + high) / 2;
+        size = fmax(size, 2 * scene.half[axis] / (high - low));
+    }
+    move_and_scale(&scene, size, centre, transform);
+    return RF_OK;
+}
+
+rf_status rf_store_fit_sphere(const rf_store *store, const double center[3], double radius,
+                              double transform[3][4]) {
+    RF_REQUIRE(store);
+    RF_REQUIRE(center);
+    RF_REQUIRE(transform);
+    if (!(radius > 0 && isfinite(radius + center[0] + center[1] + center[2])))
+        return RF_FAIL(RF_ERROR_ARGUMENT, "the sphere needs a finite centre and a positive radius");
+    const extent scene = extent_of(store);
+    const double half_diagonal = hypot(hypot(scene.half[0], scene.half[1]), scene.half[2]);
+    move_and_scale(&scene, half_diagonal / radius, center, transform);
+    return RF_OK;
 }
 
 rf_status rf_store_get_info(const rf_store *store, rf_store_info *info) {
@@ -50,7 +93,7 @@ rf_status rf_store_get_info(const rf_store *store, rf_store_info *info) {
     for (uint32_t i = 0; i < store->image_count; i++)
         ours.pixel_count +=
             (uint64_t)store->images[i].camera.width * store->images[i].camera.height;
-    suggest_transform(store, ours.normalizing_transform);
+    RF_TRY(rf_store_fit_box(store, &(rf_box){{-1, -1, -1}, {1, 1, 1}}, ours.normalizing_transform));
     return RF_WRITE_STRUCT(rf_store_info, info, &ours);
 }
 
@@ -94,11 +137,4 @@ rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *im
     for (uint32_t i = 0; i < tile_count; i++)
         ours.stored_bytes += tiles[i].level_end[RF_LEVELS - 1];
     return RF_WRITE_STRUCT(rf_image, image, &ours);
-}
-
-rf_view rf_store_view(const rf_store *store, uint32_t image, const rf_world *world) {
-    rf_view view = rf_view_of(&store->images[image].camera, world);
-    view.image = image;
-    view.depth_scale = (float)(world->scale * store->images[image].depth_scale);
-    return view;
 }

@@ -58,9 +58,7 @@ rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const 
         return RF_OUT_OF_MEMORY("a mask");
     mask->tile_count = tile_count;
 
-    rf_world world;
-    (void)rf_world_init(&world, NULL);
-    const rf_view view = rf_view_of(&record->camera, &world);
+    const rf_view view = rf_view_of(&record->camera, &rf_same_world);
     for (uint32_t tile = 0; tile < tile_count; tile++) {
         const rf_tile_shape shape = rf_tile_shape_of(record, tile);
         rf_tile_mask bitmaps;

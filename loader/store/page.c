@@ -52,13 +52,13 @@ static void take_runs(rf_page_reader *reader, uint32_t tile, uint32_t pixels,
 }
 
 /* With no coarser level at hand, each pixel is predicted by the one before it. */
-static void put_patch(const rf_patch *patch, uint8_t *const runs[RF_PAGE_PARTS]) {
-    rf_subtract_green(patch->planes, patch->pixels);
+static void put_level(const rf_level_pixels *decoded, uint8_t *const runs[RF_PAGE_PARTS]) {
+    rf_subtract_green(decoded->planes, decoded->pixels);
     for (int plane = 0; plane < RF_PLANES; plane++)
-        for (uint32_t i = 0; runs[plane] && i < patch->pixels; i++)
-            runs[plane][i] = patch->planes[plane][i] - (i ? patch->planes[plane][i - 1] : 0);
-    if (patch->covered && runs[COVERAGE_PART])
-        memcpy(runs[COVERAGE_PART], patch->covered, patch->pixels);
+        for (uint32_t i = 0; runs[plane] && i < decoded->pixels; i++)
+            runs[plane][i] = decoded->planes[plane][i] - (i ? decoded->planes[plane][i - 1] : 0);
+    if (decoded->covered && runs[COVERAGE_PART])
+        memcpy(runs[COVERAGE_PART], decoded->covered, decoded->pixels);
 }
 
 static rf_status gather_tiles(rf_page_reader *writer, const rf_disk_page *page, uint8_t *prefix) {
@@ -66,13 +66,13 @@ static rf_status gather_tiles(rf_page_reader *writer, const rf_disk_page *page, 
     for (uint32_t i = 0; i < page->tile_count; i++) {
         const uint32_t tile = store->page_tiles[page->first + i];
         const rf_disk_tile *entry = &store->tiles[tile];
-        rf_patch patch;
+        rf_level_pixels decoded;
         uint8_t *runs[RF_PAGE_PARTS];
         RF_TRY(rf_file_read(store->fd, store->path, prefix, entry->level_end[page->level],
                             entry->offset));
-        RF_TRY(rf_tile_decode_level(writer->coder, store, tile, prefix, page->level, &patch));
-        take_runs(writer, tile, patch.pixels, runs);
-        put_patch(&patch, runs);
+        RF_TRY(rf_tile_decode_level(writer->coder, store, tile, prefix, page->level, &decoded));
+        take_runs(writer, tile, decoded.pixels, runs);
+        put_level(&decoded, runs);
     }
     return RF_OK;
 }
@@ -108,19 +108,19 @@ rf_status rf_page_decode(rf_coder *coder, const rf_store *store, const rf_disk_p
     return RF_OK;
 }
 
-void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_patch *patch) {
+void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_level_pixels *decoded) {
     const rf_tile_shape shape = rf_store_tile_shape(reader->store, tile);
     const uint32_t pixels = rf_level_shape_of(&shape, reader->level).pixels;
     uint8_t *runs[RF_PAGE_PARTS];
     take_runs(reader, tile, pixels, runs);
-    if (!patch)
+    if (!decoded)
         return;
 
     rf_level_positions(&shape, reader->level, reader->coder->positions);
-    *patch = (rf_patch){
+    *decoded = (rf_level_pixels){
         .pixels = pixels, .positions = reader->coder->positions, .covered = runs[COVERAGE_PART]};
     for (int plane = 0; plane < RF_PLANES; plane++) {
-        uint8_t *run = patch->planes[plane] = runs[plane];
+        uint8_t *run = decoded->planes[plane] = runs[plane];
         uint8_t value = 0;
         for (uint32_t i = 0; run && i < pixels; i++)
             run[i] = value += run[i];

@@ -28,7 +28,8 @@ typedef struct rf_page_reader {
 rf_status rf_page_decode(rf_coder *coder, const rf_store *store, const rf_disk_page *page,
                          const uint8_t *bytes, rf_page_reader *reader);
 
-/* Steps over `tile`, which must be the page's next, and gives its pixels unless `patch` is NULL. */
-void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_patch *patch);
+/* Steps over `tile`, which must be the page's next, and gives its pixels unless `decoded` is NULL.
+ */
+void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_level_pixels *decoded);
 
 #endif

@@ -48,8 +48,6 @@ rf_status rf_store_check_pages(const rf_store *store);
 /* Fails unless `index` is an image, and with `decodable` one that this release can decode. */
 rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool decodable);
 
-rf_view rf_store_view(const rf_store *store, uint32_t image, const rf_world *world);
-
 #define RF_DAMAGED(store, format, ...)                                                             \
     RF_FAIL(RF_ERROR_DAMAGED, "%s: damaged: " format "; copy or pack it again", (store)->path,     \
             __VA_ARGS__)

@@ -134,13 +134,18 @@ static void merge_level(const level_planes *at) {
             rf_lattice_merge(&at->shape, at->known[plane], at->added[plane], at->lattice[plane]);
 }
 
+static bool read_mask(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
+                      const rf_disk_tile *entry, const uint8_t *bytes) {
+    return !entry->mask_bytes ||
+           rf_chunk_read(coder->decompressor, bytes, entry->mask_bytes, rf_mask_seed(image, tile),
+                         &coder->mask, sizeof coder->mask);
+}
+
 /* Decodes the mask and the levels up to `last`, which is left unmerged in `at`. */
 static bool decode_prefix(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
                           const rf_disk_tile *entry, const uint8_t *bytes, uint32_t last,
                           level_planes *at) {
-    if (entry->mask_bytes &&
-        !rf_chunk_read(coder->decompressor, bytes, entry->mask_bytes, rf_mask_seed(image, tile),
-                       &coder->mask, sizeof coder->mask))
+    if (!read_mask(coder, image, tile, entry, bytes))
         return false;
 
     const rf_tile_shape shape = rf_tile_shape_of(image, tile);
@@ -159,30 +164,42 @@ static bool decode_prefix(rf_coder *coder, const rf_disk_image *image, uint32_t 
     }
 }
 
+static rf_status damaged_tile(const rf_store *store, uint32_t tile) {
+    const rf_tile_shape shape = rf_store_tile_shape(store, tile);
+    return RF_DAMAGED(store, "the tile at (%u, %u) of image %u (%s) fails its checksum",
+                      shape.column * RF_TILE_SIDE, shape.row * RF_TILE_SIDE,
+                      store->tiles[tile].image, rf_image_name(store, rf_tile_image(store, tile)));
+}
+
 static rf_status decode_tile(rf_coder *coder, const rf_store *store, uint32_t tile,
                              const uint8_t *bytes, uint32_t last, level_planes *at) {
     const rf_disk_image *image = rf_tile_image(store, tile);
     if (decode_prefix(coder, image, tile - image->first_tile, &store->tiles[tile], bytes, last, at))
         return RF_OK;
-    const rf_tile_shape shape = rf_store_tile_shape(store, tile);
-    return RF_DAMAGED(store, "the tile at (%u, %u) of image %u (%s) fails its checksum",
-                      shape.column * RF_TILE_SIDE, shape.row * RF_TILE_SIDE,
-                      store->tiles[tile].image, rf_image_name(store, image));
+    return damaged_tile(store, tile);
+}
+
+rf_status rf_tile_decode_mask(rf_coder *coder, const rf_store *store, uint32_t tile,
+                              const uint8_t *bytes) {
+    const rf_disk_image *image = rf_tile_image(store, tile);
+    if (read_mask(coder, image, tile - image->first_tile, &store->tiles[tile], bytes))
+        return RF_OK;
+    return damaged_tile(store, tile);
 }
 
 rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t tile,
-                               const uint8_t *bytes, uint32_t level, rf_patch *patch) {
+                               const uint8_t *bytes, uint32_t level, rf_level_pixels *decoded) {
     level_planes at;
     RF_TRY(decode_tile(coder, store, tile, bytes, level, &at));
     rf_add_green(at.added, at.shape.pixels);
     const rf_tile_shape shape = rf_store_tile_shape(store, tile);
-    *patch = (rf_patch){.pixels = rf_level_positions(&shape, level, coder->positions),
-                        .positions = coder->positions};
+    *decoded = (rf_level_pixels){.pixels = rf_level_positions(&shape, level, coder->positions),
+                                 .positions = coder->positions};
     for (int plane = 0; plane < RF_PLANES; plane++)
-        patch->planes[plane] = at.added[plane];
+        decoded->planes[plane] = at.added[plane];
     if (store->tiles[tile].mask_bytes) {
-        look_up_coverage(coder, patch->pixels);
-        patch->covered = coder->covered;
+        look_up_coverage(coder, decoded->pixels);
+        decoded->covered = coder->covered;
     }
     return RF_OK;
 }

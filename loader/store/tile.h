@@ -25,12 +25,12 @@ RF_SHARED uint64_t rf_mask_seed(const rf_disk_image *image, uint32_t tile) {
 }
 
 /* One level of one tile, in the order of lattice.h. It points into a coder. */
-typedef struct rf_patch {
+typedef struct rf_level_pixels {
     uint32_t pixels;
     uint8_t *planes[RF_PLANES]; /* NULL for those that the image lacks */
     const uint16_t *positions;
     const uint8_t *covered; /* for each pixel a bit for each coverage; NULL if all are set */
-} rf_patch;
+} rf_level_pixels;
 
 /* Working memory for one thread. */
 typedef struct rf_coder {
@@ -62,9 +62,11 @@ rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uin
                                 rf_disk_tile *entry, rf_buffer *out);
 
 /* Decoding takes the tile's bytes from its offset to the end of the last level wanted.
- * Both leave the tile's mask in the coder, if it has one. */
+ * Each leaves the tile's mask in the coder, if it has one. */
+rf_status rf_tile_decode_mask(rf_coder *coder, const rf_store *store, uint32_t tile,
+                              const uint8_t *bytes);
 rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t tile,
-                               const uint8_t *bytes, uint32_t level, rf_patch *patch);
+                               const uint8_t *bytes, uint32_t level, rf_level_pixels *decoded);
 rf_status rf_tile_decode_whole(rf_coder *coder, const rf_store *store, uint32_t tile,
                                const uint8_t *bytes);
 

@@ -20,7 +20,7 @@ static uint64_t checksum_of(const saved_place *place) {
 }
 
 rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
-    RF_TRY(rf_stream_require(stream));
+    RF_TRY(rf_stream_require(stream, NULL));
     RF_REQUIRE(checkpoint);
     const rf_order_key *key = &stream->blueprint.order.key;
     saved_place place = {
@@ -43,7 +43,7 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
     const char *path = stream->store->path;
     if (memcmp(place->magic, MAGIC, sizeof place->magic) != 0 ||
         place->checksum != checksum_of(place) || place->rank >= place->world_size ||
-        place->segment_records == 0)
+        place->segment_records == 0 || place->segment_records > RF_MAX_SEGMENT_RAYS)
         return RF_FAIL(RF_ERROR_DAMAGED,
                        "%s: the checkpoint is damaged; give the 64 bytes from rf_stream_save",
                        path);
@@ -59,8 +59,8 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
                        path, place->position);
     if (place->selection_hash != stream->blueprint.selection.hash)
         return RF_FAIL(RF_ERROR_MISMATCH,
-                       "%s: the checkpoint was saved with other images or another use of the "
-                       "masks; open the stream as it was then",
+                       "%s: the checkpoint was saved with other images, another use of the "
+                       "masks, or for another kind of batch; open the stream as it was then",
                        path);
     return RF_OK;
 }
@@ -76,13 +76,13 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
             "of %u; give each rank its own, or restore with RF_RESTORE_APPROXIMATE",
             stream->store->path, key.rank, key.world_size, blueprint->order.key.rank,
             blueprint->order.key.world_size);
-    const uint64_t records = RF_MIN(blueprint->order.share, 2 * (uint64_t)key.segment_records);
+    rf_order_init(order, &blueprint->selection, &key);
+    const uint64_t records = blueprint->selection.of_views ? 0 : rf_ring_records(order);
     if (records > stream->ring.room)
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: the checkpoint needs a budget of %" PRIu64 " MiB; open the stream with "
                        "that, or restore with RF_RESTORE_APPROXIMATE",
                        stream->store->path, rf_budget_for(blueprint, records) >> 20);
-    rf_order_init(order, &blueprint->selection, &key);
     return RF_OK;
 }
 
@@ -90,13 +90,13 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
 static uint64_t nearest_position(const rf_order *order, const saved_place *place) {
     const uint64_t saved_share =
         RF_MAX(rf_share_of(order->selection, place->rank, place->world_size), 1);
-    const unsigned __int128 scaled =
-        (unsigned __int128)place->position * order->share / saved_share;
+    const unsigned __int128 scaled = (unsigned __int128)(place->position / order->group) *
+                                     order->share / saved_share * order->group;
     return (uint64_t)RF_MIN(scaled, RF_MAX_POSITION);
 }
 
 rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, uint32_t flags) {
-    RF_TRY(rf_stream_require(stream));
+    RF_TRY(rf_stream_require(stream, NULL));
     RF_REQUIRE(checkpoint);
     if (flags & ~RF_RESTORE_APPROXIMATE)
         return RF_FAIL(RF_ERROR_UNSUPPORTED,

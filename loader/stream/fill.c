@@ -1,7 +1,7 @@
 /* Fills a budget of samples from a stream. */
 #include "base/sized.h"
 #include "grid/march.h"
-#include "stream/stream.h"
+#include "stream/rays.h"
 
 /* More than fitted last time, so that one round nearly always decides. How many rays are tried
  * changes the cost, never the result. */
@@ -44,7 +44,12 @@ rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid 
     rf_march_args args;
     rf_batch arrays;
     RF_TRY(RF_WRITE_STRUCT(rf_march_result, result, &total));
-    RF_TRY(rf_stream_require(stream));
+    RF_TRY(rf_stream_require(stream, &rf_stream_of_rays));
+    if (stream->blueprint.order.group > 1)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "%s: filling a budget of samples would cut patches; use rf_stream_next and rf_march",
+            stream->store->path);
     RF_TRY(rf_march_prepare(marcher, grid, options, samples, &args));
     RF_REQUIRE(batch);
     RF_TRY(RF_READ_STRUCT(rf_batch, &arrays, batch));

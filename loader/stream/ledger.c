@@ -2,20 +2,23 @@
 
 #include "base/host.h"
 
+#define LONGEST_WAIT_SECONDS 1e9
+
 void rf_ledger_init(rf_ledger *ledger, uint32_t worker_count) {
     *ledger = (rf_ledger){.lock = PTHREAD_MUTEX_INITIALIZER,
                           .room = PTHREAD_COND_INITIALIZER,
-                          .progress = PTHREAD_COND_INITIALIZER,
                           .worker_count = worker_count};
+    pthread_condattr_t steady;
+    (void)pthread_condattr_init(&steady);
+    (void)pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    (void)pthread_cond_init(&ledger->progress, &steady);
+    (void)pthread_condattr_destroy(&steady);
 }
 
-void rf_ledger_reset(rf_ledger *ledger, const rf_order *order, uint64_t position) {
-    /* A resident share is the records of epoch 0, whichever epoch is drawn from them. */
-    const uint64_t begin = order->resident ? 0 : rf_segment_at(order, position).begin;
-    ledger->order = order;
-    ledger->cursor = rf_cursor_at(order, begin);
-    ledger->limit = begin + rf_ring_records(order);
-    ledger->filled = begin;
+void rf_ledger_reset(rf_ledger *ledger, rf_feed *feed) {
+    ledger->feed = feed;
+    ledger->limit = feed->position + feed->capacity;
+    ledger->filled = feed->position;
     ledger->awaited = UINT64_MAX;
     for (uint32_t worker = 0; worker < ledger->worker_count; worker++)
         ledger->owed[worker] = RF_NOTHING_OWED;
@@ -32,37 +35,54 @@ void rf_ledger_stop(rf_ledger *ledger, rf_status status) {
     (void)pthread_mutex_unlock(&ledger->lock);
 }
 
-/* A visit is cut short only by the limit or the end of the ring, as each piece costs a decode. */
+/* False if the job has no room for the visit. `used` is the part of its buffer that is taken. */
+static bool add_visit(rf_job *job, const rf_selection *selection, const rf_reader *reader,
+                      const rf_visit *visit, size_t *used) {
+    rf_extent extents[RF_UNIT_EXTENTS];
+    const uint32_t count = rf_unit_extents(selection, visit->level, visit->unit, extents);
+    if (job->items + visit->count > job->most_items || job->read_count + count > RF_JOB_READS)
+        return false;
+    size_t end = *used;
+    for (uint32_t i = 0; i < count; i++) {
+        rf_read *read = &job->reads[job->read_count + i];
+        *read = rf_read_of(reader, extents[i], job->buffer + end);
+        end += read->bytes;
+        if (end > job->buffer_bytes)
+            return false;
+    }
+    *used = end;
+    job->items += visit->count;
+    job->read_count += count;
+    job->reads_end[job->visit_count] = job->read_count;
+    job->visits[job->visit_count++] = *visit;
+    return true;
+}
+
+/* A visit is cut short only where it must be, as each piece costs a decode. */
 static void fill_job(rf_ledger *ledger, const rf_reader *reader, rf_job *job) {
-    rf_cursor *cursor = &ledger->cursor;
-    const uint32_t capacity = rf_ring_records(ledger->order);
-    const uint64_t end = RF_MIN(ledger->limit, rf_round_up(cursor->position + 1, capacity));
+    rf_feed *feed = ledger->feed;
+    const uint64_t end = RF_MIN(ledger->limit, rf_round_up(feed->position + 1, feed->capacity));
     size_t used = 0;
-    job->begin = cursor->position;
-    job->records = job->visit_count = 0;
-    while (cursor->position < end && job->visit_count < RF_JOB_VISITS) {
-        rf_visit visit = cursor->visit;
-        visit.count = (uint32_t)RF_MIN(visit.count, end - cursor->position);
-        const rf_extent extent = rf_unit_extent(ledger->order->selection, visit.level, visit.unit);
-        const rf_read read = rf_read_of(reader, extent, job->buffer + used);
-        if (job->records + visit.count > RF_JOB_RECORDS || used + read.bytes > job->buffer_bytes)
+    job->begin = feed->position;
+    job->items = job->visit_count = job->read_count = 0;
+    while (feed->position < end) {
+        rf_visit visit = feed->peek(feed);
+        visit.count = (uint32_t)RF_MIN(RF_MIN(visit.count, job->most_items), end - feed->position);
+        if (!add_visit(job, feed->selection, reader, &visit, &used))
             break;
-        job->visits[job->visit_count] = visit;
-        job->reads[job->visit_count++] = read;
-        job->records += visit.count;
-        used += read.bytes;
-        rf_cursor_advance(ledger->order, cursor, visit.count);
+        feed->advance(feed, visit.count);
+        feed->position += visit.count;
     }
     ledger->read_bytes += used;
-    ledger->read_count += job->visit_count;
+    ledger->read_count += job->read_count;
 }
 
 bool rf_ledger_claim(rf_ledger *ledger, uint32_t worker, const rf_reader *reader, bool wait,
                      rf_job *job) {
     (void)pthread_mutex_lock(&ledger->lock);
-    while (wait && !ledger->stopped && ledger->cursor.position >= ledger->limit)
+    while (wait && !ledger->stopped && ledger->feed->position >= ledger->limit)
         (void)pthread_cond_wait(&ledger->room, &ledger->lock);
-    const bool claimed = !ledger->stopped && ledger->cursor.position < ledger->limit;
+    const bool claimed = !ledger->stopped && ledger->feed->position < ledger->limit;
     if (claimed) {
         fill_job(ledger, reader, job);
         ledger->owed[worker] = RF_MIN(ledger->owed[worker], job->begin);
@@ -74,24 +94,26 @@ bool rf_ledger_claim(rf_ledger *ledger, uint32_t worker, const rf_reader *reader
 void rf_ledger_deliver(rf_ledger *ledger, uint32_t worker, uint64_t still_owed) {
     (void)pthread_mutex_lock(&ledger->lock);
     ledger->owed[worker] = still_owed;
-    uint64_t filled = ledger->cursor.position;
+    uint64_t filled = ledger->feed->position;
     for (uint32_t other = 0; other < ledger->worker_count; other++)
         filled = RF_MIN(filled, ledger->owed[other]);
-    ledger->filled = ledger->order->resident && filled == ledger->limit ? UINT64_MAX : filled;
+    ledger->filled = ledger->feed->once && filled == ledger->limit ? UINT64_MAX : filled;
     if (ledger->filled >= ledger->awaited)
         (void)pthread_cond_signal(&ledger->progress);
     (void)pthread_mutex_unlock(&ledger->lock);
 }
 
-rf_status rf_ledger_await(rf_ledger *ledger, uint64_t end) {
+rf_status rf_ledger_await_for(rf_ledger *ledger, uint64_t end, double seconds) {
     (void)pthread_mutex_lock(&ledger->lock);
     if (ledger->filled < end && !ledger->stopped) {
-        const double started = rf_seconds();
+        const double started = rf_seconds(), last = started + fmin(seconds, LONGEST_WAIT_SECONDS);
+        const struct timespec deadline = {(time_t)last, (long)((last - floor(last)) * 1e9)};
         ledger->awaited = end;
-        while (ledger->filled < end && !ledger->stopped)
-            (void)pthread_cond_wait(&ledger->progress, &ledger->lock);
+        while (ledger->filled < end && !ledger->stopped &&
+               pthread_cond_timedwait(&ledger->progress, &ledger->lock, &deadline) == 0)
+            continue;
         ledger->awaited = UINT64_MAX;
-        ledger->stall_count++;
+        ledger->stall_count += ledger->filled >= end;
         ledger->stall_seconds += rf_seconds() - started;
     }
     const rf_status status = rf_failure_report(&ledger->failure);
@@ -99,23 +121,24 @@ rf_status rf_ledger_await(rf_ledger *ledger, uint64_t end) {
     return status;
 }
 
+rf_status rf_ledger_await(rf_ledger *ledger, uint64_t end) {
+    return rf_ledger_await_for(ledger, end, INFINITY);
+}
+
 void rf_ledger_release(rf_ledger *ledger, uint64_t end) {
     (void)pthread_mutex_lock(&ledger->lock);
-    ledger->limit = end + rf_ring_records(ledger->order);
+    ledger->limit = end + ledger->feed->capacity;
     (void)pthread_cond_broadcast(&ledger->room);
     (void)pthread_mutex_unlock(&ledger->lock);
 }
 
-void rf_ledger_report(rf_ledger *ledger, rf_stream_stats *stats) {
+uint64_t rf_ledger_report(rf_ledger *ledger, rf_stream_stats *stats) {
     (void)pthread_mutex_lock(&ledger->lock);
     stats->read_bytes = ledger->read_bytes;
     stats->read_count = ledger->read_count;
     stats->stall_count = ledger->stall_count;
     stats->stall_seconds = ledger->stall_seconds;
-    stats->ready_rays = ledger->stopped ? 0 : UINT64_MAX;
-    if (!ledger->stopped && ledger->filled != UINT64_MAX) {
-        const uint64_t ready = rf_segment_at(ledger->order, ledger->filled).begin;
-        stats->ready_rays = ready - RF_MIN(ready, stats->position);
-    }
+    const uint64_t filled = ledger->stopped ? 0 : ledger->filled;
     (void)pthread_mutex_unlock(&ledger->lock);
+    return filled;
 }

@@ -5,7 +5,7 @@
 #define RAMP_FACTOR 4
 #define SHORTEST_RAMP 125000
 
-enum { KEY_LINEUP, KEY_TURNS, KEY_TILE, KEY_SEGMENT };
+enum { KEY_LINEUP, KEY_TURNS, KEY_TILE, KEY_SEGMENT, KEY_BACKGROUND, KEY_PATCH, KEY_TOUR };
 
 static uint64_t key_for(const rf_order *order, uint32_t purpose, uint32_t level) {
     return rf_mix(rf_mix(rf_mix(0, order->key.seed), purpose), level);
@@ -39,7 +39,9 @@ static range deal_more(uint64_t earlier, uint64_t count, uint64_t hands, uint64_
 }
 
 uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t world_size) {
-    return deal_more(0, selection->pixels, world_size, rank).count;
+    return deal_more(0, selection->of_views ? selection->image_count : selection->pixels,
+                     world_size, rank)
+        .count;
 }
 
 static uint32_t unit_in_slot(const rf_order *order, uint32_t level, uint32_t slot) {
@@ -84,8 +86,12 @@ static uint32_t passes_for(const rf_order *order, uint32_t level) {
 void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
     *order = (rf_order){.selection = selection,
                         .key = *key,
+                        .group = rf_group_of(selection),
                         .share = rf_share_of(selection, key->rank, key->world_size)};
-    order->resident = order->share <= 2 * (uint64_t)key->segment_records;
+    if (selection->of_views)
+        return;
+    /* Patches are placed anew in each epoch, so they cannot stay. */
+    order->resident = order->group == 1 && order->share <= 2 * (uint64_t)key->segment_records;
     order->segment_count = order->resident ? 1 : rf_divide_up(order->share, key->segment_records);
 
     uint64_t earlier = 0;
@@ -110,7 +116,7 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position) {
     rf_segment segment = {epoch_begin + dealt_before(order->share, order->segment_count, index),
                           epoch_begin +
                               dealt_before(order->share, order->segment_count, index + 1)};
-    while (segment.begin == 0 && segment.end / RAMP_FACTOR >= SHORTEST_RAMP) {
+    while (segment.begin == 0 && segment.end / RAMP_FACTOR * order->group >= SHORTEST_RAMP) {
         if (position < segment.end / RAMP_FACTOR)
             segment.end /= RAMP_FACTOR;
         else
@@ -121,6 +127,18 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position) {
 
 uint64_t rf_segment_key(const rf_order *order) {
     return rf_mix(key_for(order, KEY_SEGMENT, 0), order->key.rank);
+}
+
+uint64_t rf_background_key(const rf_order *order) {
+    return rf_mix(key_for(order, KEY_BACKGROUND, 0), order->key.rank);
+}
+
+uint64_t rf_patch_key(const rf_order *order, uint32_t tile) {
+    return rf_mix(key_for(order, KEY_PATCH, 0), tile);
+}
+
+uint64_t rf_tour_key(const rf_order *order, uint64_t epoch) {
+    return rf_mix(key_for(order, KEY_TOUR, 0), epoch);
 }
 
 /* Fills in the rest of the visit from its epoch, level, pass and `dealt`, and the cursor's turn. */
@@ -191,10 +209,10 @@ static uint32_t common_divisor(uint32_t a, uint32_t b) {
     return a;
 }
 
-/* A step near the golden section spreads any run of multiples evenly over the tile. */
-static uint32_t scattering_step(uint32_t pixels) {
-    uint32_t step = (uint32_t)((uint64_t)pixels * 0x9e3779b9U >> 32);
-    while (common_divisor(pixels, step) != 1)
+/* Near the golden section. */
+uint32_t rf_scattering_step(uint32_t count) {
+    uint32_t step = (uint32_t)((uint64_t)count * 0x9e3779b9U >> 32);
+    while (common_divisor(count, step) != 1)
         step++;
     return step;
 }
@@ -218,7 +236,7 @@ rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile) {
     /* Ranks that share a tile must agree on its order in every epoch. */
     const uint64_t key = rf_mix(key_for(order, KEY_TILE, visit->level), tile);
     const uint64_t start = rf_mix(key, whole ? visit->epoch : 0) % pixels;
-    const uint32_t step = scattering_step(pixels);
+    const uint32_t step = rf_scattering_step(pixels);
     return (rf_pick){(uint32_t)((start + (begin + slice.begin + skip) * step) % pixels), step,
                      pixels, count};
 }

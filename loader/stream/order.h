@@ -11,6 +11,7 @@
 
 #define RF_ORDER_VERSION 1
 #define RF_VISITS_PER_SEGMENT 1024
+#define RF_MAX_SEGMENT_RAYS (1U << 30)
 
 /* All that the order depends on, besides the selection. */
 typedef struct rf_order_key {
@@ -33,7 +34,8 @@ typedef struct rf_level_share {
 typedef struct rf_order {
     const rf_selection *selection;
     rf_order_key key;
-    uint64_t share;         /* rays in an epoch */
+    uint32_t group;         /* the rays of a patch, which counts as one record; or 1 */
+    uint64_t share;         /* records, or views, in an epoch */
     uint64_t segment_count; /* in an epoch; 1 if resident */
     bool resident;
     rf_level_share levels[RF_LEVELS];
@@ -53,7 +55,12 @@ typedef struct rf_segment {
 } rf_segment;
 
 rf_segment rf_segment_at(const rf_order *order, uint64_t position);
+
+/* Keys for what else is drawn by lot. */
 uint64_t rf_segment_key(const rf_order *order);
+uint64_t rf_background_key(const rf_order *order);
+uint64_t rf_patch_key(const rf_order *order, uint32_t tile);
+uint64_t rf_tour_key(const rf_order *order, uint64_t epoch);
 
 /* A run of records that all come from one level of one unit. */
 typedef struct rf_visit {
@@ -78,6 +85,9 @@ void rf_cursor_advance(const rf_order *order, rf_cursor *cursor, uint64_t record
 typedef struct rf_pick {
     uint32_t first, step, pixels, count;
 } rf_pick;
+
+/* Has no factor in common with `count`, and spreads any run of its multiples evenly below that. */
+uint32_t rf_scattering_step(uint32_t count);
 
 /* Takes from the visit what falls to `tile`. Call it for each tile of the unit in turn. */
 rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile);

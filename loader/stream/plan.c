@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "stream/records.h"
 #include "stream/worker.h"
+#include "views/slot.h"
 
 #define MIB ((uint64_t)1 << 20)
 
@@ -18,8 +20,12 @@
 #define MAX_AUTO_THREADS 16
 
 /* Below this, visits are so thin that nearly all decoding is wasted. */
-#define MIN_RING_RECORDS 100000
-#define MAX_SEGMENT_RECORDS ((uint64_t)1 << 30)
+#define MIN_RING_RAYS 100000
+
+/* Views are not shuffled in the ring, so more than this much would only be read early. */
+#define PREFETCHED_VIEWS 8
+#define PREFETCHED_TILES 256
+#define TILES_IN_JOB 2
 
 static rf_status check_options(rf_stream_options *options) {
     options->world_size = RF_MAX(options->world_size, 1);
@@ -34,7 +40,7 @@ static rf_status check_options(rf_stream_options *options) {
                        options->threads, RF_MAX_WORKERS);
     if ((uint32_t)options->io > RF_IO_PREAD)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%d is no I/O method; give an rf_io", (int)options->io);
-    return RF_OK;
+    return rf_background_check(&options->background);
 }
 
 /* One core is left to the trainer. */
@@ -51,7 +57,7 @@ static rf_status choose_threads(rf_blueprint *blueprint) {
     const rf_store *store = blueprint->selection.store;
     const uint64_t budget =
         options->host_budget_bytes ? options->host_budget_bytes : DEFAULT_HOST_BUDGET;
-    const uint64_t each = rf_worker_bytes(store, &blueprint->layout);
+    const uint64_t each = rf_worker_bytes(&blueprint->selection, blueprint->item);
     if (budget < each)
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: a host budget of %" PRIu64 " bytes is too small; give at least %" PRIu64
@@ -63,9 +69,12 @@ static rf_status choose_threads(rf_blueprint *blueprint) {
     return RF_OK;
 }
 
-uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_records) {
-    return rf_round_up(rf_ring_bytes(&blueprint->selection, &blueprint->layout, ring_records),
-                       BUDGET_STEP);
+static uint64_t ring_bytes(const rf_blueprint *blueprint, uint64_t items) {
+    return blueprint->view_count * sizeof(rf_view) + items * blueprint->item.bytes;
+}
+
+uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_items) {
+    return rf_round_up(ring_bytes(blueprint, ring_items), BUDGET_STEP);
 }
 
 static rf_status choose_budget(rf_blueprint *blueprint) {
@@ -90,37 +99,70 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
     return RF_OK;
 }
 
+static void shape_items(rf_blueprint *blueprint, uint64_t share) {
+    const rf_selection *selection = &blueprint->selection;
+    if (selection->of_views) {
+        blueprint->item =
+            (rf_item_shape){rf_slot_bytes(selection->planes, selection->has_masks), TILES_IN_JOB};
+        blueprint->min_budget_bytes =
+            rf_budget_for(blueprint, rf_tour_most_tiles(selection, &blueprint->tour.options));
+        return;
+    }
+    const uint32_t group = rf_group_of(selection);
+    blueprint->layout = rf_record_layout_for(selection);
+    blueprint->view_count = selection->image_count;
+    blueprint->item =
+        (rf_item_shape){sizeof(uint32_t) * blueprint->layout.words * group, RF_TILE_PIXELS / group};
+    const uint64_t fewest = RF_MIN(group > 1 ? 2 * share : share, MIN_RING_RAYS / group);
+    blueprint->min_budget_bytes = rf_budget_for(blueprint, fewest);
+}
+
 static void lay_out_order(rf_blueprint *blueprint) {
     const rf_stream_options *options = &blueprint->options;
     const rf_selection *selection = &blueprint->selection;
     const uint64_t share = rf_share_of(selection, options->rank, options->world_size);
-    const uint64_t room = blueprint->budget_bytes / BUDGET_STEP * BUDGET_STEP -
-                          rf_ring_bytes(selection, &blueprint->layout, 0);
-    const uint64_t records = room / (blueprint->layout.words * sizeof(uint32_t));
-    const uint64_t segment = records >= share ? rf_divide_up(share, 2) : records / 2;
-    const rf_order_key key = {options->seed, options->rank, options->world_size,
-                              (uint32_t)RF_MIN(segment, MAX_SEGMENT_RECORDS)};
+    const uint64_t usable_bytes = blueprint->budget_bytes / BUDGET_STEP * BUDGET_STEP;
+    const uint64_t room = (usable_bytes - ring_bytes(blueprint, 0)) / blueprint->item.bytes;
+    const uint32_t group = rf_group_of(selection);
+    const uint64_t segment =
+        group == 1 && room >= share ? rf_divide_up(share, 2) : RF_MIN(room / 2, share);
+    const rf_order_key key = {
+        options->seed, options->rank, options->world_size,
+        selection->of_views ? 1 : (uint32_t)RF_MIN(segment, RF_MAX_SEGMENT_RAYS / group)};
     rf_order_init(&blueprint->order, selection, &key);
+    blueprint->ring_items = rf_ring_records(&blueprint->order);
+    if (selection->of_views) {
+        const uint32_t ahead =
+            PREFETCHED_VIEWS * rf_tour_most_tiles(selection, &blueprint->tour.options);
+        blueprint->ring_items = (uint32_t)RF_MIN(room, RF_MAX(ahead, PREFETCHED_TILES));
+    }
 }
 
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
-                            const rf_stream_options *options) {
+                            const rf_stream_options *options, const rf_view_options *views) {
     rf_stream_options *ours = &blueprint->options;
+    rf_tour *tour = &blueprint->tour;
+    tour->order = &blueprint->order;
+    RF_TRY(RF_READ_STRUCT(rf_view_options, &tour->options, views));
+    RF_TRY(rf_downscale_check(&tour->options.downscale));
     RF_TRY(RF_READ_STRUCT(rf_stream_options, ours, options));
     RF_TRY(check_options(ours));
     RF_TRY(rf_world_init(&blueprint->world, ours->world_transform));
     RF_TRY(rf_target_find(ours->device, &blueprint->target));
-    RF_TRY(rf_selection_init(&blueprint->selection, store, ours));
+    RF_TRY(rf_selection_init(&blueprint->selection, store, ours, views ? &tour->options : NULL));
     ours->images = NULL;
     ours->world_transform = NULL;
 
     const uint64_t share = rf_share_of(&blueprint->selection, ours->rank, ours->world_size);
     if (share == 0)
         return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "%s: %" PRIu64 " pixels leave rank %u of %u with none; use fewer ranks",
-                       store->path, blueprint->selection.pixels, ours->rank, ours->world_size);
-    blueprint->layout = rf_record_layout_for(&blueprint->selection);
-    blueprint->min_budget_bytes = rf_budget_for(blueprint, RF_MIN(share, MIN_RING_RECORDS));
+                       "%s: %" PRIu64 " %s leave rank %u of %u with none; use fewer ranks",
+                       store->path, rf_share_of(&blueprint->selection, 0, 1),
+                       views              ? "views"
+                       : ours->patch_size ? "patches"
+                                          : "pixels",
+                       ours->rank, ours->world_size);
+    shape_items(blueprint, share);
     RF_TRY(choose_threads(blueprint));
     RF_TRY(choose_budget(blueprint));
     lay_out_order(blueprint);
@@ -128,11 +170,12 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
 }
 
 void rf_blueprint_free(rf_blueprint *blueprint) {
+    free(blueprint->tour.replaced);
     rf_selection_free(&blueprint->selection);
 }
 
 bool rf_blueprint_shrink(rf_blueprint *blueprint) {
-    const uint64_t needed = rf_budget_for(blueprint, rf_ring_records(&blueprint->order));
+    const uint64_t needed = rf_budget_for(blueprint, blueprint->ring_items);
     if (blueprint->options.budget_bytes || needed <= blueprint->min_budget_bytes)
         return false;
     blueprint->budget_bytes = RF_MAX(needed / 2, blueprint->min_budget_bytes);
@@ -146,11 +189,11 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
     rf_plan plan = {
         .budget_bytes = blueprint->budget_bytes,
         .min_budget_bytes = blueprint->min_budget_bytes,
-        .device_bytes = rf_ring_bytes(selection, &blueprint->layout, rf_ring_records(order)),
-        .host_bytes = blueprint->threads * rf_worker_bytes(selection->store, &blueprint->layout),
+        .device_bytes = ring_bytes(blueprint, blueprint->ring_items),
+        .host_bytes = blueprint->threads * rf_worker_bytes(selection, blueprint->item),
         .index_bytes = rf_store_table_bytes(selection->store) + rf_selection_bytes(selection),
-        .epoch_rays = order->share,
-        .segment_rays = order->key.segment_records,
+        .epoch_rays = order->share * order->group,
+        .segment_rays = (uint64_t)order->key.segment_records * order->group,
         .record_bytes = blueprint->layout.words * sizeof(uint32_t),
         .resident = order->resident,
         .image_count = selection->image_count,
@@ -158,7 +201,8 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
         .device = blueprint->target.id,
     };
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
-        const uint32_t passes = order->levels[level].passes;
+        const uint32_t passes =
+            selection->of_views ? level == RF_LEVELS - 1 : order->levels[level].passes;
         plan.passes += passes;
         plan.epoch_read_bytes += passes * (selection->levels[level].bytes / order->key.world_size);
     }
@@ -169,7 +213,7 @@ rf_status rf_store_plan(const rf_store *store, const rf_stream_options *options,
     RF_REQUIRE(store);
     RF_REQUIRE(plan);
     rf_blueprint blueprint = {0};
-    rf_status status = rf_blueprint_init(&blueprint, store, options);
+    rf_status status = rf_blueprint_init(&blueprint, store, options, NULL);
     if (status == RF_OK) {
         const rf_plan ours = rf_blueprint_plan(&blueprint);
         status = RF_WRITE_STRUCT(rf_plan, plan, &ours);

@@ -2,31 +2,35 @@
 #ifndef RF_STREAM_PLAN_H
 #define RF_STREAM_PLAN_H
 
-#include "stream/order.h"
-#include "stream/ring.h"
+#include "stream/tour.h"
 
-/* What follows from the options without allocating on the device. Its order points into it. */
+/* What follows from the options without allocating on the device. It points into itself. */
 typedef struct rf_blueprint {
     rf_stream_options options; /* checked, and with no pointer of the caller's */
     rf_target target;
     rf_world world;
     rf_selection selection;
-    rf_record_layout layout;
     rf_order order;
+    rf_record_layout layout; /* for rays */
+    rf_tour tour;            /* for views */
+    rf_item_shape item;
+    uint32_t view_count; /* cameras on the device */
+    uint32_t ring_items;
     uint64_t budget_bytes, min_budget_bytes;
     uint32_t threads;
 } rf_blueprint;
 
-/* The blueprint must be zeroed. It needs rf_blueprint_free even if this fails. */
+/* `views` is NULL for rays. The blueprint must be zeroed, and needs rf_blueprint_free even if this
+ * fails. */
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
-                            const rf_stream_options *options);
+                            const rf_stream_options *options, const rf_view_options *views);
 void rf_blueprint_free(rf_blueprint *blueprint);
 
 /* Halves an automatic budget that could not be allocated. False if it must stay as it is. */
 bool rf_blueprint_shrink(rf_blueprint *blueprint);
 
-/* The smallest budget whose ring holds so many records. */
-uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_records);
+/* The smallest budget whose ring holds so many items. */
+uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_items);
 
 rf_plan rf_blueprint_plan(const rf_blueprint *blueprint);
 

@@ -4,15 +4,16 @@
 
 #include "base/host.h"
 
-rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_order *order, const rf_ring *ring,
-                           const rf_stream_options *options, uint32_t threads) {
-    prefetch->order = order;
+rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_selection *selection, rf_item_shape item,
+                           const rf_ring *ring, const rf_stream_options *options,
+                           uint32_t threads) {
+    prefetch->store = selection->store;
     prefetch->ring = ring;
     prefetch->uring_required = options->io == RF_IO_URING;
     rf_ledger_init(&prefetch->ledger, threads);
-    RF_TRY(rf_io_method_choose(order->selection->store, options, &prefetch->method));
+    RF_TRY(rf_io_method_choose(selection->store, options, &prefetch->method));
 
-    const size_t each = rf_worker_staging_bytes(&ring->layout);
+    const size_t each = rf_worker_staging_bytes(item);
     prefetch->staging_bytes = threads * each;
     prefetch->staging = rf_pages_alloc(prefetch->staging_bytes);
     prefetch->workers = calloc(threads, sizeof *prefetch->workers);
@@ -25,7 +26,7 @@ rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_order *order, const r
         worker->index = prefetch->worker_count++;
         worker->ledger = &prefetch->ledger;
         worker->ring = ring;
-        RF_TRY(rf_worker_open(worker, order, prefetch->staging + worker->index * each));
+        RF_TRY(rf_worker_open(worker, selection, item, prefetch->staging + worker->index * each));
     }
     return RF_OK;
 }
@@ -52,7 +53,7 @@ void rf_prefetch_close(rf_prefetch *prefetch) {
 /* On old kernels each io_uring counts as locked memory, so a later one may fail where the first
  * did not. */
 static rf_status open_reader(rf_prefetch *prefetch, rf_reader *reader) {
-    const rf_store *store = prefetch->order->selection->store;
+    const rf_store *store = prefetch->store;
     const rf_status status = rf_reader_open(reader, store, prefetch->method);
     if (status == RF_OK || prefetch->uring_required)
         return status;
@@ -60,8 +61,8 @@ static rf_status open_reader(rf_prefetch *prefetch, rf_reader *reader) {
     return rf_reader_open(reader, store, prefetch->method);
 }
 
-rf_status rf_prefetch_start(rf_prefetch *prefetch, uint64_t position) {
-    rf_ledger_reset(&prefetch->ledger, prefetch->order, position);
+rf_status rf_prefetch_start(rf_prefetch *prefetch, rf_feed *feed) {
+    rf_ledger_reset(&prefetch->ledger, feed);
     rf_status status = prefetch->ring->target.backend->event_finish(prefetch->ring->drawn);
     for (uint32_t i = 0; status == RF_OK && i < prefetch->worker_count; i++) {
         status = open_reader(prefetch, &prefetch->workers[i].reader);

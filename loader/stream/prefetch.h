@@ -6,7 +6,7 @@
 #include "stream/worker.h"
 
 typedef struct rf_prefetch {
-    const rf_order *order;
+    const rf_store *store;
     const rf_ring *ring;
     rf_ledger ledger;
     rf_worker *workers;
@@ -19,14 +19,14 @@ typedef struct rf_prefetch {
 } rf_prefetch;
 
 /* `prefetch` must be zeroed. Close is needed even if open fails. */
-rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_order *order, const rf_ring *ring,
-                           const rf_stream_options *options, uint32_t threads);
+rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_selection *selection, rf_item_shape item,
+                           const rf_ring *ring, const rf_stream_options *options, uint32_t threads);
 void rf_prefetch_close(rf_prefetch *prefetch);
 
-/* Ends the workers and their uploads. The order may then be changed. */
+/* Ends the workers and their uploads. The feed may then be changed. */
 void rf_prefetch_stop(rf_prefetch *prefetch);
 
-/* Starts to fill the ring for ray `position`, once the kernels that read it are done. */
-rf_status rf_prefetch_start(rf_prefetch *prefetch, uint64_t position);
+/* Starts to fill the ring from a feed, once the kernels that read it are done. */
+rf_status rf_prefetch_start(rf_prefetch *prefetch, rf_feed *feed);
 
 #endif

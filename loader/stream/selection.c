@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/shuffle.h"
 
 /* Pages pay as long as one tile in so many is chosen. For fewer, the tiles are less to read. */
 #define SPARSEST_PAGES 16
@@ -13,10 +14,21 @@ static bool is_chosen(const rf_selection *selection, uint32_t tile) {
     return selection->view_of_image[selection->store->tiles[tile].image] != RF_NOT_CHOSEN;
 }
 
+/* Each level takes the share of a tile's patches that it would of its pixels, rounded up or down by
+ * lot. The first has none: 64 pixels are too few to decode whole tiles for. */
+uint32_t rf_patches_before(const rf_selection *selection, uint32_t level, uint32_t tile) {
+    const uint32_t bits = 2 * (RF_LEVELS - level);
+    const uint32_t lot = (uint32_t)(rf_mix(0, tile) >> 32 << bits >> 32);
+    return level < 2 ? 0 : (selection->tile_patches[tile] + lot) >> bits;
+}
+
 uint32_t rf_tile_pixels(const rf_selection *selection, uint32_t level, uint32_t tile) {
-    return is_chosen(selection, tile)
-               ? selection->store->tiles[tile].count[selection->coverage][level]
-               : 0;
+    if (!is_chosen(selection, tile))
+        return 0;
+    if (selection->tile_patches)
+        return rf_patches_before(selection, level + 1, tile) -
+               rf_patches_before(selection, level, tile);
+    return selection->store->tiles[tile].count[selection->coverage][level];
 }
 
 uint32_t rf_unit_pixels(const rf_selection *selection, uint32_t level, uint32_t unit) {
@@ -24,11 +36,20 @@ uint32_t rf_unit_pixels(const rf_selection *selection, uint32_t level, uint32_t 
                                           : rf_tile_pixels(selection, level, unit);
 }
 
-rf_extent rf_unit_extent(const rf_selection *selection, uint32_t level, uint32_t unit) {
+uint32_t rf_unit_extents(const rf_selection *selection, uint32_t level, uint32_t unit,
+                         rf_extent extents[RF_UNIT_EXTENTS]) {
     const rf_store *store = selection->store;
-    if (selection->levels[level].paged)
-        return (rf_extent){store->pages[unit].offset, store->pages[unit].bytes};
-    return (rf_extent){store->tiles[unit].offset, store->tiles[unit].level_end[level]};
+    if (selection->levels[level].paged) {
+        extents[0] = (rf_extent){store->pages[unit].offset, store->pages[unit].bytes};
+        return 1;
+    }
+    uint32_t tiles[RF_PATCH_TILES] = {unit};
+    const uint32_t count = selection->tile_patches ? rf_patch_tiles(store, unit, tiles) : 1;
+    const uint32_t last_level = selection->tile_patches ? RF_LEVELS - 1 : level;
+    for (uint32_t i = 0; i < count; i++)
+        extents[i] = (rf_extent){store->tiles[tiles[i]].offset,
+                                 store->tiles[tiles[i]].level_end[last_level]};
+    return count;
 }
 
 /* Marks the chosen images with a view of 0. */
@@ -67,6 +88,7 @@ static rf_status list_tiles(rf_selection *selection) {
         if (selection->view_of_image[i] == RF_NOT_CHOSEN)
             continue;
         RF_TRY(rf_store_require_image(store, i, true));
+        selection->images[selection->image_count] = i;
         selection->view_of_image[i] = selection->image_count++;
         selection->planes |= image->planes;
         selection->most_columns =
@@ -78,18 +100,34 @@ static rf_status list_tiles(rf_selection *selection) {
 
     for (uint32_t level = 0; level < RF_LEVELS; level++)
         selection->levels[level] = (rf_level_units){.count = count, .ids = selection->tiles};
-    for (uint32_t i = 0; i < count; i++) {
-        const rf_disk_tile *tile = &store->tiles[selection->tiles[i]];
-        for (uint32_t level = 0; level < RF_LEVELS; level++) {
-            rf_level_units *units = &selection->levels[level];
-            const uint32_t pixels = tile->count[selection->coverage][level];
-            units->largest_tile = RF_MAX(units->largest_tile, pixels);
-            units->pixels += pixels;
-            units->bytes += pixels ? tile->level_end[level] : 0;
-            selection->pixels += pixels;
-        }
-    }
     return RF_OK;
+}
+
+static rf_status count_patches(rf_selection *selection, uint32_t size) {
+    if (size < 2 || size > RF_MAX_PATCH_SIZE || selection->of_views)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "patch_size is %u; it must be 0 or, for rays, from 2 to %d", size,
+                       RF_MAX_PATCH_SIZE);
+    selection->patching = (rf_patching){selection->store, selection->coverage, size};
+    selection->tile_patches = calloc(selection->store->tile_count, sizeof(uint16_t));
+    if (!selection->tile_patches)
+        return RF_OUT_OF_MEMORY("the stream's index");
+    return rf_count_open_cells(&selection->patching, selection->tiles, selection->levels[0].count,
+                               selection->tile_patches);
+}
+
+static void add_up_tile(rf_selection *selection, uint32_t tile) {
+    selection->has_masks |= selection->store->tiles[tile].mask_bytes != 0;
+    for (uint32_t level = 0; level < RF_LEVELS; level++) {
+        rf_level_units *units = &selection->levels[level];
+        const uint32_t pixels = rf_tile_pixels(selection, level, tile);
+        rf_extent extents[RF_UNIT_EXTENTS];
+        for (uint32_t i = pixels ? rf_unit_extents(selection, level, tile, extents) : 0; i-- > 0;)
+            units->bytes += extents[i].bytes;
+        units->largest_tile = RF_MAX(units->largest_tile, pixels);
+        units->pixels += pixels;
+        selection->pixels += pixels;
+    }
 }
 
 static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
@@ -124,31 +162,44 @@ static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
 }
 
 rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
-                            const rf_stream_options *options) {
+                            const rf_stream_options *options, const rf_view_options *views) {
     static const char *const split_names[] = {"train", "val", "test", "all"};
     *selection = (rf_selection){
         .store = store,
         .coverage = options->disregard_mask ? RF_COVER_WITH_RAY : RF_COVER_USABLE,
+        .of_views = views != NULL,
+        .images = malloc(store->image_count * sizeof(uint32_t)),
         .view_of_image = malloc(store->image_count * sizeof(uint32_t)),
         .tiles = malloc(store->tile_count * sizeof(uint32_t)),
         .page_pixels = calloc(store->page_count, sizeof(uint32_t)),
     };
-    if (!selection->view_of_image || !selection->tiles || !selection->page_pixels)
+    if (!selection->images || !selection->view_of_image || !selection->tiles ||
+        !selection->page_pixels)
         return RF_OUT_OF_MEMORY("the stream's index");
     RF_TRY(mark_images(selection, options));
     RF_TRY(list_tiles(selection));
     if (selection->image_count == 0)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the %s split has no images; choose another split",
                        store->path, split_names[options->split]);
+    if (options->patch_size)
+        RF_TRY(count_patches(selection, options->patch_size));
+    for (uint32_t i = 0; i < selection->levels[0].count; i++)
+        add_up_tile(selection, selection->tiles[i]);
+    if (selection->pixels == 0 && options->patch_size)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "%s: the chosen images have no square of %u usable pixels a side; lower patch_size",
+            store->path, options->patch_size);
     if (selection->pixels == 0)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: the chosen images have no usable pixel; check that the masks are not "
                        "inverted",
                        store->path);
-    for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++)
+    for (uint32_t level = 0; !views && !options->patch_size && level < RF_COARSE_LEVELS; level++)
         RF_TRY(prefer_pages(selection, level));
+    const uint64_t kind = views ? 1 + !views->in_order : 0;
     selection->hash = rf_hash(selection->view_of_image, store->image_count * sizeof(uint32_t),
-                              selection->coverage);
+                              kind << 16 | options->patch_size << 8 | selection->coverage);
     return RF_OK;
 }
 
@@ -156,6 +207,8 @@ void rf_selection_free(rf_selection *selection) {
     for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++)
         if (selection->levels[level].paged)
             free(selection->levels[level].ids);
+    free(selection->images);
+    free(selection->tile_patches);
     free(selection->view_of_image);
     free(selection->tiles);
     free(selection->page_pixels);
@@ -163,6 +216,7 @@ void rf_selection_free(rf_selection *selection) {
 
 uint64_t rf_selection_bytes(const rf_selection *selection) {
     const rf_store *store = selection->store;
-    return sizeof(uint32_t) * ((uint64_t)store->image_count + store->tile_count +
-                               (uint64_t)store->page_count * (1 + RF_COARSE_LEVELS));
+    return sizeof(uint32_t) * (2 * (uint64_t)store->image_count + store->tile_count +
+                               (uint64_t)store->page_count * (1 + RF_COARSE_LEVELS)) +
+           (selection->tile_patches ? store->tile_count * sizeof(uint16_t) : 0);
 }

@@ -6,21 +6,24 @@
 #include "base/host.h"
 #include "base/sized.h"
 
-rf_status rf_stream_require(const rf_stream *stream) {
+rf_status rf_stream_require(const rf_stream *stream, const rf_stream_kind *kind) {
     RF_REQUIRE(stream);
     if (stream->generation != rf_process_generation())
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: this stream was opened before fork(); open a new one in the child",
                        stream->store->path);
+    if (kind && kind != stream->kind)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: this stream gives %s", stream->store->path,
+                       kind == &rf_stream_of_rays ? "views; take them with rf_stream_next_view"
+                                                  : "rays; open one with rf_stream_open_views");
     return RF_OK;
 }
 
 static rf_status open_ring(rf_stream *stream) {
     rf_blueprint *blueprint = &stream->blueprint;
     for (;;) {
-        const rf_status status =
-            rf_ring_open(&stream->ring, &blueprint->selection, &blueprint->world,
-                         rf_ring_records(&blueprint->order));
+        const rf_status status = rf_ring_open(&stream->ring, blueprint->view_count,
+                                              blueprint->ring_items, blueprint->item.bytes);
         if (status != RF_ERROR_MEMORY || !rf_blueprint_shrink(blueprint))
             return status;
         rf_ring_close(&stream->ring);
@@ -29,36 +32,50 @@ static rf_status open_ring(rf_stream *stream) {
 
 static rf_status open_pipeline(rf_stream *stream) {
     rf_blueprint *blueprint = &stream->blueprint;
-    stream->ring = (rf_ring){.target = blueprint->target, .layout = blueprint->layout};
+    const rf_selection *selection = &blueprint->selection;
+    stream->ring = (rf_ring){.target = blueprint->target};
     RF_TRY(open_ring(stream));
-    RF_TRY(rf_prefetch_open(&stream->prefetch, &blueprint->order, &stream->ring,
+    RF_TRY(rf_prefetch_open(&stream->prefetch, selection, blueprint->item, &stream->ring,
                             &blueprint->options, blueprint->threads));
-    stream->oldest = rf_segment_at(&blueprint->order, 0);
-    return rf_prefetch_start(&stream->prefetch, 0);
+    RF_TRY(stream->kind->set_cameras(stream, selection->images, NULL, selection->image_count,
+                                     stream->ring.upload_queue));
+    return rf_prefetch_start(&stream->prefetch, stream->kind->seek(stream, true));
 }
 
-static rf_status open_stream(rf_stream *stream, const rf_stream_options *options) {
-    RF_TRY(rf_blueprint_init(&stream->blueprint, stream->store, options));
+static rf_status build(rf_stream *stream, const rf_stream_options *options,
+                       const rf_view_options *views) {
+    RF_TRY(rf_blueprint_init(&stream->blueprint, stream->store, options, views));
     RF_RETURN_ON_TARGET(&stream->blueprint.target, open_pipeline(stream));
 }
 
-rf_status rf_stream_open(rf_store *store, const rf_stream_options *options, rf_stream **stream) {
+static rf_status open_stream(rf_store *store, const rf_stream_options *options,
+                             const rf_view_options *views, rf_stream **stream) {
     RF_REQUIRE(stream);
     *stream = NULL;
     RF_REQUIRE(store);
     rf_stream *opened = calloc(1, sizeof *opened);
     if (!opened)
         return RF_OUT_OF_MEMORY("a stream");
+    opened->kind = views ? &rf_stream_of_views : &rf_stream_of_rays;
     opened->store = rf_store_retain(store);
     opened->generation = rf_process_generation();
 
     rf_failure failure = {0};
-    rf_failure_keep(&failure, open_stream(opened, options));
+    rf_failure_keep(&failure, build(opened, options, views));
     if (failure.status == RF_OK)
         *stream = opened;
     else
         rf_stream_close(opened);
     return rf_failure_report(&failure);
+}
+
+rf_status rf_stream_open(rf_store *store, const rf_stream_options *options, rf_stream **stream) {
+    return open_stream(store, options, NULL, stream);
+}
+
+rf_status rf_stream_open_views(rf_store *store, const rf_stream_options *options,
+                               const rf_view_options *views, rf_stream **stream) {
+    return open_stream(store, options, views ? views : &RF_INIT(rf_view_options), stream);
 }
 
 void rf_stream_close(rf_stream *stream) {
@@ -78,61 +95,9 @@ void rf_stream_close(rf_stream *stream) {
     free(stream);
 }
 
-/* Waits for the segment of ray `position`, and sets the kernel up for it. */
-static rf_status enter_segment(rf_stream *stream, uint64_t position) {
-    const rf_order *order = &stream->blueprint.order;
-    const rf_segment segment = rf_segment_at(order, position);
-    RF_TRY(rf_ledger_await(&stream->prefetch.ledger, segment.end));
-    stream->segment = segment;
-    stream->draw = (rf_draw){
-        .ring = stream->ring.records,
-        .views = stream->ring.views,
-        .layout = stream->ring.layout,
-        .capacity = rf_ring_records(order),
-        .start = (uint32_t)(segment.begin % rf_ring_records(order)),
-        .shuffle = rf_shuffle_of((uint32_t)(segment.end - segment.begin)),
-        .key = rf_segment_key(order),
-        .begin = segment.begin,
-    };
-    return RF_OK;
-}
-
-/* Draws as many of the `wanted` rays from `position` on as one kernel can. */
-static rf_status draw_run(rf_stream *stream, uint64_t position, size_t wanted,
-                          const rf_batch *batch, size_t row, void *queue) {
-    const rf_order *order = &stream->blueprint.order;
-    if (position < stream->segment.begin || position >= stream->segment.end)
-        RF_TRY(enter_segment(stream, position));
-    const bool repeats = order->resident && stream->draw.shuffle.count == order->share;
-    const uint64_t available = repeats ? RF_MAX_DRAW_RAYS : stream->segment.end - position;
-    stream->draw.first = (uint32_t)(position - stream->segment.begin);
-    stream->draw.count = (uint32_t)RF_MIN(RF_MIN(wanted, available), RF_MAX_DRAW_RAYS);
-    stream->draw.batch = *batch;
-    stream->draw.row = row;
-    return stream->ring.target.backend->draw(&stream->draw, queue);
-}
-
-uint64_t rf_stream_horizon(const rf_stream *stream, uint64_t position) {
-    const rf_order *order = &stream->blueprint.order;
-    return order->resident ? UINT64_MAX
-                           : rf_segment_at(order, rf_segment_at(order, position).end).end;
-}
-
-rf_status rf_stream_peek(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
-                         void *queue) {
-    for (const size_t end = row + count; row < end; row += stream->draw.count)
-        RF_TRY(draw_run(stream, stream->position + row, end - row, batch, row, queue));
-    return RF_OK;
-}
-
-rf_status rf_stream_release(rf_stream *stream, uint64_t position, void *queue) {
-    const rf_order *order = &stream->blueprint.order;
-    if (order->resident || position < stream->oldest.end)
-        return RF_OK;
-    stream->oldest = rf_segment_at(order, position);
-    RF_TRY(stream->ring.target.backend->event_record(stream->ring.released, queue));
-    rf_ledger_release(&stream->prefetch.ledger, stream->oldest.begin);
-    return RF_OK;
+rf_backdrop rf_stream_backdrop(const rf_stream *stream) {
+    return (rf_backdrop){stream->blueprint.options.background,
+                         rf_background_key(&stream->blueprint.order)};
 }
 
 static rf_status check_position(const rf_stream *stream, uint64_t position, uint64_t count) {
@@ -145,8 +110,8 @@ static rf_status check_position(const rf_stream *stream, uint64_t position, uint
 
 /* Each call's kernels follow the previous call's, on whatever queue those ran. So one event
  * stands for all the reads of the ring so far. */
-rf_status rf_stream_begin_call(rf_stream *stream, size_t most_rays, void *queue) {
-    RF_TRY(check_position(stream, stream->position, most_rays));
+rf_status rf_stream_begin_call(rf_stream *stream, size_t most_taken, void *queue) {
+    RF_TRY(check_position(stream, stream->position, most_taken));
     if (stream->prefetch.ledger.stopped)
         return rf_ledger_await(&stream->prefetch.ledger, 0);
     return stream->ring.target.backend->queue_wait(queue, stream->ring.drawn);
@@ -165,30 +130,6 @@ rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, 
     return rf_ledger_await(ledger, 0);
 }
 
-/* Releases each segment as soon as it is drawn, so that a batch may be larger than the ring. */
-static rf_status draw_batch(rf_stream *stream, size_t count, const rf_batch *batch, void *queue) {
-    for (size_t row = 0; row < count;) {
-        RF_TRY(draw_run(stream, stream->position + row, count - row, batch, row, queue));
-        row += stream->draw.count;
-        RF_TRY(rf_stream_release(stream, stream->position + row, queue));
-    }
-    return RF_OK;
-}
-
-static rf_status next(rf_stream *stream, size_t count, const rf_batch *batch, void *queue) {
-    RF_TRY(rf_stream_begin_call(stream, count, queue));
-    return rf_stream_end_call(stream, draw_batch(stream, count, batch, queue), count, queue);
-}
-
-rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
-                         void *cuda_stream) {
-    RF_TRY(rf_stream_require(stream));
-    RF_REQUIRE(batch);
-    rf_batch arrays;
-    RF_TRY(RF_READ_STRUCT(rf_batch, &arrays, batch));
-    RF_RETURN_ON_TARGET(&stream->ring.target, next(stream, count, &arrays, cuda_stream));
-}
-
 static rf_status restart(rf_stream *stream, const rf_order *order, uint64_t position) {
     rf_order *ours = &stream->blueprint.order;
     const bool same_records = ours->resident && !stream->prefetch.ledger.stopped &&
@@ -198,9 +139,8 @@ static rf_status restart(rf_stream *stream, const rf_order *order, uint64_t posi
     if (!same_records && order)
         *ours = *order;
     stream->position = position;
-    stream->oldest = rf_segment_at(ours, position);
-    stream->segment = (rf_segment){0};
-    return same_records ? RF_OK : rf_prefetch_start(&stream->prefetch, position);
+    rf_feed *feed = stream->kind->seek(stream, !same_records);
+    return same_records ? RF_OK : rf_prefetch_start(&stream->prefetch, feed);
 }
 
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
@@ -209,33 +149,77 @@ rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t p
 }
 
 rf_status rf_stream_seek(rf_stream *stream, uint64_t position) {
-    RF_TRY(rf_stream_require(stream));
+    RF_TRY(rf_stream_require(stream, NULL));
     return rf_stream_restart(stream, NULL, position);
+}
+
+static uint64_t report(rf_stream *stream, rf_stream_stats *stats) {
+    return stream->kind->offers(stream, rf_ledger_report(&stream->prefetch.ledger, stats));
+}
+
+rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64_t *ready) {
+    RF_TRY(rf_stream_require(stream, NULL));
+    RF_REQUIRE(ready);
+    *ready = 0;
+    if (!(seconds >= 0))
+        return RF_FAIL(RF_ERROR_ARGUMENT, "cannot wait for %g seconds; give 0 or more", seconds);
+    const uint64_t end = count ? stream->kind->needs(stream, RF_MIN(count, RF_MAX_POSITION)) : 0;
+    RF_TRY(rf_ledger_await_for(&stream->prefetch.ledger, end, seconds));
+    *ready = report(stream, &(rf_stream_stats){0});
+    return RF_OK;
+}
+
+static rf_status check_new_camera(const rf_stream *stream, uint32_t image,
+                                  const rf_camera *camera) {
+    const rf_store *store = stream->store;
+    RF_TRY(rf_store_require_image(store, image, false));
+    const rf_camera *stored = &store->images[image].camera;
+    if (stream->blueprint.selection.view_of_image[image] == RF_NOT_CHOSEN)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u is not in this stream; leave it out",
+                       store->path, image);
+    if (rf_camera_check(camera) != RF_OK)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u: %s", store->path, image, rf_last_error());
+    if (camera->width != stored->width || camera->height != stored->height)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT, "%s: image %u is %ux%u, and its new camera %ux%u; keep the size",
+            store->path, image, stored->width, stored->height, camera->width, camera->height);
+    return RF_OK;
+}
+
+rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                                uint32_t count, void *cuda_stream) {
+    RF_TRY(rf_stream_require(stream, NULL));
+    const rf_selection *selection = &stream->blueprint.selection;
+    if (!images && count != selection->image_count)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "%s: %u cameras are not one for each of the stream's %u images; list whose they are",
+            stream->store->path, count, selection->image_count);
+    if (count == 0)
+        return RF_OK;
+    RF_REQUIRE(cameras);
+    images = images ? images : selection->images;
+    for (uint32_t i = 0; i < count; i++)
+        RF_TRY(check_new_camera(stream, images[i], &cameras[i]));
+    RF_RETURN_ON_TARGET(&stream->ring.target,
+                        stream->kind->set_cameras(stream, images, cameras, count, cuda_stream));
 }
 
 rf_device rf_stream_device(const rf_stream *stream) {
     return stream ? stream->ring.target.id : RF_DEVICE_CPU;
 }
 
-/* After a restore the order may use less of the ring than the stream holds. */
-static rf_plan plan_of(const rf_stream *stream) {
-    rf_plan plan = rf_blueprint_plan(&stream->blueprint);
-    plan.device_bytes =
-        rf_ring_bytes(&stream->blueprint.selection, &stream->ring.layout, stream->ring.room);
-    return plan;
-}
-
 rf_status rf_stream_get_plan(const rf_stream *stream, rf_plan *plan) {
-    RF_TRY(rf_stream_require(stream));
+    RF_TRY(rf_stream_require(stream, NULL));
     RF_REQUIRE(plan);
-    const rf_plan ours = plan_of(stream);
+    const rf_plan ours = rf_blueprint_plan(&stream->blueprint);
     return RF_WRITE_STRUCT(rf_plan, plan, &ours);
 }
 
 rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats) {
-    RF_TRY(rf_stream_require(stream));
+    RF_TRY(rf_stream_require(stream, NULL));
     RF_REQUIRE(stats);
-    const rf_plan plan = plan_of(stream);
+    const rf_plan plan = rf_blueprint_plan(&stream->blueprint);
     rf_stream_stats ours = {
         .position = stream->position,
         .epoch = stream->position / plan.epoch_rays,
@@ -245,6 +229,6 @@ rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats) {
         .direct = stream->prefetch.method.direct,
         .pinned = stream->prefetch.pinned,
     };
-    rf_ledger_report(&stream->prefetch.ledger, &ours);
+    ours.ready_rays = report(stream, &ours);
     return RF_WRITE_STRUCT(rf_stream_stats, stats, &ours);
 }

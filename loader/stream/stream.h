@@ -1,43 +1,70 @@
-/* The consumer's side of a stream. */
+/* The consumer's side of a stream: what rays and views have in common. */
 #ifndef RF_STREAM_STREAM_H
 #define RF_STREAM_STREAM_H
 
+#include "stream/emit.h"
 #include "stream/plan.h"
 #include "stream/prefetch.h"
 
 #define RF_MAX_POSITION ((uint64_t)1 << 62)
 
+/* Positions are in rays. */
+typedef struct rf_ray_consumer {
+    rf_ray_feed feed;
+    rf_segment oldest;  /* the earliest that is not released */
+    rf_segment segment; /* the one last drawn from; it is known to be in the ring */
+    rf_draw draw;       /* set up for that segment */
+} rf_ray_consumer;
+
+typedef struct rf_view_consumer {
+    rf_view_feed feed;
+    rf_stop next;
+    uint64_t first_item; /* of that view */
+} rf_view_consumer;
+
+/* Where the two kinds of stream differ. The stream's target is current. */
+typedef struct rf_stream_kind {
+    /* Goes on from the stream's position. With `refill`, the workers are stopped, and it returns
+     * the feed to start them on. */
+    rf_feed *(*seek)(rf_stream *stream, bool refill);
+    /* The item that the ring must be filled up to for `count` more, or for as many as it can hold.
+     */
+    uint64_t (*needs)(const rf_stream *stream, uint64_t count);
+    /* How many can be taken once it is filled up to an item. */
+    uint64_t (*offers)(const rf_stream *stream, uint64_t filled);
+    /* The arguments are checked. `cameras` may be NULL for the stored ones of all images. */
+    rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                             uint32_t count, void *queue);
+} rf_stream_kind;
+
+extern const rf_stream_kind rf_stream_of_rays, rf_stream_of_views;
+
 struct rf_stream {
+    const rf_stream_kind *kind;
     rf_store *store;
     uint64_t generation; /* of the process that opened it */
     rf_blueprint blueprint;
     rf_ring ring;
     rf_prefetch prefetch;
     uint64_t position;
-    rf_segment oldest;  /* the earliest that is not released */
-    rf_segment segment; /* the one last drawn from; it is known to be in the ring */
-    rf_draw draw;       /* set up for that segment */
+    union {
+        rf_ray_consumer rays;
+        rf_view_consumer views;
+    };
 };
 
-/* Fails for NULL, and in the child of a fork. */
-rf_status rf_stream_require(const rf_stream *stream);
+/* Fails for NULL, in the child of a fork, and for another kind if one is given. */
+rf_status rf_stream_require(const rf_stream *stream, const rf_stream_kind *kind);
 
 /* Goes on from `position`, in another order if one is given. Its records must fit the ring. */
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position);
 
-/* The steps of a call that takes rays. They need the stream's target to be current. Between begin
- * and end, the call may peek and release. End moves the position, or makes a failure last. */
-rf_status rf_stream_begin_call(rf_stream *stream, size_t most_rays, void *queue);
+/* These frame every call that queues work on the ring, and need the stream's target to be current.
+ * End moves the position, or makes a failure last. */
+rf_status rf_stream_begin_call(rf_stream *stream, size_t most_taken, void *queue);
 rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, void *queue);
 
-/* Fills `count` rows from `row` on. Row 0 is the ray at the stream's position. */
-rf_status rf_stream_peek(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
-                         void *queue);
-
-/* Lets the workers overwrite the segments before that of ray `position`. */
-rf_status rf_stream_release(rf_stream *stream, uint64_t position, void *queue);
-
-/* How far one can peek once everything before ray `position` is released. */
-uint64_t rf_stream_horizon(const rf_stream *stream, uint64_t position);
+/* The stream's background, with this rank's key for a random one. */
+rf_backdrop rf_stream_backdrop(const rf_stream *stream);
 
 #endif

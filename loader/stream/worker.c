@@ -6,31 +6,34 @@
 /* Enough for a job full of small reads, which is when a deep queue matters. */
 #define MIN_BUFFER_BYTES ((size_t)384 << 10)
 
-/* Any one unit fits, with a block to spare at each end. */
-static size_t buffer_bytes(const rf_store *store) {
-    const size_t largest = RF_MAX(rf_tile_bound(store->planes), rf_page_bound(store->planes));
-    return RF_MAX(rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES, MIN_BUFFER_BYTES);
+/* Any one unit fits, with a block to spare at each end of each extent. */
+static size_t buffer_bytes(const rf_selection *selection) {
+    const uint32_t planes = selection->store->planes;
+    const size_t largest = RF_MAX(rf_tile_bound(planes), rf_page_bound(planes));
+    const size_t extents = selection->patching.size ? RF_UNIT_EXTENTS : 1;
+    return RF_MAX(extents * (rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES),
+                  MIN_BUFFER_BYTES);
 }
 
-size_t rf_worker_staging_bytes(const rf_record_layout *layout) {
-    return 2 * (size_t)RF_JOB_RECORDS * layout->words * sizeof(uint32_t);
+size_t rf_worker_staging_bytes(rf_item_shape item) {
+    return 2 * item.bytes * item.most_in_job;
 }
 
-size_t rf_worker_bytes(const rf_store *store, const rf_record_layout *layout) {
-    return sizeof(rf_worker) + rf_coder_bytes(store->planes) + 2 * buffer_bytes(store) +
-           rf_worker_staging_bytes(layout);
+size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item) {
+    return sizeof(rf_worker) + rf_coder_bytes(selection->store->planes) +
+           2 * buffer_bytes(selection) + rf_worker_staging_bytes(item);
 }
 
-rf_status rf_worker_open(rf_worker *worker, const rf_order *order, uint8_t *staging) {
-    const rf_store *store = order->selection->store;
+rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_item_shape item,
+                         uint8_t *staging) {
     const rf_ring *ring = worker->ring;
-    worker->emitter.order = order;
-    worker->emitter.layout = ring->layout;
-    RF_TRY(rf_coder_create(store->planes, &worker->emitter.coder));
+    worker->item_bytes = item.bytes;
+    RF_TRY(rf_coder_create(selection->store->planes, &worker->scratch.coder));
     for (size_t i = 0; i < 2; i++) {
-        worker->staging[i] = (uint32_t *)(staging + i * rf_worker_staging_bytes(&ring->layout) / 2);
-        worker->jobs[i].buffer_bytes = buffer_bytes(store);
-        worker->jobs[i].buffer = rf_pages_alloc(buffer_bytes(store));
+        worker->staging[i] = staging + i * rf_worker_staging_bytes(item) / 2;
+        worker->jobs[i].most_items = item.most_in_job;
+        worker->jobs[i].buffer_bytes = buffer_bytes(selection);
+        worker->jobs[i].buffer = rf_pages_alloc(buffer_bytes(selection));
         if (!worker->jobs[i].buffer)
             return RF_OUT_OF_MEMORY("read buffers");
         RF_TRY(ring->target.backend->event_create(&worker->uploaded[i]));
@@ -39,7 +42,7 @@ rf_status rf_worker_open(rf_worker *worker, const rf_order *order, uint8_t *stag
 }
 
 void rf_worker_close(rf_worker *worker) {
-    rf_coder_free(worker->emitter.coder);
+    rf_coder_free(worker->scratch.coder);
     for (size_t i = 0; i < 2; i++) {
         rf_pages_free(worker->jobs[i].buffer, worker->jobs[i].buffer_bytes);
         worker->ring->target.backend->event_destroy(worker->uploaded[i]);
@@ -50,18 +53,22 @@ void rf_worker_close(rf_worker *worker) {
 static rf_status take_job(rf_worker *worker, int side, bool wait, bool *taken) {
     rf_job *job = &worker->jobs[side];
     *taken = rf_ledger_claim(worker->ledger, worker->index, &worker->reader, wait, job);
-    return *taken ? rf_reader_start(&worker->reader, job->reads, job->visit_count) : RF_OK;
+    return *taken ? rf_reader_start(&worker->reader, job->reads, job->read_count) : RF_OK;
 }
 
 static rf_status decode_job(rf_worker *worker, int side) {
     rf_job *job = &worker->jobs[side];
-    uint32_t *records = worker->staging[side];
+    const rf_feed *feed = worker->ledger->feed;
+    uint8_t *items = worker->staging[side];
+    rf_read *read = job->reads;
     for (uint32_t i = 0; i < job->visit_count; i++) {
-        rf_read *read = &job->reads[i];
-        RF_TRY(rf_reader_finish(&worker->reader, read));
-        RF_TRY(
-            rf_emit_visit(&worker->emitter, &job->visits[i], read->buffer + read->lead, records));
-        records += (size_t)job->visits[i].count * worker->ring->layout.words;
+        const uint8_t *bytes[RF_UNIT_EXTENTS];
+        for (uint32_t extent = 0; read < job->reads + job->reads_end[i]; extent++, read++) {
+            RF_TRY(rf_reader_finish(&worker->reader, read));
+            bytes[extent] = read->buffer + read->lead;
+        }
+        RF_TRY(feed->decode(feed, &worker->scratch, &job->visits[i], bytes, items));
+        items += job->visits[i].count * worker->item_bytes;
     }
     return RF_OK;
 }
@@ -70,11 +77,10 @@ static rf_status start_upload(rf_worker *worker, int side) {
     const rf_job *job = &worker->jobs[side];
     const rf_ring *ring = worker->ring;
     const rf_backend *backend = ring->target.backend;
-    const size_t words = ring->layout.words;
-    const size_t slot = job->begin % rf_ring_records(worker->emitter.order);
+    const size_t slot = job->begin % worker->ledger->feed->capacity;
     RF_TRY(backend->queue_wait(ring->upload_queue, ring->released));
-    RF_TRY(backend->copy(ring->records + slot * words, worker->staging[side],
-                         job->records * words * sizeof(uint32_t), ring->upload_queue));
+    RF_TRY(backend->copy(ring->items + slot * worker->item_bytes, worker->staging[side],
+                         job->items * worker->item_bytes, ring->upload_queue));
     return backend->event_record(worker->uploaded[side], ring->upload_queue);
 }
 

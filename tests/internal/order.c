@@ -10,7 +10,8 @@ typedef struct {
 
 static void begin_order(ordered_capture *run, image_spec spec, uint32_t images, rf_order_key key) {
     run->capture = make_uniform_capture("order.rays", spec, images);
-    assert_ok(rf_selection_init(&run->selection, run->capture.store, &RF_INIT(rf_stream_options)));
+    assert_ok(
+        rf_selection_init(&run->selection, run->capture.store, &RF_INIT(rf_stream_options), NULL));
     rf_order_init(&run->order, &run->selection, &key);
 }
 

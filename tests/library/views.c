@@ -38,32 +38,21 @@ static int free_captures(void **state) {
     return 0;
 }
 
-typedef struct {
-    ray_list rays;
-    uint8_t *mask;
-} view;
-
-static view read_view(const test_capture *capture, uint32_t index, rf_view_request request) {
+static ray_list read_view(const test_capture *capture, uint32_t index, rf_view_request request) {
     const image_spec *spec = &capture->specs[index];
     rf_rect rect = request.rect.width ? request.rect : (rf_rect){0, 0, spec->width, spec->height};
     size_t count = (size_t)rect.width * rect.height;
     rf_batch batch = guarded_batch(count);
-    request.mask = device_array(test_device, count);
     assert_ok(rf_store_view_rays(capture->store, index, &request, &batch, NULL));
-    view read = {download(test_device, &batch, count), take_home(test_device, request.mask, count)};
+    ray_list read = download(test_device, &batch, count);
     release_batch(&batch, count);
     for (size_t row = 0; row < count; row++) {
-        const uint32_t *pixel = read.rays.batch.pixel + 2 * row;
-        check(read.rays.batch.image[row] == index && pixel[0] == rect.x + row % rect.width &&
+        const uint32_t *pixel = read.batch.pixel + 2 * row;
+        check(read.batch.image[row] == index && pixel[0] == rect.x + row % rect.width &&
                   pixel[1] == rect.y + row / rect.width,
               "image %u: row %zu is out of order", index, row);
     }
     return read;
-}
-
-static void free_view(view *read) {
-    free_rays(&read->rays);
-    free(read->mask);
 }
 
 static void assert_same_row(const ray_list *one, size_t row, const ray_list *other,
@@ -92,19 +81,19 @@ static ray_list whole_epoch(const test_capture *capture, const double *world_tra
 static void assert_views_match_the_stream(const test_capture *capture, const double *transform) {
     ray_list epoch = whole_epoch(capture, transform);
     for (uint32_t index = 0; index < capture->count; index++) {
-        view whole = read_view(capture, index, view_request(transform));
+        ray_list whole = read_view(capture, index, view_request(transform));
         for (size_t ray = 0; ray < epoch.count; ray++) {
             if (epoch.batch.image[ray] != index)
                 continue;
             const uint32_t *pixel = epoch.batch.pixel + 2 * ray;
             size_t row = (size_t)pixel[1] * capture->specs[index].width + pixel[0];
-            assert_same_row(&whole.rays, row, &epoch, ray, RF_FIELDS_ALL);
-            check(whole.mask[row] == 255, "image %u: the mask lacks row %zu", index, row);
-            whole.mask[row] = 0;
+            assert_same_row(&whole, row, &epoch, ray, RF_FIELDS_ALL);
+            check(whole.batch.mask[row] == 1, "image %u: the mask lacks row %zu", index, row);
+            whole.batch.mask[row] = 0;
         }
-        for (size_t row = 0; row < whole.rays.count; row++)
-            check(!whole.mask[row], "image %u: no stream gives row %zu", index, row);
-        free_view(&whole);
+        for (size_t row = 0; row < whole.count; row++)
+            check(!whole.batch.mask[row], "image %u: no stream gives row %zu", index, row);
+        free_rays(&whole);
     }
     free_rays(&epoch);
 }
@@ -121,19 +110,19 @@ TEST(views_through_every_lens_match_the_stream) {
 
 TEST(masked_pixels_keep_their_true_values) {
     for (uint32_t index = 0; index < mixed.count; index++) {
-        view whole = read_view(&mixed, index, view_request(NULL));
-        assert_true_values(&mixed, &whole.rays);
-        free_view(&whole);
+        ray_list whole = read_view(&mixed, index, view_request(NULL));
+        assert_true_values(&mixed, &whole);
+        free_rays(&whole);
     }
 }
 
 TEST(a_pixel_beyond_the_rim_has_a_zero_direction) {
     for (uint32_t index = LENS_COUNT; index < lensed.count; index++) {
-        view whole = read_view(&lensed, index, view_request(NULL));
-        assert_false(has_direction(&whole.rays, 0));
-        for (size_t row = 0; row < whole.rays.count; row++)
-            assert_int_equal(has_direction(&whole.rays, row), whole.mask[row] != 0);
-        free_view(&whole);
+        ray_list whole = read_view(&lensed, index, view_request(NULL));
+        assert_false(has_direction(&whole, 0));
+        for (size_t row = 0; row < whole.count; row++)
+            assert_int_equal(has_direction(&whole, row), whole.batch.mask[row] != 0);
+        free_rays(&whole);
     }
 }
 
@@ -147,43 +136,40 @@ TEST(a_rectangle_is_part_of_the_whole) {
     for (size_t choice = 0; choice < COUNT_OF(cases); choice++) {
         uint32_t index = cases[choice].index, width = mixed.specs[index].width;
         rf_view_request request = view_request(NULL);
-        view whole = read_view(&mixed, index, request);
+        ray_list whole = read_view(&mixed, index, request);
         request.rect = cases[choice].rect;
-        view part = read_view(&mixed, index, request);
+        ray_list part = read_view(&mixed, index, request);
         rf_camera camera = plain_camera(index, width, mixed.specs[index].height);
         ray_list bare = camera_rays(&camera, request);
-        for (size_t row = 0; row < part.rays.count; row++) {
-            const uint32_t *pixel = part.rays.batch.pixel + 2 * row;
+        for (size_t row = 0; row < part.count; row++) {
+            const uint32_t *pixel = part.batch.pixel + 2 * row;
             size_t whole_row = (size_t)pixel[1] * width + pixel[0];
-            assert_same_row(&part.rays, row, &whole.rays, whole_row, RF_FIELDS_ALL);
-            assert_same_row(&bare, row, &whole.rays, whole_row, CAMERA_FIELDS | RF_FIELD_PIXEL);
-            assert_int_equal(part.mask[row], whole.mask[whole_row]);
+            assert_same_row(&part, row, &whole, whole_row, RF_FIELDS_ALL);
+            assert_same_row(&bare, row, &whole, whole_row, CAMERA_FIELDS | RF_FIELD_PIXEL);
+            assert_int_equal(part.batch.mask[row], whole.batch.mask[whole_row]);
         }
         free_rays(&bare);
-        free_view(&part);
-        free_view(&whole);
+        free_rays(&part);
+        free_rays(&whole);
     }
 }
 
 TEST(a_camera_gives_the_rays_of_its_view_and_no_more) {
     for (uint32_t index = 0; index < lensed.count; index++) {
         rf_view_request request = view_request(test_transform);
-        view whole = read_view(&lensed, index, request);
-        size_t count = whole.rays.count;
-        request.mask = device_array(test_device, count);
+        ray_list whole = read_view(&lensed, index, request);
+        size_t count = whole.count;
         ray_list bare = camera_rays(&lens_cameras[index], request);
         for (size_t row = 0; row < count; row++)
-            assert_same_row(&bare, row, &whole.rays, row, CAMERA_FIELDS | RF_FIELD_PIXEL);
+            assert_same_row(&bare, row, &whole, row,
+                            CAMERA_FIELDS | RF_FIELD_PIXEL | RF_FIELD_MASK);
         for (const batch_field *field = batch_fields; field < batch_fields + BATCH_FIELD_COUNT;
              field++)
-            if (!(field->flag & (CAMERA_FIELDS | RF_FIELD_PIXEL)))
+            if (!(field->flag & (CAMERA_FIELDS | RF_FIELD_PIXEL | RF_FIELD_MASK)))
                 assert_unwritten(RF_DEVICE_CPU, field_array(&bare.batch, field), 0,
                                  count * field->row_bytes);
-        uint8_t *mask = take_home(test_device, request.mask, count);
-        assert_memory_equal(mask, whole.mask, count);
-        free(mask);
         free_rays(&bare);
-        free_view(&whole);
+        free_rays(&whole);
     }
 }
 
@@ -255,7 +241,7 @@ TEST(bad_rectangles_and_poses_are_refused) {
 typedef struct {
     const test_capture *capture;
     rf_batch batch, on_host;
-    view expected;
+    ray_list expected;
     atomic_bool stop;
     size_t faults;
 } viewer;
@@ -263,7 +249,7 @@ typedef struct {
 static void *keep_viewing(void *argument) {
     viewer *self = argument;
     const rf_view_request request = view_request(NULL);
-    const ray_list *expected = &self->expected.rays;
+    const ray_list *expected = &self->expected;
     do {
         self->faults +=
             rf_store_view_rays(self->capture->store, 3, &request, &self->batch, NULL) != RF_OK ||
@@ -283,7 +269,7 @@ TEST(a_second_thread_reads_views_while_a_stream_runs) {
     capture = make_streaming_capture("streaming.rays");
     second.capture = &capture;
     second.expected = read_view(&capture, 3, view_request(NULL));
-    size_t count = second.expected.rays.count;
+    size_t count = second.expected.count;
     second.batch = guarded_batch(count);
     ray_list on_host = download(test_device, &second.batch, count);
     second.on_host = on_host.batch;
@@ -299,7 +285,7 @@ TEST(a_second_thread_reads_views_while_a_stream_runs) {
     assert_int_equal(second.faults, 0);
     release_batch(&second.batch, count);
     free_rays(&on_host);
-    free_view(&second.expected);
+    free_rays(&second.expected);
     free_capture(&capture);
 }
 

@@ -57,18 +57,18 @@ static int read_block(evaluation *e, const view *v, rf_rect rect) {
     request.device = t->device;
     request.rect = rect;
     request.world_transform = t->world->transform[0];
-    request.mask = e->mask;
-    rf_status status = rf_store_view_rays(t->world->store, v->index, &request, &t->batch, NULL);
+    rf_batch rays = t->batch;
+    rays.mask = e->mask;
+    rf_status status = rf_store_view_rays(t->world->store, v->index, &request, &rays, NULL);
     if (status != RF_OK)
         progress_clear(&e->bar);
 
     rf_batch truth = RF_INIT(rf_batch);
     truth.color = e->host->color[0];
     truth.alpha = e->host->alpha;
+    truth.mask = e->host->mask;
     size_t count = (size_t)rect.width * rect.height;
-    return cli_check(status) ||
-           cli_check(rf_batch_copy(t->device, &truth, &t->batch, count, NULL)) ||
-           cli_check(rf_device_copy(t->device, e->host->mask, e->mask, count, NULL));
+    return cli_check(status) || cli_check(rf_batch_copy(t->device, &truth, &rays, count, NULL));
 }
 
 /* Moves the chosen rows of an array on the device to its front. */

@@ -6,11 +6,17 @@
     { #member, flag, offsetof(rf_batch, member), (words) * sizeof(uint32_t) }
 
 const batch_field batch_fields[BATCH_FIELD_COUNT] = {
-    FIELD(image, RF_FIELD_IMAGE, 1),           FIELD(pixel, RF_FIELD_PIXEL, 2),
-    FIELD(origin, RF_FIELD_ORIGIN, 3),         FIELD(direction, RF_FIELD_DIRECTION, 3),
-    FIELD(color, RF_FIELD_COLOR, 3),           FIELD(alpha, RF_FIELD_ALPHA, 1),
-    FIELD(pixel_area, RF_FIELD_PIXEL_AREA, 1), FIELD(direction_norm, RF_FIELD_DIRECTION_NORM, 1),
+    FIELD(image, RF_FIELD_IMAGE, 1),
+    FIELD(pixel, RF_FIELD_PIXEL, 2),
+    FIELD(origin, RF_FIELD_ORIGIN, 3),
+    FIELD(direction, RF_FIELD_DIRECTION, 3),
+    FIELD(color, RF_FIELD_COLOR, 3),
+    FIELD(alpha, RF_FIELD_ALPHA, 1),
+    FIELD(pixel_area, RF_FIELD_PIXEL_AREA, 1),
+    FIELD(direction_norm, RF_FIELD_DIRECTION_NORM, 1),
     FIELD(depth, RF_FIELD_DEPTH, 1),
+    FIELD(background, RF_FIELD_BACKGROUND, 3),
+    {"mask", RF_FIELD_MASK, offsetof(rf_batch, mask), 1},
 };
 
 uint8_t *field_array(const rf_batch *batch, const batch_field *field) {

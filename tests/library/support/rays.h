@@ -20,7 +20,7 @@ typedef struct {
     size_t row_bytes;
 } batch_field;
 
-enum { BATCH_FIELD_COUNT = 9 };
+enum { BATCH_FIELD_COUNT = 11 };
 extern const batch_field batch_fields[BATCH_FIELD_COUNT];
 
 uint8_t *field_array(const rf_batch *batch, const batch_field *field);

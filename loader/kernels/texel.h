@@ -1,0 +1,62 @@
+/* From what a pixel holds to its row of a batch, for both back ends. */
+#ifndef RF_KERNELS_TEXEL_H
+#define RF_KERNELS_TEXEL_H
+
+#include "base/shuffle.h"
+#include "geometry/ray.h"
+
+/* In the units of a batch. */
+typedef struct rf_texel {
+    rf_vec3 color;
+    float alpha, depth;
+    bool usable;
+} rf_texel;
+
+/* A checked background, with the key of a random one. */
+typedef struct rf_backdrop {
+    rf_background background;
+    uint64_t key;
+} rf_backdrop;
+
+/* An 8-bit sample repeats its byte: v * 257 / 65535 is exactly v / 255. */
+RF_SHARED float rf_sample_value(uint32_t high, uint32_t low) {
+    return (float)((high & 255) << 8 | (low & 255)) / 65535.0f;
+}
+
+/* A depth sample in world units. Anything but a positive, finite number means unknown. */
+RF_SHARED float rf_scaled_depth(float sample, float scale) {
+    const float depth = sample * scale;
+    return depth > 0 && depth < INFINITY ? depth : 0;
+}
+
+RF_SHARED rf_vec3 rf_backdrop_color(const rf_backdrop *backdrop, uint64_t number) {
+    const float *fixed = backdrop->background.color;
+    if (backdrop->background.kind != RF_BACKGROUND_RANDOM)
+        return rf_vec3_of(fixed[0], fixed[1], fixed[2]);
+    const uint64_t lot = rf_mix(backdrop->key, number);
+    const uint32_t low = (uint32_t)lot, high = (uint32_t)(lot >> 32);
+    return rf_vec3_of(rf_sample_value(low >> 8, low), rf_sample_value(low >> 24, low >> 16),
+                      rf_sample_value(high >> 8, high));
+}
+
+/* `number` keys a random background. */
+RF_SHARED void rf_write_texel(const rf_batch *batch, size_t row, const rf_texel *texel,
+                              const rf_backdrop *backdrop, uint64_t number) {
+    rf_vec3 color = texel->color, behind = rf_vec3_of(0, 0, 0);
+    if (backdrop->background.kind != RF_BACKGROUND_NONE) {
+        behind = rf_backdrop_color(backdrop, number);
+        color = rf_sum(rf_scaled(color, texel->alpha), rf_scaled(behind, 1 - texel->alpha));
+    }
+    if (batch->color)
+        rf_store_vec3(batch->color, row, color);
+    if (batch->alpha)
+        batch->alpha[row] = texel->alpha;
+    if (batch->depth)
+        batch->depth[row] = texel->depth;
+    if (batch->background)
+        rf_store_vec3(batch->background, row, behind);
+    if (batch->mask)
+        batch->mask[row] = texel->usable;
+}
+
+#endif

@@ -1,0 +1,123 @@
+/* Takes whole views and crops from a ring of decoded tiles. */
+#include <stdlib.h>
+
+#include "base/sized.h"
+#include "stream/stream.h"
+
+rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
+    RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
+    RF_REQUIRE(info);
+    const rf_stop *next = &stream->views.next;
+    const rf_view_info ours =
+        rf_framing_info(&next->framing, &stream->blueprint.world, next->image);
+    return RF_WRITE_STRUCT(rf_view_info, info, &ours);
+}
+
+static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queue) {
+    const rf_blueprint *blueprint = &stream->blueprint;
+    const rf_ring *ring = &stream->ring;
+    const rf_stop *stop = &stream->views.next;
+    const uint64_t end = stream->views.first_item + rf_stop_tiles(stop);
+    rf_view_pixels_args args = rf_framing_pixels(&stop->framing);
+    args.window.slots = ring->items;
+    args.window.slot_count = ring->room;
+    args.window.first_slot = (uint32_t)(stream->views.first_item % ring->room);
+    args.window.layout = rf_tour_slot_layout(&blueprint->selection, stop->image);
+    args.window.tiles = stop->tiles;
+    args.window.depth_scale =
+        (float)(blueprint->world.scale * stream->store->images[stop->image].depth_scale);
+    args.backdrop = rf_stream_backdrop(stream);
+    args.backdrop.key = rf_mix(args.backdrop.key, stream->position);
+    args.batch = *batch;
+    rf_batch rays = *batch;
+    rays.mask = NULL;
+
+    RF_TRY(rf_ledger_await(&stream->prefetch.ledger, end));
+    RF_TRY(rf_framing_queue_rays(&stop->framing, &blueprint->world, stop->image, &ring->target,
+                                 &rays, queue));
+    RF_TRY(RF_RUN(&ring->target, view_pixels, &args, (uint64_t)args.rect.width * args.rect.height,
+                  queue));
+    RF_TRY(ring->target.backend->event_record(ring->released, queue));
+    rf_ledger_release(&stream->prefetch.ledger, end);
+    return RF_OK;
+}
+
+static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue) {
+    RF_TRY(rf_stream_begin_call(stream, 1, queue));
+    RF_TRY(rf_stream_end_call(stream, queue_view(stream, batch, queue), 1, queue));
+    stream->views.first_item += rf_stop_tiles(&stream->views.next);
+    stream->views.next = rf_tour_at(&stream->blueprint.tour, stream->position);
+    return RF_OK;
+}
+
+rf_status rf_stream_next_view(rf_stream *stream, size_t capacity, const rf_batch *batch,
+                              void *cuda_stream) {
+    RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
+    RF_REQUIRE(batch);
+    rf_batch arrays;
+    RF_TRY(RF_READ_STRUCT(rf_batch, &arrays, batch));
+    const rf_rect rect = stream->views.next.framing.rect;
+    if (capacity < (size_t)rect.width * rect.height)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: the next view is %ux%u, more than the batch's %zu rows; size it by "
+                       "rf_stream_peek_view",
+                       stream->store->path, rect.width, rect.height, capacity);
+    RF_RETURN_ON_TARGET(&stream->ring.target, next_view(stream, &arrays, cuda_stream));
+}
+
+static rf_feed *seek(rf_stream *stream, bool refill) {
+    (void)refill; /* only rays stay resident */
+    const rf_tour *tour = &stream->blueprint.tour;
+    stream->views =
+        (rf_view_consumer){.feed = rf_view_feed_at(tour, stream->ring.room, stream->position),
+                           .next = rf_tour_at(tour, stream->position)};
+    return &stream->views.feed.feed;
+}
+
+/* Counts up to `most` views whose tiles all come before item `limit`, and says where they end. */
+static uint64_t count_views(const rf_stream *stream, uint64_t most, uint64_t limit, uint64_t *end) {
+    uint64_t count = 0;
+    for (*end = stream->views.first_item; count < most; count++) {
+        const rf_stop stop = rf_tour_at(&stream->views.feed.tour, stream->position + count);
+        if (*end + rf_stop_tiles(&stop) > limit)
+            break;
+        *end += rf_stop_tiles(&stop);
+    }
+    return count;
+}
+
+static uint64_t needs(const rf_stream *stream, uint64_t count) {
+    uint64_t end;
+    count_views(stream, count, stream->views.first_item + stream->ring.room, &end);
+    return end;
+}
+
+static uint64_t offers(const rf_stream *stream, uint64_t filled) {
+    uint64_t end;
+    return count_views(stream, UINT64_MAX, filled, &end);
+}
+
+static rf_status set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                             uint32_t count, void *queue) {
+    (void)queue; /* each kernel is given its camera by value */
+    const rf_selection *selection = &stream->blueprint.selection;
+    rf_tour *tour = &stream->blueprint.tour;
+    if (!cameras)
+        return RF_OK;
+    if (!tour->replaced) {
+        tour->replaced = malloc(selection->image_count * sizeof *tour->replaced);
+        if (!tour->replaced)
+            return RF_OUT_OF_MEMORY("the cameras");
+        for (uint32_t view = 0; view < selection->image_count; view++)
+            tour->replaced[view] = stream->store->images[selection->images[view]].camera;
+    }
+    const bool restart = rf_tour_tiles_follow_cameras(&tour->options);
+    if (restart)
+        rf_prefetch_stop(&stream->prefetch);
+    for (uint32_t i = 0; i < count; i++)
+        tour->replaced[selection->view_of_image[images[i]]] = cameras[i];
+    stream->views.next = rf_tour_at(tour, stream->position);
+    return restart ? rf_stream_restart(stream, NULL, stream->position) : RF_OK;
+}
+
+const rf_stream_kind rf_stream_of_views = {seek, needs, offers, set_cameras};

@@ -1,0 +1,160 @@
+#include "views/framing.h"
+
+#include "base/error.h"
+
+#define MAX_ZOOM 1024
+#define ZOOM_PROBES 32 /* on each edge */
+#define TILE_PROBE_PITCH_PX 16
+#define MARGIN_PX 3 /* for the filter, and for an edge's curve between its probes */
+
+rf_status rf_downscale_check(uint32_t *downscale) {
+    if (*downscale > RF_MAX_DOWNSCALE)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "downscale is %u; it must be at most %d", *downscale,
+                       RF_MAX_DOWNSCALE);
+    *downscale = RF_MAX(*downscale, 1);
+    return RF_OK;
+}
+
+rf_status rf_background_check(const rf_background *background) {
+    const float *color = background->color;
+    if ((uint32_t)background->kind > RF_BACKGROUND_RANDOM)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%d is no kind of background; give an rf_background_kind",
+                       (int)background->kind);
+    if (!isfinite(color[0] + color[1] + color[2]))
+        return RF_FAIL(RF_ERROR_ARGUMENT, "the background is (%g, %g, %g); it must be finite",
+                       color[0], color[1], color[2]);
+    return RF_OK;
+}
+
+typedef struct extent {
+    float left, top, right, bottom;
+} extent;
+
+/* Where the outline of a rectangle of a pinhole camera lands through a lens. Infinite if any of it
+ * lands nowhere. */
+static extent project_outline(const rf_view *lens, const rf_camera *pinhole, rf_rect rect,
+                              uint32_t probes) {
+    extent landed = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    for (uint32_t probe = 0; probe <= probes; probe++) {
+        for (uint32_t edge = 0; edge < 4; edge++) {
+            const double along = (double)probe / probes, across = edge % 2;
+            float x = (float)((rect.x + rect.width * (edge < 2 ? along : across) - pinhole->cx) /
+                              pinhole->fx);
+            float y = (float)((rect.y + rect.height * (edge < 2 ? across : along) - pinhole->cy) /
+                              pinhole->fy);
+            if (!rf_lens_project(lens, &x, &y))
+                return (extent){-INFINITY, -INFINITY, INFINITY, INFINITY};
+            landed = (extent){fminf(landed.left, x), fminf(landed.top, y), fmaxf(landed.right, x),
+                              fmaxf(landed.bottom, y)};
+        }
+    }
+    return landed;
+}
+
+static rf_camera zoomed(rf_camera camera, double zoom) {
+    camera.fx *= zoom;
+    camera.fy *= zoom;
+    return camera;
+}
+
+static bool has_empty_border(const rf_framing *framing, const rf_view *lens, double zoom) {
+    const float slack = 0.01F;
+    const rf_camera pinhole = zoomed(framing->whole, zoom);
+    const extent landed = project_outline(lens, &pinhole, framing->rect, ZOOM_PROBES);
+    return landed.left < -slack || landed.top < -slack ||
+           landed.right > (float)framing->stored.width + slack ||
+           landed.bottom > (float)framing->stored.height + slack;
+}
+
+/* No zoom helps if the principal point is outside the image; the border is then ignored pixels. */
+static double least_zoom(const rf_framing *framing, const rf_view *lens) {
+    double low = 1, high = MAX_ZOOM;
+    if (!has_empty_border(framing, lens, low) || has_empty_border(framing, lens, high))
+        return 1;
+    while (high > low * 1.0001) {
+        const double middle = sqrt(low * high);
+        *(has_empty_border(framing, lens, middle) ? &low : &high) = middle;
+    }
+    return high;
+}
+
+rf_framing rf_framing_of(const rf_camera *stored, uint32_t downscale, bool undistort) {
+    rf_framing framing = {.stored = *stored, .whole = *stored, .downscale = downscale};
+    rf_camera *whole = &framing.whole;
+    whole->width = RF_MAX(stored->width / downscale, 1);
+    whole->height = RF_MAX(stored->height / downscale, 1);
+    double *in_pixels[] = {&whole->fx, &whole->fy, &whole->cx, &whole->cy, &whole->skew};
+    for (size_t i = 0; i < sizeof in_pixels / sizeof *in_pixels; i++)
+        *in_pixels[i] /= downscale;
+    framing.rect = (rf_rect){0, 0, whole->width, whole->height};
+    if (!undistort)
+        return framing;
+
+    const rf_view lens = rf_view_of(stored, &rf_same_world);
+    whole->lens = RF_LENS_PINHOLE;
+    whole->skew = 0;
+    memset(whole->distortion, 0, sizeof whole->distortion);
+    framing.undistort = lens.lens != RF_LENS_PINHOLE || stored->skew != 0;
+    if (framing.undistort)
+        *whole = zoomed(*whole, least_zoom(&framing, &lens));
+    return framing;
+}
+
+/* The tiles that hold the stretch from `low` to `high`, of an axis with so many pixels. */
+static void span_tiles(float low, float high, uint32_t pixels, uint32_t *first, uint32_t *count) {
+    const float last = (float)(pixels - 1);
+    *first = (uint32_t)fminf(fmaxf(low, 0), last) / RF_SLOT_SIDE;
+    *count = (uint32_t)fminf(fmaxf(high, 0), last) / RF_SLOT_SIDE - *first + 1;
+}
+
+rf_rect rf_framing_tiles(const rf_framing *framing) {
+    const rf_rect rect = framing->rect;
+    const uint32_t n = framing->downscale;
+    extent needed = {(float)(rect.x * n), (float)(rect.y * n),
+                     (float)((rect.x + rect.width) * n - 1),
+                     (float)((rect.y + rect.height) * n - 1)};
+    if (framing->undistort) {
+        const rf_view lens = rf_view_of(&framing->stored, &rf_same_world);
+        const uint32_t probes = RF_MAX(rect.width, rect.height) * n / TILE_PROBE_PITCH_PX + 2;
+        needed = project_outline(&lens, &framing->whole, rect, probes);
+        needed = (extent){needed.left - MARGIN_PX, needed.top - MARGIN_PX, needed.right + MARGIN_PX,
+                          needed.bottom + MARGIN_PX};
+    }
+    rf_rect tiles;
+    span_tiles(needed.left, needed.right, framing->stored.width, &tiles.x, &tiles.width);
+    span_tiles(needed.top, needed.bottom, framing->stored.height, &tiles.y, &tiles.height);
+    return tiles;
+}
+
+rf_view_info rf_framing_info(const rf_framing *framing, const rf_world *world, uint32_t image) {
+    rf_view_info info = {.camera = framing->whole, .rect = framing->rect, .image = image};
+    rf_move_pose(world, &framing->whole, info.camera.camera_to_world);
+    info.camera.width = info.rect.width;
+    info.camera.height = info.rect.height;
+    info.camera.cx -= info.rect.x;
+    info.camera.cy -= info.rect.y;
+    return info;
+}
+
+rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world, uint32_t image,
+                                const rf_target *target, const rf_batch *batch, void *queue) {
+    if (!batch->origin && !batch->direction && !batch->image && !batch->pixel &&
+        !batch->pixel_area && !batch->direction_norm && !batch->mask)
+        return RF_OK;
+    rf_rect_rays_args args = {rf_view_of(&framing->whole, world), framing->rect, *batch};
+    args.view.image = image;
+    return RF_RUN(target, rect_rays, &args, (uint64_t)args.rect.width * args.rect.height, queue);
+}
+
+rf_view_pixels_args rf_framing_pixels(const rf_framing *framing) {
+    rf_view_pixels_args args = {
+        .window = {.width = framing->stored.width, .height = framing->stored.height},
+        .downscale = framing->downscale,
+        .undistort = framing->undistort,
+        .rect = framing->rect};
+    if (framing->undistort) {
+        args.stored = rf_view_of(&framing->stored, &rf_same_world);
+        args.pinhole = rf_view_of(&framing->whole, &rf_same_world);
+    }
+    return args;
+}

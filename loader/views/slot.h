@@ -1,0 +1,21 @@
+/* A whole tile, decoded into the slot that kernels/resample.h reads. */
+#ifndef RF_VIEWS_SLOT_H
+#define RF_VIEWS_SLOT_H
+
+#include "kernels/resample.h"
+#include "store/tile.h"
+
+/* What a slot takes for images that have no planes outside `planes`. */
+uint32_t rf_slot_bytes(uint32_t planes, bool with_mask);
+
+/* Of one image, in slots that are sized for `slot_planes`. */
+rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bool with_mask);
+
+/* `bytes` is all of the tile. */
+rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, uint32_t tile, const uint8_t *bytes,
+                       const rf_slot_layout *layout, rf_coverage coverage, uint8_t *slot);
+
+/* The store's number for tile `index` of a window on an image. */
+uint32_t rf_window_tile(const rf_disk_image *image, const rf_rect *tiles, uint32_t index);
+
+#endif
