@@ -9,16 +9,15 @@ source tools/setup.sh
 
 # Each release of these formats and warns a little differently.
 llvm=14
-python_tools=(ruff==0.14.0 mypy==1.18.2)
+python_tools=(ruff==0.14.0 mypy==1.18.2 numpy==2.1.3)
 
 sources() {
     git ls-files --cached --others --exclude-standard -- "$@"
 }
 
-rayfeed_require git "clang-format-$llvm" "clang-tidy-$llvm" shellcheck python3-venv
+rayfeed_require git "clang-format-$llvm" "clang-tidy-$llvm" shellcheck
 venv=$build/lint-venv
-[[ -x $venv/bin/pip ]] || /usr/bin/python3 -m venv "$venv"
-"$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
+rayfeed_venv "$venv" "${python_tools[@]}"
 
 status=0
 # check TITLE COMMAND...
@@ -46,7 +45,5 @@ check shell shellcheck "${files[@]}"
 check Python "$venv/bin/ruff" check --quiet
 check 'Python format' "$venv/bin/ruff" format --quiet --diff
 mapfile -t files < <(sources '*.py' ':!tests')
-if ((${#files[@]})); then
-    check 'Python types' "$venv/bin/mypy" --strict --ignore-missing-imports "${files[@]}"
-fi
+check 'Python types' "$venv/bin/mypy" --strict "${files[@]}"
 exit $status

@@ -3,6 +3,7 @@
 #
 #   rayfeed_build DIR [CMAKE_ARGUMENT...]   install what the build lacks, then build in DIR
 #   rayfeed_require PACKAGE...              install those of these packages that are missing
+#   rayfeed_venv DIR REQUIREMENT...         make DIR a Python environment that has these
 #
 # Packages go by their names in Debian and Ubuntu. Progress goes to standard error.
 
@@ -26,10 +27,13 @@ rayfeed_has() {
     gcc) command -v "${CC:-cc}" ;;
     g++) command -v "${CXX:-c++}" ;;
     libc6-dev) "${CC:-cc}" -E -include stdio.h -x c /dev/null ;;
+    libgl1) /sbin/ldconfig -p | grep libGL.so.1 ;;
+    libglib2.0-0) /sbin/ldconfig -p | grep libglib-2.0.so.0 ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libjson-c-dev) pkg-config --exists json-c ;;
     libtiff-dev) pkg-config --exists libtiff-4 ;;
     lib*-dev) pkg-config --exists "${1%-dev}" ;;
+    python3-dev) test -x /usr/bin/python3-config ;;
     python3-pil) /usr/bin/python3 -c 'import PIL' ;;
     python3-venv) /usr/bin/python3 -c 'import ensurepip' ;;
     python3-*) /usr/bin/python3 -c "import ${1#python3-}" ;;
@@ -63,6 +67,12 @@ rayfeed_require() {
     "${as_root[@]}" apt-get -qq update >&2 || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         install --no-install-recommends "${missing[@]}" >&2
+}
+
+rayfeed_venv() {
+    rayfeed_require python3-venv &&
+        { [[ -x $1/bin/pip ]] || /usr/bin/python3 -m venv "$1"; } &&
+        "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
 }
 
 rayfeed_build() {

@@ -34,7 +34,7 @@ within env -u CUDAARCHS python -m pip wheel . --no-deps --wheel-dir "$work/plain
     --config-settings build-dir="$work/cmake" \
     --config-settings cmake.define.RAYFEED_CUDA=ON \
     --config-settings cmake.define.CMAKE_CUDA_COMPILER="$environment/bin/nvcc"
-within auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat --strip \
+within auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat \
     --wheel-dir "$work/repaired" "$work"/plain/*.whl
 within wheel unpack --dest "$work/unpacked" "$work"/repaired/*.whl
 within python tools/wheel_licenses.py "$environment" "$work"/unpacked/*
