@@ -432,7 +432,11 @@ typedef struct rf_stream_options {
      * that side, and each cell with room for a square gives one in each epoch, at a random place.
      * Opening reads the masks. */
     uint32_t patch_size;
-    uint32_t reserved;
+
+    /* Limits on this stream's reading, to spare a shared disk or to try out a slow one; 0 for none.
+     */
+    uint32_t max_reads_per_second;
+    uint64_t max_read_bytes_per_second;
 } rf_stream_options;
 
 #define RF_MAX_PATCH_SIZE 64

@@ -4,16 +4,21 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/vectorised.h"
 
-/* A shorter part does not earn back the cost of its own Huffman table. */
-#define MIN_BLOCK_BYTES 512
+/* A Huffman table takes as long to build as thousands of bytes take to code. So short parts share
+ * one, and the shortest chunks go without, which costs about 1% in size. */
+#define MIN_BLOCK_BYTES 4096
+#define MIN_CODED_BYTES 600
+
+enum { LITERALS_CODED = 1, LITERALS_RAW = 2 }; /* zstd's releases differ in their names for these */
 
 size_t rf_chunk_bound(size_t raw_bytes) {
     return raw_bytes + raw_bytes / 128 + 256;
 }
 
 /* Whether so much of it is runs of zeros that looking for matches will pay. */
-static bool is_flat(const uint8_t *raw, size_t bytes) {
+RF_VECTORISED static bool is_flat(const uint8_t *raw, size_t bytes) {
     size_t zero_words = 0;
     for (size_t i = 0; i + 8 <= bytes; i += 8) {
         uint64_t word;
@@ -25,11 +30,11 @@ static bool is_flat(const uint8_t *raw, size_t bytes) {
 
 /* The residuals of a photograph hold no matches worth their cost. Huffman coding alone is about as
  * small and twice as fast both ways. A zstd that refuses a parameter still writes a valid frame. */
-static void configure(ZSTD_CCtx *zstd, bool find_matches) {
+static void configure(ZSTD_CCtx *zstd, bool find_matches, int literals) {
     ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, find_matches ? 1 : ZSTD_minCLevel());
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_minMatch, 7);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, 1);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, literals);
 }
 
 rf_status rf_chunk_write(ZSTD_CCtx *zstd, const uint8_t *raw, const size_t *part_bytes,
@@ -38,7 +43,8 @@ rf_status rf_chunk_write(ZSTD_CCtx *zstd, const uint8_t *raw, const size_t *part
     for (size_t i = 0; i < part_count; i++)
         raw_bytes += part_bytes[i];
     RF_TRY(rf_buffer_reserve(out, rf_chunk_bound(raw_bytes)));
-    configure(zstd, is_flat(raw, raw_bytes));
+    configure(zstd, is_flat(raw, raw_bytes),
+              raw_bytes < MIN_CODED_BYTES ? LITERALS_RAW : LITERALS_CODED);
     ZSTD_CCtx_setPledgedSrcSize(zstd, raw_bytes);
 
     uint8_t *chunk = out->data + out->length;

@@ -1,5 +1,7 @@
 #include "store/lattice.h"
 
+#include "base/vectorised.h"
+
 uint32_t rf_tiles_across(uint32_t pixels) {
     return (pixels + RF_TILE_SIDE - 1) / RF_TILE_SIDE;
 }
@@ -39,14 +41,15 @@ rf_level_shape rf_level_shape_of(const rf_tile_shape *tile, uint32_t level) {
     return (rf_level_shape){x, y, x.count * y.count - x.known * y.known};
 }
 
-static uint16_t *list_row(uint16_t *positions, uint32_t first, uint32_t step, uint32_t count) {
+RF_INLINED uint16_t *list_row(uint16_t *positions, uint32_t first, uint32_t step, uint32_t count) {
     uint16_t position = (uint16_t)first;
     for (uint32_t i = 0; i < count; i++, position += (uint16_t)step)
         positions[i] = position;
     return positions + count;
 }
 
-uint32_t rf_level_positions(const rf_tile_shape *tile, uint32_t level, uint16_t *positions) {
+RF_VECTORISED uint32_t rf_level_positions(const rf_tile_shape *tile, uint32_t level,
+                                          uint16_t *positions) {
     const rf_level_shape shape = rf_level_shape_of(tile, level);
     const uint32_t stride = RF_COARSEST_STRIDE >> level, pitch = level ? 2 * stride : stride;
     const uint32_t added_x = (tile->phase_x + stride) % pitch;

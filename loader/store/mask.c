@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/vectorised.h"
 
 #define ROW_BYTES (RF_TILE_SIDE / 8)
 
@@ -17,18 +18,15 @@ static bool has_all_rays(const rf_view *view, const rf_tile_shape *shape) {
     return true;
 }
 
-/* Turns a row of bytes that are 0 or 1 into bits. The product gathers eight in its top byte. */
 static void pack_row(const uint8_t flags[RF_TILE_SIDE], uint8_t *bits) {
-    for (size_t i = 0; i < ROW_BYTES; i++) {
-        uint64_t eight;
-        memcpy(&eight, flags + 8 * i, sizeof eight);
-        bits[i] = (uint8_t)(eight * UINT64_C(0x0102040810204080) >> 56);
-    }
+    for (size_t i = 0; i < ROW_BYTES; i++)
+        bits[i] = rf_bits_of_flags(flags + 8 * i);
 }
 
 /* Returns whether any pixel of the tile is left out; if so, `bitmaps` says which. */
-static bool build_tile(const rf_view *view, const rf_tile_shape *shape, const uint8_t *ignore,
-                       size_t image_width, rf_tile_mask *bitmaps) {
+RF_VECTORISED static bool build_tile(const rf_view *view, const rf_tile_shape *shape,
+                                     const uint8_t *ignore, size_t image_width,
+                                     rf_tile_mask *bitmaps) {
     const bool all_rays = has_all_rays(view, shape);
     if (all_rays && !ignore)
         return false;
@@ -81,7 +79,8 @@ void rf_image_mask_free(rf_image_mask *mask) {
 }
 
 /* The set bits among the pixels of this level and all before it. */
-static uint32_t count_on_lattice(const uint8_t *bits, const rf_tile_shape *shape, uint32_t level) {
+RF_VECTORISED static uint32_t count_on_lattice(const uint8_t *bits, const rf_tile_shape *shape,
+                                               uint32_t level) {
     const uint32_t stride = RF_COARSEST_STRIDE >> level;
     const uint64_t columns = UINT64_MAX / ((UINT64_C(1) << stride) - 1) << shape->phase_x % stride;
     uint32_t count = 0;

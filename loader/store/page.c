@@ -57,8 +57,10 @@ static void put_level(const rf_level_pixels *decoded, uint8_t *const runs[RF_PAG
     for (int plane = 0; plane < RF_PLANES; plane++)
         for (uint32_t i = 0; runs[plane] && i < decoded->pixels; i++)
             runs[plane][i] = decoded->planes[plane][i] - (i ? decoded->planes[plane][i - 1] : 0);
-    if (decoded->covered && runs[COVERAGE_PART])
-        memcpy(runs[COVERAGE_PART], decoded->covered, decoded->pixels);
+    for (uint32_t i = 0; decoded->mask && runs[COVERAGE_PART] && i < decoded->pixels; i++)
+        runs[COVERAGE_PART][i] =
+            (uint8_t)(rf_mask_bit(decoded->mask, RF_COVER_USABLE, decoded->positions[i]) |
+                      rf_mask_bit(decoded->mask, RF_COVER_WITH_RAY, decoded->positions[i]) << 1);
 }
 
 static rf_status gather_tiles(rf_page_reader *writer, const rf_disk_page *page, uint8_t *prefix) {

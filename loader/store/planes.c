@@ -1,5 +1,7 @@
 #include "store/planes.h"
 
+#include "base/vectorised.h"
+
 /* The plane of each channel's high byte, by the number of channels. */
 static const uint8_t channel_planes[5][4] = {
     [1] = {RF_PLANE_GREEN},
@@ -63,13 +65,33 @@ static void spread(const uint8_t *restrict plane, uint8_t *restrict pixels, size
         pixels[i * pixel_bytes] = plane[i];
 }
 
-void rf_planes_from_pixels(const rf_sample_format *format, const rf_pixels *pixels,
-                           uint8_t *const planes[RF_PLANES], rf_pixel_run run) {
+/* The usual kinds of pixel, with `channels` a constant, take one pass that vectorises. */
+RF_INLINED void gather_color(const uint8_t *restrict pixels, size_t channels, uint8_t *restrict red,
+                             uint8_t *restrict green, uint8_t *restrict blue,
+                             uint8_t *restrict alpha, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        red[i] = pixels[channels * i];
+        green[i] = pixels[channels * i + 1];
+        blue[i] = pixels[channels * i + 2];
+        if (channels == 4)
+            alpha[i] = pixels[channels * i + 3];
+    }
+}
+
+RF_VECTORISED void rf_planes_from_pixels(const rf_sample_format *format, const rf_pixels *pixels,
+                                         uint8_t *const planes[RF_PLANES], rf_pixel_run run) {
     const size_t color_bytes = rf_color_bytes(format), depth_bytes = rf_depth_bytes(format);
+    const uint8_t *color = (uint8_t *)pixels->color + run.pixel_at * color_bytes;
+    uint8_t *to[8] = {0};
     for (size_t byte = 0; byte < color_bytes; byte++)
-        gather(planes[color_plane(format, byte)] + run.plane_at,
-               (uint8_t *)pixels->color + run.pixel_at * color_bytes + byte, color_bytes,
-               run.count);
+        to[byte] = planes[color_plane(format, byte)] + run.plane_at;
+    if (color_bytes == 3)
+        gather_color(color, 3, to[0], to[1], to[2], NULL, run.count);
+    else if (color_bytes == 4)
+        gather_color(color, 4, to[0], to[1], to[2], to[3], run.count);
+    else
+        for (size_t byte = 0; byte < color_bytes; byte++)
+            gather(to[byte], color + byte, color_bytes, run.count);
     for (size_t byte = 0; byte < depth_bytes; byte++)
         gather(planes[RF_PLANE_DEPTH + byte] + run.plane_at,
                (uint8_t *)pixels->depth + run.pixel_at * depth_bytes + byte, depth_bytes,

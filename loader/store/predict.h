@@ -1,7 +1,8 @@
 /* The arithmetic of the codec, on one plane of bytes. Sums wrap around, so all of it is exact.
  *
  * `known` is the lattice of the level before, row by row. `added` is the level's own pixels in the
- * order of lattice.h, and `lattice` is both together, row by row. */
+ * order of lattice.h, and `lattice` is both together, row by row. The predictions need
+ * RF_VECTOR_BYTES to spare after each array. */
 #ifndef RF_STORE_PREDICT_H
 #define RF_STORE_PREDICT_H
 

@@ -1,6 +1,7 @@
 #include "store/tile.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "store/planes.h"
@@ -56,14 +57,6 @@ void rf_coder_tile_planes(const rf_coder *coder, uint32_t planes, uint8_t *point
     rf_planes_lay_out(planes, coder->lattices[WHOLE_TILE], RF_TILE_PIXELS, pointers);
 }
 
-/* Looks up the first `pixels` of the coder's positions in its mask. */
-static void look_up_coverage(rf_coder *coder, uint32_t pixels) {
-    for (uint32_t i = 0; i < pixels; i++)
-        coder->covered[i] =
-            (uint8_t)(rf_mask_bit(&coder->mask, RF_COVER_USABLE, coder->positions[i]) |
-                      rf_mask_bit(&coder->mask, RF_COVER_WITH_RAY, coder->positions[i]) << 1);
-}
-
 /* Where a level's planes lie: its own pixels, and the lattices without and with them. */
 typedef struct level_planes {
     rf_level_shape shape;
@@ -97,10 +90,15 @@ static bool read_level(rf_coder *coder, const level_planes *at, uint32_t planes,
                        const uint8_t *chunk, size_t bytes, uint64_t seed) {
     const size_t pixels = at->shape.pixels, unpacked = pixels * rf_plane_count(planes);
     const uint64_t raw_bytes = rf_chunk_raw_bytes(chunk, bytes), saved = unpacked - raw_bytes;
-    return raw_bytes <= unpacked && saved <= (at->added[RF_PLANE_RED] ? 2 * pixels : 0) &&
-           rf_chunk_read(coder->decompressor, chunk, bytes, seed, at->added[0] + saved,
-                         raw_bytes) &&
-           rf_triples_unpack(at->added[0], pixels, at->lattice[0], 3 * pixels - saved);
+    if (saved == 0)
+        return rf_chunk_read(coder->decompressor, chunk, bytes, seed, at->added[0], raw_bytes);
+
+    uint8_t *packed = at->lattice[0];
+    if (raw_bytes > unpacked || !at->added[RF_PLANE_RED] || saved > 2 * pixels ||
+        !rf_chunk_read(coder->decompressor, chunk, bytes, seed, packed, raw_bytes))
+        return false;
+    memcpy(at->added[0] + 3 * pixels, packed + 3 * pixels - saved, unpacked - 3 * pixels);
+    return rf_triples_unpack(packed, 3 * pixels - saved, at->added[0], pixels);
 }
 
 rf_status rf_tile_encode_levels(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
@@ -197,17 +195,16 @@ rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t 
                                  .positions = coder->positions};
     for (int plane = 0; plane < RF_PLANES; plane++)
         decoded->planes[plane] = at.added[plane];
-    if (store->tiles[tile].mask_bytes) {
-        look_up_coverage(coder, decoded->pixels);
-        decoded->covered = coder->covered;
-    }
+    decoded->mask = store->tiles[tile].mask_bytes ? &coder->mask : NULL;
     return RF_OK;
 }
 
 rf_status rf_tile_decode_whole(rf_coder *coder, const rf_store *store, uint32_t tile,
-                               const uint8_t *bytes) {
+                               const uint8_t *bytes, uint8_t *whole) {
     level_planes at;
     RF_TRY(decode_tile(coder, store, tile, bytes, RF_LEVELS - 1, &at));
+    if (whole)
+        rf_planes_lay_out(rf_tile_image(store, tile)->planes, whole, RF_TILE_PIXELS, at.lattice);
     merge_level(&at);
     rf_add_green(at.lattice, (size_t)at.shape.x.count * at.shape.y.count);
     return RF_OK;

@@ -29,7 +29,10 @@ typedef struct rf_level_pixels {
     uint32_t pixels;
     uint8_t *planes[RF_PLANES]; /* NULL for those that the image lacks */
     const uint16_t *positions;
-    const uint8_t *covered; /* for each pixel a bit for each coverage; NULL if all are set */
+    /* If any pixel is left out, one of these says which: a page has for each pixel a bit for each
+     * coverage, and a tile has its mask. */
+    const uint8_t *covered;
+    const rf_tile_mask *mask;
 } rf_level_pixels;
 
 /* Working memory for one thread. */
@@ -40,7 +43,6 @@ typedef struct rf_coder {
     uint8_t *lattices[2];
     rf_tile_mask mask;
     uint16_t positions[RF_TILE_PIXELS];
-    uint8_t covered[RF_TILE_PIXELS];
 } rf_coder;
 
 /* For images that have no planes outside `planes`. */
@@ -67,7 +69,9 @@ rf_status rf_tile_decode_mask(rf_coder *coder, const rf_store *store, uint32_t t
                               const uint8_t *bytes);
 rf_status rf_tile_decode_level(rf_coder *coder, const rf_store *store, uint32_t tile,
                                const uint8_t *bytes, uint32_t level, rf_level_pixels *decoded);
+
+/* The planes go to `whole`, RF_TILE_PIXELS apart, or if that is NULL to rf_coder_tile_planes. */
 rf_status rf_tile_decode_whole(rf_coder *coder, const rf_store *store, uint32_t tile,
-                               const uint8_t *bytes);
+                               const uint8_t *bytes, uint8_t *whole);
 
 #endif

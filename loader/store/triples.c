@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/vectorised.h"
+
 /* A symbol is 25 green + 5 red + blue, for green within 4 of zero and the others within 2. */
 #define ESCAPE 128
 #define LOWEST_SYMBOL (-112)
@@ -9,8 +11,8 @@
 /* With more escapes than one in so many, the planes are smaller and quicker as they are. */
 #define RAREST_ESCAPES 5
 
-static size_t make_symbols(const uint8_t *restrict planes, size_t count,
-                           uint8_t *restrict symbols) {
+RF_INLINED size_t make_symbols(const uint8_t *restrict planes, size_t count,
+                               uint8_t *restrict symbols) {
     uint32_t escapes = 0;
     for (size_t i = 0; i < count; i++) {
         const uint8_t green = planes[i], red = planes[count + i], blue = planes[2 * count + i];
@@ -22,8 +24,9 @@ static size_t make_symbols(const uint8_t *restrict planes, size_t count,
     return escapes;
 }
 
-static void expand_symbols(const uint8_t *restrict symbols, size_t count, uint8_t *restrict green,
-                           uint8_t *restrict red, uint8_t *restrict blue) {
+RF_INLINED void expand_symbols(const uint8_t *restrict symbols, size_t count,
+                               uint8_t *restrict green, uint8_t *restrict red,
+                               uint8_t *restrict blue) {
     for (size_t i = 0; i < count; i++) {
         const uint8_t digits = (uint8_t)(symbols[i] - LOWEST_SYMBOL);
         /* Divisions by 25 and by 5 that stay within 16 bits, and so vectorise well. */
@@ -35,42 +38,52 @@ static void expand_symbols(const uint8_t *restrict symbols, size_t count, uint8_
     }
 }
 
-/* The first escape at or after `from`, or `count`. */
-static size_t next_escape(const uint8_t *symbols, size_t from, size_t count) {
-    const uint8_t *found = memchr(symbols + from, ESCAPE, count - from);
-    return found ? (size_t)(found - symbols) : count;
+/* A bit for each escape among the next 64 symbols, or as many as are left. It reads all 64. */
+RF_INLINED uint64_t find_escapes(const uint8_t *symbols, size_t left) {
+    uint8_t flags[64];
+    for (size_t i = 0; i < sizeof flags; i++)
+        flags[i] = symbols[i] == ESCAPE;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < sizeof flags; i += 8)
+        bits |= (uint64_t)rf_bits_of_flags(flags + i) << i;
+    return left < 64 ? bits & ((UINT64_C(1) << left) - 1) : bits;
 }
 
-void rf_triples_pack(uint8_t *planes, size_t count, uint8_t *scratch, size_t part_bytes[3]) {
+RF_VECTORISED void rf_triples_pack(uint8_t *planes, size_t count, uint8_t *scratch,
+                                   size_t part_bytes[3]) {
     const size_t escapes = make_symbols(planes, count, scratch);
     part_bytes[0] = part_bytes[1] = part_bytes[2] = count;
     if (escapes * RAREST_ESCAPES > count)
         return;
     uint8_t *escaped = scratch + count;
-    for (size_t i = 0; (i = next_escape(scratch, i, count)) < count; i++, escaped++)
-        for (size_t plane = 0; plane < 3; plane++)
-            escaped[plane * escapes] = planes[plane * count + i];
+    for (size_t first = 0; first < count; first += 64)
+        for (uint64_t bits = find_escapes(scratch + first, count - first); bits;
+             bits &= bits - 1, escaped++)
+            for (size_t plane = 0; plane < 3; plane++)
+                escaped[plane * escapes] =
+                    planes[plane * count + first + (size_t)__builtin_ctzll(bits)];
     memcpy(planes + 2 * count - 3 * escapes, scratch, count + 3 * escapes);
     part_bytes[1] = escapes;
     part_bytes[2] = 2 * escapes;
 }
 
-bool rf_triples_unpack(uint8_t *planes, size_t count, uint8_t *scratch, size_t packed_bytes) {
-    if (packed_bytes == 3 * count)
-        return true;
+RF_VECTORISED bool rf_triples_unpack(const uint8_t *packed, size_t packed_bytes, uint8_t *planes,
+                                     size_t count) {
     if (packed_bytes < count || (packed_bytes - count) % 3 != 0)
         return false;
-    memcpy(scratch, planes + 3 * count - packed_bytes, packed_bytes);
-    expand_symbols(scratch, count, planes, planes + count, planes + 2 * count);
+    expand_symbols(packed, count, planes, planes + count, planes + 2 * count);
 
     const size_t escapes = (packed_bytes - count) / 3;
-    size_t i = 0;
-    for (size_t escape = 0; escape < escapes; escape++, i++) {
-        i = next_escape(scratch, i, count);
-        if (i == count)
-            return false;
-        for (size_t plane = 0; plane < 3; plane++)
-            planes[plane * count + i] = scratch[count + plane * escapes + escape];
+    const uint8_t *escaped = packed + count, *end = escaped + escapes;
+    for (size_t first = 0; first < count; first += 64) {
+        for (uint64_t bits = find_escapes(packed + first, count - first); bits;
+             bits &= bits - 1, escaped++) {
+            if (escaped == end)
+                return false;
+            for (size_t plane = 0; plane < 3; plane++)
+                planes[plane * count + first + (size_t)__builtin_ctzll(bits)] =
+                    escaped[plane * escapes];
+        }
     }
-    return next_escape(scratch, i, count) == count;
+    return escaped == end;
 }

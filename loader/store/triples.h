@@ -15,7 +15,8 @@
  * it is, with `count` for each, if packing would not pay. */
 void rf_triples_pack(uint8_t *planes, size_t count, uint8_t *scratch, size_t part_bytes[3]);
 
-/* Undoes that, given the total length. False if the bytes are no packed planes. */
-bool rf_triples_unpack(uint8_t *planes, size_t count, uint8_t *scratch, size_t packed_bytes);
+/* Undoes that. False if the bytes are no packed planes. Both need 64 bytes to spare after symbols.
+ */
+bool rf_triples_unpack(const uint8_t *packed, size_t packed_bytes, uint8_t *planes, size_t count);
 
 #endif

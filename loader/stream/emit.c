@@ -6,10 +6,12 @@
 
 static uint32_t list_usable(rf_scratch *scratch, const rf_level_pixels *decoded,
                             rf_coverage coverage) {
+    const rf_level_pixels level = *decoded;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < decoded->pixels; i++) {
+    for (uint32_t i = 0; i < level.pixels; i++) {
         scratch->usable[count] = (uint16_t)i;
-        count += decoded->covered[i] >> coverage & 1;
+        count += level.mask ? rf_mask_bit(level.mask, coverage, level.positions[i])
+                            : level.covered[i] >> coverage & 1;
     }
     return count;
 }
@@ -29,12 +31,12 @@ static rf_status emit_tile(const rf_ray_feed *rays, rf_scratch *scratch, uint32_
                            const rf_level_pixels *decoded, rf_pick pick, uint32_t *records) {
     const rf_selection *selection = rays->feed.selection;
     const rf_store *store = selection->store;
-    if (decoded->covered && list_usable(scratch, decoded, selection->coverage) != pick.pixels)
+    const bool masked = decoded->mask || decoded->covered;
+    if (masked && list_usable(scratch, decoded, selection->coverage) != pick.pixels)
         return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
                           rf_image_name(store, rf_tile_image(store, tile)));
     rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile),
-                     list_picked(scratch, decoded->covered ? scratch->usable : NULL, pick),
-                     records);
+                     list_picked(scratch, masked ? scratch->usable : NULL, pick), records);
     return RF_OK;
 }
 

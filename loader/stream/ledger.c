@@ -4,15 +4,30 @@
 
 #define LONGEST_WAIT_SECONDS 1e9
 
-void rf_ledger_init(rf_ledger *ledger, uint32_t worker_count) {
+/* A worker that wakes late may make up for this much. */
+#define CATCH_UP_SECONDS 0.002
+
+static double seconds_for_one(uint64_t per_second) {
+    return per_second ? 1 / (double)per_second : 0;
+}
+
+void rf_ledger_init(rf_ledger *ledger, uint32_t worker_count, const rf_stream_options *options) {
     *ledger = (rf_ledger){.lock = PTHREAD_MUTEX_INITIALIZER,
-                          .room = PTHREAD_COND_INITIALIZER,
-                          .worker_count = worker_count};
+                          .worker_count = worker_count,
+                          .seconds_per_read = seconds_for_one(options->max_reads_per_second),
+                          .seconds_per_byte = seconds_for_one(options->max_read_bytes_per_second)};
     pthread_condattr_t steady;
     (void)pthread_condattr_init(&steady);
     (void)pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    (void)pthread_cond_init(&ledger->room, &steady);
     (void)pthread_cond_init(&ledger->progress, &steady);
     (void)pthread_condattr_destroy(&steady);
+}
+
+/* False once the time, by rf_seconds, has come. */
+static bool wait_until(rf_ledger *ledger, pthread_cond_t *condition, double time) {
+    const struct timespec deadline = {(time_t)time, (long)((time - floor(time)) * 1e9)};
+    return pthread_cond_timedwait(condition, &ledger->lock, &deadline) == 0;
 }
 
 void rf_ledger_reset(rf_ledger *ledger, rf_feed *feed) {
@@ -75,14 +90,30 @@ static void fill_job(rf_ledger *ledger, const rf_reader *reader, rf_job *job) {
     }
     ledger->read_bytes += used;
     ledger->read_count += job->read_count;
+    ledger->next_claim_at =
+        fmax(ledger->next_claim_at, rf_seconds() - CATCH_UP_SECONDS) +
+        fmax(job->read_count * ledger->seconds_per_read, (double)used * ledger->seconds_per_byte);
+}
+
+static bool await_turn(rf_ledger *ledger, bool wait) {
+    while (!ledger->stopped) {
+        const bool has_room = ledger->feed->position < ledger->limit;
+        if (has_room && rf_seconds() >= ledger->next_claim_at)
+            return true;
+        if (!wait)
+            break;
+        if (has_room)
+            (void)wait_until(ledger, &ledger->room, ledger->next_claim_at);
+        else
+            (void)pthread_cond_wait(&ledger->room, &ledger->lock);
+    }
+    return false;
 }
 
 bool rf_ledger_claim(rf_ledger *ledger, uint32_t worker, const rf_reader *reader, bool wait,
                      rf_job *job) {
     (void)pthread_mutex_lock(&ledger->lock);
-    while (wait && !ledger->stopped && ledger->feed->position >= ledger->limit)
-        (void)pthread_cond_wait(&ledger->room, &ledger->lock);
-    const bool claimed = !ledger->stopped && ledger->feed->position < ledger->limit;
+    const bool claimed = await_turn(ledger, wait);
     if (claimed) {
         fill_job(ledger, reader, job);
         ledger->owed[worker] = RF_MIN(ledger->owed[worker], job->begin);
@@ -107,10 +138,9 @@ rf_status rf_ledger_await_for(rf_ledger *ledger, uint64_t end, double seconds) {
     (void)pthread_mutex_lock(&ledger->lock);
     if (ledger->filled < end && !ledger->stopped) {
         const double started = rf_seconds(), last = started + fmin(seconds, LONGEST_WAIT_SECONDS);
-        const struct timespec deadline = {(time_t)last, (long)((last - floor(last)) * 1e9)};
         ledger->awaited = end;
         while (ledger->filled < end && !ledger->stopped &&
-               pthread_cond_timedwait(&ledger->progress, &ledger->lock, &deadline) == 0)
+               wait_until(ledger, &ledger->progress, last))
             continue;
         ledger->awaited = UINT64_MAX;
         ledger->stall_count += ledger->filled >= end;

@@ -36,13 +36,15 @@ typedef struct rf_ledger {
     uint64_t awaited;              /* what the consumer waits for `filled` to reach */
     uint64_t owed[RF_MAX_WORKERS]; /* the first item that each has claimed and not delivered */
     uint32_t worker_count;
-    atomic_bool stopped; /* by a failure, or to end the workers */
+    double seconds_per_read, seconds_per_byte;
+    double next_claim_at; /* when the limits on reading allow another job */
+    atomic_bool stopped;  /* by a failure, or to end the workers */
     rf_failure failure;
     uint64_t read_bytes, read_count, stall_count;
     double stall_seconds;
 } rf_ledger;
 
-void rf_ledger_init(rf_ledger *ledger, uint32_t worker_count);
+void rf_ledger_init(rf_ledger *ledger, uint32_t worker_count, const rf_stream_options *options);
 
 /* Starts afresh at the feed's position. No worker may be running. */
 void rf_ledger_reset(rf_ledger *ledger, rf_feed *feed);
@@ -51,8 +53,8 @@ void rf_ledger_reset(rf_ledger *ledger, rf_feed *feed);
  * message. */
 void rf_ledger_stop(rf_ledger *ledger, rf_status status);
 
-/* For workers. Fills in the job's visits and reads. False if stopped, or if there is no room and
- * `wait` is not set. */
+/* For workers. Fills in the job's visits and reads. False if stopped, or if there is no room or it
+ * is too soon and `wait` is not set. */
 bool rf_ledger_claim(rf_ledger *ledger, uint32_t worker, const rf_reader *reader, bool wait,
                      rf_job *job);
 

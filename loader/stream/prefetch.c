@@ -10,7 +10,7 @@ rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_selection *selection,
     prefetch->store = selection->store;
     prefetch->ring = ring;
     prefetch->uring_required = options->io == RF_IO_URING;
-    rf_ledger_init(&prefetch->ledger, threads);
+    rf_ledger_init(&prefetch->ledger, threads, options);
     RF_TRY(rf_io_method_choose(selection->store, options, &prefetch->method));
 
     const size_t each = rf_worker_staging_bytes(item);

@@ -1,5 +1,7 @@
 #include "stream/records.h"
 
+#include "base/vectorised.h"
+
 rf_record_layout rf_record_layout_for(const rf_selection *selection) {
     rf_record_layout layout = {
         .column_bits = (uint8_t)rf_bits_for(selection->most_columns),
@@ -29,7 +31,7 @@ static color_planes color_planes_of(uint8_t *const *planes) {
                           grey ? green : planes[RF_PLANE_BLUE]};
 }
 
-static inline uint32_t color_word(const color_planes *planes, size_t i, uint32_t absent_alpha) {
+RF_INLINED uint32_t color_word(const color_planes *planes, size_t i, uint32_t absent_alpha) {
     return (planes->alpha ? planes->alpha[i] : absent_alpha) | (uint32_t)planes->red[i] << 8 |
            (uint32_t)planes->green[i] << 16 | (uint32_t)planes->blue[i] << 24;
 }
@@ -47,8 +49,9 @@ static uint32_t depth_word(uint8_t *const *planes, size_t i) {
 }
 
 /* Nearly all captures take this path, which the compiler vectorises where there is no list. */
-static void write_short_records(const rf_record_layout *layout, const rf_level_pixels *decoded,
-                                uint64_t place, rf_pixel_list pixels, uint32_t *restrict records) {
+RF_VECTORISED static void write_short_records(const rf_record_layout *layout,
+                                              const rf_level_pixels *decoded, uint64_t place,
+                                              rf_pixel_list pixels, uint32_t *restrict records) {
     const color_planes color = color_planes_of(decoded->planes);
     const uint16_t *positions = decoded->positions;
     const uint32_t low = (uint32_t)place;

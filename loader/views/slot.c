@@ -35,15 +35,7 @@ rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bo
 
 rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, uint32_t tile, const uint8_t *bytes,
                        const rf_slot_layout *layout, rf_coverage coverage, uint8_t *slot) {
-    RF_TRY(rf_tile_decode_whole(coder, store, tile, bytes));
-    const uint32_t image_planes = rf_tile_image(store, tile)->planes;
-    const rf_tile_shape shape = rf_store_tile_shape(store, tile);
-    uint8_t *planes[RF_PLANES];
-    rf_coder_tile_planes(coder, image_planes, planes);
-    for (uint32_t plane = 0; plane < RF_PLANES; plane++)
-        if (planes[plane])
-            memcpy(slot + plane_offset(image_planes, plane), planes[plane],
-                   (size_t)shape.width * shape.height);
+    RF_TRY(rf_tile_decode_whole(coder, store, tile, bytes, slot));
     if (layout->mask && store->tiles[tile].mask_bytes)
         memcpy(slot + layout->mask, coder->mask.bits[coverage], RF_BITMAP_BYTES);
     else if (layout->mask)
