@@ -55,7 +55,7 @@ static bool is_in_file(const rf_store *store, uint64_t offset, uint64_t bytes) {
 static bool is_possible_tile(const rf_disk_tile *tile, const rf_tile_shape *shape) {
     for (uint32_t level = 0, start = tile->mask_bytes; level < RF_LEVELS;
          start = tile->level_end[level++]) {
-        const uint32_t pixels = rf_level_shape_of(shape, level).pixels;
+        const uint32_t pixels = rf_pixels_in_level(shape, level);
         const uint32_t usable = tile->count[RF_COVER_USABLE][level];
         const uint32_t with_ray = tile->count[RF_COVER_WITH_RAY][level];
         if (tile->level_end[level] < start || (!pixels && tile->level_end[level] != start) ||

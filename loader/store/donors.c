@@ -60,7 +60,7 @@ rf_status rf_donor_copy_levels(const rf_donor *donor, uint32_t tile, rf_disk_til
     for (uint32_t level = 0, start = 0; level < RF_LEVELS; level++) {
         const uint32_t end = old->level_end[level] - old->mask_bytes;
         if (end < start || end > bytes ||
-            (rf_level_shape_of(&shape, level).pixels &&
+            (rf_pixels_in_level(&shape, level) &&
              !rf_chunk_is_whole(levels + start, end - start,
                                 rf_level_seed(donor->image, tile, level))))
             return RF_ERROR_DAMAGED;

@@ -23,15 +23,10 @@ rf_tile_shape rf_tile_shape_of(const rf_disk_image *image, uint32_t tile) {
     };
 }
 
-static uint32_t points_below(uint32_t length, uint32_t phase, uint32_t stride_bits) {
-    const uint32_t last = (1U << stride_bits) - 1;
-    return (length + last - (phase & last)) >> stride_bits;
-}
-
 static rf_axis axis_of(uint32_t length, uint32_t phase, uint32_t level) {
     const uint32_t stride_bits = RF_LEVELS - 1 - level;
-    const uint32_t count = points_below(length, phase, stride_bits);
-    const uint32_t known = level ? points_below(length, phase, stride_bits + 1) : 0;
+    const uint32_t count = rf_points_below(length, phase, level);
+    const uint32_t known = level ? rf_points_below(length, phase, level - 1) : 0;
     return (rf_axis){count, known, count - known, level ? phase >> stride_bits & 1 : 1};
 }
 

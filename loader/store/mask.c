@@ -103,7 +103,7 @@ rf_status rf_image_mask_write(const rf_image_mask *mask, ZSTD_CCtx *zstd,
         for (uint32_t level = 0, earlier = 0; level < RF_LEVELS; level++) {
             const uint32_t count =
                 bitmaps ? count_on_lattice(bitmaps->bits[coverage], &shape, level) - earlier
-                        : rf_level_shape_of(&shape, level).pixels;
+                        : rf_pixels_in_level(&shape, level);
             entry->count[coverage][level] = (uint16_t)count;
             earlier += count;
         }

@@ -19,22 +19,24 @@ size_t rf_page_bound(uint32_t planes) {
     return rf_chunk_bound(raw_bound(planes));
 }
 
-static bool has_part(const rf_store *store, uint32_t tile, int part) {
-    if (part == COVERAGE_PART)
-        return store->tiles[tile].mask_bytes != 0;
-    return rf_tile_image(store, tile)->planes >> part & 1;
+/* A bit for each part that the tile has a run in. */
+static uint32_t parts_of(const rf_store *store, uint32_t tile) {
+    const uint32_t planes = rf_tile_image(store, tile)->planes & ((1U << RF_PLANES) - 1);
+    return planes | (store->tiles[tile].mask_bytes ? 1U << COVERAGE_PART : 0);
 }
 
 /* Points the reader at the start of each part in `raw`, and returns their total length. */
 static size_t lay_out(rf_page_reader *reader, const rf_disk_page *page, uint8_t *raw,
                       size_t part_bytes[RF_PAGE_PARTS]) {
     memset(part_bytes, 0, RF_PAGE_PARTS * sizeof *part_bytes);
+    for (uint32_t i = 0; i < page->tile_count; i++)
+        __builtin_prefetch(&reader->store->tiles[reader->store->page_tiles[page->first + i]].image);
     for (uint32_t i = 0; i < page->tile_count; i++) {
         const uint32_t tile = reader->store->page_tiles[page->first + i];
         const rf_tile_shape shape = rf_store_tile_shape(reader->store, tile);
-        const uint32_t pixels = rf_level_shape_of(&shape, page->level).pixels;
-        for (int part = 0; part < RF_PAGE_PARTS; part++)
-            part_bytes[part] += has_part(reader->store, tile, part) ? pixels : 0;
+        const uint32_t pixels = rf_pixels_in_level(&shape, page->level);
+        for (uint32_t parts = parts_of(reader->store, tile); parts; parts &= parts - 1)
+            part_bytes[__builtin_ctz(parts)] += pixels;
     }
     size_t total = 0;
     for (int part = 0; part < RF_PAGE_PARTS; total += part_bytes[part++])
@@ -45,8 +47,9 @@ static size_t lay_out(rf_page_reader *reader, const rf_disk_page *page, uint8_t 
 /* Gives the next tile's run in each part, or NULL, and steps over them. */
 static void take_runs(rf_page_reader *reader, uint32_t tile, uint32_t pixels,
                       uint8_t *runs[RF_PAGE_PARTS]) {
+    const uint32_t parts = parts_of(reader->store, tile);
     for (int part = 0; part < RF_PAGE_PARTS; part++) {
-        runs[part] = has_part(reader->store, tile, part) ? reader->parts[part] : NULL;
+        runs[part] = parts >> part & 1 ? reader->parts[part] : NULL;
         reader->parts[part] += runs[part] ? pixels : 0;
     }
 }
@@ -112,7 +115,7 @@ rf_status rf_page_decode(rf_coder *coder, const rf_store *store, const rf_disk_p
 
 void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_level_pixels *decoded) {
     const rf_tile_shape shape = rf_store_tile_shape(reader->store, tile);
-    const uint32_t pixels = rf_level_shape_of(&shape, reader->level).pixels;
+    const uint32_t pixels = rf_pixels_in_level(&shape, reader->level);
     uint8_t *runs[RF_PAGE_PARTS];
     take_runs(reader, tile, pixels, runs);
     if (!decoded)

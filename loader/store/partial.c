@@ -14,6 +14,8 @@
 #include "base/file.h"
 #include "store/format.h"
 
+#define WRITEBACK_BYTES ((uint64_t)8 << 20)
+
 /* A slip on the command line must not cost anyone a photograph or a pose file. */
 static rf_status check_replaceable(const char *path) {
     struct stat existing;
@@ -70,6 +72,11 @@ rf_status rf_partial_empty(rf_partial *file) {
 rf_status rf_partial_append(rf_partial *file, const void *data, size_t bytes) {
     RF_TRY(rf_file_write(file->fd, file->path, data, bytes, file->length));
     file->length += bytes;
+    /* The disk then works alongside, and not only during the sync at the end. */
+    const uint64_t end = file->length / WRITEBACK_BYTES * WRITEBACK_BYTES,
+                   start = (file->length - bytes) / WRITEBACK_BYTES * WRITEBACK_BYTES;
+    if (end > start)
+        (void)sync_file_range(file->fd, (off_t)start, (off_t)(end - start), SYNC_FILE_RANGE_WRITE);
     return RF_OK;
 }
 

@@ -116,18 +116,50 @@ static rf_status count_patches(rf_selection *selection, uint32_t size) {
                                selection->tile_patches);
 }
 
+static uint64_t unit_bytes(const rf_selection *selection, uint32_t level, uint32_t unit) {
+    rf_extent extents[RF_UNIT_EXTENTS];
+    uint64_t bytes = 0;
+    for (uint32_t i = rf_unit_extents(selection, level, unit, extents); i-- > 0;)
+        bytes += extents[i].bytes;
+    return bytes;
+}
+
 static void add_up_tile(rf_selection *selection, uint32_t tile) {
-    selection->has_masks |= selection->store->tiles[tile].mask_bytes != 0;
+    const rf_disk_tile *entry = &selection->store->tiles[tile];
+    const bool patches = selection->tile_patches;
+    selection->has_masks |= entry->mask_bytes != 0;
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
         rf_level_units *units = &selection->levels[level];
-        const uint32_t pixels = rf_tile_pixels(selection, level, tile);
-        rf_extent extents[RF_UNIT_EXTENTS];
-        for (uint32_t i = pixels ? rf_unit_extents(selection, level, tile, extents) : 0; i-- > 0;)
-            units->bytes += extents[i].bytes;
+        const uint32_t pixels = patches ? rf_tile_pixels(selection, level, tile)
+                                        : entry->count[selection->coverage][level];
+        if (pixels)
+            units->bytes += patches ? unit_bytes(selection, level, tile) : entry->level_end[level];
         units->largest_tile = RF_MAX(units->largest_tile, pixels);
         units->pixels += pixels;
         selection->pixels += pixels;
     }
+}
+
+/* Pages list their tiles in a shuffled order. Looking each up in the index would miss the cache, so
+ * the tiles are taken in their own order, and told which page has them. */
+static rf_status count_page_pixels(rf_selection *selection) {
+    const rf_store *store = selection->store;
+    uint32_t *page_of_tile = malloc(store->tile_count * sizeof *page_of_tile);
+    if (!page_of_tile)
+        return RF_OUT_OF_MEMORY("the stream's index");
+    for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++) {
+        for (uint32_t id = 0; id < store->page_count; id++)
+            for (uint32_t i = 0; store->pages[id].level == level && i < store->pages[id].tile_count;
+                 i++)
+                page_of_tile[store->page_tiles[store->pages[id].first + i]] = id;
+        for (uint32_t i = 0; i < selection->levels[level].count; i++) {
+            const uint32_t tile = selection->tiles[i];
+            selection->page_pixels[page_of_tile[tile]] +=
+                store->tiles[tile].count[selection->coverage][level];
+        }
+    }
+    free(page_of_tile);
+    return RF_OK;
 }
 
 static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
@@ -143,12 +175,7 @@ static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
 
     for (uint32_t id = 0; id < store->page_count; id++) {
         const rf_disk_page *page = &store->pages[id];
-        if (page->level != level)
-            continue;
-        for (uint32_t i = 0; i < page->tile_count; i++)
-            selection->page_pixels[id] +=
-                rf_tile_pixels(selection, level, store->page_tiles[page->first + i]);
-        if (selection->page_pixels[id]) {
+        if (page->level == level && selection->page_pixels[id]) {
             pages.ids[pages.count++] = id;
             pages.bytes += page->bytes;
             tiles_in_pages += page->tile_count;
@@ -195,8 +222,11 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
                        "%s: the chosen images have no usable pixel; check that the masks are not "
                        "inverted",
                        store->path);
-    for (uint32_t level = 0; !views && !options->patch_size && level < RF_COARSE_LEVELS; level++)
-        RF_TRY(prefer_pages(selection, level));
+    if (!views && !options->patch_size) {
+        RF_TRY(count_page_pixels(selection));
+        for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++)
+            RF_TRY(prefer_pages(selection, level));
+    }
     const uint64_t kind = views ? 1 + !views->in_order : 0;
     selection->hash = rf_hash(selection->view_of_image, store->image_count * sizeof(uint32_t),
                               kind << 16 | options->patch_size << 8 | selection->coverage);
