@@ -1,0 +1,186 @@
+"""Arrays that any library can take over through DLPack, and the reading of theirs.
+
+NumPy makes the capsules, so that their deleters are C functions that need no GIL to be held and are
+safe after Python has shut down. It takes the memory to be the host's, but never touches it.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import math
+from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
+from functools import partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Sequence
+
+import numpy as np
+
+from ._arguments import whole
+from ._arrays import Array, Arrays, Description, device_name
+from ._library import Handle, check, lib
+from .errors import ArgumentError, UnsupportedError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_ALIGNMENT = 256
+_CPU, _CUDA = 1, 2
+_BOOL = 6
+_TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
+_TENSOR_OFFSETS = {b"dltensor": 0, b"dltensor_versioned": 32}
+_NO_WAIT, _LEGACY_STREAM = -1, 1
+_NUMPY = np.lib.NumpyVersion(np.__version__)
+
+_capsule_name = ctypes.PYFUNCTYPE(c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class _DLTensor(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("device_type", c_int32),
+        ("device_id", c_int32),
+        ("ndim", c_int32),
+        ("code", c_uint8),
+        ("bits", c_uint8),
+        ("lanes", c_uint16),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("byte_offset", c_uint64),
+    )
+
+
+def _tensor_in(capsule: object) -> _DLTensor:
+    name = _capsule_name(capsule)
+    return _DLTensor.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
+
+
+class DLPackArray:
+    """A contiguous array for `from_dlpack` of JAX, CuPy or another library, which shares it."""
+
+    def __init__(
+        self, arrays: DLPackArrays, memory: Handle, address: int, shape: tuple[int, ...], dtype: str
+    ) -> None:
+        self._arrays, self._memory, self._address = arrays, memory, address
+        self.shape, self.dtype, self.device = shape, np.dtype(dtype), arrays.device
+
+    def __repr__(self) -> str:
+        return f"DLPackArray(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def numpy(self) -> NDArray[Any]:
+        """A copy on the host."""
+        copy = np.empty(self.shape, self.dtype)
+        device = self._arrays.device_id
+        check(lib.rf_device_copy(device, copy.ctypes.data, self._address, copy.nbytes, None))
+        return copy
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        ordinal = self._arrays.ordinal
+        return (_CPU, 0) if ordinal is None else (_CUDA, ordinal)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        device = self.__dlpack_device__()
+        if copy or (dl_device is not None and tuple(dl_device) != device):
+            raise BufferError(f"this array can only be shared, on {self.device}; copy it after")
+        if stream is not None and device[0] == _CPU:
+            raise BufferError("an array on the CPU takes no stream")
+        if stream not in (None, _NO_WAIT, _LEGACY_STREAM):
+            self._arrays.finish()
+
+        is_bool = self.dtype == np.bool_  # which NumPy 1.24 does not export
+        interface = {
+            "version": 3,
+            "data": (self._address, False),
+            "shape": self.shape,
+            "typestr": "|u1" if is_bool else self.dtype.str,
+        }
+        owner = SimpleNamespace(__array_interface__=interface, memory=self._memory)
+        version: dict[str, Any] = {"max_version": max_version} if _NUMPY >= "2.1.0" else {}
+        capsule = np.asarray(owner).__dlpack__(**version)
+        tensor = _tensor_in(capsule)
+        tensor.device_type, tensor.device_id = device
+        if is_bool:
+            tensor.code = _BOOL
+        return capsule
+
+
+def gpu_of(array: Array) -> int | None:
+    """The number of the GPU that holds another library's array; None for the CPU."""
+    device_type, ordinal = array.__dlpack_device__()
+    if device_type not in (_CPU, _CUDA):
+        raise ArgumentError(f"DLPack's device type {device_type} is neither the CPU nor CUDA")
+    return int(ordinal) if device_type == _CUDA else None
+
+
+def _is_contiguous(shape: Sequence[int], strides: Sequence[int]) -> bool:
+    return 0 in shape or all(
+        length == 1 or stride == math.prod(shape[axis + 1 :])
+        for axis, (length, stride) in enumerate(zip(shape, strides))
+    )
+
+
+class DLPackArrays(Arrays):
+    """Kernels run on the legacy default stream.
+
+    A consumer does not say when its kernels are done with an array. cudaFree waits for them all.
+    """
+
+    kind = "dlpack"
+
+    def __init__(self, ordinal: int | None) -> None:
+        if _NUMPY < "1.24.0":
+            raise UnsupportedError("arrays='dlpack' needs NumPy 1.24 or later; upgrade it")
+        super().__init__(ordinal)
+        self.address = lambda array: array._address
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.several(1, shape, dtype)[0]
+
+    def several(self, count: int, shape: tuple[int, ...], dtype: str) -> Sequence[Array]:
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        stride = size + -size % _ALIGNMENT
+        free = partial(lib.rf_device_free, self.device_id)
+        total = whole("the size in bytes", count * stride + _ALIGNMENT, most=2**62)
+        memory = Handle(lib.rf_device_alloc, free, self.device_id, total)
+        start = memory.address + -memory.address % _ALIGNMENT
+        return [DLPackArray(self, memory, start + i * stride, shape, dtype) for i in range(count)]
+
+    def head(self, array: Array, count: int) -> Array:
+        shape = (count, *array.shape[1:])
+        return DLPackArray(self, array._memory, array._address, shape, array.dtype)
+
+    def describe(self, array: Array) -> Description | None:
+        if not hasattr(array, "__dlpack__"):
+            return None
+        ordinal = gpu_of(array)
+        capsule = array.__dlpack__(stream=None if ordinal is None else _LEGACY_STREAM)
+        tensor = _tensor_in(capsule)
+        shape = tensor.shape[: tensor.ndim]
+        kind = _TYPE_NAMES.get(tensor.code, "other")
+        return Description(
+            (tensor.data or 0) + tensor.byte_offset,
+            device_name(ordinal),
+            "bool" if tensor.code == _BOOL else f"{kind}{tensor.bits}",
+            shape,
+            not tensor.strides or _is_contiguous(shape, tensor.strides[: tensor.ndim]),
+        )
+
+    def finish(self) -> None:
+        check(lib.rf_device_copy(self.device_id, None, None, 0, None))
+
+    def give_back(self) -> None:
+        self.finish()

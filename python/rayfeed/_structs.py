@@ -1,0 +1,180 @@
+"""The structs of rayfeed.h, under their own names."""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import (
+    c_char,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int32,
+    c_size_t,
+    c_uint8,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from typing import Any
+
+from .errors import ArgumentError
+
+_INTEGERS = (c_int32, c_uint32, c_uint64)
+
+
+class Struct(ctypes.Structure):
+    """Sets `size` as RF_INIT does, and refuses the integers that ctypes would wrap around."""
+
+    types: dict[str, Any]
+
+    def __init__(self, **values: Any) -> None:
+        if "size" in self.types:
+            self.size = ctypes.sizeof(self)
+        for name, value in values.items():
+            setattr(self, name, value)
+            if self.types[name] in _INTEGERS and getattr(self, name) != value:
+                raise ArgumentError(f"{name} is {value}, which is negative or too large")
+
+
+def _struct(struct_name: str, **types: Any) -> type[Struct]:
+    return type(struct_name, (Struct,), {"_fields_": list(types.items()), "types": types})
+
+
+def _sized(struct_name: str, **types: Any) -> type[Struct]:
+    return _struct(struct_name, size=c_size_t, **types)
+
+
+def _all(ctype: Any, names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), ctype)
+
+
+rf_device_info = _sized(
+    "rf_device_info",
+    **_all(c_uint64, "free_bytes total_bytes"),
+    name=c_char * 124,
+    device=c_int32,
+)
+rf_camera = _struct(
+    "rf_camera",
+    **_all(c_uint32, "width height lens reserved"),
+    **_all(c_double, "fx fy cx cy skew"),
+    distortion=c_double * 16,
+    camera_to_world=c_double * 4 * 3,
+)
+rf_image = _sized(
+    "rf_image",
+    name=c_char_p,
+    camera=rf_camera,
+    **_all(c_uint32, "split channels bits depth_type"),
+    source_tag=c_uint64,
+    **_all(c_double, "depth_scale near far time"),
+    **_all(c_uint32, "has_time has_mask"),
+    **_all(c_uint64, "usable_pixels stored_bytes"),
+)
+rf_pixels = _sized("rf_pixels", **_all(c_void_p, "color mask depth"))
+rf_scene = _sized(
+    "rf_scene",
+    **_all(c_uint32, "has_bounds has_background"),
+    **_all(c_double * 3, "bounds_min bounds_max background"),
+    source=c_char * 32,
+)
+rf_points = _sized(
+    "rf_points", count=c_uint64, **_all(c_void_p, "position color track_start track_image")
+)
+rf_store_info = _sized(
+    "rf_store_info",
+    **_all(c_uint32, "format_version image_count"),
+    **_all(c_uint64, "id file_bytes pixel_count usable_pixels point_count"),
+    normalizing_transform=c_double * 4 * 3,
+)
+rf_box = _struct("rf_box", **_all(c_float * 3, "min max"))
+rf_rect = _struct("rf_rect", **_all(c_uint32, "x y width height"))
+rf_batch = _sized(
+    "rf_batch",
+    **_all(c_void_p, "origin direction color alpha image pixel"),
+    **_all(c_void_p, "pixel_area direction_norm depth background mask"),
+)
+rf_background = _struct("rf_background", kind=c_uint32, color=c_float * 3)
+rf_stream_options = _sized(
+    "rf_stream_options",
+    device=c_int32,
+    split=c_uint32,
+    images=ctypes.POINTER(c_uint32),
+    **_all(c_uint32, "image_count disregard_mask"),
+    seed=c_uint64,
+    **_all(c_uint32, "rank world_size"),
+    budget_bytes=c_uint64,
+    budget_fraction=c_double,
+    host_budget_bytes=c_uint64,
+    **_all(c_uint32, "threads local_ranks io buffered"),
+    world_transform=ctypes.POINTER(c_double),
+    background=rf_background,
+    **_all(c_uint32, "patch_size reserved"),
+)
+rf_plan = _sized(
+    "rf_plan",
+    **_all(c_uint64, "budget_bytes min_budget_bytes device_bytes host_bytes index_bytes"),
+    **_all(c_uint64, "epoch_rays segment_rays epoch_read_bytes"),
+    **_all(c_uint32, "record_bytes resident passes image_count threads"),
+    device=c_int32,
+)
+rf_stream_stats = _sized(
+    "rf_stream_stats",
+    **_all(c_uint64, "position epoch ready_rays device_bytes host_bytes"),
+    **_all(c_uint64, "read_bytes read_count stall_count"),
+    stall_seconds=c_double,
+    **_all(c_uint32, "io direct pinned reserved"),
+)
+rf_checkpoint = _struct("rf_checkpoint", bytes=c_uint8 * 64)
+rf_view_options = _sized(
+    "rf_view_options",
+    **_all(c_uint32, "downscale undistort crop_width crop_height in_order reserved"),
+)
+rf_view_info = _sized(
+    "rf_view_info", camera=rf_camera, rect=rf_rect, **_all(c_uint32, "image reserved")
+)
+rf_view_request = _sized(
+    "rf_view_request",
+    device=c_int32,
+    **_all(c_uint32, "downscale undistort reserved"),
+    rect=rf_rect,
+    world_transform=ctypes.POINTER(c_double),
+    background=rf_background,
+)
+rf_grid_options = _sized(
+    "rf_grid_options",
+    device=c_int32,
+    box=rf_box,
+    resolution=c_uint32 * 3,
+    **_all(c_uint32, "levels bits_only"),
+)
+rf_grid_info = _sized(
+    "rf_grid_info",
+    **_all(c_uint64, "device_bytes saved_bytes cell_count occupied_cells unseen_cells"),
+    invalid_densities=c_uint64,
+    mean_value=c_double,
+)
+rf_update_options = _sized(
+    "rf_update_options",
+    **_all(c_uint64, "training_step seed"),
+    warmup_steps=c_uint32,
+    **_all(c_float, "step_size decay threshold"),
+)
+rf_rays = _sized(
+    "rf_rays",
+    **_all(c_void_p, "origin direction near far"),
+    **_all(c_size_t, "count first"),
+    first_number=c_uint64,
+)
+rf_march_options = _sized(
+    "rf_march_options",
+    **_all(c_float, "step_size cone_angle near far"),
+    **_all(c_uint32, "jitter reserved"),
+    seed=c_uint64,
+)
+rf_samples = _sized(
+    "rf_samples",
+    capacity=c_size_t,
+    **_all(c_void_p, "ray_index t_start t_end position packed_info"),
+)
+rf_march_result = _sized("rf_march_result", **_all(c_uint64, "ray_count sample_count invalid_rays"))

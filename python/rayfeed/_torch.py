@@ -1,0 +1,61 @@
+"""PyTorch's tensors, from its own allocator and on its current CUDA stream."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, ContextManager, Sequence
+
+import torch
+
+from ._arrays import Array, Arrays, Description
+
+
+def _current_stream(ordinal: int) -> int:
+    return int(torch.cuda.current_stream(ordinal).cuda_stream)
+
+
+class TorchArrays(Arrays):
+    kind = "torch"
+
+    def __init__(self, ordinal: int | None) -> None:
+        super().__init__(ordinal)
+        self.address = torch.Tensor.data_ptr
+        # new_empty saves parsing the type and the device at each call.
+        self._makers = {
+            dtype: torch.empty(0, dtype=getattr(torch, dtype), device=self.device).new_empty
+            for dtype in ("float32", "int32", "int64", "bool")
+        }
+        if ordinal is not None:
+            # The public call builds a Stream object, which takes longer than the ray kernel.
+            raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _current_stream)
+            self.cuda_stream = partial(raw_stream, ordinal)
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self._makers[dtype](shape)
+
+    def several(self, count: int, shape: tuple[int, ...], dtype: str) -> Sequence[Array]:
+        if count == 1:
+            return (self._makers[dtype](shape),)
+        # Unlike chunk() or unbind(), this gives tensors that autograd holds to be independent, so
+        # that each may be changed in place. It is safe because nothing else sees the whole.
+        whole = self._makers[dtype]((count * shape[0], *shape[1:]))
+        parts: Sequence[Array] = whole.unsafe_chunk(count)
+        return parts
+
+    def describe(self, array: Array) -> Description | None:
+        if not isinstance(array, torch.Tensor):
+            return None
+        dtype = str(array.dtype).replace("torch.", "")
+        return Description(
+            array.data_ptr(), str(array.device), dtype, array.shape, array.is_contiguous()
+        )
+
+    def as_float32(self, array: Array) -> Array:
+        return array.float().contiguous() if isinstance(array, torch.Tensor) else array
+
+    def from_host(self, array: Array) -> Array:
+        return torch.from_numpy(array)
+
+    def no_gradients(self) -> ContextManager[Any]:
+        context: ContextManager[Any] = torch.no_grad()
+        return context

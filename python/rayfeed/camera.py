@@ -1,0 +1,204 @@
+"""Cameras, and their rays."""
+
+from __future__ import annotations
+
+from ctypes import byref
+from dataclasses import dataclass, field
+from itertools import count, takewhile
+from typing import TYPE_CHECKING, Any, Iterable, Sequence
+
+import numpy as np
+
+from ._arguments import (
+    Background,
+    Rect,
+    affine,
+    c_background,
+    c_rect,
+    c_transform,
+    choice,
+    floats,
+    homogeneous,
+    whole,
+)
+from ._arrays import Array
+from ._batch import Batch, Layout
+from ._devices import ArrayKind, Device, choose_arrays
+from ._library import RF_DEVICE_CPU, Handle, Resource, check, lib
+from ._structs import Struct, rf_batch, rf_camera, rf_view_request
+from .errors import ArgumentError
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+LENSES = tuple(name.decode() for name in takewhile(bool, map(lib.rf_lens_name, count())))
+_RAY_FIELDS = ("origin", "direction", "pixel_area", "direction_norm")
+_DISTORTION_TERMS = 16
+
+
+def intrinsics_of(K: ArrayLike, *leading: int) -> dict[str, Any]:
+    """fx, fy, cx, cy and skew of calibration matrices."""
+    matrix = floats("K", K, *leading, 3, 3)
+    if not np.allclose(matrix[..., 2, :], (0, 0, 1)) or not np.allclose(matrix[..., 1, 0], 0):
+        raise ArgumentError("K must be [[fx, skew, cx], [0, fy, cy], [0, 0, 1]]; is it transposed?")
+    places = {"fx": (0, 0), "fy": (1, 1), "cx": (0, 2), "cy": (1, 2), "skew": (0, 1)}
+    return {name: matrix[..., row, column] for name, (row, column) in places.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """Axes are OpenCV's: x right, y down, z forward. The first pixel's centre is (0.5, 0.5).
+
+    `camera_to_world` may be given as 3x4, and is kept as 4x4. rayfeed.h lists the terms of
+    `distortion` for each lens. dataclasses.replace makes a changed copy.
+    """
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    camera_to_world: NDArray[np.float64] = field(default_factory=lambda: np.eye(4))
+    lens: str = "pinhole"
+    distortion: Sequence[float] = ()
+    skew: float = 0.0
+
+    def __post_init__(self) -> None:
+        pose = homogeneous(affine("camera_to_world", self.camera_to_world))
+        pose.flags.writeable = False
+        terms = floats("distortion", self.distortion, None).tolist()
+        while terms and terms[-1] == 0:
+            terms.pop()
+        whole("the number of distortion terms", len(terms), most=_DISTORTION_TERMS)
+        vars(self).update(
+            {name: whole(name, getattr(self, name)) for name in ("width", "height")},
+            **{name: float(getattr(self, name)) for name in ("fx", "fy", "cx", "cy", "skew")},
+            camera_to_world=pose,
+            distortion=tuple(terms),
+        )
+        check(lib.rf_camera_check(byref(c_camera(self))))
+
+    @classmethod
+    def from_matrix(
+        cls,
+        K: ArrayLike,
+        camera_to_world: ArrayLike,
+        width: int,
+        height: int,
+        *,
+        lens: str = "pinhole",
+        distortion: Sequence[float] = (),
+    ) -> Camera:
+        pose = affine("camera_to_world", camera_to_world)
+        numbers = intrinsics_of(K)
+        return cls(width, height, **numbers, camera_to_world=pose, lens=lens, distortion=distortion)
+
+    @property
+    def K(self) -> NDArray[np.float64]:
+        return np.array([[self.fx, self.skew, self.cx], [0, self.fy, self.cy], [0, 0, 1]])
+
+    def _values(self) -> tuple[Any, ...]:
+        return tuple({**vars(self), "camera_to_world": (*self.camera_to_world.flat,)}.values())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Camera) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+    def rays(
+        self,
+        *,
+        fields: Sequence[str] = ("origin", "direction"),
+        downscale: int = 1,
+        rect: Rect | None = None,
+        transform: ArrayLike | None = None,
+        device: Device = None,
+        arrays: ArrayKind = None,
+    ) -> Batch:
+        """A ray for each pixel, as [height, width, ...]. `rect` counts after downscaling."""
+        library = choose_arrays(device, arrays)
+        layout = Layout(library, fields, (*_RAY_FIELDS, "pixel", "mask"))
+        request = view_request(downscale, False, rect, transform, device_id=library.device_id)
+        width, height = (max(side // downscale, 1) for side in (self.width, self.height))
+        if rect:
+            width, height = min(rect[2], width), min(rect[3], height)  # a larger one is refused
+        batch, pointers = layout.allocate((height, width))
+        camera = c_camera(self)
+        check(lib.rf_camera_rays(byref(camera), byref(request), pointers, library.cuda_stream()))
+        return batch
+
+
+def c_camera(camera: Camera) -> Struct:
+    return rf_camera(
+        **{
+            **vars(camera),
+            "lens": choice("lens", camera.lens, LENSES),
+            "camera_to_world": tuple(map(tuple, camera.camera_to_world[:3].tolist())),
+        }
+    )
+
+
+def camera_from(stored: Struct) -> Camera:
+    values = {name: getattr(stored, name) for name in Camera.__annotations__}
+    return Camera(**{**values, "lens": LENSES[stored.lens]})
+
+
+def camera_table(cameras: Iterable[Camera]) -> NDArray[Any]:
+    """An array of rf_camera, whose fields NumPy can set all at once."""
+    return np.frombuffer(bytearray().join(bytes(c_camera(one)) for one in cameras), rf_camera)
+
+
+def view_request(
+    downscale: int,
+    undistort: bool,
+    rect: Rect | None,
+    transform: ArrayLike | None,
+    background: Background = None,
+    device_id: int = RF_DEVICE_CPU,
+) -> Struct:
+    return rf_view_request(
+        device=device_id,
+        downscale=whole("downscale", downscale, 1),
+        undistort=bool(undistort),
+        rect=c_rect(rect),
+        world_transform=c_transform(transform),
+        background=c_background(background),
+    )
+
+
+class Rig(Resource):
+    """Cameras on a device, for trainers that choose pixels themselves."""
+
+    def __init__(
+        self,
+        cameras: Iterable[Camera],
+        *,
+        transform: ArrayLike | None = None,
+        device: Device = None,
+        arrays: ArrayKind = None,
+    ) -> None:
+        self._arrays = choose_arrays(device, arrays)
+        self.device = self._arrays.device
+        table = camera_table(cameras)
+        self._count = len(table)
+        arguments = self._arrays.device_id, table.ctypes.data, len(table), c_transform(transform)
+        super().__init__(Handle(lib.rf_rig_open, lib.rf_rig_close, *arguments))
+
+    def __len__(self) -> int:
+        return self._count
+
+    def rays(
+        self, image: Array, pixel: Array, *, fields: Sequence[str] = ("origin", "direction")
+    ) -> Batch:
+        """The rays of int32 [n] indices into the cameras and int32 [n, 2] columns and rows."""
+        arrays = self._arrays
+        images = arrays.borrow("image", image, "int32", None)
+        pixels = arrays.borrow("pixel", pixel, "int32", images.shape[0], 2)
+        batch, packed = Layout(arrays, fields, _RAY_FIELDS).allocate((images.shape[0],))
+        pointers = rf_batch.from_buffer_copy(packed)
+        pointers.image, pointers.pixel = images.address, pixels.address
+        check(lib.rf_rig_rays(self._handle, images.shape[0], byref(pointers), arrays.cuda_stream()))
+        arrays.give_back()
+        return batch

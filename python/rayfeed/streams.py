@@ -1,0 +1,191 @@
+"""Endless, shuffled streams of rays and of whole views."""
+
+from __future__ import annotations
+
+from ctypes import byref
+from typing import TYPE_CHECKING, Sequence
+
+from ._arguments import PathLike, sides, whole
+from ._batch import FIELDS, Batch
+from ._library import Handle, check, fail, lib
+from ._stream import Stream, StreamOptions
+from ._structs import Struct, rf_march_result, rf_view_info, rf_view_options
+from ._view import DEFAULT_VIEW_FIELDS, VIEW_FIELDS, View
+from .errors import ArgumentError
+from .grid import OccupancyGrid
+from .marching import NO_FAR, Marcher, SampleArrays, Samples, march_options
+from .store import Store
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_next_rays = lib.rf_stream_next
+
+
+class RayStream(Stream):
+    """An endless iterator of batches. Each usable pixel comes once in each epoch.
+
+    With `patch_size`, each run of patch_size² rays is a square of an image, row by row.
+    """
+
+    def __init__(
+        self,
+        store: Store | PathLike,
+        batch_size: int = 4096,
+        *,
+        fields: Sequence[str] = ("origin", "direction", "color"),
+        patch_size: int | None = None,
+        **options: Unpack[StreamOptions],
+    ) -> None:
+        def open_stream(handle: Handle, settings: Struct) -> Handle:
+            settings.patch_size = self.patch_size if self.patch_size > 1 else 0
+            return Handle(lib.rf_stream_open, lib.rf_stream_close, handle, byref(settings))
+
+        self.patch_size = 1 if patch_size is None else whole("patch_size", patch_size, 1)
+        self.batch_size = batch_size
+        self._marcher: Marcher | None = None
+        super().__init__(open_stream, store, fields, FIELDS, **options)
+
+    @property
+    def batch_size(self) -> int:
+        """It may be changed at any time, and has no effect on the order of the rays."""
+        return self._batch_size
+
+    @batch_size.setter
+    def batch_size(self, count: int) -> None:
+        self._batch_size = self._checked_count(count)
+
+    def _checked_count(self, count: int) -> int:
+        count = whole("the number of rays", count, 1, 2**40)
+        if count % self.patch_size**2:
+            raise ArgumentError(
+                f"{count} rays would cut a patch; ask for a multiple of {self.patch_size**2}"
+            )
+        return count
+
+    def __iter__(self) -> RayStream:
+        return self
+
+    def next(self, count: int | None = None) -> Batch:
+        """The next `count` rays, or batch_size of them, in new arrays."""
+        count = self._batch_size if count is None else self._checked_count(count)
+        with self._lock:
+            handle = self._handle
+            batch, pointers = self._layout.allocate((count,))
+            if count <= self._ready:
+                self._ready -= count
+                status = _next_rays(handle, count, pointers, self._arrays.cuda_stream())
+                if status:
+                    fail(status)
+            else:
+                self._fill_as_data_comes(batch, count)
+            return batch
+
+    __next__ = next
+
+    def _fill_as_data_comes(self, batch: Batch, count: int) -> None:
+        start, row = self.position, 0
+        try:
+            while row < count:
+                self._wait(count - row)
+                piece = min(self._ready, count - row)
+                self._ready -= piece
+                pointers = self._layout.from_row(batch, row)
+                check(_next_rays(self._handle, piece, pointers, self._arrays.cuda_stream()))
+                row += piece
+        except BaseException:
+            # So that a checkpoint saved after a Ctrl-C or a failure skips no ray.
+            if self._owned and self.position != start:
+                self.seek(start)
+            raise
+
+    def march(
+        self,
+        grid: OccupancyGrid,
+        step_size: float,
+        *,
+        max_samples: int = 1 << 18,
+        max_rays: int | None = None,
+        cone_angle: float = 0.0,
+        near: float = 0.0,
+        far: float = NO_FAR,
+        jitter: bool = False,
+        positions: bool = False,
+    ) -> tuple[Batch, Samples]:
+        """Takes as many rays as fit `max_samples`, up to `max_rays` or else batch_size.
+
+        No ray is dropped or cut short. It waits for the device, to read the counts.
+        """
+        if grid.device != self.device:
+            raise ArgumentError(f"the grid is on {grid.device}; open it on {self.device}")
+        if not {"origin", "direction"} <= set(self.fields):
+            raise ArgumentError("marching needs origin and direction; add them to `fields`")
+        max_rays = self._batch_size if max_rays is None else max_rays
+        options = march_options(step_size, cone_angle, near, far, jitter, seed=self.rank)
+        result = rf_march_result()
+        with grid._lock, self._lock:
+            if self._marcher is None or self._marcher.max_rays != max_rays:
+                self._marcher = Marcher(self._arrays, max_rays)
+            batch, pointers = self._layout.allocate((max_rays,))
+            samples = SampleArrays(self._arrays, max_rays, max_samples, positions)
+            if self._ready < max_rays:
+                self._wait(max_rays)
+            ready, self._ready = self._ready, 0
+            handles = self._handle, self._marcher, grid._handle
+            structs = byref(options), pointers, byref(samples.pointers), byref(result)
+            check(lib.rf_stream_march(*handles, *structs, self._arrays.cuda_stream()))
+            self._ready = ready - result.ray_count
+        return self._layout.head(batch, result.ray_count), samples.filled(result)
+
+    def close(self) -> None:
+        super().close()
+        self._marcher = None
+
+
+class ViewStream(Stream):
+    """An endless iterator of views, prefetched to the device. Each comes once in each epoch.
+
+    `crop` is a side, or a width and a height. It is taken at a random place, after downscaling.
+    """
+
+    def __init__(
+        self,
+        store: Store | PathLike,
+        *,
+        fields: Sequence[str] = DEFAULT_VIEW_FIELDS,
+        downscale: int = 1,
+        undistort: bool = False,
+        crop: int | Sequence[int] | None = None,
+        shuffle: bool = True,
+        **options: Unpack[StreamOptions],
+    ) -> None:
+        width, height = (0, 0) if crop is None else sides("crop", crop, 2)
+        views = rf_view_options(
+            downscale=whole("downscale", downscale, 1),
+            undistort=bool(undistort),
+            crop_width=width,
+            crop_height=height,
+            in_order=not shuffle,
+        )
+
+        def open_stream(handle: Handle, settings: Struct) -> Handle:
+            arguments = handle, byref(settings), byref(views)
+            return Handle(lib.rf_stream_open_views, lib.rf_stream_close, *arguments)
+
+        super().__init__(open_stream, store, fields, VIEW_FIELDS, **options)
+
+    def __iter__(self) -> ViewStream:
+        return self
+
+    def next(self) -> View:
+        """The next view, in new arrays."""
+        with self._lock:
+            self._wait(1)
+            info = self._read(lib.rf_stream_peek_view, rf_view_info())
+            height, width = info.rect.height, info.rect.width
+            batch, pointers = self._layout.allocate((height, width))
+            stream = self._arrays.cuda_stream()
+            check(lib.rf_stream_next_view(self._handle, height * width, pointers, stream))
+        return View(info, batch)
+
+    __next__ = next

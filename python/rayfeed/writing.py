@@ -1,0 +1,175 @@
+"""Making a store, from a dataset on disk or from arrays."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import warnings
+from ctypes import byref
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._arguments import (
+    SPLITS,
+    PathLike,
+    c_string,
+    check_shape,
+    choice,
+    corners,
+    floats,
+    integers,
+    on_host,
+    whole,
+)
+from ._library import Handle, Resource, check, lib
+from ._programs import program_path
+from ._structs import rf_image, rf_points, rf_scene
+from .camera import Camera, c_camera
+from .errors import ArgumentError, PackError
+from .store import DEPTH_TYPES, Store, c_pixels
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+
+def pack(dataset: PathLike, store: PathLike, **options: object) -> Store:
+    """Runs packimages, and opens the store that it writes.
+
+    The options are those of `packimages --help`: test_every=8 is --test-every 8, and update=True is
+    --update. Its warnings become Python's.
+    """
+    command = [str(program_path("packimages")), os.path.join(os.curdir, dataset)]
+    for name in options.keys() & {"output", "dry_run", "help", "version"}:
+        raise ArgumentError(f"pack() has no option {name}; run packimages itself for that")
+    for name, value in {**options, "output": store}.items():
+        if value is not None and value is not False:
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            command.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={text}"))
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, errors="backslashreplace"
+    )
+    if done.returncode:
+        raise PackError(done.stderr.strip() or f"packimages ended with status {done.returncode}")
+    for line in done.stderr.splitlines():
+        _, found, warning = line.partition("warning: ")
+        if found:
+            warnings.warn(warning, stacklevel=2)
+    return Store(store)
+
+
+def _plane(name: str, values: ArrayLike, dtypes: tuple[str, str], *shape: int) -> NDArray[Any]:
+    array = on_host(values)
+    check_shape(name, array.shape, shape)
+    if array.dtype.name not in dtypes:
+        raise ArgumentError(f"{name} is {array.dtype}; convert it to {' or '.join(dtypes)}")
+    return np.ascontiguousarray(array, array.dtype.name)  # in this machine's byte order
+
+
+class Writer(Resource):
+    """Writes a store from arrays. It appears at `path` only once it is whole.
+
+    A `with` block finishes it, unless an exception ends the block.
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        arguments = c_string("path", path), None
+        super().__init__(Handle(lib.rf_writer_open, lib.rf_writer_close, *arguments))
+        self._count = 0
+
+    def add(
+        self,
+        color: ArrayLike,
+        camera: Camera,
+        *,
+        name: str | None = None,
+        split: str = "train",
+        mask: ArrayLike | None = None,
+        depth: ArrayLike | None = None,
+        depth_scale: float = 1.0,
+        near: float | None = None,
+        far: float | None = None,
+        time: float | None = None,
+    ) -> int:
+        """Compresses an image, and returns its index.
+
+        `color` is uint8 or uint16 [height, width] or [height, width, 1 to 4]: grey or RGB, then any
+        alpha. Pixels where `mask` (bool or uint8) is 0 are ignored. `depth` (uint16 or float32)
+        times `depth_scale` is z-depth in world units, or 0 for unknown.
+        """
+        size = camera.height, camera.width
+        samples = np.atleast_3d(on_host(color))
+        colors = _plane("color", samples, ("uint8", "uint16"), *size, samples.shape[-1])
+        kept = None if mask is None else _plane("mask", mask, ("bool", "uint8"), *size)
+        depths = None if depth is None else _plane("depth", depth, ("uint16", "float32"), *size)
+        with self._lock:
+            image = rf_image(
+                name=c_string("name", f"{self._count:07}.png" if name is None else name),
+                camera=c_camera(camera),
+                split=choice("split", split, SPLITS[:-1]),
+                channels=colors.shape[-1],
+                bits=8 * colors.itemsize,
+                depth_type=DEPTH_TYPES.index(None if depths is None else depths.dtype.name),
+                depth_scale=0 if depths is None else depth_scale,
+                near=near or 0,
+                far=far or 0,
+                time=time or 0,
+                has_time=time is not None,
+            )
+            check(lib.rf_writer_add(self._handle, byref(image), c_pixels(colors, kept, depths)))
+            self._count += 1
+            return self._count - 1
+
+    def set_scene(
+        self,
+        *,
+        bounds: ArrayLike | None = None,
+        background: ArrayLike | None = None,
+        source: str = "arrays",
+    ) -> None:
+        """`bounds` is a box around the subject, and `background` the colour behind alpha."""
+        label = c_string("source", source)
+        whole("the length of source", len(label), most=31)
+        scene = rf_scene(source=label)
+        if bounds is not None:
+            scene.has_bounds = True
+            scene.bounds_min, scene.bounds_max = map(tuple, corners("bounds", bounds))
+        if background is not None:
+            scene.has_background = True
+            scene.background = tuple(floats("background", background, 3))
+        with self._lock:
+            check(lib.rf_writer_set_scene(self._handle, byref(scene)))
+
+    def set_points(
+        self,
+        position: ArrayLike,
+        color: ArrayLike,
+        track_start: ArrayLike | None = None,
+        track_image: ArrayLike | None = None,
+    ) -> None:
+        """Sparse points, as in Points. Colours are integers from 0 to 255."""
+        arrays: dict[str, NDArray[Any]] = {"position": floats("position", position, None, 3)}
+        count = len(arrays["position"])
+        arrays["color"] = integers("color", color, np.uint8, count, 3)
+        if track_start is not None and track_image is not None:
+            starts = integers("track_start", track_start, np.uint64, count + 1)
+            images = integers("track_image", track_image, np.uint32, int(starts.max()))
+            arrays.update(track_start=starts, track_image=images)
+        elif track_start is not None or track_image is not None:
+            raise ArgumentError("give both track_start and track_image, or neither")
+        points = rf_points(count=count, **{name: a.ctypes.data for name, a in arrays.items()})
+        with self._lock:
+            check(lib.rf_writer_set_points(self._handle, byref(points)))
+
+    def finish(self) -> None:
+        """Completes the store and closes the writer. close() alone abandons the store."""
+        with self._lock:
+            check(lib.rf_writer_finish(self._handle))
+            self.close()
+
+    def __exit__(self, *exception: object) -> None:
+        try:
+            if exception[0] is None and self._owned:
+                self.finish()
+        finally:
+            self.close()
