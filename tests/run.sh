@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds in build/, and runs every test.
+# Installs what is missing, builds in build/, and runs the tests.
 #
-#   tests/run.sh [CMAKE_ARGUMENT...]
+#   tests/run.sh [--integration] [CMAKE_ARGUMENT...]
+#
+# --integration adds the slow tier: the wheel, and training with PyTorch, nerfstudio and the other
+# trainers. It needs micromamba, mamba or conda, and about 10 GB in build/.
 #
 #   RAYFEED_TEST_DATA          a folder of real captures; without it, the tests on them are skipped
 #   RAYFEED_REQUIRE_CUDA       if set, the GPU tests fail where they would have been skipped
@@ -9,6 +12,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
+
+integration=false
+if [[ ${1-} == --integration ]]; then
+    integration=true
+    shift
+fi
 
 rayfeed_require libcmocka-dev
 if ! python=$(rayfeed_python_with 'pytest, numpy, PIL'); then
@@ -30,5 +39,10 @@ fi
 
 status=0
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1
-RAYFEED_BIN=$PWD/build/bin "$python" -m pytest -q -ra tests/cli || status=1
+export RAYFEED_BUILD=$PWD/build RAYFEED_BIN=$PWD/build/bin
+"$python" -m pytest -q -ra tests/cli || status=1
+PYTHONPATH=$PWD/python:$PYTHONPATH "$python" -m pytest -q -ra tests/python || status=1
+if $integration; then
+    tests/integration/run.sh || status=1
+fi
 exit $status

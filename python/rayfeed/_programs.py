@@ -9,15 +9,18 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-_PACKAGE = Path(__file__).resolve().parent
+from . import __path__ as package_folders
 
 
 def _compiled_file(relative: str) -> Path:
-    bundle = _PACKAGE / "_bundled"
-    if bundle.is_dir():
-        root, remedy = bundle, "reinstall rayfeed"
+    # After `pip install --editable`, the package is in two folders.
+    for folder in package_folders:
+        root, remedy = Path(folder, "_bundled"), "reinstall rayfeed"
+        if root.is_dir():
+            break
     else:
-        root = Path(os.environ.get("RAYFEED_BUILD") or _PACKAGE.parents[1] / "build").resolve()
+        checkout = Path(__file__).resolve().parents[2]
+        root = Path(os.environ.get("RAYFEED_BUILD") or checkout / "build").resolve()
         remedy = "build rayfeed with CMake, and set RAYFEED_BUILD to the build folder"
     path = root / relative
     if not path.is_file():
