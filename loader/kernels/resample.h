@@ -30,10 +30,17 @@ typedef struct rf_tile_window {
     float depth_scale;
 } rf_tile_window;
 
+/* The stored pixels that make one of the view: the downscale, or all of a shorter side. */
+typedef struct rf_block {
+    uint32_t width, height;
+} rf_block;
+
 typedef struct rf_view_pixels_args {
     rf_tile_window window;
     rf_view stored, pinhole; /* the cameras before and after undistorting */
-    uint32_t downscale, undistort;
+    rf_block block;
+    bool undistort;
+    bool narrows_mask; /* the batch's mask already says which pixels have a ray */
     rf_rect rect;
     uint64_t first_pixel; /* of the rectangle, for row 0 */
     rf_backdrop backdrop;
@@ -126,8 +133,8 @@ RF_SHARED void rf_blend_undistorted(rf_blend *blend, const rf_view_pixels_args *
 RF_SHARED float rf_nearest_depth(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
     float u = (float)x + 0.5f, v = (float)y + 0.5f;
     if (!args->undistort) {
-        u *= (float)args->downscale;
-        v *= (float)args->downscale;
+        u *= (float)args->block.width;
+        v *= (float)args->block.height;
     } else if (!rf_stored_point(args, &u, &v)) {
         return 0;
     }
@@ -135,15 +142,15 @@ RF_SHARED float rf_nearest_depth(const rf_view_pixels_args *args, uint32_t x, ui
 }
 
 RF_SHARED rf_texel rf_filtered_texel(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
-    const uint32_t n = args->downscale;
+    const uint32_t across = args->block.width, down = args->block.height;
     rf_blend blend = {{0, 0, 0}, {0, 0, 0}, 0, 0, true};
-    for (uint32_t j = 0; j < RF_MIN(n, args->window.height); j++) {
-        for (uint32_t i = 0; i < RF_MIN(n, args->window.width); i++) {
+    for (uint32_t j = 0; j < down; j++) {
+        for (uint32_t i = 0; i < across; i++) {
             if (args->undistort)
-                rf_blend_undistorted(&blend, args, (float)x + ((float)i + 0.5f) / (float)n,
-                                     (float)y + ((float)j + 0.5f) / (float)n);
+                rf_blend_undistorted(&blend, args, (float)x + ((float)i + 0.5f) / (float)across,
+                                     (float)y + ((float)j + 0.5f) / (float)down);
             else
-                rf_blend_in(&blend, &args->window, x * n + i, y * n + j, 1);
+                rf_blend_in(&blend, &args->window, x * across + i, y * down + j, 1);
         }
     }
     const float weight = blend.weight > 0 ? blend.weight : 1;
@@ -159,9 +166,11 @@ RF_SHARED void rf_view_pixels_kernel(const rf_view_pixels_args *args, uint64_t r
     const uint32_t pixel = (uint32_t)(args->first_pixel + row);
     const uint32_t x = args->rect.x + pixel % args->rect.width;
     const uint32_t y = args->rect.y + pixel / args->rect.width;
-    const rf_texel texel = args->downscale > 1 || args->undistort
-                               ? rf_filtered_texel(args, x, y)
-                               : rf_window_texel(&args->window, x, y);
+    rf_texel texel = args->block.width * args->block.height > 1 || args->undistort
+                         ? rf_filtered_texel(args, x, y)
+                         : rf_window_texel(&args->window, x, y);
+    if (args->narrows_mask && !args->batch.mask[row])
+        texel.usable = false;
     rf_write_texel(&args->batch, row, &texel, &args->backdrop, pixel);
 }
 

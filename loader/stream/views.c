@@ -29,8 +29,10 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
     args.backdrop = rf_stream_backdrop(stream);
     args.backdrop.key = rf_mix(args.backdrop.key, stream->position);
     args.batch = *batch;
+    /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
+    args.narrows_mask = batch->mask && blueprint->tour.replaced;
     rf_batch rays = *batch;
-    rays.mask = NULL;
+    rays.mask = args.narrows_mask ? batch->mask : NULL;
 
     RF_TRY(rf_ledger_await(&stream->prefetch.ledger, end));
     RF_TRY(rf_framing_queue_rays(&stop->framing, &blueprint->world, stop->image, &ring->target,

@@ -79,13 +79,16 @@ static double least_zoom(const rf_framing *framing, const rf_view *lens) {
 }
 
 rf_framing rf_framing_of(const rf_camera *stored, uint32_t downscale, bool undistort) {
-    rf_framing framing = {.stored = *stored, .whole = *stored, .downscale = downscale};
+    const rf_block block = {RF_MIN(downscale, stored->width), RF_MIN(downscale, stored->height)};
+    rf_framing framing = {.stored = *stored, .whole = *stored, .block = block};
     rf_camera *whole = &framing.whole;
-    whole->width = RF_MAX(stored->width / downscale, 1);
-    whole->height = RF_MAX(stored->height / downscale, 1);
-    double *in_pixels[] = {&whole->fx, &whole->fy, &whole->cx, &whole->cy, &whole->skew};
-    for (size_t i = 0; i < sizeof in_pixels / sizeof *in_pixels; i++)
-        *in_pixels[i] /= downscale;
+    whole->width /= block.width;
+    whole->fx /= block.width;
+    whole->cx /= block.width;
+    whole->skew /= block.width;
+    whole->height /= block.height;
+    whole->fy /= block.height;
+    whole->cy /= block.height;
     framing.rect = (rf_rect){0, 0, whole->width, whole->height};
     if (!undistort)
         return framing;
@@ -109,13 +112,13 @@ static void span_tiles(float low, float high, uint32_t pixels, uint32_t *first, 
 
 rf_rect rf_framing_tiles(const rf_framing *framing) {
     const rf_rect rect = framing->rect;
-    const uint32_t n = framing->downscale;
-    extent needed = {(float)(rect.x * n), (float)(rect.y * n),
-                     (float)((rect.x + rect.width) * n - 1),
-                     (float)((rect.y + rect.height) * n - 1)};
+    const rf_block block = framing->block;
+    const uint32_t width_px = rect.width * block.width, height_px = rect.height * block.height;
+    const float left = (float)(rect.x * block.width), top = (float)(rect.y * block.height);
+    extent needed = {left, top, left + (float)(width_px - 1), top + (float)(height_px - 1)};
     if (framing->undistort) {
         const rf_view lens = rf_view_of(&framing->stored, &rf_same_world);
-        const uint32_t probes = RF_MAX(rect.width, rect.height) * n / TILE_PROBE_PITCH_PX + 2;
+        const uint32_t probes = RF_MAX(width_px, height_px) / TILE_PROBE_PITCH_PX + 2;
         needed = project_outline(&lens, &framing->whole, rect, probes);
         needed = (extent){needed.left - MARGIN_PX, needed.top - MARGIN_PX, needed.right + MARGIN_PX,
                           needed.bottom + MARGIN_PX};
@@ -149,7 +152,7 @@ rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world
 rf_view_pixels_args rf_framing_pixels(const rf_framing *framing) {
     rf_view_pixels_args args = {
         .window = {.width = framing->stored.width, .height = framing->stored.height},
-        .downscale = framing->downscale,
+        .block = framing->block,
         .undistort = framing->undistort,
         .rect = framing->rect};
     if (framing->undistort) {

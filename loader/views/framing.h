@@ -7,7 +7,7 @@
 
 typedef struct rf_framing {
     rf_camera stored, whole; /* before and after, in the dataset's world */
-    uint32_t downscale;
+    rf_block block;
     bool undistort; /* false where there is nothing to undo */
     rf_rect rect;   /* of `whole`; at first all of it */
 } rf_framing;
