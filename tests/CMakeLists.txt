@@ -22,9 +22,10 @@ foreach(suite arguments io_fallback reuse store struct_sizes verify writer)
   register_test(${suite} test-${suite})
 endforeach()
 
-foreach(suite batches box budget concurrency coverage damage determinism epochs footprint geometry
-              grid_state grid_unseen grid_update march_bad_input march_capacity march_samples
-              march_stream resume views)
+foreach(suite backgrounds batches box budget concurrency coverage damage determinism epochs
+              footprint geometry grid_state grid_unseen grid_update march_bad_input march_capacity
+              march_samples march_stream patches reposing resume stream_kinds view_filters
+              view_streams views)
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite}-cpu test-${suite} cpu)
   register_test(${suite}-cuda test-${suite} cuda)

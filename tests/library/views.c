@@ -1,7 +1,7 @@
 /* Views, cameras and rigs give the very rays that a stream gives for the same pixels. */
 #include "support/arrays.h"
 #include "support/census.h"
-#include "support/lenses.h"
+#include "support/viewing.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -39,20 +39,7 @@ static int free_captures(void **state) {
 }
 
 static ray_list read_view(const test_capture *capture, uint32_t index, rf_view_request request) {
-    const image_spec *spec = &capture->specs[index];
-    rf_rect rect = request.rect.width ? request.rect : (rf_rect){0, 0, spec->width, spec->height};
-    size_t count = (size_t)rect.width * rect.height;
-    rf_batch batch = guarded_batch(count);
-    assert_ok(rf_store_view_rays(capture->store, index, &request, &batch, NULL));
-    ray_list read = download(test_device, &batch, count);
-    release_batch(&batch, count);
-    for (size_t row = 0; row < count; row++) {
-        const uint32_t *pixel = read.batch.pixel + 2 * row;
-        check(read.batch.image[row] == index && pixel[0] == rect.x + row % rect.width &&
-                  pixel[1] == rect.y + row / rect.width,
-              "image %u: row %zu is out of order", index, row);
-    }
-    return read;
+    return stored_view(capture, index, request).rays;
 }
 
 static void assert_same_row(const ray_list *one, size_t row, const ray_list *other,
