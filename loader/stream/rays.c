@@ -112,7 +112,7 @@ static uint64_t needs(const rf_stream *stream, uint64_t count) {
     return rf_segment_at(order, (end - 1) / order->group).end;
 }
 
-static uint64_t offers(const rf_stream *stream, uint64_t filled) {
+static uint64_t offers(rf_stream *stream, uint64_t filled) {
     if (filled == UINT64_MAX)
         return UINT64_MAX;
     const rf_order *order = &stream->blueprint.order;

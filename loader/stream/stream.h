@@ -16,10 +16,16 @@ typedef struct rf_ray_consumer {
     rf_draw draw;       /* set up for that segment */
 } rf_ray_consumer;
 
+/* A view, and the item at which its tiles begin. */
+typedef struct rf_view_mark {
+    uint64_t position, item;
+} rf_view_mark;
+
 typedef struct rf_view_consumer {
     rf_view_feed feed;
     rf_stop next;
-    uint64_t first_item; /* of that view */
+    uint64_t first_item;  /* of that view */
+    rf_view_mark counted; /* those before it have been seen complete; framing them again is slow */
 } rf_view_consumer;
 
 /* Where the two kinds of stream differ. The stream's target is current. */
@@ -31,7 +37,7 @@ typedef struct rf_stream_kind {
      */
     uint64_t (*needs)(const rf_stream *stream, uint64_t count);
     /* How many can be taken once it is filled up to an item. */
-    uint64_t (*offers)(const rf_stream *stream, uint64_t filled);
+    uint64_t (*offers)(rf_stream *stream, uint64_t filled);
     /* The arguments are checked. `cameras` may be NULL for the stored ones of all images. */
     rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
                              uint32_t count, void *queue);

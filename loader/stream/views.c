@@ -76,27 +76,33 @@ static rf_feed *seek(rf_stream *stream, bool refill) {
     return &stream->views.feed.feed;
 }
 
-/* Counts up to `most` views whose tiles all come before item `limit`, and says where they end. */
-static uint64_t count_views(const rf_stream *stream, uint64_t most, uint64_t limit, uint64_t *end) {
-    uint64_t count = 0;
-    for (*end = stream->views.first_item; count < most; count++) {
-        const rf_stop stop = rf_tour_at(&stream->views.feed.tour, stream->position + count);
-        if (*end + rf_stop_tiles(&stop) > limit)
+static rf_view_mark next_mark(const rf_stream *stream) {
+    return (rf_view_mark){stream->position, stream->views.first_item};
+}
+
+/* Moves a mark past up to `most` views whose tiles all come before item `limit`. */
+static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint64_t most,
+                               uint64_t limit) {
+    for (; most > 0 && mark.item < limit; most--) {
+        const rf_stop stop = rf_tour_at(&stream->views.feed.tour, mark.position);
+        if (mark.item + rf_stop_tiles(&stop) > limit)
             break;
-        *end += rf_stop_tiles(&stop);
+        mark = (rf_view_mark){mark.position + 1, mark.item + rf_stop_tiles(&stop)};
     }
-    return count;
+    return mark;
 }
 
 static uint64_t needs(const rf_stream *stream, uint64_t count) {
-    uint64_t end;
-    count_views(stream, count, stream->views.first_item + stream->ring.room, &end);
-    return end;
+    const rf_view_mark next = next_mark(stream);
+    return pass_views(stream, next, count, next.item + stream->ring.room).item;
 }
 
-static uint64_t offers(const rf_stream *stream, uint64_t filled) {
-    uint64_t end;
-    return count_views(stream, UINT64_MAX, filled, &end);
+static uint64_t offers(rf_stream *stream, uint64_t filled) {
+    rf_view_mark *counted = &stream->views.counted;
+    if (counted->position <= stream->position || counted->item > filled)
+        *counted = next_mark(stream);
+    *counted = pass_views(stream, *counted, UINT64_MAX, filled);
+    return counted->position - stream->position;
 }
 
 static rf_status set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
