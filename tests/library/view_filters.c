@@ -159,6 +159,11 @@ static test_capture paint_directions(rf_camera camera) {
     return one_image_store(rendered);
 }
 
+static vector painted_direction(const host_view *view, size_t row) {
+    const float *color = view->rays.batch.color + 3 * row;
+    return (vector){2.0 * color[0] - 1, 2.0 * color[1] - 1, 2.0 * color[2] - 1};
+}
+
 /* The picture must be what a pinhole with the view's K would see, with nothing missing. */
 static void assert_seen_by_pinhole(const host_view *view, const rf_camera *stored,
                                    uint32_t factor) {
@@ -175,8 +180,7 @@ static void assert_seen_by_pinhole(const host_view *view, const rf_camera *store
         const rf_batch *batch = &view->rays.batch;
         const uint32_t x = batch->pixel[2 * row], y = batch->pixel[2 * row + 1];
         const vector exact = unproject(pinhole, x + 0.5, y + 0.5);
-        const float *color = batch->color + 3 * row;
-        const vector seen = {2.0 * color[0] - 1, 2.0 * color[1] - 1, 2.0 * color[2] - 1};
+        const vector seen = painted_direction(view, row);
         /* In stored pixels. The outer half of the stored edge pixels has nothing to blend with. */
         const bool on_edge = x < 2 || y < 2 || x + 2 >= pinhole->width || y + 2 >= pinhole->height;
         assert_near(distance(seen, exact) * stored->fx, 0, on_edge ? 0.75 : 0.03, view, row,
@@ -316,6 +320,36 @@ TEST(filtered_crops_are_part_of_the_whole_view) {
     }
 }
 
+TEST(lenses_with_a_rim_or_a_fold_are_undistorted_too) {
+    static const struct {
+        rf_lens lens;
+        double focal, terms[2];
+    } cases[] = {
+        {RF_LENS_OPENCV, 100, {-0.3}},   {RF_LENS_DIVISION, 100, {0.4}},
+        {RF_LENS_FISHEYE, 35, {0}},      {RF_LENS_FOV, 40, {0.9}},
+        {RF_LENS_EUCM, 40, {0.62, 1.1}}, {RF_LENS_EQUIRECTANGULAR, WIDTH / (2 * M_PI), {0}}};
+    for (size_t choice = 0; choice < COUNT_OF(cases); choice++) {
+        rf_camera camera = plain_camera(0, WIDTH, WIDTH / 2);
+        camera.lens = cases[choice].lens;
+        camera.fx = camera.fy = cases[choice].focal;
+        memcpy(camera.distortion, cases[choice].terms, sizeof cases[choice].terms);
+        test_capture capture = paint_directions(camera);
+        host_view view = stored_view(&capture, 0, filtered(1, true));
+        size_t ignored = 0;
+        for (size_t row = 0; row < view.rays.count; row++) {
+            if (view.rays.batch.mask[row])
+                assert_near(distance(painted_direction(&view, row), local_direction(&view, row)), 0,
+                            0.02, &view, row, "the picture's shift");
+            else
+                ignored++;
+        }
+        /* At a fold, the corners are stretched from pixels whose neighbours have no ray. */
+        assert_in_range(ignored, 0, camera.lens == RF_LENS_OPENCV ? view.rays.count / 50 : 0);
+        free_rays(&view.rays);
+        free_capture(&capture);
+    }
+}
+
 TEST(what_no_zoom_can_fill_is_ignored) {
     rf_camera camera = lens_camera(RF_LENS_POLYNOMIAL, 0, WIDTH, HEIGHT);
     camera.cx = -20;
@@ -344,6 +378,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(undistorting_is_bilinear_with_alpha_masks_and_depth),
         cmocka_unit_test(focal_lengths_grow_just_enough_to_leave_no_border),
         cmocka_unit_test(filtered_crops_are_part_of_the_whole_view),
+        cmocka_unit_test(lenses_with_a_rim_or_a_fold_are_undistorted_too),
         cmocka_unit_test(what_no_zoom_can_fill_is_ignored),
     };
     begin_suite(argc, argv);
