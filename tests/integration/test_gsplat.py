@@ -60,7 +60,7 @@ def test_gsplat_projects_points_onto_their_colours(tmp_path, division, factor, n
         torch.testing.assert_close(item["depths"], depths[seen])
         found = colors_at(item["image"], pixels[seen]).numpy()
         errors.append(np.abs(found - parser.points_rgb[seen.numpy()]))
-    # Of 255. Half a pixel's shift gives more than 1.5.
+    # Of 255. Half a pixel's shift gives more than 1.
     assert len(np.vstack(errors)) > 200
     assert np.median(np.vstack(errors)) < 0.5
 
