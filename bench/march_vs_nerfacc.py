@@ -1,28 +1,24 @@
 #!/usr/bin/env python3
-"""Checks that rf_march gives the samples of nerfacc's OccGridEstimator.sampling, and times both.
+"""Checks that rayfeed gives the samples of nerfacc's OccGridEstimator.sampling, and times both.
 
-It needs a GPU, PyTorch and nerfacc 0.5.3, and exits with 1 if the samples differ.
+It needs a GPU, the rayfeed package and nerfacc 0.5.3, and exits with 1 if the samples differ.
 """
 
 import argparse
-import ctypes
 import statistics
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from ctypes import byref, c_float, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import nerfacc
 import numpy as np
+import rayfeed
 import torch
 from sample_matching import Flags, Floats, Samples, Scene, compare
 
 DEVICE = "cuda"
-RF_DEVICE = c_int32(2)  # RF_DEVICE_CUDA
 CHECKED_RAYS = 4096
 TIMED_RAYS = (4096, 65536, 1048576)
 NO_FAR = 1e10
@@ -142,112 +138,32 @@ def nerfacc_marcher(scene: Scene, rays: DeviceRays) -> Marcher:
     return march
 
 
-def sized_struct(**fields: Any) -> Callable[..., Any]:
-    """A maker of one of the structs in rayfeed.h that start with their size."""
-    layout = type(
-        "Struct", (ctypes.Structure,), {"_fields_": [("size", c_size_t), *fields.items()]}
-    )
-    return lambda **values: layout(size=ctypes.sizeof(layout), **values)
-
-
-rf_grid_options = sized_struct(
-    device=c_int32, box=c_float * 6, resolution=c_uint32 * 3, levels=c_uint32, bits_only=c_uint32
-)
-rf_rays = sized_struct(
-    origin=c_void_p,
-    direction=c_void_p,
-    near=c_void_p,
-    far=c_void_p,
-    count=c_size_t,
-    first=c_size_t,
-    first_number=c_uint64,
-)
-rf_march_options = sized_struct(
-    step_size=c_float,
-    cone_angle=c_float,
-    near=c_float,
-    far=c_float,
-    jitter=c_uint32,
-    reserved=c_uint32,
-    seed=c_uint64,
-)
-rf_samples = sized_struct(
-    capacity=c_size_t,
-    ray_index=c_void_p,
-    t_start=c_void_p,
-    t_end=c_void_p,
-    position=c_void_p,
-    packed_info=c_void_p,
-)
-rf_march_result = sized_struct(ray_count=c_uint64, sample_count=c_uint64, invalid_rays=c_uint64)
-
-
-@contextmanager
-def rayfeed_marcher(
-    library: ctypes.CDLL, scene: Scene, rays: DeviceRays, capacity: int
-) -> Iterator[Marcher]:
-    def check(status: int) -> None:
-        if status:
-            sys.exit(f"rayfeed: {library.rf_last_error().decode()}")
-
+def rayfeed_marcher(scene: Scene, rays: DeviceRays) -> Marcher:
     levels, *resolution = scene.binaries.shape
-    grid_options = rf_grid_options(
-        device=RF_DEVICE,
-        box=tuple(scene.box.ravel().tolist()),
-        resolution=tuple(resolution),
-        levels=levels,
-        bits_only=1,
-    )
-    binaries = torch.from_numpy(scene.binaries).to(DEVICE)
-    ray_index = torch.empty(capacity, dtype=torch.int64, device=DEVICE)
-    t_start, t_end = torch.empty((2, capacity), dtype=torch.float32, device=DEVICE)
-    samples = rf_samples(
-        capacity=capacity,
-        ray_index=ray_index.data_ptr(),
-        t_start=t_start.data_ptr(),
-        t_end=t_end.data_ptr(),
-    )
-    options = rf_march_options(step_size=scene.step, cone_angle=scene.cone)
-    result = rf_march_result()
-    grid, marcher = c_void_p(), c_void_p()
-    stream = None  # the default one, which PyTorch uses too
+    grid = rayfeed.OccupancyGrid(scene.box, resolution, levels, bits_only=True, device=DEVICE)
+    grid.assign(torch.from_numpy(scene.binaries).to(DEVICE))
 
     def march() -> Packed:
-        batch = rf_rays(
-            origin=rays.origin.data_ptr(),
-            direction=rays.direction.data_ptr(),
-            near=None if rays.near is None else rays.near.data_ptr(),
-            far=None if rays.far is None else rays.far.data_ptr(),
-            count=len(scene.origin),
+        samples = grid.march(
+            rays.origin,
+            rays.direction,
+            scene.step,
+            t_min=rays.near,
+            t_max=rays.far,
+            cone_angle=scene.cone,
         )
-        structs = byref(batch), byref(options), byref(samples), byref(result)
-        check(library.rf_march(marcher, grid, *structs, stream))
-        if result.ray_count != batch.count:
-            sys.exit(f"only {result.ray_count} of {batch.count} rays fit {capacity} samples")
-        count = result.sample_count
-        return ray_index[:count], t_start[:count], t_end[:count]
+        return samples.ray_index, samples.t_start, samples.t_end
 
-    with ExitStack() as handles:
-        check(library.rf_grid_open(byref(grid_options), byref(grid)))
-        handles.callback(library.rf_grid_close, grid)
-        check(library.rf_marcher_open(RF_DEVICE, c_size_t(len(scene.origin)), byref(marcher)))
-        handles.callback(library.rf_marcher_close, marcher)
-        check(library.rf_grid_import(grid, c_void_p(binaries.data_ptr()), None, stream))
-        yield march
+    return march
 
 
-@contextmanager
-def both_marchers(
-    library: ctypes.CDLL, scene: Scene, with_ranges: bool
-) -> Iterator[tuple[Marcher, Marcher]]:
+def both_marchers(scene: Scene, with_ranges: bool) -> tuple[Marcher, Marcher]:
     """nerfacc and rayfeed, on the same tensors."""
     rays = upload_rays(scene, with_ranges)
-    theirs = nerfacc_marcher(scene, rays)
-    with rayfeed_marcher(library, scene, rays, capacity=2 * len(theirs()[0])) as ours:
-        yield theirs, ours
+    return nerfacc_marcher(scene, rays), rayfeed_marcher(scene, rays)
 
 
-def check_samples(library: ctypes.CDLL) -> bool:
+def check_samples() -> bool:
     """Prints a row for each case, and returns whether all of them agree."""
     row = "{:<32}{:>11}{:>11}{:>11}{:>9}{:>9}{:>9}{:>13}  {}".format
     print(f"Samples of {CHECKED_RAYS:,} rays. From 'matched' on, those of both are counted.")
@@ -256,8 +172,7 @@ def check_samples(library: ctypes.CDLL) -> bool:
     all_agree = True
     for case in CASES:
         scene = make_scene(case, CHECKED_RAYS)
-        with both_marchers(library, scene, case.ranges) as marchers:
-            theirs, ours = (download(march()) for march in marchers)
+        theirs, ours = (download(march()) for march in both_marchers(scene, case.ranges))
         verdict = compare(scene, theirs, ours)
         counts = len(theirs.ray), len(ours.ray), verdict.matched, verdict.on_edges, verdict.slipped
         outcome = f"{verdict.slipped_share:.1%}", verdict.unexplained
@@ -277,38 +192,26 @@ def median_microseconds(march: Marcher, warm_ups: int = 10, rounds: int = 101) -
     return 1e6 * statistics.median(seconds[warm_ups:])
 
 
-def time_marching(library: ctypes.CDLL) -> None:
+def time_marching() -> None:
     row = "{:>10}{:>17}{:>17}{:>13}{:>13}{:>8}".format
     print("\nThe shell: median wall time from Python, until the samples are on the device.")
     print(row("rays", "nerfacc samples", "rayfeed samples", "nerfacc us", "rayfeed us", "ratio"))
     for ray_count in TIMED_RAYS:
-        with both_marchers(library, make_scene(SHELL, ray_count), SHELL.ranges) as marchers:
-            per_ray = [f"{len(march()[0]) / ray_count:.2f} a ray" for march in marchers]
-            theirs, ours = map(median_microseconds, marchers)
+        marchers = both_marchers(make_scene(SHELL, ray_count), SHELL.ranges)
+        per_ray = [f"{len(march()[0]) / ray_count:.2f} a ray" for march in marchers]
+        theirs, ours = map(median_microseconds, marchers)
         times = f"{theirs:,.1f}", f"{ours:,.1f}", f"{theirs / ours:.1f}"
         print(row(f"{ray_count:,}", *per_ray, *times))
 
 
-def load_library(path: str) -> ctypes.CDLL:
-    try:
-        library = ctypes.CDLL(path)
-    except OSError as error:
-        sys.exit(f"{error}; build rayfeed, or name librayfeed.so with --library")
-    library.rf_last_error.restype = ctypes.c_char_p
-    return library
-
-
 def main() -> int:
-    built = Path(__file__).resolve().parents[1] / "build" / "lib" / "librayfeed.so"
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default=str(built), help="the path of librayfeed.so")
-    library = load_library(parser.parse_args().library)
+    argparse.ArgumentParser(description=__doc__).parse_args()
     if not torch.cuda.is_available():
         sys.exit("PyTorch finds no GPU, and nerfacc samples only on one")
     versions = f"PyTorch {torch.__version__}, nerfacc {nerfacc.__version__}"
     print(f"{torch.cuda.get_device_name()}, {versions}\n")
-    all_agree = check_samples(library)
-    time_marching(library)
+    all_agree = check_samples()
+    time_marching()
     return 0 if all_agree else 1
 
 

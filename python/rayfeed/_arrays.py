@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
-from typing import Any, Callable, ContextManager, NamedTuple, Sequence
+from typing import Any, Callable, ContextManager, NamedTuple, Sequence, Tuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from .errors import ArgumentError
 
 Array = Any
 """A PyTorch tensor, a NumPy array or a DLPackArray, as chosen with `arrays`."""
+
+Maker = Callable[[], Tuple[Array, ...]]
 
 
 class Description(NamedTuple):
@@ -41,11 +43,11 @@ class Arrays(ABC):
         self.cuda_stream: Callable[[], int | None] = lambda: None
 
     @abstractmethod
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Array: ...
+    def maker(self, count: int, shape: tuple[int, ...], dtype: str) -> Maker:
+        """Prepares to make `count` arrays of one shape and type, which is cheaper together."""
 
-    def several(self, count: int, shape: tuple[int, ...], dtype: str) -> Sequence[Array]:
-        """Arrays of one shape and type, which may be cheaper to make together."""
-        return [self.empty(shape, dtype) for _ in range(count)]
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self.maker(1, shape, dtype)()[0]
 
     def head(self, array: Array, count: int) -> Array:
         """The first rows of an array that it made."""
@@ -94,8 +96,8 @@ class NumpyArrays(Arrays):
         super().__init__(None)
         self.address = lambda array: array.ctypes.data
 
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return np.empty(shape, dtype)
+    def maker(self, count: int, shape: tuple[int, ...], dtype: str) -> Maker:
+        return lambda: tuple(np.empty(shape, dtype) for _ in range(count))
 
     def describe(self, array: Array) -> Description | None:
         if not isinstance(array, np.ndarray):

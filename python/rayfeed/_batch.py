@@ -8,12 +8,13 @@ import struct
 from collections import namedtuple
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Iterable, Sequence, Tuple
 
 import numpy as np
 
 from ._arguments import choice
-from ._arrays import Array, Arrays
+from ._arrays import Array, Arrays, Maker
 from ._structs import rf_batch
 from .errors import ArgumentError
 
@@ -33,6 +34,7 @@ FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {
     "mask": ("bool", ()),
 }
 _STRUCT_BYTES = ctypes.sizeof(rf_batch)
+_new_tuple = tuple.__new__
 
 
 class PixelFields:
@@ -80,7 +82,7 @@ def _batch_type(fields: tuple[str, ...]) -> type[Batch]:
 
 
 def _make_batch(fields: tuple[str, ...], arrays: Iterable[Array]) -> Batch:
-    return tuple.__new__(_batch_type(fields), arrays)
+    return _new_tuple(_batch_type(fields), arrays)
 
 
 class Layout:
@@ -99,24 +101,28 @@ class Layout:
         kinds = [FIELDS[name] for name in names]
         self._runs = [(len(list(run)), *kind) for kind, run in groupby(kinds)]
         self._row_bytes = [np.dtype(dtype).itemsize * math.prod(row) for dtype, row in kinds]
-        self._order = [names.index(name) for name in self.fields]
-        self._type = _batch_type(self.fields)
+        in_order = tuple(names) == self.fields
+        self._reorder = None if in_order else itemgetter(*map(names.index, self.fields))
+        self._names, self._type, self._address = names, _batch_type(self.fields), arrays.address
+        self._latest: tuple[tuple[int, ...], list[Maker]] = (), []
         # Packing an rf_batch into bytes is several times as fast as filling a ctypes struct.
         self._pack = struct.Struct("N" + "".join("P" if f in names else "8x" for f in FIELDS)).pack
 
     def allocate(self, shape: tuple[int, ...]) -> tuple[Batch, bytes]:
-        """A new batch, and the rf_batch that points to its arrays."""
-        arrays = self.arrays
-        made: list[Array] = []
-        for count, dtype, row in self._runs:
-            made += arrays.several(count, shape + row, dtype)
-        batch = tuple.__new__(self._type, map(made.__getitem__, self._order))
-        return batch, self._pack(_STRUCT_BYTES, *map(arrays.address, made))
+        """A new batch, and the rf_batch that points to its arrays. Each microsecond counts here."""
+        latest_shape, makers = self._latest
+        if shape != latest_shape:
+            makers = [self.arrays.maker(n, shape + row, dtype) for n, dtype, row in self._runs]
+            self._latest = shape, makers
+        made: tuple[Array, ...] = ()
+        for make in makers:
+            made += make()
+        batch = _new_tuple(self._type, self._reorder(made) if self._reorder else made)
+        return batch, self._pack(_STRUCT_BYTES, *map(self._address, made))
 
     def from_row(self, batch: Batch, row: int) -> bytes:
         """The rf_batch that points to a batch's rows from this one on."""
-        made = (array for _, array in sorted(zip(self._order, batch)))
-        starts = map(self.arrays.address, made)
+        starts = (self._address(getattr(batch, name)) for name in self._names)
         return self._pack(_STRUCT_BYTES, *(a + row * n for a, n in zip(starts, self._row_bytes)))
 
     def head(self, batch: Batch, count: int) -> Batch:

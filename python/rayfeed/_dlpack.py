@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Sequence
 import numpy as np
 
 from ._arguments import whole
-from ._arrays import Array, Arrays, Description, device_name
+from ._arrays import Array, Arrays, Description, Maker, device_name
 from ._library import Handle, check, lib
 from .errors import ArgumentError, UnsupportedError
 
@@ -147,17 +147,18 @@ class DLPackArrays(Arrays):
         super().__init__(ordinal)
         self.address = lambda array: array._address
 
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return self.several(1, shape, dtype)[0]
+    def maker(self, count: int, shape: tuple[int, ...], dtype: str) -> Maker:
+        return partial(self._allocate, count, shape, dtype)
 
-    def several(self, count: int, shape: tuple[int, ...], dtype: str) -> Sequence[Array]:
+    def _allocate(self, count: int, shape: tuple[int, ...], dtype: str) -> tuple[Array, ...]:
         size = math.prod(shape) * np.dtype(dtype).itemsize
         stride = size + -size % _ALIGNMENT
         free = partial(lib.rf_device_free, self.device_id)
         total = whole("the size in bytes", count * stride + _ALIGNMENT, most=2**62)
         memory = Handle(lib.rf_device_alloc, free, self.device_id, total)
         start = memory.address + -memory.address % _ALIGNMENT
-        return [DLPackArray(self, memory, start + i * stride, shape, dtype) for i in range(count)]
+        starts = (start + index * stride for index in range(count))
+        return tuple(DLPackArray(self, memory, address, shape, dtype) for address in starts)
 
     def head(self, array: Array, count: int) -> Array:
         shape = (count, *array.shape[1:])

@@ -9,21 +9,36 @@ import weakref
 from ctypes import byref, c_char_p, c_double, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any, Callable, NoReturn, TypeVar
 
-from . import errors
 from ._programs import library_path
+from .errors import (
+    ArgumentError,
+    BudgetError,
+    ClosedError,
+    DamagedError,
+    DeviceError,
+    Error,
+    FileError,
+    MismatchError,
+    NotAStoreError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
 
-RF_DEVICE_AUTO, RF_DEVICE_CPU, RF_DEVICE_CUDA, RF_DEVICE_CUDA_0 = 0, 1, 2, 256
+RF_DEVICE_AUTO = 0
+RF_DEVICE_CPU = 1
+RF_DEVICE_CUDA = 2
+RF_DEVICE_CUDA_0 = 256
 
 _ERRORS = {
-    1: errors.ArgumentError,
-    2: errors.FileError,
-    3: errors.NotAStoreError,
-    4: errors.DamagedError,
-    5: errors.UnsupportedError,
-    6: errors.OutOfMemoryError,
-    7: errors.BudgetError,
-    8: errors.DeviceError,
-    9: errors.MismatchError,
+    1: ArgumentError,
+    2: FileError,
+    3: NotAStoreError,
+    4: DamagedError,
+    5: UnsupportedError,
+    6: OutOfMemoryError,
+    7: BudgetError,
+    8: DeviceError,
+    9: MismatchError,
 }
 
 # Each function's result and parameters. A number's letter is its code in the struct module.
@@ -111,11 +126,12 @@ def _load() -> ctypes.CDLL:
     return library
 
 
-lib = _load()
+lib: ctypes.CDLL = _load()
 
 
 def fail(status: int) -> NoReturn:
-    raise _ERRORS.get(status, errors.Error)(lib.rf_last_error().decode(errors="backslashreplace"))
+    message = lib.rf_last_error().decode(errors="backslashreplace")
+    raise _ERRORS.get(status, Error)(message.replace("RF_RESTORE_APPROXIMATE", "approximate=True"))
 
 
 def check(status: int) -> None:
@@ -130,6 +146,7 @@ class Handle:
     """
 
     _as_parameter_ = c_void_p()
+    parent: Handle  # one that this keeps alive
 
     def __init__(self, make: Callable[..., int], free: Callable[..., None], *arguments: Any):
         self._free, self._process = free, os.getpid()
@@ -162,7 +179,7 @@ class Resource:
     def _handle(self) -> Handle:
         handle = self._owned
         if handle is None:
-            raise errors.ClosedError(f"this {type(self).__name__} {self._state}; open a new one")
+            raise ClosedError(f"this {type(self).__name__} {self._state}; open a new one")
         return handle
 
     def close(self) -> None:

@@ -29,9 +29,9 @@ from ._devices import ArrayKind, Device, choose_arrays
 from ._library import Handle, Resource, check, lib
 from ._reports import Plan, Stats, report
 from ._structs import Struct, rf_checkpoint, rf_plan, rf_stream_options, rf_stream_stats
-from .camera import Camera, camera_table, intrinsics_of
+from .camera import Camera, c_camera, camera_table, intrinsics_of
 from .errors import ArgumentError, DamagedError
-from .store import Store
+from .store import Store, stored_image
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -59,6 +59,8 @@ class StreamOptions(TypedDict, total=False):
     threads: int | None
     io: str
     buffered: bool
+    max_reads_per_second: int | None
+    max_read_bytes_per_second: int | str | None
 
 
 def _share(rank: int | None, world_size: int | None) -> tuple[int, int]:
@@ -102,6 +104,8 @@ class Stream(Resource):
         threads: int | None = None,
         io: str = "auto",
         buffered: bool = False,
+        max_reads_per_second: int | None = None,
+        max_read_bytes_per_second: int | str | None = None,
     ) -> None:
         self.store = store if isinstance(store, Store) else Store(store)
         self.rank, self.world_size = _share(rank, world_size)
@@ -121,6 +125,8 @@ class Stream(Resource):
             threads=threads or 0,
             io=choice("io", io, IO_METHODS),
             buffered=bool(buffered),
+            max_reads_per_second=max_reads_per_second or 0,
+            max_read_bytes_per_second=size_bytes("the limit", max_read_bytes_per_second),
             world_transform=c_transform(transform),
             background=c_background(background),
         )
@@ -130,7 +136,9 @@ class Stream(Resource):
             self.images = sorted(integers("images", images, np.uint32, None).tolist())
             options.image_count = whole("the number of images", len(self.images), 1)
             options.images = (c_uint32 * len(self.images))(*self.images)
-        super().__init__(open_stream(self.store._handle, options))
+        store_handle = self.store._handle
+        super().__init__(open_stream(store_handle, options))
+        self._handle.parent = store_handle  # for its cameras, even once the Store is closed
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a stream cannot be pickled; open one in each process, or use state_dict()")
@@ -193,7 +201,8 @@ class Stream(Resource):
     @cached_property
     def _cameras(self) -> NDArray[Any]:
         """The cameras in use, for all images of the store."""
-        return camera_table(image.camera for image in self.store.images)
+        store = self._handle.parent
+        return camera_table(stored_image(store, index).camera for index in range(len(self.store)))
 
     def _chosen(self, images: ArrayLike | None) -> NDArray[Any]:
         chosen = integers("images", self.images if images is None else images, np.uint32, None)
@@ -211,7 +220,7 @@ class Stream(Resource):
 
         They are in the dataset's own coordinates and of the stored size.
         """
-        chosen, table = self._chosen(images), camera_table(cameras)
+        chosen, table = self._chosen(images), camera_table(map(c_camera, cameras))
         if len(table) != len(chosen):
             raise ArgumentError(f"{len(table)} cameras for {len(chosen)} images; give one for each")
         with self._lock:

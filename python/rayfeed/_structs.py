@@ -109,7 +109,8 @@ rf_stream_options = _sized(
     **_all(c_uint32, "threads local_ranks io buffered"),
     world_transform=ctypes.POINTER(c_double),
     background=rf_background,
-    **_all(c_uint32, "patch_size reserved"),
+    **_all(c_uint32, "patch_size max_reads_per_second"),
+    max_read_bytes_per_second=c_uint64,
 )
 rf_plan = _sized(
     "rf_plan",

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, ContextManager, Sequence
+from typing import Any, ContextManager
 
 import torch
 
-from ._arrays import Array, Arrays, Description
+from ._arrays import Array, Arrays, Description, Maker
 
 
 def _current_stream(ordinal: int) -> int:
@@ -21,7 +21,7 @@ class TorchArrays(Arrays):
         super().__init__(ordinal)
         self.address = torch.Tensor.data_ptr
         # new_empty saves parsing the type and the device at each call.
-        self._makers = {
+        self._new_empty = {
             dtype: torch.empty(0, dtype=getattr(torch, dtype), device=self.device).new_empty
             for dtype in ("float32", "int32", "int64", "bool")
         }
@@ -30,17 +30,13 @@ class TorchArrays(Arrays):
             raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _current_stream)
             self.cuda_stream = partial(raw_stream, ordinal)
 
-    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return self._makers[dtype](shape)
-
-    def several(self, count: int, shape: tuple[int, ...], dtype: str) -> Sequence[Array]:
+    def maker(self, count: int, shape: tuple[int, ...], dtype: str) -> Maker:
+        new_empty, whole = self._new_empty[dtype], (count * shape[0], *shape[1:])
         if count == 1:
-            return (self._makers[dtype](shape),)
+            return lambda: (new_empty(whole),)
         # Unlike chunk() or unbind(), this gives tensors that autograd holds to be independent, so
         # that each may be changed in place. It is safe because nothing else sees the whole.
-        whole = self._makers[dtype]((count * shape[0], *shape[1:]))
-        parts: Sequence[Array] = whole.unsafe_chunk(count)
-        return parts
+        return lambda: new_empty(whole).unsafe_chunk(count)
 
     def describe(self, array: Array) -> Description | None:
         if not isinstance(array, torch.Tensor):

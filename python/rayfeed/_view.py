@@ -8,7 +8,7 @@ from ._structs import Struct
 from .camera import Camera, camera_from
 
 VIEW_FIELDS = tuple(name for name in FIELDS if name != "image")
-DEFAULT_VIEW_FIELDS = ("color", "alpha", "mask", "depth")
+DEFAULT_VIEW_FIELDS: tuple[str, ...] = ("color", "alpha", "mask", "depth")
 
 
 class View(PixelFields):

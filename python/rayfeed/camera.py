@@ -145,9 +145,9 @@ def camera_from(stored: Struct) -> Camera:
     return Camera(**{**values, "lens": LENSES[stored.lens]})
 
 
-def camera_table(cameras: Iterable[Camera]) -> NDArray[Any]:
+def camera_table(cameras: Iterable[Struct]) -> NDArray[Any]:
     """An array of rf_camera, whose fields NumPy can set all at once."""
-    return np.frombuffer(bytearray().join(bytes(c_camera(one)) for one in cameras), rf_camera)
+    return np.frombuffer(bytearray().join(map(bytes, cameras)), rf_camera)
 
 
 def view_request(
@@ -181,7 +181,7 @@ class Rig(Resource):
     ) -> None:
         self._arrays = choose_arrays(device, arrays)
         self.device = self._arrays.device
-        table = camera_table(cameras)
+        table = camera_table(map(c_camera, cameras))
         self._count = len(table)
         arguments = self._arrays.device_id, table.ctypes.data, len(table), c_transform(transform)
         super().__init__(Handle(lib.rf_rig_open, lib.rf_rig_close, *arguments))

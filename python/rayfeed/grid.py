@@ -13,7 +13,7 @@ from ._devices import ArrayKind, Device, choose_arrays
 from ._library import Handle, Resource, check, lib
 from ._reports import GridInfo, report
 from ._structs import Struct, rf_grid_info, rf_grid_options, rf_march_result, rf_update_options
-from .camera import Camera, camera_table
+from .camera import Camera, c_camera, camera_table
 from .errors import BudgetError
 from .marching import NO_FAR, Marcher, SampleArrays, Samples, c_rays, march_options
 
@@ -111,7 +111,7 @@ class OccupancyGrid(Resource):
 
     def mark_unseen(self, cameras: Iterable[Camera], transform: ArrayLike | None = None) -> None:
         """Empties the cells that none of the cameras sees, and keeps updates from filling them."""
-        table = camera_table(cameras)
+        table = camera_table(map(c_camera, cameras))
         self._call(lib.rf_grid_mark_unseen, table.ctypes.data, len(table), c_transform(transform))
 
     @property

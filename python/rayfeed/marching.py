@@ -35,7 +35,7 @@ class SampleArrays:
         capacity = whole("the number of samples", capacity, 1, 2**40)
         self._arrays = arrays
         self._made = {
-            **dict(zip(("t_start", "t_end"), arrays.several(2, (capacity,), "float32"))),
+            **dict(zip(("t_start", "t_end"), arrays.maker(2, (capacity,), "float32")())),
             "ray_index": arrays.empty((capacity,), "int64"),
             "packed_info": arrays.empty((ray_count, 2), "int64"),
         }
@@ -89,7 +89,7 @@ def intersect_box(origin: Array, direction: Array, box: ArrayLike) -> tuple[Arra
     """The distances at which rays enter and leave a box. Both are 0 for a ray that misses it."""
     arrays = arrays_like(origin)
     rays = c_rays(arrays, origin, direction)
-    enter, leave = arrays.several(2, (rays.count,), "float32")
+    enter, leave = arrays.maker(2, (rays.count,), "float32")()
     arguments = byref(rays), byref(c_box(box)), arrays.address(enter), arrays.address(leave)
     check(lib.rf_intersect_box(arrays.device_id, *arguments, arrays.cuda_stream()))
     arrays.give_back()

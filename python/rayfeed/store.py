@@ -127,9 +127,7 @@ class Store(Resource):
         return whole("the image's index", index, most=self._count - 1)
 
     def _stored(self, index: int) -> Struct:
-        stored = rf_image()
-        check(lib.rf_store_get_image(self._handle, self._index(index), byref(stored)))
-        return stored
+        return stored_image(self._handle, self._index(index))
 
     def _image(self, index: int) -> Image:
         with self._lock:  # the name is the store's, so it must not be closed meanwhile
@@ -255,6 +253,12 @@ class Store(Resource):
         check(lib.rf_store_verify_shared(self._handle))
         for index in range(self._count):
             check(lib.rf_store_verify_image(self._handle, index))
+
+
+def stored_image(store: Handle, index: int) -> Struct:
+    stored = rf_image()
+    check(lib.rf_store_get_image(store, index, byref(stored)))
+    return stored
 
 
 def c_pixels(color: NDArray[Any], mask: NDArray[Any] | None, depth: NDArray[Any] | None) -> Any:

@@ -40,8 +40,8 @@ def pack(dataset: PathLike, store: PathLike, **options: object) -> Store:
     --update. Its warnings become Python's.
     """
     command = [str(program_path("packimages")), os.path.join(os.curdir, dataset)]
-    for name in options.keys() & {"output", "dry_run", "help", "version"}:
-        raise ArgumentError(f"pack() has no option {name}; run packimages itself for that")
+    if options.keys() & {"output", "dry_run", "help", "version"}:
+        raise ArgumentError("pack() takes no output, dry_run, help or version; run packimages")
     for name, value in {**options, "output": store}.items():
         if value is not None and value is not False:
             text = os.fspath(value) if isinstance(value, os.PathLike) else value

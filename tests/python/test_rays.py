@@ -76,7 +76,7 @@ def test_a_state_that_does_not_fit_is_refused(small, large):
     with pytest.raises(rayfeed.MismatchError, match="another store"):
         rayfeed.RayStream(large.path).load_state_dict(state)
     other_rank = rayfeed.RayStream(small.path, rank=1, world_size=2)
-    with pytest.raises(rayfeed.MismatchError, match="rank 0"):
+    with pytest.raises(rayfeed.MismatchError, match=r"rank 0.*approximate=True"):
         other_rank.load_state_dict(state)
     other_rank.load_state_dict(state, approximate=True)
     for damaged in ({}, {"checkpoint": "00"}, {"checkpoint": "00" * 64}, {"checkpoint": 7}):
