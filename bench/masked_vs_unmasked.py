@@ -74,20 +74,19 @@ def pack_stores(programs: Path, folder: Path, views: int, side: int) -> dict[str
 
 
 def rate(report: Report) -> float:
-    return float(report["batches"][0]["rays_per_second"])
+    return float(report["rows"][0]["rays_per_second"])
 
 
 def print_table(reports: dict[str, list[Report]]) -> None:
     first = reports[UNMASKED][0]
     print(f"{first['device_name']}, decoding threads: {first['threads']}\n")
-    print("| Mask | Usable rays | Epochs a round | M rays/s | Against none | Range |")
-    print("|---|---|---|---|---|---|")
+    print("| Mask | Usable rays | M rays/s | Against none | Range |")
+    print("|---|---|---|---|---|")
     for kind, rounds in reports.items():
         ratios = [rate(a) / rate(b) for a, b in zip(rounds, reports[UNMASKED], strict=True)]
         epoch_rays = rounds[0]["epoch_rays"]
-        epochs = min(report["batches"][0]["rays"] for report in rounds) / epoch_rays
         print(
-            f"| {kind} | {epoch_rays:,} | {epochs:.1f} "
+            f"| {kind} | {epoch_rays:,} "
             f"| {statistics.median(map(rate, rounds)) / 1e6:.1f} "
             f"| {statistics.median(ratios):.2f} | {min(ratios):.2f} to {max(ratios):.2f} |"
         )
@@ -103,20 +102,19 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=1024, help="their size (default 1024)")
     parser.add_argument("--rounds", type=int, default=2, help="runs of each store (default 2)")
     parser.add_argument("--budget", default="64M", help="too small for any store (default 64M)")
-    parser.add_argument("--seconds", default="0.3", help="the length of a run (default 0.3)")
     arguments, bench_options = parser.parse_known_args()
     if min(arguments.views, arguments.side, arguments.rounds) < 1:
         parser.error("--views, --side and --rounds must be at least 1")
 
     options = ["--json", "--batch", "65536", "--budget", arguments.budget]
-    options += ["--seconds", arguments.seconds, *bench_options]
+    options += ["--epoch", "--only", "rate", *bench_options]
     with tempfile.TemporaryDirectory() as folder:
         stores = pack_stores(arguments.bin, Path(folder), arguments.views, arguments.side)
         reports: dict[str, list[Report]] = {kind: [] for kind in stores}
         for _ in range(arguments.rounds):
             for kind, store in stores.items():
                 report = json.loads(run(arguments.bin / "rayfeed-bench", store, *options))
-                if report["resident"]:
+                if report["rows"][0]["resident"]:
                     sys.exit("a store fits the ring and would not stream; lower --budget")
                 reports[kind].append(report)
     print_table(reports)

@@ -18,7 +18,7 @@ step rayfeed-demo-scene build/demo/scene
 step packimages build/demo/scene -o build/demo/scene.rays
 step rayfeed info build/demo/scene.rays
 step rayfeed sample build/demo/scene.rays -n 100000 -o build/demo/rays.npy
-step rayfeed-bench build/demo/scene.rays --budget 8M --batch 4096,65536 --seconds 0.5
+step rayfeed-bench build/demo/scene.rays --budget 2M,8M --batch 4096
 step rayfeed-train build/demo/scene.rays --steps 600 --test-views 4 --renders build/demo/renders
 
 printf '\nThe model never saw the views in build/demo/renders/\n'
