@@ -1,71 +1,97 @@
 #!/usr/bin/env python3
-"""Trains on a store in both orders with several seeds, and prints how their PSNR compares.
+"""Trains on a store in the stream's order at each budget, and in uniform order, with several
+seeds, and prints how their PSNR compares.
 
 The store, and the options that it does not know, go to rayfeed-train:
 
-    bench/compare_orders.py fox.rays --seeds 5 --budget 64M --steps 3000
+    bench/compare_orders.py fox.rays --seeds 5 --budget 8M,64M,auto --steps 3000
 """
 
-import argparse
-import json
 import math
 import statistics
-import subprocess
 import sys
-from pathlib import Path
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor
 
-ORDERS = ("stream", "uniform")
-Run = dict[str, Any]
+from common import (
+    MIB,
+    BenchmarkError,
+    Report,
+    make_parser,
+    positive,
+    print_table,
+    report_of,
+    words,
+    write_json,
+)
+
+UNIFORM = None  # in place of a budget
 
 
-def train(command: list[str], order: str, seed: int) -> Run:
-    full_command = [*command, "--order", order, "--seed", str(seed), "--json"]
-    try:
-        result = subprocess.run(full_command, capture_output=True, text=True, check=False)
-    except OSError as error:
-        sys.exit(f"{command[0]}: {error.strerror}; build it, or name it with --trainer")
-    if result.returncode:
-        sys.exit(result.stderr.strip() or f"{command[0]} ended with status {result.returncode}")
-    run: Run = json.loads(result.stdout)
+def title(budget: str | None) -> str:
+    return "uniform" if budget is UNIFORM else f"stream, {budget}"
+
+
+def train(command: list[str], budget: str | None, seed: int) -> Report:
+    order = ["--order", "uniform" if budget is UNIFORM else "stream"]
+    if budget not in (UNIFORM, "auto"):
+        order.append(f"--budget={budget}")
+    run = report_of(*command, *order, "--seed", seed)
     if run["psnr"] is None:
-        sys.exit("the store has no views to score; pack it with --test-every 8")
-    print(f"{order} seed {seed}: {run['psnr']:.3f} dB in {run['seconds']:.1f} s", file=sys.stderr)
+        raise BenchmarkError("the store has no views to score; pack it with --test-every 8")
+    outcome = f"{run['psnr']:.3f} dB in {run['seconds']:.1f} s"
+    sys.stderr.write(f"{title(budget)}, seed {seed}: {outcome}\n")
     return run
 
 
-def print_table(runs: dict[str, list[Run]]) -> None:
-    print("| Order | PSNR, dB | Deviation | Range | Rays | Seconds | Longest wait | Host, MiB |")
-    print("|---|---|---|---|---|---|---|---|")
-    for order, its_runs in runs.items():
-        psnr = [run["psnr"] for run in its_runs]
-        print(
-            f"| {order} | {statistics.mean(psnr):.2f} | {statistics.stdev(psnr):.2f} "
-            f"| {min(psnr):.2f} to {max(psnr):.2f} "
-            f"| {statistics.mean(run['rays'] for run in its_runs):,.0f} "
-            f"| {statistics.mean(run['seconds'] for run in its_runs):.1f} "
-            f"| {max(run['wait_share'] for run in its_runs):.2%} "
-            f"| {max(run['own_host_bytes'] for run in its_runs) / 2**20:.0f} |"
-        )
-    # A seed gives both orders the same initial model, so the runs pair up.
-    gains = [ours["psnr"] - theirs["psnr"] for ours, theirs in zip(*runs.values(), strict=True)]
+def summarise(runs: list[Report]) -> Report:
+    psnr = [run["psnr"] for run in runs]
+    return {
+        "psnr": statistics.mean(psnr),
+        "deviation": statistics.stdev(psnr),
+        "device_bytes": max(run["pixel_device_bytes"] for run in runs),
+        "runs": runs,
+    }
+
+
+def difference(runs: list[Report], uniform: list[Report]) -> Report:
+    """A seed gives both orders the same initial model, so the runs pair up."""
+    gains = [ours["psnr"] - theirs["psnr"] for ours, theirs in zip(runs, uniform, strict=True)]
     error = statistics.stdev(gains) / math.sqrt(len(gains))
-    print(f"\nstream - uniform: {statistics.mean(gains):+.3f} dB, standard error {error:.3f}")
-    share = runs["stream"][0]["test_pixel_share"]
+    return {"gain": statistics.mean(gains), "standard_error": error}
+
+
+def table_row(summary: Report) -> list[str]:
+    runs = summary["runs"]
+    return [
+        title(summary.get("budget")),
+        f"{summary['psnr']:.2f} ({summary['deviation']:.2f})",
+        f"{summary['gain']:+.3f} ({summary['standard_error']:.3f})" if "gain" in summary else "",
+        f"{statistics.mean(run['rays'] for run in runs):,.0f}",
+        f"{statistics.mean(run['seconds'] for run in runs):.1f}",
+        f"{max(run['wait_share'] for run in runs):.2%}",
+        f"{summary['device_bytes'] / MIB:,.0f}",
+        f"{max(run['own_host_bytes'] for run in runs) / MIB:.0f}",
+    ]
+
+
+def print_report(report: Report) -> None:
+    header = ["Order", "PSNR, dB (deviation)", "Gain (standard error)", "Rays", "Seconds"]
+    header += ["Longest wait", "Device, MiB", "Host, MiB"]
+    print_table(header, map(table_row, [report["uniform"], *report["streams"]]))
+    share = report["uniform"]["runs"][0]["test_pixel_share"]
     if share < 1:
-        print(f"Scored on {100 * share:.3g}% of the test pixels; --test-size sets that")
+        print(f"\nScored on {100 * share:.3g}% of the test pixels; --test-size sets that")
+    if report["jobs"] > 1:
+        print(f"\n{report['jobs']} runs shared the machine, which lengthens times and waits")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        usage="%(prog)s STORE [--seeds N] [--trainer PATH] [TRAINER_OPTION...]",
-        description=__doc__,
-        formatter_class=argparse.RawTextHelpFormatter,
-        allow_abbrev=False,
-    )
-    built_trainer = Path(__file__).resolve().parents[1] / "build/bin/rayfeed-train"
+    parser = make_parser(__doc__)
+    parser.usage = "%(prog)s STORE [options] [TRAINER_OPTION...]"
+    parser.add_argument("--budget", type=words, default="auto", help="such as 8M,64M,auto")
     parser.add_argument("--seeds", type=int, default=5, help="runs of each order (default 5)")
-    parser.add_argument("--trainer", default=str(built_trainer), help="the path of rayfeed-train")
+    parser.add_argument("--jobs", type=positive, default=1, help="runs at once (default 1)")
+    parser.add_argument("--trainer", default="rayfeed-train", help="the path of that program")
     arguments, trainer_options = parser.parse_known_args()
     if arguments.seeds < 2:
         parser.error("--seeds must be at least 2, to give a spread")
@@ -73,8 +99,23 @@ def main() -> None:
         parser.error("--order and --seed are set for each run; --seeds N says how many")
 
     command = [arguments.trainer, *trainer_options]
-    seeds = range(arguments.seeds)
-    print_table({order: [train(command, order, seed) for seed in seeds] for order in ORDERS})
+    budgets = [*arguments.budget, UNIFORM]
+    # Seed by seed, so that a bad budget shows at once.
+    jobs = [(budget, seed) for seed in range(arguments.seeds) for budget in budgets]
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        runs = list(pool.map(lambda job: train(command, *job), jobs))
+    *streams, uniform = (runs[first :: len(budgets)] for first in range(len(budgets)))
+    report = {
+        "trainer_options": trainer_options,
+        "jobs": arguments.jobs,
+        "uniform": summarise(uniform),
+        "streams": [
+            {"budget": budget, **difference(its_runs, uniform), **summarise(its_runs)}
+            for budget, its_runs in zip(arguments.budget, streams, strict=True)
+        ],
+    }
+    print_report(report)
+    write_json(arguments.output, report)
 
 
 if __name__ == "__main__":

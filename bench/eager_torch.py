@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-import torch
-
 import rayfeed
+import torch
 
 Rays = tuple[torch.Tensor, torch.Tensor, torch.Tensor]  # origin, direction and colour
 

@@ -1,11 +1,8 @@
-"""rayfeed-train, and the script that compares its orders."""
+"""rayfeed-train."""
 
 import json
 import os
 import pty
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +11,6 @@ from small_capture import View
 
 SMALL = ["--samples", 4096, "--grid", 8, "--resolution", 64, "--table-bits", 12]
 ORDERS = ["stream", "uniform"]
-COMPARE_ORDERS = Path(__file__).resolve().parents[2] / "bench" / "compare_orders.py"
 
 
 @pytest.fixture(scope="module")
@@ -246,24 +242,3 @@ def test_damaged_pixels_end_the_run(run, table, order, tmp_path):
     result = run("rayfeed-train", store, *SMALL, "--steps", 20, "--order", order, status=1)
     assert "damaged.rays" in result.stderr
     assert not result.stdout
-
-
-def test_compare_orders_averages_the_trainers_own_figures(train, table, bin_dir):
-    options = [*SMALL, "--steps", 2, "--device", "cpu", "--test-views", 1, "--test-size", 12]
-    command = [
-        COMPARE_ORDERS,
-        "--seeds",
-        2,
-        "--trainer",
-        bin_dir / "rayfeed-train",
-        *options,
-        table,
-    ]
-    text = subprocess.check_output([sys.executable, *map(str, command)], text=True)
-    assert "Scored on 25% of the test pixels" in text
-    means = {}
-    for order in ORDERS:
-        runs = [train(table, "--order", order, "--seed", seed, *options) for seed in (0, 1)]
-        means[order] = np.mean([result["psnr"] for result in runs])
-        assert f"| {order} | {means[order]:.2f} |" in text
-    assert f"stream - uniform: {means['stream'] - means['uniform']:+.3f} dB" in text

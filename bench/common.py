@@ -1,0 +1,83 @@
+"""What the benchmark scripts share: running the programs, options, tables and JSON."""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+Report = dict[str, Any]
+MIB = 2**20
+
+
+class BenchmarkError(SystemExit):
+    """Ends the script with its message, unless it is caught."""
+
+
+def run(program: str | Path, *arguments: object) -> str:
+    """The output of a program. A bare name is sought in $RAYFEED_BUILD or build/, then on PATH."""
+    build = Path(os.environ.get("RAYFEED_BUILD") or Path(__file__).resolve().parents[1] / "build")
+    path = shutil.which(program, path=os.pathsep.join([str(build / "bin"), *os.get_exec_path()]))
+    if path is None:
+        raise BenchmarkError(f"{program} is missing; build it, and set RAYFEED_BUILD to the folder")
+    result = subprocess.run([path, *map(str, arguments)], capture_output=True, errors="replace")
+    if result.returncode:
+        ending = f"{program} ended with status {result.returncode}"
+        raise BenchmarkError(result.stderr.strip() or ending)
+    return result.stdout
+
+
+def report_of(program: str | Path, *arguments: object) -> Report:
+    report: Report = json.loads(run(program, *arguments, "--json"))
+    return report
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1")
+    return int(text)
+
+
+def positives(text: str) -> list[int]:
+    return [positive(word) for word in words(text)]
+
+
+def words(text: str) -> list[str]:
+    """A list with commas, less its repeats."""
+    return list(dict.fromkeys(word.strip() for word in text.split(",")))
+
+
+def _output_file(text: str) -> Path:
+    if Path(text).is_dir() or not os.access(Path(text).parent, os.W_OK):
+        raise argparse.ArgumentTypeError(f"cannot write {text}; name a file in an existing folder")
+    return Path(text)
+
+
+def make_parser(
+    description: str | None, output: str = "also write JSON"
+) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("-o", "--output", type=_output_file, metavar="FILE", help=output)
+    return parser
+
+
+def write_json(path: Path | None, report: Report) -> None:
+    if path:
+        path.write_text(json.dumps(report, indent=1, allow_nan=False) + "\n")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown."""
+    for cells in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0))

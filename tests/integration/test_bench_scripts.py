@@ -1,0 +1,187 @@
+"""The scripts in bench/, on the CPU and at small sizes. No test depends on how fast anything is."""
+
+import json
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import rayfeed
+import torch
+from PIL import Image
+
+BENCH = Path(__file__).resolve().parents[2] / "bench"
+sys.path.insert(0, str(BENCH))
+from common import report_of, run  # noqa: E402
+from eager_torch import EagerLoader, Pinholes  # noqa: E402
+from peer_loaders import DecodedBatches  # noqa: E402
+
+CPU = torch.device("cpu")
+QUICK = ["--device", "cpu", "--seconds", 0.01]
+TRAINING = ["--samples", 4096, "--grid", 8, "--resolution", 64, "--table-bits", 12, "--steps", 2]
+TRAINING += ["--device", "cpu", "--test-size", 16]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("bench")
+
+
+@pytest.fixture(scope="module")
+def script(folder):
+    def run_script(name, *arguments, status=0):
+        command = [sys.executable, BENCH / f"{name}.py", *map(str, arguments)]
+        result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=300)
+        assert result.returncode == status, result.stderr
+        assert "Traceback" not in result.stderr
+        return result
+
+    return run_script
+
+
+@pytest.fixture(scope="module")
+def measure(script, folder):
+    """The printed text and the JSON, which stays in NAME.json."""
+
+    def run_with_output(name, *arguments, output=None):
+        path = folder / (output or f"{name}.json")
+        return script(name, *arguments, "-o", path).stdout, json.loads(path.read_text())
+
+    return run_with_output
+
+
+@pytest.fixture(scope="module")
+def survey(folder):
+    store = folder / "survey.rays"
+    run("rayfeed-bench", "survey", "-o", store, "--views=20", "--size=32x24", "--test-views=1")
+    return store
+
+
+@pytest.fixture(scope="module")
+def orders(measure, survey):
+    options = ["--seeds", 2, "--jobs", 2, "--budget", "8M,auto"]
+    return measure("compare_orders", *TRAINING, survey, *options)
+
+
+@pytest.fixture(scope="module")
+def scaling(measure):
+    return measure("scaling", "--views", "30,60", "--budget", "8M", *QUICK)
+
+
+def test_the_eager_loader_makes_the_rays_that_rayfeed_does(tmp_path):
+    random = np.random.default_rng(0)
+    pixels = random.integers(256, size=(3, 5, 7, 3), dtype=np.uint8)
+    poses = [np.column_stack([np.roll(np.eye(3), i, 0), random.random(3)]) for i in range(3)]
+    cameras = [rayfeed.Camera(7, 5, 6, 8, 3, 2, pose) for pose in poses]
+    with rayfeed.Writer(tmp_path / "a.rays") as writer:
+        for color, camera in zip(pixels, cameras, strict=True):
+            writer.add(color, camera)
+    fields = "origin", "direction", "color", "image", "pixel"
+    ours = rayfeed.RayStream(tmp_path / "a.rays", fields=fields, device=CPU).next(3 * 5 * 7)
+    column, row = ours.pixel.long().T
+    eager = EagerLoader(torch.from_numpy(pixels), Pinholes(cameras, CPU))
+    torch.testing.assert_close(eager.rays(ours.image.long(), row, column), ours[:3])
+
+
+def test_a_worker_gives_a_whole_batch_of_true_pixels(tmp_path):
+    pixels = np.random.default_rng(0).integers(256, size=(3, 5, 7, 3), dtype=np.uint8)
+    files = [tmp_path / f"{index}.png" for index in range(3)]
+    for color, file in zip(pixels, files, strict=True):
+        Image.fromarray(color).save(file)
+    places, colors = next(iter(DecodedBatches(files, images=4, rays=101)))
+    assert colors.shape == (101, 3)
+    np.testing.assert_array_equal(colors, pixels[tuple(places.numpy())])
+
+
+def test_peers_are_set_against_rayfeed(measure, survey):
+    text, report = measure("peers", survey, *QUICK, "--batch", "64,256")
+    loaders = report["loaders"]
+    for name in ("c", "python", "ram", "workers"):
+        assert [row["batch_rays"] for row in loaders[name]["rows"]] == [64, 256], loaders[name]
+        for ours, row in zip(loaders["c"]["rows"], loaders[name]["rows"], strict=True):
+            assert row["c_ratio"] == pytest.approx(
+                row["seconds_per_batch"] / ours["seconds_per_batch"]
+            )
+            assert f"| {row['c_ratio']:,.2f} | {row['python_ratio']:,.2f} |" in text
+    assert "20 of 20 images" in text
+    assert "in VRAM: not run: needs a GPU" in text
+    assert "not run: load_from_disk came after 1.1.5" in text
+
+
+def test_a_peer_that_fails_leaves_the_others_results(measure, tmp_path):
+    with rayfeed.Writer(tmp_path / "mixed.rays") as writer:
+        for side in (8, 9):
+            writer.add(np.zeros((side, side, 3), np.uint8), rayfeed.Camera(side, side, 9, 9, 4, 4))
+    options = [*QUICK, "--only", "python,ram"]
+    text, report = measure("peers", tmp_path / "mixed.rays", *options, output="mixed.json")
+    assert "not run: the peers need 8-bit RGB images of one size" in text
+    assert [len(loader["rows"]) for loader in report["loaders"].values()] == [2, 0]
+
+
+def test_codecs_are_set_against_the_faster_decoder(measure, tmp_path):
+    for name, size in [("a.jpg", (300, 200)), ("b c.JPEG", (64, 280))]:
+        Image.effect_noise(size, 20).convert("RGB").save(tmp_path / name)
+    text, report = measure("codec_ratios", tmp_path, *QUICK, "--images", 5, "--threads", 2)
+    assert "5 images from 2 files" in text
+    for kind in ("jpeg", "png"):
+        rate = max(1e9 / timing["cpu_ns_per_pixel"] for timing in report[kind].values())
+        expected = report["views"]["pixels_per_cpu_second"] / rate
+        assert report[f"views_against_{kind}"] == pytest.approx(expected)
+    decoding = min(timing["seconds"] for timing in report["jpeg"].values())
+    assert f"packimages: {report['packing_seconds'] / decoding:.2f} times" in text
+
+
+def test_scaling_streams_each_survey_and_leaves_no_store(scaling, folder):
+    few, many = scaling[1]["surveys"]
+    assert [few["epoch_rays"], many["epoch_rays"]] == [30 * 256 * 192, 60 * 256 * 192]
+    assert few["index_bytes"] < many["index_bytes"]
+    assert f"| {many['rays_per_second'] / few['rays_per_second']:.2f} |" in scaling[0]
+    assert not list(folder.glob("surveys-*"))
+
+
+def test_each_budget_is_paired_with_the_same_uniform_runs(orders, survey):
+    text, report = orders
+
+    def psnr(*options):
+        runs = (report_of("rayfeed-train", survey, *TRAINING, *options, "--seed", s) for s in "01")
+        return [run["psnr"] for run in runs]
+
+    uniform = psnr("--order", "uniform")
+    assert [run["psnr"] for run in report["uniform"]["runs"]] == uniform
+    for stream, options in zip(report["streams"], [["--budget", "8M"], []], strict=True):
+        ours = psnr(*options)
+        gains = np.subtract(ours, uniform)
+        spread = f"{np.mean(ours):.2f} ({statistics.stdev(ours):.2f})"
+        gain = f"{gains.mean():+.3f} ({abs(gains[0] - gains[1]) / 2:.3f})"
+        assert f"| stream, {stream['budget']} | {spread} | {gain} |" in text
+    assert "Scored on 25% of the test pixels" in text
+
+
+@pytest.mark.usefixtures("orders", "scaling")
+def test_plots_show_what_the_benchmarks_wrote(script, survey, folder):
+    def texts(*options):
+        script("plot", *options, "-o", "plot.svg")
+        return {element.text for element in ElementTree.parse(folder / "plot.svg").iter()}
+
+    sweep = ["--only=rate", "--budget=8M", "--batch=64,1024", "-o", folder / "sweep"]
+    run("rayfeed-bench", survey, *QUICK, *sweep)
+    budget = texts("--sweep", "sweep.json", "--orders", "compare_orders.json")
+    assert {"8 MiB", "automatic", "Batches of 1,024", "Uniform, all in memory"} <= budget
+    assert {"30", "60", "Images of 256x192", "Host, peak"} <= texts("--scaling", "scaling.json")
+    wrong = script("plot", "--scaling", "sweep.json", "-o", "plot.svg", status=1)
+    assert "sweep.json is not the JSON of scaling.py" in wrong.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (["scaling", "--views", 2, *QUICK], "2 views fit the ring"),
+        (["codec_ratios", "nowhere"], "nowhere has no JPEG files"),
+        (["compare_orders", "missing.rays"], "missing.rays"),
+    ],
+)
+def test_what_cannot_be_measured_is_refused(script, command, message):
+    assert message in script(*command, status=1).stderr
