@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
-import cv2
+import cv2  # type: ignore[import-not-found, unused-ignore]
 from common import (
     BenchmarkError,
     Report,

@@ -82,8 +82,8 @@ def print_report(size: str, surveys: list[Report]) -> None:
 def main() -> None:
     parser = make_parser(__doc__)
     parser.add_argument("--views", type=positives, default="400,4000,40000", help="(%(default)s)")
-    parser.add_argument("--size", default="256x192", help="of each view (%(default)s)")
-    parser.add_argument("--budget", default="64M", help="too small for any survey (%(default)s)")
+    parser.add_argument("--size", default="128x96", help="of each view (%(default)s)")
+    parser.add_argument("--budget", default="32M", help="too small for any survey (%(default)s)")
     parser.add_argument("--batch", type=positive, default=65536, help="its rays (%(default)s)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the stores there")
     arguments, options = parser.parse_known_args()

@@ -68,7 +68,7 @@ def orders(measure, survey):
 
 @pytest.fixture(scope="module")
 def scaling(measure):
-    return measure("scaling", "--views", "30,60", "--budget", "8M", *QUICK)
+    return measure("scaling", "--views", "100,200", "--budget", "8M", *QUICK)
 
 
 def test_the_eager_loader_makes_the_rays_that_rayfeed_does(tmp_path):
@@ -136,7 +136,7 @@ def test_codecs_are_set_against_the_faster_decoder(measure, tmp_path):
 
 def test_scaling_streams_each_survey_and_leaves_no_store(scaling, folder):
     few, many = scaling[1]["surveys"]
-    assert [few["epoch_rays"], many["epoch_rays"]] == [30 * 256 * 192, 60 * 256 * 192]
+    assert [few["epoch_rays"], many["epoch_rays"]] == [100 * 128 * 96, 200 * 128 * 96]
     assert few["index_bytes"] < many["index_bytes"]
     assert f"| {many['rays_per_second'] / few['rays_per_second']:.2f} |" in scaling[0]
     assert not list(folder.glob("surveys-*"))
@@ -170,7 +170,7 @@ def test_plots_show_what_the_benchmarks_wrote(script, survey, folder):
     run("rayfeed-bench", survey, *QUICK, *sweep)
     budget = texts("--sweep", "sweep.json", "--orders", "compare_orders.json")
     assert {"8 MiB", "automatic", "Batches of 1,024", "Uniform, all in memory"} <= budget
-    assert {"30", "60", "Images of 256x192", "Host, peak"} <= texts("--scaling", "scaling.json")
+    assert {"100", "200", "Images of 128x96", "Host, peak"} <= texts("--scaling", "scaling.json")
     wrong = script("plot", "--scaling", "sweep.json", "-o", "plot.svg", status=1)
     assert "sweep.json is not the JSON of scaling.py" in wrong.stderr
 
