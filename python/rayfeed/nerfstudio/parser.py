@@ -1,0 +1,191 @@
+"""A store's splits, cameras and points, placed as nerfstudio's own parser places them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Mapping
+
+import numpy as np
+import torch
+from nerfstudio.cameras.camera_utils import auto_orient_and_center_poses
+from nerfstudio.data.dataparsers.base_dataparser import (
+    DataParser,
+    DataParserConfig,
+    DataparserOutputs,
+)
+from nerfstudio.data.scene_box import SceneBox
+from nerfstudio.data.utils import dataparsers_utils
+from nerfstudio.utils.rich_utils import CONSOLE
+
+from ..errors import ArgumentError
+from ..store import Store
+from ._cameras import is_expressible, opengl_poses, to_nerfstudio
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+
+def warn(message: str) -> None:
+    CONSOLE.print(message, style="bold yellow", markup=False)
+
+
+@dataclass
+class StoreParserConfig(DataParserConfig):  # type: ignore[misc]
+    """How a store is read. Names and defaults are those of nerfstudio-data."""
+
+    _target: type = field(default_factory=lambda: StoreParser)
+    orientation_method: Literal["pca", "up", "vertical", "none"] = "up"
+    """How the direction that becomes +z is found."""
+    center_method: Literal["poses", "focus", "none"] = "poses"
+    """How the point that becomes the origin is found."""
+    auto_scale_poses: bool = True
+    """Scale the scene so that the cameras lie within 1 of the origin on each axis."""
+    scale_factor: float = 1.0
+    """A further factor on the scene's size."""
+    scene_scale: float = 1.0
+    """Half the side of the scene box."""
+    eval_mode: Literal["fraction", "filename", "interval", "all"] = "fraction"
+    """How evaluation images are chosen if the store has no val or test split."""
+    train_split_fraction: float = 0.9
+    """The part of the images that trains, with the eval mode 'fraction'."""
+    eval_interval: int = 8
+    """One image in so many is held out, with the eval mode 'interval'."""
+    downscale_factor: int = 1
+    """Shrink whole images so many times as they are read. Not for training on rays."""
+    alpha_color: Literal["auto", "white", "black", "none"] = "auto"
+    """The colour behind alpha; 'none' gives the model RGBA. 'auto' is the dataset's own colour,
+    else white for Blender's format, else 'none'."""
+    load_depth: bool = False
+    """Give the model the store's depth maps."""
+    load_3D_points: bool = False
+    """Give the model the store's sparse points."""
+
+
+class StoreParser(DataParser):  # type: ignore[misc]
+    """Reads no pixels, but knows how they are to be asked for and handed to a model."""
+
+    config: StoreParserConfig
+
+    def __init__(self, config: StoreParserConfig, undistort: bool = False) -> None:
+        super().__init__(config)
+        self.store = Store(config.data)
+        images = self.store.images
+        self.splits = self._split()
+        self.includes_time = all(image.time is not None for image in images)
+
+        self._motion, self._scale = self._place()
+        self.transform = self._scale * self._motion
+
+        self._undistorted = [undistort or not is_expressible(image.camera) for image in images]
+        if any(self._undistorted) and not undistort:
+            warn(
+                f"nerfstudio lacks the lens of {sum(self._undistorted)} images. They train on their"
+                " true rays, and are undistorted for evaluation and rendering."
+            )
+        if undistort and any(image.camera.lens == "equirectangular" for image in images):
+            warn("This method takes pinhole views, so it sees only the front of each panorama.")
+
+        self.background = self._background()
+        self.ray_fields: tuple[str, ...] = ("color",)
+        if self.background is None and any(image.has_alpha for image in images):
+            self.ray_fields += ("alpha",)
+        if config.load_depth:
+            if not any(image.has_depth for image in images):
+                raise ArgumentError(
+                    f"{self.store.path} has no depth; pack it with depth maps, or train without"
+                )
+            self.ray_fields += ("depth",)
+        # Rays need no mask, since ignored pixels are never streamed.
+        has_masks = any(image.has_mask for image in images)
+        self.view_fields = (*self.ray_fields, "mask") if has_masks else self.ray_fields
+
+    def _background(self) -> tuple[float, ...] | None:
+        scene, white = self.store.scene, (1.0, 1.0, 1.0)
+        auto = scene.background or (white if scene.source == "blender" else None)
+        return {"auto": auto, "white": white, "black": (0.0, 0.0, 0.0)}.get(self.config.alpha_color)
+
+    def _split(self) -> dict[str, list[int]]:
+        train, val, test = (self.store.indices(split) for split in ("train", "val", "test"))
+        if not val and not test:
+            names = [Path(image.name) for image in self.store.images]
+            train, test = (chosen.tolist() for chosen in self._hold_out(names))
+        if not train:
+            raise ArgumentError(f"{self.store.path} has no image to train on; hold out fewer")
+        return {"train": train, "val": val or test, "test": test or val}
+
+    def _hold_out(self, names: list[Path]) -> Any:
+        config = self.config
+        if config.eval_mode == "fraction":
+            return dataparsers_utils.get_train_eval_split_fraction(
+                names, config.train_split_fraction
+            )
+        if config.eval_mode == "interval":
+            return dataparsers_utils.get_train_eval_split_interval(names, config.eval_interval)
+        if config.eval_mode == "filename":
+            return dataparsers_utils.get_train_eval_split_filename(names)
+        return dataparsers_utils.get_train_eval_split_all(names)
+
+    def _place(self) -> tuple[NDArray[np.float64], float]:
+        """The rigid motion [3, 4], and the scale after it, that the cameras of all splits give."""
+        config = self.config
+        poses = opengl_poses([image.camera for image in self.store.images])
+        # nerfstudio works in float32, in which map coordinates are too coarse unless centred first.
+        shift = np.eye(4)
+        if config.center_method != "none":
+            shift[:3, 3] = -poses[:, :3, 3].mean(axis=0)
+        placed, motion = auto_orient_and_center_poses(
+            torch.from_numpy(shift @ poses).float(), config.orientation_method, config.center_method
+        )
+        reach = float(placed[:, :3, 3].abs().max()) if config.auto_scale_poses else 1.0
+        return motion.double().numpy() @ shift, config.scale_factor / (reach or 1.0)
+
+    def view_options(self, index: int) -> dict[str, Any]:
+        """The arguments for Store.camera and Store.view that give an image as the model sees it."""
+        factor = self.config.downscale_factor  # ns-render sets a float
+        return {
+            "downscale": int(factor) if factor == int(factor) else factor,
+            "undistort": self._undistorted[index],
+            "transform": self.transform,
+        }
+
+    def ground_truth(self, pixels: Any) -> dict[str, Any]:
+        """A model's batch from a Batch of ray_fields or a View of view_fields."""
+        color = pixels.color
+        if "alpha" in self.ray_fields:
+            color = torch.cat((color, pixels.alpha.unsqueeze(-1)), dim=-1)
+        batch = {"image": color}
+        if "depth" in self.ray_fields:
+            batch["depth_image"] = pixels.depth.unsqueeze(-1)
+        if "mask" in self.view_fields and color.ndim == 3:
+            batch["mask"] = pixels.mask.unsqueeze(-1)
+        return batch
+
+    def _seed_points(self) -> Mapping[str, Any]:
+        position, color, *_ = self.store.points
+        if not len(position):
+            warn(f"{self.store.path} has no sparse points, so the model starts from random ones.")
+            return {}
+        placed = position @ self.transform[:, :3].T + self.transform[:, 3]
+        return {
+            "points3D_xyz": torch.from_numpy(placed).float(),
+            "points3D_rgb": torch.from_numpy(color),
+        }
+
+    def _generate_dataparser_outputs(self, split: str = "train") -> DataparserOutputs:
+        images = [self.store.images[index] for index in self.splits[split]]
+        cameras = [
+            self.store.camera(each.index, **self.view_options(each.index)) for each in images
+        ]
+        times = [image.time for image in images] if self.includes_time else None
+        corner = torch.full((3,), float(self.config.scene_scale))
+        seeded = self.config.load_3D_points and split == "train"
+        return DataparserOutputs(
+            image_filenames=[Path(image.name) for image in images],
+            cameras=to_nerfstudio(cameras, times),
+            alpha_color=None if self.background is None else torch.Tensor(self.background),
+            scene_box=SceneBox(aabb=torch.stack((-corner, corner))),
+            metadata=self._seed_points() if seeded else {},
+            dataparser_transform=torch.from_numpy(self._motion).float(),
+            dataparser_scale=self._scale,
+        )
