@@ -149,7 +149,7 @@ static rf_status count_in_tile(const rf_patching *patching, census_memory *memor
     if (*count == 0 || are_all_usable(patching, tiles, tile_count))
         return RF_OK;
 
-    const uint8_t *bytes[RF_PATCH_TILES];
+    const uint8_t *bytes[RF_PATCH_TILES] = {NULL};
     for (uint32_t i = 0; i < tile_count; i++) {
         const rf_disk_tile *entry = &store->tiles[tiles[i]];
         uint8_t *chunk = memory->chunks + i * rf_tile_bound(store->planes);

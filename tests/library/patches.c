@@ -217,7 +217,7 @@ TEST(an_image_of_just_one_patch_gives_it_again_and_again) {
 TEST(ranks_with_unequal_budgets_share_the_patches_of_each_epoch) {
     enum { SIZE = 5, RANKS = 3 };
     rf_stream_options options = patches_of(SIZE);
-    rf_stream *alone = open_stream(&mixed, options), *ranks[RANKS];
+    rf_stream *alone = open_stream(&mixed, options), *ranks[RANKS] = {NULL};
     for (options.world_size = RANKS; options.rank < RANKS; options.rank++) {
         options.budget_bytes = SMALLEST_BUDGET << 2 * options.rank;
         ranks[options.rank] = open_stream(&mixed, options);
