@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from datasets import Packer
 from small_capture import Capture, View
 
 TIMEOUT_SECONDS = 300
@@ -44,6 +45,12 @@ def run(bin_dir):
         return result
 
     return run_program
+
+
+@pytest.fixture
+def packer(run, tmp_path):
+    """Packs datasets into a store in tmp_path, and reads that back."""
+    return Packer(run, tmp_path)
 
 
 @pytest.fixture(scope="session")

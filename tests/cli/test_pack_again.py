@@ -15,9 +15,9 @@ import pytest
 class Project:
     """A dataset with a store that is kept up to date."""
 
-    def __init__(self, run, root):
-        self.packer = ds.Packer(run, root)
-        self.folder = root / "dataset"
+    def __init__(self, packer):
+        self.packer = packer
+        self.folder = packer.scratch / "dataset"
         self.views = ds.make_views(6, width=100, height=100)
         self.write()
 
@@ -39,8 +39,8 @@ class Project:
 
 
 @pytest.fixture
-def project(run, tmp_path):
-    return Project(run, tmp_path)
+def project(packer):
+    return Project(packer)
 
 
 def test_an_update_decodes_only_what_is_new_or_changed(project):
@@ -48,7 +48,7 @@ def test_an_update_decodes_only_what_is_new_or_changed(project):
     assert project.decoded_in_pack("--update", "--test-every", 2) == 0
 
     for view in project.views:
-        view.camera_to_world[:3, 3] += 1
+        view.translation += 1
     project.views[0].name = "images/renamed.png"
     del project.views[3]
     project.write()
@@ -58,6 +58,25 @@ def test_an_update_decodes_only_what_is_new_or_changed(project):
     project.write()
     assert project.decoded_in_pack("--update") == 1
     assert project.decoded_in_pack("--update", "--downscale", 2) == 6
+
+
+def test_a_new_lens_or_circle_needs_no_decoding(project):
+    project.packer.pack(project.folder)
+    usable = set()
+    for keys in [{}, {"k1": -0.3}, {"fisheye_crop_radius": 40}, {"fl_x": 10, "fl_y": 10}]:
+        ds.write_transforms(project.folder, project.views, camera_model="OPENCV_FISHEYE", **keys)
+        assert project.decoded_in_pack("--update") == 0
+        usable.add(project.packer.info()["usable_pixels"])
+    assert len(usable) == 4
+
+
+def test_an_update_mends_a_damaged_store(project):
+    damaged = bytearray(project.packer.bytes_of(project.folder))
+    damaged[len(damaged) // 4] ^= 1
+    project.packer.store.write_bytes(damaged)
+    assert project.decoded_in_pack("--update") == 1
+    project.packer.store.write_bytes(damaged[:-1000])
+    assert project.decoded_in_pack("--update") == 6
 
 
 def test_an_update_sees_a_change_that_keeps_size_and_time(project):

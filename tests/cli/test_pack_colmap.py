@@ -10,11 +10,6 @@ import pytest
 both_encodings = pytest.mark.parametrize("binary", [True, False], ids=["binary", "text"])
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def write_project(folder, views, binary, model="sparse/0", **keywords):
     ds.write_images(folder / "images", views)
     ds.write_colmap(folder / model, views, binary, **keywords)

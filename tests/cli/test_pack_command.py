@@ -1,6 +1,7 @@
 """packimages as a command: usage, output, threads, and what it leaves on disk."""
 
 import contextlib
+import json
 import os
 import pty
 import re
@@ -10,11 +11,6 @@ import time
 import datasets as ds
 import numpy as np
 import pytest
-
-
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
 
 
 def write_long_dataset(folder, count):
@@ -149,9 +145,22 @@ def test_a_hundred_thousand_images(packer, tmp_path):
     pose = np.eye(4, dtype=int).tolist()
     names = [f"{folder}/{i}.png" for folder in range(250) for i in range(400)]
     frames = [{"file_path": name, "transform_matrix": pose} for name in names]
-    ds.write_json(tmp_path / "transforms.json", frames, camera_angle_x=1)
+    ds.write_file(tmp_path / "transforms.json", json.dumps({"camera_angle_x": 1, "frames": frames}))
     assert "100,000 train" in packer.pack(tmp_path).stdout
-    assert np.array_equal(np.bincount(packer.rays(600_000)["image"]), np.full(100_000, 6))
+    rays = packer.rays(20_000)
+    assert rays["image"].max() > 99_000
+    expected = ds.as_rgba(ds.noise(3, 2))[rays["y"], rays["x"]]
+    np.testing.assert_allclose(rays["rgba"], expected, rtol=0, atol=1e-6)
+
+
+def test_a_hundred_megapixels(packer, tmp_path):
+    rows, columns = np.ogrid[:8_000, :12_500]
+    pixels = (rows // 32).astype(np.uint8) + (columns // 50).astype(np.uint8)
+    ds.write_file(tmp_path / "a.png", ds.png_bytes(pixels[..., None]))
+    ds.write_transforms_for_files(tmp_path, ["a.png"])
+    assert "100,000,000" in packer.pack(tmp_path).stdout
+    rays = packer.rays(50_000)
+    np.testing.assert_allclose(255 * rays["rgba"][:, 0], pixels[rays["y"], rays["x"]], atol=1e-3)
 
 
 def test_a_file_that_is_no_store_is_not_replaced(run, tmp_path):

@@ -7,11 +7,6 @@ from pictures import kept, planes, png, write_files, write_with_layers
 from PIL import Image
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def blocks(pixels, factor):
     """The source pixels of each new one, along the first axis."""
     tall, wide = (min(factor, side) for side in pixels.shape[:2])

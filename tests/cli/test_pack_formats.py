@@ -20,11 +20,6 @@ FORMATS = {
 }
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def write_formats(folder, names):
     """The same pixels in each, but cameras of its own."""
     written = {}

@@ -10,11 +10,6 @@ import pytest
 
 
 @pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
-@pytest.fixture
 def views():
     return [
         ds.make_view("image/000000.png", fy=33.0, cx=11.0),

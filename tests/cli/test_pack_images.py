@@ -11,11 +11,6 @@ from pictures import encode, exif, photo, tiff_bytes, write_files
 from PIL import Image, ImageOps
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 @pytest.mark.parametrize("interlaced", [False, True])
 def test_png_keeps_its_samples_whatever_its_gamma(packer, tmp_path, interlaced):
     layouts = [(channels, dtype) for channels in (1, 2, 3, 4) for dtype in (np.uint8, np.uint16)]
@@ -53,6 +48,14 @@ def test_stray_bytes_in_a_jpeg_lose_no_pixels(packer, tmp_path):
     (warning,) = packer.pack(tmp_path).stderr.splitlines()
     assert "2.jpg" in warning
     packer.assert_pixels([ds.read_rgba(paths[0])] * 4)
+
+
+def test_a_camera_that_pads_every_jpeg_does_not_flood_the_screen(packer, tmp_path):
+    clean = encode(photo(), "JPEG")
+    write_files(tmp_path, [clean[:-2] + bytes(64) + clean[-2:]] * 25)
+    *listed, rest = packer.pack(tmp_path).stderr.splitlines()
+    assert len(listed) == 20
+    assert "and 5 more" in rest
 
 
 def png_samples(path):
@@ -277,7 +280,7 @@ def test_other_sizes_are_never_stretched(packer, tmp_path, width, height, cause)
 def test_a_principal_point_that_betrays_resized_images_gets_a_warning(packer, tmp_path):
     view = ds.make_view("a.png", 24, 16)
     ds.write_images(tmp_path, [view])
-    for scale, expected in [(1, False), (2, True)]:
+    for scale, expected in [(1, False), (1.1, False), (2, True), (4 / 3, True), (0.5, True)]:
         camera = {"fl_x": 30 * scale, "cx": 12 * scale, "cy": 8 * scale}
         ds.write_json(tmp_path / "transforms.json", [ds.frame_of(view)], **camera)
         assert ("principal point" in packer.pack(tmp_path).stderr) == expected

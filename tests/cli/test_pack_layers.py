@@ -13,11 +13,6 @@ WHITE = SHAPE * np.uint8(255)
 SOFT = ds.noise(24, 16, 1, seed=1)[..., 0]
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def write_folder(tmp_path, content, view=VIEW):
     """A dataset of one view, and a folder with one file for it."""
     ds.write_transforms(tmp_path, [view])
@@ -117,13 +112,22 @@ def test_bad_layers_are_named(packer, tmp_path, option, content, cause):
     assert cause in message.replace(str(tmp_path), "")
 
 
-def test_layers_that_leave_almost_nothing_get_a_warning(packer, tmp_path):
-    speck = np.zeros_like(WHITE)
-    folder = write_folder(tmp_path, png(speck))
-    assert "is empty" in packer.pack(tmp_path, "--silhouettes", folder).stderr
-    speck[4, 4] = 255
-    write_folder(tmp_path, png(speck))
-    assert "leaves 1 of 384 pixels" in packer.pack(tmp_path, "--masks", folder).stderr
+@pytest.mark.parametrize(
+    ("option", "white_pixels", "words"),
+    [
+        ("--masks", 3, "less than 1% of the pixels is left by 2 masks"),
+        ("--silhouettes", 0, "nothing opaque is left by 2 silhouettes"),
+    ],
+)
+def test_layers_that_leave_almost_nothing_get_one_warning(
+    packer, tmp_path, option, white_pixels, words
+):
+    ds.write_transforms(tmp_path, ds.make_views(3))
+    for index, count in enumerate([white_pixels + 1, white_pixels, 0]):
+        ds.write_mask(tmp_path / f"m/{index}.png", np.arange(384).reshape(16, 24) < count)
+    (warning,) = packer.pack(tmp_path, option, tmp_path / "m").stderr.splitlines()
+    assert words in warning
+    assert "m/1.png" in warning
 
 
 def write_masks(tmp_path, image_names, mask_names):

@@ -38,11 +38,6 @@ TERMS = {
 }
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 @pytest.fixture(scope="session")
 def pycolmap():
     if os.environ.get("RAYFEED_REQUIRE_PYCOLMAP"):

@@ -9,11 +9,6 @@ import pytest
 
 
 @pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
-@pytest.fixture
 def views(tmp_path):
     """In Python's order, where capitals come first and 10 precedes 9."""
     views = [
@@ -144,8 +139,8 @@ def with_header(old, new):
         (lambda data: data[:6] + b"\4" + data[7:], "version"),
         (lambda data: data[:6] + b"\2\0\xff\xff\xff\xff" + data[10:], "header is damaged"),
         (with_header(b"(3, 17)", b"(51,)  "), "17 columns"),
-        (with_header(b"(3, 17)", b"(3, 14)"), "17 columns"),
-        (with_header(b"(3, 17)", b"(1000000000000, 17)"), "1,000,000,000,000 poses"),
+        (lambda data: ff.npy_bytes(np.ones((3, 14))), "17 columns"),
+        (with_header(b"(3, 17)", b"(1000000000000, 17)"), "too large"),
         (with_header(b"(3, 17)", b"(4611686018427387907, 17)"), "header is damaged"),
         (with_header(b"(3, 17)", b"(-3, 17)"), "header is damaged"),
         (with_header(b"False", b"Maybe"), "header is damaged"),
@@ -160,9 +155,22 @@ def test_a_damaged_array_is_refused(packer, tmp_path, views, damage, cause):
     assert cause in message
 
 
-def test_intrinsics_of_nex_are_refused(packer, tmp_path, views):
-    np.save(tmp_path / "hwf_cxcy.npy", np.array([16, 24, 30, 30, 11, 7.0]))
+def test_nex_has_its_camera_in_a_file_of_its_own(packer, tmp_path):
+    views = ds.make_views(3, fy=33.0, cx=11.0, cy=7.5)
+    rows = ff.llff_rows(views)
+    camera = np.array([[16], [24], [30], [33], [11], [7.5]])
+    ff.write_llff(tmp_path, views, rows)
+    np.save(tmp_path / "hwf_cxcy.npy", camera)
     assert "hwf_cxcy.npy" in packer.refusal(tmp_path)
+
+    ff.write_llff(tmp_path, views, np.delete(rows, [4, 9, 14], axis=1))
+    for wrong in (camera[:3], -camera):
+        np.save(tmp_path / "hwf_cxcy.npy", wrong)
+        assert "hwf_cxcy.npy is no camera" in packer.refusal(tmp_path)
+    np.save(tmp_path / "hwf_cxcy.npy", camera)
+    packer.pack(tmp_path)
+    packer.assert_views(views)
+    assert (packer.column("near"), packer.column("far")) == ([*rows[:, 15]], [*rows[:, 16]])
 
 
 def test_reversed_axes_get_a_warning(packer, tmp_path):

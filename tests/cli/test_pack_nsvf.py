@@ -9,11 +9,6 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def write_views(folder, *stems, **camera):
     views = [ds.make_view(f"rgb/{stem}.png", **({"cx": 11.5} | camera)) for stem in stems]
     ff.write_nsvf(folder, views)

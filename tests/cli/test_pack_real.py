@@ -12,11 +12,6 @@ import pytest
 from PIL import Image
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def read_samples(path, mode=None):
     with Image.open(path) as image:
         return np.asarray(image.convert(mode) if mode else image)

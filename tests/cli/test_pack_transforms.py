@@ -8,11 +8,6 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
-
-
 def edit_json(path, edit):
     document = json.loads(path.read_text())
     edit(document)
@@ -203,7 +198,6 @@ def test_missing_images_pass_only_where_instant_ngp_lets_them(packer, tmp_path):
         ("equirectangular", True),
         ("orthographic", True),
         ("ftheta_p1", 0.002),
-        ("fisheye_crop_radius", 7.0),
         ("white_transparent", True),
         ("rolling_shutter", [0, 0, 0.1]),
         ("transform_matrix_end", np.eye(4).tolist()),

@@ -8,10 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-
-@pytest.fixture
-def packer(run, tmp_path):
-    return ds.Packer(run, tmp_path)
+FISHEYE = {"camera_model": "OPENCV_FISHEYE"}
 
 
 def write_frames(folder, frame_keys, **keys):
@@ -62,10 +59,48 @@ def test_a_listed_file_must_be_there(packer, tmp_path, key, flag):
 
 
 def test_masks_option_replaces_what_the_file_says(packer, tmp_path):
-    write_frames(tmp_path, [{"mask_path": "gone/0.png"}], fisheye_crop_radius=7.0)
+    write_frames(tmp_path, [{"mask_path": "gone/0.png"}], **FISHEYE, fisheye_crop_radius=7.0)
     ds.write_mask(tmp_path / "mine" / "0.png", ds.random_mask())
     packer.pack(tmp_path, "--masks", tmp_path / "mine")
     np.testing.assert_array_equal(packer.usable(), [ds.random_mask()])
+
+
+def circle(width, height, radius):
+    rows, columns = np.mgrid[:height, :width] + 0.5
+    return np.hypot(columns - width / 2, rows - height / 2) <= radius
+
+
+@pytest.mark.parametrize("model", ["OPENCV_FISHEYE", "FISHEYE624"])
+def test_pixels_outside_a_fisheyes_circle_are_ignored(packer, tmp_path, model):
+    mask, inside = ds.random_mask(), circle(24, 16, 9.3)
+    ds.write_mask(tmp_path / "mask.png", mask)
+    frames = [{}, {"mask_path": "mask.png"}]
+    write_frames(tmp_path, frames, camera_model=model, fisheye_crop_radius=9.3)
+    assert "2 images: pixels outside the fisheye's circle" in packer.pack(tmp_path).stdout
+    np.testing.assert_array_equal(packer.usable(), [inside, inside & mask])
+    packer.pack(tmp_path, "--invert-masks")
+    np.testing.assert_array_equal(packer.usable(), [inside, inside & ~mask])
+    packer.pack(tmp_path, "--no-masks")
+    assert np.all(packer.usable())
+
+
+def test_the_circle_shrinks_with_the_image(packer, tmp_path):
+    write_frames(tmp_path, [{}], **FISHEYE, fisheye_crop_radius=9.3)
+    packer.pack(tmp_path, "--downscale", 3)
+    whole_blocks = circle(24, 16, 9.3)[:15].reshape(5, 3, 8, 3).all(axis=(1, 3))
+    np.testing.assert_array_equal(packer.usable(), [whole_blocks])
+    ds.write_images(tmp_path, ds.make_views(1, "images_2/{}.png", width=12, height=8))
+    packer.pack(tmp_path, "--images", tmp_path / "images_2")
+    np.testing.assert_array_equal(packer.usable(), [circle(12, 8, 9.3 / 2)])
+
+
+def test_a_circle_counts_only_in_pixels_and_on_a_fisheye(packer, tmp_path):
+    write_frames(tmp_path, [{}, {}], **FISHEYE, fisheye_crop_radius=0.45)
+    (message,) = packer.refusal(tmp_path).splitlines()
+    assert '"fisheye_crop_radius" is 0.45; make it the radius in pixels' in message
+    write_frames(tmp_path, [{}], camera_model="OPENCV", fisheye_crop_radius=5)
+    packer.pack(tmp_path)
+    assert np.all(packer.usable())
 
 
 def test_dynamic_masks_ignore_white(packer, tmp_path):

@@ -26,7 +26,8 @@ static bool same_pose(const rf_camera *a, const rf_camera *b) {
     return true;
 }
 
-/* One view may serve two splits, as val and test often do. Other repeats are mistakes. */
+/* One view may serve two splits, as val and test often do. Under --test-every it counts once, or
+ * it could be both trained on and held out. Other repeats are mistakes. */
 static void check_repeats(dataset *set) {
     size_t *order = allocate(set->frame_count, sizeof *order);
     size_t count = 0;
@@ -44,6 +45,8 @@ static void check_repeats(dataset *set) {
             frame_reject(second, "%s gives it another pose; remove the wrong one", first->source);
         } else if (first->image.split == second->image.split) {
             frame_reject(second, "it repeats %s; remove one of them", first->source);
+        } else if (set->options->test_every) {
+            second->state = FRAME_LEFT_OUT;
         }
     }
     free(order);
@@ -82,14 +85,7 @@ static bool report_problems(const dataset *set) {
     if (listed > LISTED_PROBLEMS)
         cli_fail("and %zu more", listed - LISTED_PROBLEMS);
 
-    if (set->error_count)
-        return false;
-    if (good == 0)
-        cli_fail("%s has no usable images", set->options->dataset);
-    else if (bad && !skipping)
-        cli_fail("%zu of %zu images cannot be packed; mend them, or leave them out with --skip-bad",
-                 bad, bad + good);
-    return good > 0 && (bad == 0 || skipping);
+    return set->error_count == 0 && enough_are_good(set->options, good, bad, "packed");
 }
 
 static int check_one_frame(void *context, uint32_t index) {
@@ -109,7 +105,6 @@ bool check_dataset(dataset *set) {
         return false;
     if (set->options->test_every)
         hold_out_test_images(set, set->options->test_every);
-    note_layers(set);
     warn_of_surprises(set);
     return true;
 }

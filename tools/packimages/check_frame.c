@@ -59,8 +59,9 @@ static bool fit_camera(const pack_options *options, frame *view) {
         focal[axis] = isnan(stated->focal_px[axis])
                           ? size[axis] / (2 * tan(stated->view_angle[axis] / 2))
                           : stated->focal_px[axis];
+        /* Readers that assume a centred lens work in the pixels of the image that they load. */
         center[axis] = isnan(stated->center_px[axis])
-                           ? size[axis] / 2
+                           ? size[axis] / 2 + (0.5 - pixel_center) * size[axis] / actual[axis]
                            : stated->center_px[axis] + (0.5 - pixel_center);
     }
     const block_grid grid = make_block_grid(image.width, image.height, options->downscale);

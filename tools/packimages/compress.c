@@ -4,10 +4,14 @@
 #include "pipeline.h"
 #include "pixels.h"
 #include "progress.h"
+#include "surprises.h"
 
 #include <stdlib.h>
 
 static const uint64_t max_bytes_in_flight = UINT64_C(4) << 30;
+
+/* Tiny images go to a thread in runs, since handing one over takes longer than packing it. */
+enum { RUN_BYTES = 1 << 16, MAX_RUN_IMAGES = 128 };
 
 typedef struct image_job {
     frame *view;
@@ -17,20 +21,40 @@ typedef struct image_job {
     char *error; /* not the frame's fault, so no case for --skip-bad */
 } image_job;
 
+typedef struct job_run {
+    size_t first, count;
+    uint64_t cost_bytes;
+} job_run;
+
 typedef struct compressor {
     const pack_options *options;
     compression *work;
     image_job *jobs;
+    job_run *runs;
+    size_t job_count, run_count;
     progress bar;
+    size_t warnings;
 } compressor;
 
 static uint64_t source_pixels(const frame *view) {
     return (uint64_t)view->header.width * view->header.height;
 }
 
-static uint64_t job_cost_bytes(void *context, size_t index) {
+static void add_job(compressor *self, frame *view) {
+    const uint64_t bytes = loading_bytes(self->options, view);
+    job_run *run = self->run_count ? &self->runs[self->run_count - 1] : NULL;
+    if (!run || run->count == MAX_RUN_IMAGES || run->cost_bytes + bytes > RUN_BYTES) {
+        run = &self->runs[self->run_count++];
+        run->first = self->job_count;
+    }
+    run->count++;
+    run->cost_bytes += bytes;
+    self->jobs[self->job_count++].view = view;
+}
+
+static uint64_t run_cost_bytes(void *context, size_t index) {
     const compressor *self = context;
-    return loading_bytes(self->options, self->jobs[index].view);
+    return self->runs[index].cost_bytes;
 }
 
 static rf_status reuse_or_encode(const compressor *self, image_job *job, frame_pixels *pixels) {
@@ -44,9 +68,7 @@ static rf_status reuse_or_encode(const compressor *self, image_job *job, frame_p
     return status;
 }
 
-static void compress_image(void *context, size_t index) {
-    const compressor *self = context;
-    image_job *job = &self->jobs[index];
+static void compress_image(const compressor *self, image_job *job) {
     frame_pixels pixels = {.planes = RF_INIT(rf_pixels)};
     if (source_tag(self->options, job->view, &job->view->image.source_tag) &&
         load_mask(self->options, job->view, &pixels) &&
@@ -58,6 +80,12 @@ static void compress_image(void *context, size_t index) {
     frame_pixels_free(&pixels);
 }
 
+static void compress_run(void *context, size_t index) {
+    const compressor *self = context;
+    for (size_t i = 0; i < self->runs[index].count; i++)
+        compress_image(self, &self->jobs[self->runs[index].first + i]);
+}
+
 static void free_job(image_job *job) {
     rf_encoded_image_free(job->encoded);
     free(job->warning);
@@ -67,7 +95,7 @@ static void free_job(image_job *job) {
 
 static void report_job(compressor *self, const image_job *job) {
     const frame *view = job->view;
-    if (job->encoded && !job->warning)
+    if (job->encoded && (!job->warning || self->warnings++ >= LISTED_PROBLEMS))
         return;
     progress_clear(&self->bar);
     if (job->error)
@@ -94,15 +122,21 @@ static bool take_image(compressor *self, const image_job *job) {
     return true;
 }
 
-static bool finish_job(void *context, size_t index) {
-    compressor *self = context;
-    image_job *job = &self->jobs[index];
+static bool finish_job(compressor *self, image_job *job) {
     report_job(self, job);
     if (job->error || (job->encoded && !take_image(self, job)))
         return false;
     progress_advance(&self->bar, source_pixels(job->view));
     free_job(job);
     return true;
+}
+
+static bool finish_run(void *context, size_t index) {
+    compressor *self = context;
+    bool going = true;
+    for (size_t i = 0; going && i < self->runs[index].count; i++)
+        going = finish_job(self, &self->jobs[self->runs[index].first + i]);
+    return going;
 }
 
 static uint64_t memory_budget_bytes(void) {
@@ -113,36 +147,39 @@ static uint64_t memory_budget_bytes(void) {
     return half < max_bytes_in_flight ? half : max_bytes_in_flight;
 }
 
-static bool enough_came_through(const pack_options *options, size_t good, size_t tried) {
-    if (good == 0)
-        cli_fail("%s has no usable images", options->dataset);
-    else if (good < tried && !options->skip_bad)
-        cli_fail(
-            "%zu of %zu images cannot be decoded; mend them, or leave them out with --skip-bad",
-            tried - good, tried);
-    return good > 0 && (good == tried || options->skip_bad);
-}
-
 bool compress_frames(dataset *set, compression *work) {
-    compressor self = {set->options, work, allocate(set->frame_count, sizeof(image_job)), {0}};
-    pipeline_jobs jobs = {
-        .context = &self,
-        .cost_bytes = job_cost_bytes,
-        .produce = compress_image,
-        .consume = finish_job,
+    compressor self = {
+        .options = set->options,
+        .work = work,
+        .jobs = allocate(set->frame_count, sizeof(image_job)),
+        .runs = allocate(set->frame_count, sizeof(job_run)),
     };
     uint64_t pixels = 0;
     for (size_t i = 0, good = 0; i < set->frame_count; i++) {
         if (set->frames[i].state == FRAME_GOOD && good++ % work->every == 0) {
-            self.jobs[jobs.count++].view = &set->frames[i];
+            add_job(&self, &set->frames[i]);
             pixels += source_pixels(&set->frames[i]);
         }
     }
-    self.bar = progress_start(work->activity, jobs.count, pixels);
-    bool ran = pipeline_run(&jobs, set->options->threads, memory_budget_bytes());
+    const pipeline_jobs runs = {
+        .count = self.run_count,
+        .context = &self,
+        .cost_bytes = run_cost_bytes,
+        .produce = compress_run,
+        .consume = finish_run,
+    };
+    self.bar = progress_start(work->activity, self.job_count, pixels);
+    bool ran = pipeline_run(&runs, set->options->threads, memory_budget_bytes());
     progress_clear(&self.bar);
-    for (size_t i = 0; i < jobs.count; i++)
+    for (size_t i = 0; i < self.job_count; i++)
         free_job(&self.jobs[i]);
     free(self.jobs);
-    return ran && enough_came_through(set->options, work->images, jobs.count);
+    free(self.runs);
+    if (self.warnings > LISTED_PROBLEMS)
+        cli_warn("and %zu more images like these", self.warnings - LISTED_PROBLEMS);
+    if (!ran ||
+        !enough_are_good(set->options, work->images, self.job_count - work->images, "decoded"))
+        return false;
+    warn_of_empty_layers(set);
+    return true;
 }

@@ -85,6 +85,23 @@ size_t dataset_count(const dataset *set, frame_state state) {
     return count;
 }
 
+tally count_frames(const dataset *set, frame_test *test) {
+    tally found = {0};
+    for (size_t i = 0; i < set->frame_count; i++)
+        if (set->frames[i].state == FRAME_GOOD && test(set, &set->frames[i]) && found.count++ == 0)
+            found.first = &set->frames[i];
+    return found;
+}
+
+bool enough_are_good(const pack_options *options, size_t good, size_t bad, const char *done) {
+    if (good == 0)
+        cli_fail("%s has no usable images", options->dataset);
+    else if (bad && !options->skip_bad)
+        cli_fail("%zu of %zu images cannot be %s; mend them, or leave them out with --skip-bad",
+                 bad, bad + good, done);
+    return good > 0 && (bad == 0 || options->skip_bad);
+}
+
 bool frame_reject(frame *view, const char *format, ...) {
     if (view->state != FRAME_GOOD)
         return false;

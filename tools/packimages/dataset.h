@@ -15,8 +15,9 @@ typedef struct calibration {
     double focal_px[2];
     double view_angle[2]; /* radians, edge to edge; used where there is no focal length */
     double center_px[2];
-    double skew_px;      /* 0 if not stated */
-    double pixel_center; /* of the first pixel, in the terms of a stated center_px: 0.5 or 0 */
+    double skew_px;          /* 0 if not stated */
+    double pixel_center;     /* of the first pixel, in the terms of center_px: 0.5 or 0 */
+    double circle_radius_px; /* around the image's middle; pixels outside are ignored. 0 if none */
 } calibration;
 
 /* A further file of a frame, which gives it one more plane. */
@@ -31,6 +32,7 @@ typedef struct layer {
     char *path;    /* NULL if the frame has none */
     bool inverted; /* black and white swap their meanings */
     image_header header;
+    bool nearly_empty; /* known once it is decoded */
 } layer;
 
 typedef enum frame_state {
@@ -100,6 +102,19 @@ CLI_PRINTF(3) void dataset_note(dataset *set, const char *label, const char *for
 frame *dataset_add_frame(dataset *set, const char *listed_name, char *source);
 
 size_t dataset_count(const dataset *set, frame_state state);
+
+typedef bool frame_test(const dataset *set, const frame *view);
+
+/* The good frames that pass a test. */
+typedef struct tally {
+    size_t count;
+    const frame *first;
+} tally;
+
+tally count_frames(const dataset *set, frame_test *test);
+
+/* Whether the pack can go on. If not it says why: the bad images cannot be `done`, as "decoded". */
+bool enough_are_good(const pack_options *options, size_t good, size_t bad, const char *done);
 
 /* Marks a good frame as bad. Later problems of the same frame are dropped. Returns false. */
 CLI_PRINTF(2) bool frame_reject(frame *view, const char *format, ...);

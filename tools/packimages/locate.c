@@ -21,19 +21,32 @@ listing list_images(const char *folder) {
 
 static char *find_with_extension(file_finder *finder, const char *folder, const char *name,
                                  const char *const *extensions) {
-    char *spelling = NULL;
-    for (; !spelling && *extensions; extensions++) {
+    char *path = NULL;
+    for (; !path && *extensions; extensions++) {
         char *candidate = format_text("%s%s", name, *extensions);
-        spelling = finder_find(finder, folder, candidate);
+        path = finder_find(finder, folder, candidate);
         free(candidate);
     }
-    return spelling;
+    return path;
 }
 
+static char *find_by_stem(file_finder *finder, const char *folder, const char *stem) {
+    char *path = find_with_extension(finder, folder, stem, readable);
+    return path ? path : find_with_extension(finder, folder, stem, unreadable);
+}
+
+/* A lost a.jpg must not be replaced by its mask, a.jpg.png. */
 char *find_image(file_finder *finder, const char *folder, const char *name) {
-    char *spelling = finder_find(finder, folder, name);
-    spelling = spelling ? spelling : find_with_extension(finder, folder, name, readable);
-    return spelling ? spelling : find_with_extension(finder, folder, name, unreadable);
+    char *path = finder_find(finder, folder, name);
+    return path || has_extension(name, readable) ? path : find_by_stem(finder, folder, name);
+}
+
+char *find_companion(file_finder *finder, const char *folder, const char *image_name) {
+    char *path = find_with_extension(finder, folder, image_name, (const char *[]){".png", NULL});
+    char *stem = format_text("%.*s", path_stem_length(image_name), image_name);
+    path = path ? path : find_by_stem(finder, folder, stem);
+    free(stem);
+    return path;
 }
 
 /* The length of the leading folders that all names share, with the last slash. */
@@ -54,11 +67,45 @@ static size_t shared_folder_length(const dataset *set) {
     return length;
 }
 
-/* An absolute name that leads into the dataset must not tie the store to where it was packed. */
-static void make_relative(char *name, const char *absolute_folder) {
-    size_t length = strlen(absolute_folder);
-    if (strncmp(name, absolute_folder, length) == 0 && name[length] == '/')
-        memmove(name, name + length + 1, strlen(name) - length);
+static bool is_sought(const frame *view) {
+    return *view->name && view->state != FRAME_LEFT_OUT;
+}
+
+/* How much of each name --images stands for: the shared folders, or a parent of some of them. The
+ * first image that is found decides for all, so that they come from one folder. */
+static size_t replaced_length(const dataset *set, file_finder *finder) {
+    const size_t shared = shared_folder_length(set);
+    size_t length = 0;
+    char *first = NULL;
+    for (size_t i = 0; !first && i < set->frame_count; i++) {
+        const char *name = set->frames[i].name;
+        for (size_t cut = 0; is_sought(&set->frames[i]) && cut <= shared; cut++) {
+            if ((cut > 0 && name[cut - 1] != '/') || name[cut] == '/' ||
+                strncmp(name + cut, "../", 3) == 0)
+                continue;
+            char *path = find_image(finder, set->options->images, name + cut);
+            if (path && !first) {
+                first = path;
+                length = cut;
+                continue;
+            }
+            if (path)
+                cli_warn("reading %s, not %s, and the other images likewise; if that is wrong, "
+                         "give --images a folder that has only the right ones",
+                         first, path);
+            free(path);
+        }
+    }
+    free(first);
+    return first ? length : shared;
+}
+
+/* The way from `folder` to a path that starts with it. Any other path stays whole. */
+static char *relative_name(const char *path, const char *folder) {
+    char *start = path_join(folder, "");
+    const size_t length = strncmp(path, start, strlen(start)) == 0 ? strlen(start) : 0;
+    free(start);
+    return copy_text(path + length);
 }
 
 static void report_missing(dataset *set, const char *folder, size_t found) {
@@ -66,7 +113,7 @@ static void report_missing(dataset *set, const char *folder, size_t found) {
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        if (view->path || !*view->name || view->state == FRAME_LEFT_OUT)
+        if (view->path || !is_sought(view))
             continue;
         example = example ? example : view->name;
         if (view->may_be_missing || !found) {
@@ -87,33 +134,23 @@ static void report_missing(dataset *set, const char *folder, size_t found) {
 }
 
 void locate_images(dataset *set, const char *folder) {
-    size_t replaced_length = 0;
-    if (set->options->images) {
-        folder = set->options->images;
-        replaced_length = shared_folder_length(set);
-    }
-    char *absolute_folder = realpath(folder, NULL);
     file_finder finder = {0};
+    const size_t cut = set->options->images ? replaced_length(set, &finder) : 0;
+    folder = set->options->images ? set->options->images : folder;
+    char *absolute_folder = realpath(folder, NULL);
     size_t found = 0;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        if (!*view->name || view->state == FRAME_LEFT_OUT)
+        if (!is_sought(view) || (set->options->images && view->name[cut] == '/'))
             continue;
-        /* --images stands for the shared folders, or failing that for a parent of some of them. */
-        char *name = NULL;
-        for (size_t cut = replaced_length + 1; !name && cut-- > 0;) {
-            bool at_folder = cut == 0 || view->name[cut - 1] == '/';
-            bool escapes_option = set->options->images && view->name[cut] == '/';
-            if (at_folder && !escapes_option)
-                name = find_image(&finder, folder, view->name + cut);
-        }
-        if (!name)
+        char *path = find_image(&finder, folder, view->name + cut);
+        if (!path)
             continue;
-        if (absolute_folder)
-            make_relative(name, absolute_folder);
+        /* An absolute name that leads into the dataset must not tie the store to this place. */
+        const bool is_absolute = view->name[cut] == '/' && absolute_folder;
         free(view->name);
-        view->name = name;
-        view->path = path_join(folder, name);
+        view->name = relative_name(path, is_absolute ? absolute_folder : folder);
+        view->path = path;
         found++;
     }
     report_missing(set, folder, found);

@@ -1,5 +1,7 @@
 #include "npy.h"
 
+#include "bytes.h"
+
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -12,13 +14,6 @@ static const char cut_short[] = "the array is cut short; copy or save it again";
 static const char bad_header[] = "the array's header is damaged; save it again with numpy.save";
 static const char not_numbers[] = "the array does not hold plain real numbers; save it as float32 "
                                   "or float64";
-
-static uint64_t load_unsigned(const uint8_t *bytes, uint32_t count, bool big_endian) {
-    uint64_t value = 0;
-    for (uint32_t i = 0; i < count; i++)
-        value = value << 8 | bytes[big_endian ? i : count - 1 - i];
-    return value;
-}
 
 /* The header is a Python dict: {'descr': '<f8', 'fortran_order': False, 'shape': (71, 17), } */
 static const char *find_value(const char *dict, const char *key) {
@@ -129,30 +124,12 @@ static double half_value(uint64_t bits) {
     return bits >> 15 ? -value : value;
 }
 
-static double float_value(uint64_t bits, uint32_t bytes) {
-    if (bytes == 2)
-        return half_value(bits);
-    union {
-        uint64_t bits;
-        double value;
-    } wide = {bits};
-    union {
-        uint32_t bits;
-        float value;
-    } narrow = {(uint32_t)bits};
-    return bytes == 8 ? wide.value : narrow.value;
-}
-
 double npy_element(const npy_array *array, uint64_t index) {
     const uint32_t bytes = array->item_bytes;
     const uint8_t *item =
         array->data + bytes * (array->fortran_order ? fortran_index(array, index) : index);
     const uint64_t bits = load_unsigned(item, bytes, array->big_endian);
     if (array->kind == 'f')
-        return float_value(bits, bytes);
-    if (array->kind == 'i' && bytes == sizeof bits)
-        return (double)(int64_t)bits;
-    if (array->kind == 'i' && item[array->big_endian ? 0 : bytes - 1] >= 0x80)
-        return (double)bits - ldexp(1, 8 * (int)bytes);
-    return (double)bits;
+        return bytes == 2 ? half_value(bits) : float_value(bits, bytes);
+    return array->kind == 'i' ? signed_value(bits, bytes) : (double)bits;
 }

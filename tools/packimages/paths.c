@@ -20,6 +20,12 @@ bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return a && b && stat(a, &first) == 0 && stat(b, &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 char *path_join(const char *folder, const char *name) {
     size_t length = strlen(folder);
     if (name[0] == '/' || length == 0 || strcmp(folder, ".") == 0)
@@ -44,6 +50,22 @@ const char *path_name(const char *path) {
 const char *path_extension(const char *path) {
     const char *dot = strrchr(path_name(path), '.');
     return dot ? dot : path + strlen(path);
+}
+
+bool has_extension(const char *name, const char *const *extensions) {
+    while (*extensions && strcasecmp(path_extension(name), *extensions) != 0)
+        extensions++;
+    return *extensions != NULL;
+}
+
+int path_stem_length(const char *path) {
+    return (int)(path_extension(path) - path);
+}
+
+int64_t number_of_file(const char *name) {
+    const int length = path_stem_length(name);
+    const bool is_number = length > 0 && length <= 18 && (int)strspn(name, "0123456789") == length;
+    return is_number ? strtoll(name, NULL, 10) : -1;
 }
 
 char *path_tidy(const char *path) {
@@ -94,12 +116,6 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static bool has_extension(const char *name, const char *const *extensions) {
-    while (*extensions && strcasecmp(path_extension(name), *extensions) != 0)
-        extensions++;
-    return *extensions != NULL;
-}
-
 listing list_files(const char *folder, const char *const *extensions) {
     listing entries = list_folder(folder);
     size_t kept = 0;
@@ -144,29 +160,34 @@ static const listing *remembered_listing(file_finder *finder, char *path) {
     return &folder->entries;
 }
 
-static const char *only_match(const listing *entries, const char *name) {
-    if (entries->count == 0)
-        return NULL;
+/* The entry that is `name`, or else the only one that differs from it in case. */
+static const char *find_spelling(const listing *entries, const char *name) {
     char **first = entries->names;
-    char **last = first + entries->count - 1;
-    char **match = bsearch(&name, first, entries->count, sizeof(char *), compare_names_in_any_case);
-    if (!match || (match > first && strcasecmp(match[-1], name) == 0) ||
-        (match < last && strcasecmp(match[1], name) == 0))
+    char **match =
+        first ? bsearch(&name, first, entries->count, sizeof *first, compare_names_in_any_case)
+              : NULL;
+    if (!match)
         return NULL;
-    return *match;
+    while (match > first && strcasecmp(match[-1], name) == 0)
+        match--;
+    size_t count = 0;
+    for (; match + count < first + entries->count && strcasecmp(match[count], name) == 0; count++)
+        if (strcmp(match[count], name) == 0)
+            return match[count];
+    return count == 1 ? *match : NULL;
 }
 
 /* Corrects the case of the last component of `path`, in place. False if nothing matches. */
 static bool respell_last(file_finder *finder, char *path) {
-    if (access(path, F_OK) == 0)
-        return true;
     char *name = path + (path_name(path) - path);
     char *folder = path_folder(path);
-    const char *match = only_match(remembered_listing(finder, folder), name);
+    const listing *entries = remembered_listing(finder, folder);
     free(folder);
+    const char *match = find_spelling(entries, name);
     if (match)
         memcpy(name, match, strlen(match) + 1);
-    return match != NULL;
+    /* Listings lack dot files and "..", and the entries of folders that cannot be read. */
+    return match || ((*name == '.' || entries->count == 0) && access(path, F_OK) == 0);
 }
 
 /* The same for every component from `start` on. */
@@ -182,13 +203,18 @@ static bool respell(file_finder *finder, char *path, char *start) {
     return respell_last(finder, path);
 }
 
-char *finder_find(file_finder *finder, const char *folder, const char *name) {
+static char *find_entry(file_finder *finder, const char *folder, const char *name,
+                        bool (*is_wanted)(const char *)) {
     char *path = path_join(folder, name);
-    char *start = path + strlen(path) - strlen(name);
-    bool found = is_file(path) || (respell(finder, path, start) && is_file(path));
-    char *spelling = found ? copy_text(start) : NULL;
+    if (is_wanted(path) ||
+        (respell(finder, path, path + strlen(path) - strlen(name)) && is_wanted(path)))
+        return path;
     free(path);
-    return spelling;
+    return NULL;
+}
+
+char *finder_find(file_finder *finder, const char *folder, const char *name) {
+    return find_entry(finder, folder, name, is_file);
 }
 
 void finder_free(file_finder *finder) {
@@ -196,23 +222,19 @@ void finder_free(file_finder *finder) {
     finder->folders = NULL;
 }
 
-static char *find_entry(const char *folder, const char *name, bool (*is_wanted)(const char *)) {
+static char *find_once(const char *folder, const char *name, bool (*is_wanted)(const char *)) {
     file_finder finder = {0};
-    char *path = path_join(folder, name);
-    if (!respell(&finder, path, path + strlen(path) - strlen(name)) || !is_wanted(path)) {
-        free(path);
-        path = NULL;
-    }
+    char *path = find_entry(&finder, folder, name, is_wanted);
     finder_free(&finder);
     return path;
 }
 
 char *find_file(const char *folder, const char *name) {
-    return find_entry(folder, name, is_file);
+    return find_once(folder, name, is_file);
 }
 
 char *find_folder(const char *folder, const char *name) {
-    return find_entry(folder, name, is_folder);
+    return find_once(folder, name, is_folder);
 }
 
 static bool was_found(char *path) {

@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "planes/raster.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* One frame on its way from its files to its planes. */
@@ -17,14 +18,6 @@ static loader start_loading(const pack_options *options, frame *view, frame_pixe
     const image_header image = header_as_turned(options, &view->header);
     return (loader){options, view, pixels,
                     make_block_grid(image.width, image.height, options->downscale)};
-}
-
-/* Takes `text`. */
-static void warn(const loader *load, char *text) {
-    char *earlier = load->pixels->warning;
-    load->pixels->warning = earlier ? format_text("%s. Also, %s", earlier, text) : copy_text(text);
-    free(earlier);
-    free(text);
 }
 
 static bool had_memory(const loader *load, bool had) {
@@ -52,8 +45,8 @@ static bool read_file(const loader *load, const char *path, const char *label,
     if (!same_layout(&file.header, checked))
         return frame_reject(load->view, "%sthe file changed while it was being packed; pack again",
                             label);
-    if (file.message[0])
-        warn(load, format_text("%s%s", label, file.message));
+    if (file.message[0] && !load->pixels->warning)
+        load->pixels->warning = format_text("%s%s", label, file.message);
     return had_memory(load, turn_upright(plane, turn_to_apply(load->options, checked)));
 }
 
@@ -73,39 +66,38 @@ static size_t count_nonzero(raster plane) {
 }
 
 static bool read_mask(const loader *load, raster *mask) {
-    const layer *source = &load->view->layers[LAYER_MASK];
+    layer *source = &load->view->layers[LAYER_MASK];
     if (!read_layer(load, LAYER_MASK, mask))
         return false;
     reduce_to_mask(mask, source->header.lossy, source->inverted);
     if (!had_memory(load, fit_mask(mask, &load->grid)))
         return false;
-    const size_t kept = count_nonzero(*mask);
-    if (kept * 100 < raster_pixels(mask))
-        warn(load, format_text("its mask %s leaves %s of %s; if black and white are the wrong way "
-                               "round, use --invert-masks",
-                               source->path, cli_format_count(kept).text,
-                               cli_format_quantity(raster_pixels(mask), "pixel").text));
+    source->nearly_empty = count_nonzero(*mask) * 100 < raster_pixels(mask);
     return true;
+}
+
+static bool apply_circle(const loader *load, raster *mask) {
+    const calibration *stated = &load->view->calibration;
+    const double scale = isnan(stated->size_px[0]) ? 1 : load->grid.x.image_px / stated->size_px[0];
+    return had_memory(load, keep_circle(mask, &load->grid, scale * stated->circle_radius_px));
 }
 
 bool load_mask(const pack_options *options, frame *view, frame_pixels *pixels) {
     const loader load = start_loading(options, view, pixels);
     raster mask = {0};
-    const bool loaded = !view->layers[LAYER_MASK].path || read_mask(&load, &mask);
+    const bool loaded = (!view->layers[LAYER_MASK].path || read_mask(&load, &mask)) &&
+                        (view->calibration.circle_radius_px == 0 || apply_circle(&load, &mask));
     pixels->planes.mask = mask.samples;
     return loaded;
 }
 
 static bool apply_silhouette(const loader *load, raster *color) {
-    const layer *source = &load->view->layers[LAYER_SILHOUETTE];
+    layer *source = &load->view->layers[LAYER_SILHOUETTE];
     raster silhouette;
     bool applied = read_layer(load, LAYER_SILHOUETTE, &silhouette);
     if (applied) {
         reduce_to_silhouette(&silhouette, source->header.lossy, source->inverted);
-        if (count_nonzero(silhouette) == 0)
-            warn(load, format_text("its silhouette %s is empty, which makes the whole image "
-                                   "transparent",
-                                   source->path));
+        source->nearly_empty = count_nonzero(silhouette) == 0;
         applied = had_memory(load, fit_silhouette(&silhouette, &load->grid) &&
                                        add_alpha(color, &silhouette));
     }
@@ -151,8 +143,9 @@ uint64_t loading_bytes(const pack_options *options, const frame *view) {
     if (view->layers[LAYER_SILHOUETTE].path)
         bytes += (uint64_t)view->header.width * view->header.height * (pixel_bytes + 2);
 
-    const uint64_t stored_pixel_bytes = pixel_bytes + (view->layers[LAYER_MASK].path ? 1 : 0) +
-                                        (image->depth_type ? sizeof(float) : 0);
+    const bool has_mask = view->layers[LAYER_MASK].path || view->calibration.circle_radius_px > 0;
+    const uint64_t stored_pixel_bytes =
+        pixel_bytes + has_mask + (image->depth_type ? sizeof(float) : 0);
     const uint64_t planes =
         (uint64_t)image->camera.width * image->camera.height * stored_pixel_bytes;
     return bytes + 2 * planes;

@@ -1,5 +1,7 @@
 #include "summary.h"
 
+#include "layers.h"
+
 #include <sys/stat.h>
 
 /* Trainers commonly shrink images to about the second size. */
@@ -38,7 +40,8 @@ static void suggest_downscale(const pack_options *options, uint32_t side_px) {
            cli_format_count(side_px).text, further * options->downscale, further * further);
 }
 
-void print_summary(const dataset *set, const totals *sum, uint64_t store_bytes) {
+void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
+    note_layers(set);
     printf("  format   %s\n", set->scene.source);
     printf("  images   %s:", cli_format_count(sum->images).text);
     const char *separator = " ";

@@ -16,6 +16,6 @@ totals add_up(const dataset *set);
 uint64_t file_bytes(const char *path);
 
 /* The lines under a heading, which tell what a store of `store_bytes` holds. */
-void print_summary(const dataset *set, const totals *sum, uint64_t store_bytes);
+void print_summary(dataset *set, const totals *sum, uint64_t store_bytes);
 
 #endif

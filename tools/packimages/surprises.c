@@ -1,22 +1,8 @@
 #include "surprises.h"
 
+#include "planes/raster.h"
+
 #include <math.h>
-
-typedef bool frame_test(const dataset *set, const frame *view);
-
-/* The good frames that pass a test. */
-typedef struct tally {
-    size_t count;
-    const frame *first;
-} tally;
-
-static tally count_frames(const dataset *set, frame_test *test) {
-    tally found = {0};
-    for (size_t i = 0; i < set->frame_count; i++)
-        if (set->frames[i].state == FRAME_GOOD && test(set, &set->frames[i]) && found.count++ == 0)
-            found.first = &set->frames[i];
-    return found;
-}
 
 static bool was_resized(const dataset *set, const frame *view) {
     const double *stated = view->calibration.size_px;
@@ -24,17 +10,52 @@ static bool was_resized(const dataset *set, const frame *view) {
     return !isnan(stated[0]) && (stated[0] != image.width || stated[1] != image.height);
 }
 
-/* Where a dataset states no size, this is the only trace of images that were resized later. */
+/* Where a dataset states no size, this is the only trace of images that were resized later. That
+ * moves the principal point the same way on both axes. */
 static bool is_off_center(const dataset *set, const frame *view) {
     const calibration *stated = &view->calibration;
     const image_header image = header_as_turned(set->options, &view->header);
-    return isnan(stated->size_px[0]) && (fabs(stated->center_px[0] / image.width - 0.5) > 0.3 ||
-                                         fabs(stated->center_px[1] / image.height - 0.5) > 0.3);
+    const double x = stated->center_px[0] / image.width - 0.5;
+    const double y = stated->center_px[1] / image.height - 0.5;
+    return isnan(stated->size_px[0]) &&
+           (fabs(x) > 0.3 || fabs(y) > 0.3 || (x > 0.1 && y > 0.1) || (x < -0.1 && y < -0.1));
+}
+
+/* Without a principal point there is no trace at all. */
+static bool may_be_resized(const dataset *set, const frame *view) {
+    const calibration *stated = &view->calibration;
+    return set->options->images && isnan(stated->size_px[0]) && isnan(stated->center_px[0]) &&
+           (!isnan(stated->focal_px[0]) || !isnan(stated->focal_px[1]));
 }
 
 static bool has_exif_turn(const dataset *set, const frame *view) {
     (void)set;
     return view->header.orientation;
+}
+
+/* A layer that is turned against its image is refused if its sides betray it, but not every turn
+ * swaps them. */
+static bool has_layer_in_doubt(const dataset *set, const frame *view) {
+    (void)set;
+    const image_header *image = &view->header;
+    for (int kind = 0; kind < LAYER_KINDS; kind++) {
+        const uint32_t own = view->layers[kind].header.orientation;
+        if (view->layers[kind].path && own != image->orientation &&
+            (image->width == image->height ||
+             orientation_transposes(own) == orientation_transposes(image->orientation)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_mask_or_silhouette(const dataset *set, const frame *view) {
+    (void)set;
+    return view->layers[LAYER_MASK].path || view->layers[LAYER_SILHOUETTE].path;
+}
+
+static bool has_depth(const dataset *set, const frame *view) {
+    (void)set;
+    return view->layers[LAYER_DEPTH].path;
 }
 
 static bool faces_away(const dataset *set, const frame *view) {
@@ -45,8 +66,7 @@ static bool faces_away(const dataset *set, const frame *view) {
     return set->has_subject && depth < 0 && view->image.camera.lens != RF_LENS_EQUIRECTANGULAR;
 }
 
-void warn_of_surprises(dataset *set) {
-    const size_t good = dataset_count(set, FRAME_GOOD);
+static void warn_of_sizes(const dataset *set, size_t good) {
     const tally resized = count_frames(set, was_resized);
     if (resized.first) {
         const image_header image = header_as_turned(set->options, &resized.first->header);
@@ -62,6 +82,15 @@ void warn_of_surprises(dataset *set) {
                  "they were resized after calibration, pack the originals with --downscale",
                  off_center.count, good, off_center.first->name);
 
+    const tally unsized = count_frames(set, may_be_resized);
+    if (unsized.first)
+        cli_warn("the dataset gives a focal length in pixels but no image size, so %s must have "
+                 "the size that was calibrated; for smaller images, add \"w\" and \"h\" or use "
+                 "--downscale",
+                 unsized.first->path);
+}
+
+static void warn_of_turns(dataset *set, size_t good) {
     const tally turned = count_frames(set, has_exif_turn);
     if (turned.first && set->options->exif_rotate)
         dataset_note(set, "turned", "%s, by EXIF tag",
@@ -72,9 +101,44 @@ void warn_of_surprises(dataset *set) {
                  "--exif-rotate",
                  turned.count, good, turned.first->name);
 
+    const tally in_doubt = count_frames(set, has_layer_in_doubt);
+    if (in_doubt.first)
+        cli_warn("%zu of %zu images, such as %s, have another EXIF rotation than their mask, "
+                 "silhouette or depth map; check with `rayfeed preview` that they line up",
+                 in_doubt.count, good, in_doubt.first->name);
+}
+
+void warn_of_surprises(dataset *set) {
+    const size_t good = dataset_count(set, FRAME_GOOD);
+    warn_of_sizes(set, good);
+    warn_of_turns(set, good);
+    if (set->options->invert_masks && !count_frames(set, has_mask_or_silhouette).count)
+        cli_warn("--invert-masks does nothing, as there are no masks or silhouettes");
+    if (set->options->depth_scale > 0 && !count_frames(set, has_depth).count)
+        cli_warn("--depth-scale does nothing, as there are no depth maps");
+
     const tally facing_away = count_frames(set, faces_away);
     if (2 * facing_away.count > good)
         cli_warn("%zu of %zu cameras face away from the scene; unless they look outward on "
                  "purpose, check the poses' axis convention",
                  facing_away.count, good);
+}
+
+void warn_of_empty_layers(const dataset *set) {
+    static const char *const effects[] = {
+        [LAYER_MASK] = "less than 1% of the pixels", [LAYER_SILHOUETTE] = "nothing opaque"};
+    for (layer_kind kind = LAYER_MASK; kind <= LAYER_SILHOUETTE; kind++) {
+        size_t count = 0;
+        const char *example = NULL;
+        for (size_t i = 0; i < set->frame_count; i++) {
+            const layer *source = &set->frames[i].layers[kind];
+            if (set->frames[i].state == FRAME_GOOD && source->nearly_empty && count++ == 0)
+                example = source->path;
+        }
+        if (example)
+            cli_warn("%s is left by %s, such as %s; if black and white are the wrong way round, "
+                     "%s --invert-masks",
+                     effects[kind], cli_format_quantity(count, layer_name(kind)).text, example,
+                     set->options->invert_masks ? "leave out" : "use");
+    }
 }

@@ -6,4 +6,7 @@
 /* Warns, once for each kind, of what is allowed in a checked dataset but is often a mistake. */
 void warn_of_surprises(dataset *set);
 
+/* The same for what shows only once the frames are decoded. */
+void warn_of_empty_layers(const dataset *set);
+
 #endif

@@ -1,13 +1,11 @@
 #include "codec.h"
 
+#include "bytes.h"
+
 #include <string.h>
 
 static size_t tiff_number(const uint8_t *tiff, size_t offset, size_t bytes) {
-    bool big_endian = tiff[0] == 'M';
-    size_t number = 0;
-    for (size_t i = 0; i < bytes; i++)
-        number = number << 8 | tiff[offset + (big_endian ? i : bytes - 1 - i)];
-    return number;
+    return load_unsigned(tiff + offset, bytes, tiff[0] == 'M');
 }
 
 uint32_t known_orientation(size_t tag_value) {

@@ -35,10 +35,8 @@ static void free_places(model_list *list) {
 
 static bool add_if_model(model_list *list, const char *folder) {
     for (size_t i = 0; i < CLI_COUNT(encodings); i++) {
-        char *images = find_file(folder, encodings[i]->images_file);
-        if (images) {
+        if (has_file(folder, encodings[i]->images_file)) {
             add_place(list, folder, encodings[i]);
-            free(images);
             return true;
         }
     }
@@ -167,22 +165,6 @@ static char *find_project_folder(const char *start, const char *name) {
     return found;
 }
 
-/* COLMAP tries the first two spellings. Other tools give a mask its image's name. */
-static char *find_mask(file_finder *finder, const char *folder, const char *image) {
-    const int stem = (int)(path_extension(image) - image);
-    char *names[] = {format_text("%s.png", image), format_text("%.*s.png", stem, image),
-                     copy_text(image)};
-    char *path = NULL;
-    for (size_t i = 0; i < CLI_COUNT(names); i++) {
-        char *spelling = path ? NULL : finder_find(finder, folder, names[i]);
-        if (spelling)
-            path = path_join(folder, spelling);
-        free(spelling);
-        free(names[i]);
-    }
-    return path;
-}
-
 /* The model does not list its masks, so an image may well have none. */
 static void find_masks(dataset *set, const char *folder) {
     file_finder finder = {0};
@@ -190,7 +172,7 @@ static void find_masks(dataset *set, const char *folder) {
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        view->layers[LAYER_MASK].path = find_mask(&finder, folder, view->name);
+        view->layers[LAYER_MASK].path = find_companion(&finder, folder, view->name);
         if (!view->layers[LAYER_MASK].path && missing++ == 0)
             example = view->name;
     }

@@ -13,7 +13,7 @@ typedef struct colmap_lens {
     rf_lens lens;       /* which the remaining parameters belong to */
 } colmap_lens;
 
-/* NULL for a lens that COLMAP 4.1 does not have. */
+/* NULL for a lens that is not known. */
 const colmap_lens *colmap_lens_by_id(uint32_t id);
 const colmap_lens *colmap_lens_by_name(const char *name);
 

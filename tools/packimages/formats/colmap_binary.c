@@ -1,6 +1,8 @@
 /* COLMAP's .bin files: a count, then unpadded little-endian records. */
 #include "colmap.h"
 
+#include "bytes.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,10 +30,7 @@ static uint64_t read_integer(binary_file *in, size_t size) {
         return 0;
     }
     in->bytes_left -= size;
-    uint64_t value = 0;
-    while (size-- > 0)
-        value = value << 8 | bytes[size];
-    return value;
+    return load_unsigned(bytes, size, false);
 }
 
 static uint32_t read_u32(binary_file *in) {
@@ -43,10 +42,8 @@ static uint64_t read_u64(binary_file *in) {
 }
 
 static void read_doubles(binary_file *in, double *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t bits = read_u64(in);
-        memcpy(&values[i], &bits, sizeof bits);
-    }
+    for (size_t i = 0; i < count; i++)
+        values[i] = float_value(read_u64(in), sizeof(double));
 }
 
 /* Refuses a count of items that cannot fit in the rest of the file. */

@@ -45,23 +45,13 @@ frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, c
     return view;
 }
 
-static size_t stem_length(const char *name) {
-    return (size_t)(path_extension(name) - name);
-}
-
-int64_t number_of_file(const char *name) {
-    const size_t length = stem_length(name);
-    const bool is_number = length > 0 && length <= 18 && strspn(name, "0123456789") == length;
-    return is_number ? strtoll(name, NULL, 10) : -1;
-}
-
 static int compare_stems(const void *first, const void *second) {
     const char *a = *(const char *const *)first, *b = *(const char *const *)second;
     const int64_t a_number = number_of_file(a), b_number = number_of_file(b);
     if (a_number >= 0 || b_number >= 0)
         return (a_number > b_number) - (a_number < b_number);
-    const size_t a_length = stem_length(a), b_length = stem_length(b);
-    return a_length == b_length ? strncasecmp(a, b, a_length) : a_length < b_length ? -1 : 1;
+    const int a_length = path_stem_length(a), b_length = path_stem_length(b);
+    return a_length == b_length ? strncasecmp(a, b, (size_t)a_length) : a_length - b_length;
 }
 
 /* Returns how many images found a partner. */
@@ -117,7 +107,7 @@ void folder_attach_layers(dataset *set, const file_folder *images, const file_fo
         const char *image = images->files.names[i];
         set->frames[i].layers[kind].path =
             pairs[i] ? path_join(layers->path, pairs[i])
-                     : format_text("%s/%.*s%s", layers->path, (int)stem_length(image), image,
+                     : format_text("%s/%.*s%s", layers->path, path_stem_length(image), image,
                                    path_extension(layers->files.names[0]));
     }
     free(pairs);

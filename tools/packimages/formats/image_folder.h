@@ -22,9 +22,6 @@ file_folder folder_open_images(dataset *set, const char *root, const char *const
 /* As dataset_add_frame, for one of those images. locate_images then takes `root`. */
 frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, char *source);
 
-/* The number that a file is named by, as 7 for 007.png, or -1. */
-int64_t number_of_file(const char *name);
-
 /* For each image, the name of its file in `partners`, or NULL if it has none. Files pair by their
  * names without extension, case and leading zeros; where no name fits, by sorted order. Returns an
  * array to free, or NULL after an error. */

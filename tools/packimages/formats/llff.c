@@ -12,10 +12,13 @@
 #include <strings.h>
 
 static const char pose_file[] = "poses_bounds.npy";
+static const char nex_file[] = "hwf_cxcy.npy";
 
-/* A row is a 3x5 matrix with these columns, then near and far. */
+/* A row is a matrix of 3 rows and these columns, then near and far. NeX leaves out the last column,
+ * and has one camera for all images in a file of its own. */
 enum { DOWN, RIGHT, BACK, POSITION, HEIGHT_WIDTH_FOCAL, COLUMNS };
-enum { NEAR = 3 * COLUMNS, FAR, ROW_LENGTH };
+enum { HEIGHT, WIDTH, FOCAL_X, FOCAL_Y, CENTER_X, CENTER_Y, NEX_NUMBERS };
+enum { LLFF_ROW_LENGTH = 3 * COLUMNS + 2, NEX_ROW_LENGTH = LLFF_ROW_LENGTH - 3 };
 
 /* Downloads often hold only shrunken copies, in images_4 or images_8. The largest are taken. */
 static file_folder open_images(dataset *set, const char *root) {
@@ -29,11 +32,52 @@ static file_folder open_images(dataset *set, const char *root) {
     return folder_open_images(set, root, names);
 }
 
-static bool check_shape(dataset *set, const char *path, const npy_array *rows,
+/* Returns the bytes that `array` points into. Its `data` stays NULL after an error. */
+static void *read_array(dataset *set, const char *path, npy_array *array) {
+    FILE *file = fopen(path, "rb");
+    if (!file) {
+        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
+        return NULL;
+    }
+    void *bytes = NULL;
+    char start[NPY_MAX_HEADER_BYTES];
+    const char *cause = npy_parse_header(start, fread(start, 1, sizeof start, file), array);
+    if (!cause && array->count > (uint64_t)RF_MAX_IMAGES * LLFF_ROW_LENGTH)
+        cause = "the array is too large to hold cameras; name LLFF's poses_bounds.npy";
+    if (!cause) {
+        const size_t room = array->file_bytes + 1; /* to see whether the file goes on */
+        bytes = allocate(room, 1);
+        rewind(file);
+        cause = npy_parse(bytes, fread(bytes, 1, room, file), array);
+    }
+    if (cause)
+        dataset_fail(set, "%s: %s", path, cause);
+    fclose(file);
+    return bytes;
+}
+
+static bool read_nex_camera(dataset *set, const char *path, double camera[NEX_NUMBERS]) {
+    npy_array array = {0};
+    void *bytes = read_array(set, path, &array);
+    bool valid = array.data && array.count == NEX_NUMBERS;
+    for (size_t i = 0; valid && i < NEX_NUMBERS; i++) {
+        camera[i] = npy_element(&array, i);
+        valid = isfinite(camera[i]) && (i >= CENTER_X || camera[i] > 0);
+    }
+    if (array.data && !valid)
+        dataset_fail(set, "%s is no camera; save the 6 numbers height, width, fx, fy, cx, cy",
+                     path);
+    free(bytes);
+    return valid;
+}
+
+static bool check_shape(dataset *set, const char *path, const npy_array *rows, bool is_nex,
                         const file_folder *images) {
-    if (rows->rank != 2 || rows->shape[1] != ROW_LENGTH)
-        return dataset_fail(set, "%s is not an array of N rows and 17 columns; name LLFF's %s",
-                            path, pose_file);
+    if (rows->rank != 2 || rows->shape[1] != (is_nex ? NEX_ROW_LENGTH : LLFF_ROW_LENGTH))
+        return dataset_fail(set,
+                            "%s is not an array of N rows and 17 columns, or 14 if and only if "
+                            "NeX's %s is beside it; name LLFF's %s",
+                            path, nex_file, pose_file);
     if (rows->shape[0] != images->files.count)
         return dataset_fail(set,
                             "%s has %s but %s has %s, and the rows do not say which images they "
@@ -44,52 +88,41 @@ static bool check_shape(dataset *set, const char *path, const npy_array *rows,
     return true;
 }
 
-/* Returns the bytes that `rows` points into. Its `data` stays NULL after an error. */
-static void *read_rows(dataset *set, const char *path, const file_folder *images, npy_array *rows) {
-    FILE *file = fopen(path, "rb");
-    if (!file) {
-        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
-        return NULL;
+static void set_intrinsics(frame *view, const double camera[NEX_NUMBERS]) {
+    for (int i = HEIGHT; i <= FOCAL_X; i++)
+        if (!(camera[i] > 0 && isfinite(camera[i])))
+            frame_reject(view, "the %s is %g; make it a number above 0",
+                         (const char *[]){"height", "width", "focal length"}[i], camera[i]);
+    for (int axis = 0; axis < 2; axis++) {
+        view->calibration.size_px[axis] = camera[WIDTH - axis];
+        view->calibration.focal_px[axis] = camera[FOCAL_X + axis];
+        view->calibration.center_px[axis] = camera[CENTER_X + axis];
     }
-    void *bytes = NULL;
-    char start[NPY_MAX_HEADER_BYTES];
-    const char *cause = npy_parse_header(start, fread(start, 1, sizeof start, file), rows);
-    if (!cause && check_shape(set, path, rows, images)) {
-        const size_t room = rows->file_bytes + 1; /* to see whether the file goes on */
-        bytes = allocate(room, 1);
-        rewind(file);
-        cause = npy_parse(bytes, fread(bytes, 1, room, file), rows);
-    }
-    if (cause)
-        dataset_fail(set, "%s: %s", path, cause);
-    fclose(file);
-    return bytes;
 }
 
-static void read_camera(const npy_array *rows, size_t index, frame *view) {
-    double row[ROW_LENGTH];
-    for (size_t i = 0; i < ROW_LENGTH; i++)
-        row[i] = npy_element(rows, index * ROW_LENGTH + i);
+static void read_camera(const npy_array *rows, size_t index, const double *nex_camera,
+                        frame *view) {
+    const size_t length = rows->shape[1];
+    double row[LLFF_ROW_LENGTH] = {0};
+    for (size_t i = 0; i < length; i++)
+        row[i] = npy_element(rows, index * length + i);
 
-    double lens[3];
+    double own_camera[NEX_NUMBERS] = {[FOCAL_Y] = NAN, [CENTER_X] = NAN, [CENTER_Y] = NAN};
     for (size_t axis = 0; axis < 3; axis++) {
-        const double *from = row + axis * COLUMNS;
+        const double *from = row + axis * (length - 2) / 3;
         const double pose[4] = {from[RIGHT], from[DOWN], 0 - from[BACK], from[POSITION]};
         memcpy(view->image.camera.camera_to_world[axis], pose, sizeof pose);
-        lens[axis] = from[HEIGHT_WIDTH_FOCAL];
-        if (!(lens[axis] > 0 && isfinite(lens[axis])))
-            frame_reject(view, "the %s is %g; make it a number above 0",
-                         (const char *[]){"height", "width", "focal length"}[axis], lens[axis]);
+        own_camera[axis] = from[HEIGHT_WIDTH_FOCAL];
     }
-    view->calibration.size_px[0] = lens[1];
-    view->calibration.size_px[1] = lens[0];
-    view->calibration.focal_px[0] = lens[2];
-    view->image.near = row[NEAR];
-    view->image.far = row[FAR];
-    if (!(row[NEAR] >= 0 && row[FAR] >= row[NEAR] && isfinite(row[FAR])))
+    set_intrinsics(view, nex_camera ? nex_camera : own_camera);
+
+    const double near = row[length - 2], far = row[length - 1];
+    view->image.near = near;
+    view->image.far = far;
+    if (!(near >= 0 && far >= near && isfinite(far)))
         frame_reject(view,
                      "near and far are %g and %g; they must be finite, and rise from 0 or more",
-                     row[NEAR], row[FAR]);
+                     near, far);
 }
 
 /* The mean of the points where the scene begins. Cameras around a subject leave that mean behind
@@ -106,15 +139,19 @@ static void find_subject(dataset *set) {
     set->has_subject = true;
 }
 
-static void read_frames(dataset *set, const char *path, const file_folder *images) {
+static void read_frames(dataset *set, const char *path, const char *nex_path,
+                        const file_folder *images) {
+    double nex_camera[NEX_NUMBERS] = {0};
     npy_array rows = {0};
-    void *bytes = read_rows(set, path, images, &rows);
-    for (size_t i = 0; rows.data && i < images->files.count; i++) {
+    void *bytes = read_array(set, path, &rows);
+    const bool valid = rows.data && check_shape(set, path, &rows, nex_path, images) &&
+                       (!nex_path || read_nex_camera(set, nex_path, nex_camera));
+    for (size_t i = 0; valid && i < images->files.count; i++) {
         frame *view =
             folder_add_frame(set, images, i, format_text("%s, row %zu", path_name(path), i));
         if (!view)
             break;
-        read_camera(&rows, i, view);
+        read_camera(&rows, i, nex_path ? nex_camera : NULL, view);
     }
     free(bytes);
 }
@@ -122,16 +159,12 @@ static void read_frames(dataset *set, const char *path, const file_folder *image
 static void read_llff(dataset *set, const char *path) {
     char *root = path_nearest_folder(path);
     char *poses = is_folder(path) ? find_file(path, pose_file) : copy_text(path);
+    char *nex_path = find_file(root, nex_file);
     file_folder images = open_images(set, root);
 
     snprintf(set->scene.source, sizeof set->scene.source, "llff");
-    if (has_file(root, "hwf_cxcy.npy"))
-        dataset_fail(set,
-                     "%s has NeX's hwf_cxcy.npy, which changes the cameras and is not supported; "
-                     "pack the COLMAP model (sparse/0) instead",
-                     root);
     if (images.files.count) {
-        read_frames(set, poses, &images);
+        read_frames(set, poses, nex_path, &images);
         dataset_note(set, "pairing", "the rows of %s with the sorted files of %s", path_name(poses),
                      images.path);
     }
@@ -139,6 +172,7 @@ static void read_llff(dataset *set, const char *path) {
     find_subject(set);
 
     folder_close(&images);
+    free(nex_path);
     free(poses);
     free(root);
 }

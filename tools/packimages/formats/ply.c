@@ -2,6 +2,7 @@
 #include "ply.h"
 
 #include "alloc.h"
+#include "bytes.h"
 #include "text_file.h"
 
 #include <math.h>
@@ -120,20 +121,10 @@ static double read_value(ply_file *ply, const ply_type *type) {
     uint8_t bytes[8] = {0};
     if (fread_unlocked(bytes, type->bytes, 1, ply->text.file) != 1)
         fail(ply, "is truncated");
-    union {
-        uint64_t bits;
-        double number;
-    } wide = {0};
-    for (size_t i = 0; i < type->bytes; i++)
-        wide.bits = wide.bits << 8 | bytes[ply->big_endian ? i : type->bytes - 1 - i];
-    const union {
-        uint32_t bits;
-        float number;
-    } narrow = {(uint32_t)wide.bits};
+    const uint64_t bits = load_unsigned(bytes, type->bytes, ply->big_endian);
     if (type->kind == PLY_FLOAT)
-        return type->bytes == sizeof narrow ? narrow.number : wide.number;
-    const double value = narrow.bits, range = ldexp(1, 8 * (int)type->bytes);
-    return type->kind == PLY_SIGNED && value >= range / 2 ? value - range : value;
+        return float_value(bits, type->bytes);
+    return type->kind == PLY_SIGNED ? signed_value(bits, type->bytes) : (double)bits;
 }
 
 static void skip_list(ply_file *ply, const ply_property *list) {

@@ -178,7 +178,7 @@ static void read_folder(dataset *set, const char *folder) {
 }
 
 static void read_transforms(dataset *set, const char *path) {
-    char *folder = is_folder(path) ? copy_text(path) : path_folder(path);
+    char *folder = path_nearest_folder(path);
     if (is_folder(path))
         read_folder(set, path);
     else
@@ -191,12 +191,10 @@ static void read_transforms(dataset *set, const char *path) {
 static bool recognizes_transforms(const char *path) {
     if (!is_folder(path))
         return is_file(path) && strcasecmp(path_extension(path), ".json") == 0;
-    char *found = find_file(path, "transforms.json");
+    bool found = has_file(path, "transforms.json");
     for (size_t i = 0; !found && i < RF_SPLIT_ALL; i++)
-        found = find_file(path, split_files[i]);
-    bool recognized = found != NULL;
-    free(found);
-    return recognized;
+        found = has_file(path, split_files[i]);
+    return found;
 }
 
 const dataset_format transforms_format = {"a transforms.json", recognizes_transforms,

@@ -75,7 +75,7 @@ bool transforms_read_lens(const key_scope *keys);
 /* The path of a file that the JSON names, as it is spelled on disk, or NULL if there is none. */
 char *transforms_find_file(transforms_file *file, const char *listed);
 
-/* Finds the mask and the depth map that a frame lists. */
+/* Finds the mask and the depth map that a frame lists, and reads a fisheye's circle. */
 void transforms_read_layers(const key_scope *keys);
 
 /* Finds the files that instant-ngp takes from beside the located images. */

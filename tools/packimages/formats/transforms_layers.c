@@ -3,13 +3,12 @@
 
 #include "alloc.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Takes `name`. */
 static char *find_path(file_finder *finder, const char *folder, char *name) {
-    char *spelling = finder_find(finder, folder, name);
-    char *path = spelling ? path_join(folder, spelling) : NULL;
-    free(spelling);
+    char *path = finder_find(finder, folder, name);
     free(name);
     return path;
 }
@@ -68,6 +67,19 @@ static bool wants_masks(const pack_options *options) {
     return !options->no_masks && !options->masks;
 }
 
+/* nerfstudio heeds the key only on a fisheye. Its Eyeful Tower converter writes fractions such as
+ * 0.45, which its samplers have taken for a share of half the image, and since 1.0.3 for pixels. */
+static void read_circle(const key_scope *keys) {
+    static const char key[] = "fisheye_crop_radius";
+    static const number_range pixels = {1, INFINITY,
+                                        "the radius in pixels, since a fraction does not say of "
+                                        "what, or use --masks or --no-masks"};
+    const rf_lens lens = keys->view->image.camera.lens;
+    if ((lens == RF_LENS_FISHEYE || lens == RF_LENS_FISHEYE624) &&
+        key_is_in_use(key_lookup(keys, key)))
+        keys->view->calibration.circle_radius_px = key_number(keys, key, pixels, 0);
+}
+
 static void find_dynamic_mask(file_finder *finder, frame *view, const char *folder,
                               const char *stem) {
     char *path = find_path(finder, folder, format_text("dynamic_mask_%s.png", stem));
@@ -93,7 +105,7 @@ static char *find_alpha(file_finder *finder, const char *folder, const char *ste
 static bool find_sidecars(dataset *set, file_finder *finder, frame *view, const char *image) {
     char *folder = path_folder(image);
     const char *extension = path_extension(image);
-    char *stem = format_text("%.*s", (int)(extension - path_name(image)), path_name(image));
+    char *stem = format_text("%.*s", path_stem_length(path_name(image)), path_name(image));
     if (wants_masks(set->options))
         find_dynamic_mask(finder, view, folder, stem);
     layer *alpha = &view->layers[LAYER_SILHOUETTE];
@@ -117,6 +129,8 @@ void transforms_read_layers(const key_scope *keys) {
     if (key_lookup(keys, "mask_path"))
         keys->view->layers[LAYER_MASK].path =
             find_listed(keys, "mask_path", wants_masks(options) ? "--no-masks" : NULL);
+    if (wants_masks(options))
+        read_circle(keys);
     if (!options->no_depth && key_lookup(keys, "depth_file_path"))
         read_nerfstudio_depth(keys);
     else if (!options->no_depth && key_lookup(keys, "depth_path"))

@@ -41,11 +41,4 @@ void transforms_refuse_keys(const transforms_file *file) {
         if (uses_key(file, refused_keys[i].key))
             dataset_fail(file->set, "%s: \"%s\" (%s) is not supported; %s", file->path,
                          refused_keys[i].key, refused_keys[i].meaning, refused_keys[i].remedy);
-
-    const pack_options *options = file->set->options;
-    if (uses_key(file, "fisheye_crop_radius") && !options->no_masks && !options->masks)
-        dataset_fail(file->set,
-                     "%s: \"fisheye_crop_radius\" (a circular mask) is not supported; give the "
-                     "circle with --masks, or pack all pixels with --no-masks",
-                     file->path);
 }

@@ -94,4 +94,8 @@ bool fit_mask(raster *mask, const block_grid *grid);
  * finite become 0. */
 bool fit_depth(raster *depth, const block_grid *grid);
 
+/* Ignores the blocks with a pixel whose centre is outside a circle around the image's middle.
+ * `mask` is one from fit_mask, or has no samples yet. */
+bool keep_circle(raster *mask, const block_grid *grid, double radius_px);
+
 #endif

@@ -1,6 +1,7 @@
 #include "raster.h"
 
 #include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -142,6 +143,30 @@ bool fit_mask(raster *mask, const block_grid *grid) {
         }
     }
     return raster_replace(mask, to);
+}
+
+/* The square of the distance from the image's middle to the farthest pixel centre of a block. */
+static double squared_reach(const axis_blocks *axis, uint32_t block) {
+    const double middle = (block + 0.5) * axis->block_px - axis->image_px / 2.0;
+    const double reach = fabs(middle) + (axis->block_px - 1) / 2.0;
+    return reach * reach;
+}
+
+bool keep_circle(raster *mask, const block_grid *grid, double radius_px) {
+    if (!mask->samples) {
+        *mask =
+            raster_like(&(raster){.channels = 1, .bits = 8}, grid->x.stored_px, grid->y.stored_px);
+        if (!mask->samples)
+            return false;
+        memset(mask->samples, UINT8_MAX, raster_pixels(mask));
+    }
+    for (uint32_t y = 0; y < mask->height; y++) {
+        const double room = radius_px * radius_px - squared_reach(&grid->y, y);
+        for (uint32_t x = 0; x < mask->width; x++)
+            if (squared_reach(&grid->x, x) > room)
+                raster_set(mask, (size_t)y * mask->width + x, 0);
+    }
+    return true;
 }
 
 static size_t nearest_pixel(const axis_blocks *axis, uint32_t layer_px, size_t image_pixel) {

@@ -1,0 +1,150 @@
+#include "layer_files.h"
+
+#include "alloc.h"
+#include "locate.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A folder that an option names, and the file in it for each frame. */
+typedef struct layer_folder {
+    layer_kind kind;
+    const char *option;
+    const char *path;
+    char **files;
+} layer_folder;
+
+static bool lies_in(const char *path, const char *folder) {
+    char *parent = path ? path_folder(path) : NULL;
+    const bool inside = same_file(parent, folder);
+    free(parent);
+    return inside;
+}
+
+static bool is_located(const frame *view) {
+    return view->state == FRAME_GOOD && view->path;
+}
+
+/* ---- Finding a frame's file ----------------------------------------------------------------- */
+
+typedef struct search {
+    file_finder finder;
+    const char *folder;
+    const frame *view;
+} search;
+
+typedef char *lookup(file_finder *finder, const char *folder, const char *name);
+
+/* An image is never its own mask. */
+static char *find_named(search *query, lookup *find, const char *name) {
+    char *path = find(&query->finder, query->folder, name);
+    if (!same_file(path, query->view->path))
+        return path;
+    free(path);
+    return NULL;
+}
+
+static char *find_by_name(search *query, const char *name) {
+    return find_named(query, find_companion, name);
+}
+
+/* The only file with the same number, whatever its leading zeros. */
+static char *find_by_number(search *query, const char *name) {
+    enum { MAX_DIGITS = 8 };
+    const int folder_length = (int)(path_name(name) - name);
+    const int64_t number = number_of_file(path_name(name));
+    if (number < 0)
+        return NULL;
+    char *only = NULL;
+    for (int width = snprintf(NULL, 0, "%" PRId64, number); width <= MAX_DIGITS; width++) {
+        char *padded = format_text("%.*s%0*" PRId64, folder_length, name, width, number);
+        char *path = find_named(query, find_image, padded);
+        free(padded);
+        if (path && only) {
+            free(path);
+            free(only);
+            return NULL;
+        }
+        only = path ? path : only;
+    }
+    return only;
+}
+
+/* Tries the image's name with fewer and fewer of its leading folders. */
+static char *find_under_folders(search *query, char *(*find)(search *, const char *)) {
+    char *path = NULL;
+    for (const char *name = query->view->name; !path && *name; name++)
+        if ((name == query->view->name || name[-1] == '/') && *name != '/' && !strstr(name, "../"))
+            path = find(query, name);
+    return path;
+}
+
+/* Where the format has paired the image with a file in this folder, that pairing stands. */
+static char *find_layer(search *query) {
+    for (layer_kind kind = LAYER_MASK; kind <= LAYER_SILHOUETTE; kind++)
+        if (lies_in(query->view->layers[kind].path, query->folder))
+            return copy_text(query->view->layers[kind].path);
+    char *path = find_under_folders(query, find_by_name);
+    return path ? path : find_under_folders(query, find_by_number);
+}
+
+/* ---- A folder's files ----------------------------------------------------------------------- */
+
+static int compare_files(const void *a, const void *b, void *files) {
+    const size_t first = *(const size_t *)a, second = *(const size_t *)b;
+    const int order = strcmp(((char **)files)[first], ((char **)files)[second]);
+    return order ? order : (first > second) - (first < second);
+}
+
+/* Without their folders, train/0.png and test/0.png would both take 0.png. */
+static void reject_shared_files(dataset *set, const layer_folder *folder, size_t *order,
+                                size_t count) {
+    qsort_r(order, count, sizeof *order, compare_files, folder->files);
+    for (size_t i = 1; i < count; i++) {
+        frame *pair[2] = {&set->frames[order[i - 1]], &set->frames[order[i]]};
+        const char *file = folder->files[order[i]];
+        if (strcmp(folder->files[order[i - 1]], file) != 0 ||
+            strcmp(pair[0]->name, pair[1]->name) == 0)
+            continue;
+        for (int side = 0; side < 2; side++)
+            frame_reject(pair[side], "the %s %s could be its own or that of %s; name it %s.png",
+                         layer_name(folder->kind), file, pair[!side]->name, pair[side]->name);
+    }
+}
+
+static void report_missing(dataset *set, const layer_folder *folder, bool found_any) {
+    for (size_t i = 0; i < set->frame_count; i++) {
+        frame *view = &set->frames[i];
+        if (!is_located(view) || folder->files[i])
+            continue;
+        const char *name = path_name(view->name);
+        if (!found_any) {
+            dataset_fail(set, "%s has no %s for any image, such as %s.png; give %s their folder",
+                         folder->path, layer_name(folder->kind), name, folder->option);
+            return;
+        }
+        frame_reject(view, "%s has no %s for it, or several; add one as %s.png", folder->path,
+                     layer_name(folder->kind), name);
+    }
+}
+
+char **find_layer_files(dataset *set, layer_kind kind, const char *option, const char *path) {
+    const layer_folder folder = {kind, option, path, allocate(set->frame_count, sizeof(char *))};
+    if (!path)
+        return folder.files;
+    search query = {.folder = path};
+    size_t *found = allocate(set->frame_count, sizeof *found);
+    size_t count = 0;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        query.view = &set->frames[i];
+        folder.files[i] = is_located(query.view) ? find_layer(&query) : NULL;
+        if (folder.files[i])
+            found[count++] = i;
+    }
+    report_missing(set, &folder, count > 0);
+    reject_shared_files(set, &folder, found, count);
+    free(found);
+    finder_free(&query.finder);
+    return folder.files;
+}
