@@ -26,16 +26,19 @@ if ! python=$(rayfeed_python_with 'pytest, numpy, PIL'); then
 fi
 rayfeed_build build -DRAYFEED_TESTS=ON -DRAYFEED_TOOLS=ON "$@"
 
-# Debian has no pycolmap, so it comes from PyPI, into the build folder.
-release=4.2.1
 packages=$PWD/build/test-packages
 export PYTHONPATH=$packages${PYTHONPATH:+:$PYTHONPATH}
-if ! "$python" -c "import pycolmap; assert pycolmap.__version__ == '$release'" 2>/dev/null; then
+# from_pypi REQUIREMENT CHECK installs into the build folder, unless the Python in CHECK passes.
+from_pypi() {
+    "$python" -c "$2" 2>/dev/null && return
     { "$python" -c 'import pip' 2>/dev/null || rayfeed_require python3-pip; } &&
         "$python" -m pip install --quiet --disable-pip-version-check --retries 1 --no-deps \
-            --only-binary :all: --upgrade --target "$packages" "pycolmap==$release" ||
-        echo "pycolmap $release cannot be installed, so the tests that need it cannot run" >&2
-fi
+            --only-binary :all: --upgrade --target "$packages" "$1" ||
+        echo "$1 cannot be installed, so the tests that need it cannot run" >&2
+}
+# Debian has no pycolmap, and Ubuntu 22.04's NumPy is too old for the DLPack tests.
+from_pypi pycolmap==4.2.1 "import pycolmap; assert pycolmap.__version__ == '4.2.1'"
+from_pypi numpy==1.24.4 "import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.24.0'"
 
 status=0
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1
