@@ -70,7 +70,7 @@ def large(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run_python():
     """run_python(code, *args) runs a script that can import rayfeed, and returns what it prints."""
-    folders = Path(rayfeed.__file__).parents[1], Path(__file__).parent
+    folders = Path(__file__).parent, *sys.path
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, folders))}
 
     def run(code, *args, **variables):
