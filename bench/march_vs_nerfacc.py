@@ -9,6 +9,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from ctypes import byref
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -16,6 +17,9 @@ import nerfacc
 import numpy as np
 import rayfeed
 import torch
+from rayfeed import marching
+from rayfeed._library import check, lib
+from rayfeed._structs import rf_march_result
 from sample_matching import Flags, Floats, Samples, Scene, compare
 
 DEVICE = "cuda"
@@ -138,10 +142,32 @@ def nerfacc_marcher(scene: Scene, rays: DeviceRays) -> Marcher:
     return march
 
 
-def rayfeed_marcher(scene: Scene, rays: DeviceRays) -> Marcher:
+def rayfeed_grid(scene: Scene) -> rayfeed.OccupancyGrid:
     levels, *resolution = scene.binaries.shape
     grid = rayfeed.OccupancyGrid(scene.box, resolution, levels, bits_only=True, device=DEVICE)
     grid.assign(torch.from_numpy(scene.binaries).to(DEVICE))
+    return grid
+
+
+def c_api_marcher(scene: Scene, rays: DeviceRays, sample_count: int) -> Callable[[], None]:
+    """rf_march as a C program calls it, into arrays that were allocated beforehand."""
+    grid, count, result = rayfeed_grid(scene), len(rays.origin), rf_march_result()
+    marcher = marching.Marcher(grid._arrays, count)
+    samples = marching.SampleArrays(grid._arrays, count, 2 * sample_count, positions=False)
+    c_rays = marching.c_rays(grid._arrays, rays.origin, rays.direction, rays.near, rays.far)
+    options = marching.march_options(scene.step, scene.cone, 0, NO_FAR, jitter=False, seed=0)
+
+    def march() -> None:
+        structs = byref(c_rays), byref(options), byref(samples.pointers), byref(result)
+        check(lib.rf_march(marcher, grid._handle, *structs, None))
+        if result.sample_count != sample_count:
+            sys.exit(f"rf_march gave {result.sample_count} samples, not {sample_count}")
+
+    return march
+
+
+def rayfeed_marcher(scene: Scene, rays: DeviceRays) -> Marcher:
+    grid = rayfeed_grid(scene)
 
     def march() -> Packed:
         samples = grid.march(
@@ -181,27 +207,33 @@ def check_samples() -> bool:
     return all_agree
 
 
-def median_microseconds(march: Marcher, warm_ups: int = 10, rounds: int = 101) -> float:
-    seconds = []
-    for _ in range(warm_ups + rounds):
-        torch.cuda.synchronize()
-        started = time.perf_counter()
-        march()
-        torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - started)
-    return 1e6 * statistics.median(seconds[warm_ups:])
+def median_microseconds(marchers: list[Callable[[], Any]], turns: int = 5) -> list[float]:
+    """Each makes 30 calls in a turn, so that a change in the machine's pace meets them all."""
+    seconds: list[list[float]] = [[] for _ in marchers]
+    for _ in range(turns):
+        for march, its_seconds in zip(marchers, seconds, strict=True):
+            for _ in range(30):
+                torch.cuda.synchronize()
+                started = time.perf_counter()
+                march()
+                torch.cuda.synchronize()
+                its_seconds.append(time.perf_counter() - started)
+    return [1e6 * statistics.median(its_seconds) for its_seconds in seconds]
 
 
 def time_marching() -> None:
-    row = "{:>10}{:>17}{:>17}{:>13}{:>13}{:>8}".format
+    row = "{:>10}{:>15}{:>12}{:>13}{:>7}{:>11}{:>7}".format
     print("\nThe shell: median wall time from Python, until the samples are on the device.")
-    print(row("rays", "nerfacc samples", "rayfeed samples", "nerfacc us", "rayfeed us", "ratio"))
+    print(row("rays", "samples a ray", "nerfacc us", "rf_march us", "ratio", "Python us", "ratio"))
     for ray_count in TIMED_RAYS:
-        marchers = both_marchers(make_scene(SHELL, ray_count), SHELL.ranges)
-        per_ray = [f"{len(march()[0]) / ray_count:.2f} a ray" for march in marchers]
-        theirs, ours = map(median_microseconds, marchers)
-        times = f"{theirs:,.1f}", f"{ours:,.1f}", f"{theirs / ours:.1f}"
-        print(row(f"{ray_count:,}", *per_ray, *times))
+        scene = make_scene(SHELL, ray_count)
+        rays = upload_rays(scene, SHELL.ranges)
+        package = rayfeed_marcher(scene, rays)
+        sample_count = len(package()[0])
+        c_api = c_api_marcher(scene, rays, sample_count)
+        theirs, *ours = median_microseconds([nerfacc_marcher(scene, rays), c_api, package])
+        cells = [text for us in ours for text in (f"{us:,.1f}", f"{theirs / us:.1f}")]
+        print(row(f"{ray_count:,}", f"{sample_count / ray_count:.1f}", f"{theirs:,.1f}", *cells))
 
 
 def main() -> int:

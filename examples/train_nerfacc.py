@@ -24,7 +24,8 @@ class Field(torch.nn.Module):  # type: ignore[misc]
     def __init__(self, resolution: int) -> None:
         super().__init__()
         sides = (resolution // 8, resolution // 4, resolution // 2, resolution)
-        self.grids = torch.nn.ParameterList(torch.zeros(1, 4, n, n, n) for n in sides)
+        # An even density has no cell above its mean, and would empty the occupancy grid.
+        self.grids = torch.nn.ParameterList(0.01 * torch.randn(1, 4, n, n, n) for n in sides)
 
     def forward(self, points: Tensor) -> tuple[Tensor, Tensor]:
         """Colours [N, 3] and densities [N]."""

@@ -226,6 +226,8 @@ rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
     memcpy(view.radial, &terms[K1], sizeof view.radial);
     memcpy(view.tangential, &terms[P1], sizeof view.tangential);
     memcpy(view.prism, &terms[X1], sizeof view.prism);
+    if (view.lens == RF_LENS_FOV)
+        view.radial[1] = 2 * tanf(fabsf(view.radial[0]) / 2); /* for rf_lens_project */
     if (!distorts && rf_lens_is_perspective(view.lens))
         view.lens = RF_LENS_PINHOLE;
     if (view.lens >= RF_LENS_OPENCV && view.lens <= RF_LENS_FISHEYE624)

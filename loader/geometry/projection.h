@@ -10,9 +10,17 @@ RF_SHARED void rf_apply_terms(const rf_view *view, int terms, float *x, float *y
     *y = d.y;
 }
 
-/* atan(value) / value, also at 0. */
-RF_SHARED float rf_arc_ratio(float value) {
-    return value > 1e-6f ? atanf(value) / value : 1;
+/* atan(t) / t, given t^2. atanf rounds differently on a GPU, and a view must come out the same from
+ * a stream and from the host. So the angle is halved until a short series is exact. */
+RF_SHARED float rf_arc_ratio(float square) {
+    float ratio = 1;
+    for (int halving = 0; halving < 3; halving++) {
+        const float shrink = 1 / (1 + sqrtf(1 + square));
+        ratio *= 2 * shrink;
+        square *= shrink * shrink;
+    }
+    return ratio *
+           (1 - square * (1.0f / 3 - square * (1.0f / 5 - square * (1.0f / 7 - square / 9))));
 }
 
 /* By how much a lens scales the point (x, y, 1) before any polynomial, given x^2 + y^2. */
@@ -21,10 +29,10 @@ RF_SHARED float rf_radial_gain(const rf_view *view, float square) {
     switch (view->lens) {
     case RF_LENS_FISHEYE:
     case RF_LENS_FISHEYE624:
-        return rf_arc_ratio(sqrtf(square));
+        return rf_arc_ratio(square);
     case RF_LENS_FOV: {
-        const float spread = 2 * tanf(fabsf(k) / 2);
-        return fabsf(k) > 1e-6f ? rf_arc_ratio(sqrtf(square) * spread) * spread / fabsf(k) : 1;
+        const float spread = view->radial[1];
+        return fabsf(k) > 1e-6f ? rf_arc_ratio(square * spread * spread) * spread / fabsf(k) : 1;
     }
     case RF_LENS_DIVISION:
         return 2 / (1 + sqrtf(1 - 4 * k * square));
@@ -48,8 +56,9 @@ RF_SHARED bool rf_lens_project(const rf_view *view, float *x, float *y) {
     } else if (polynomial) {
         rf_apply_terms(view, RF_TERMS_ALL, &u, &v);
     } else if (view->lens == RF_LENS_EQUIRECTANGULAR) {
-        v = atan2f(v, sqrtf(u * u + 1));
-        u = atanf(u);
+        v /= sqrtf(u * u + 1);
+        v *= rf_arc_ratio(v * v);
+        u *= rf_arc_ratio(u * u);
     }
     *x = u / view->inverse_fx + view->skew * v + view->cx;
     *y = v / view->inverse_fy + view->cy;

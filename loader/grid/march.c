@@ -11,6 +11,10 @@
 /* A smaller cone would hardly move a float. */
 #define MIN_CONE_ANGLE 1e-5F
 
+/* The threads of a warp wait for each other's branches. So few rays are spread out over about this
+ * many threads, which a large GPU runs all at once. */
+#define SPREAD_THREADS 65536
+
 static uint64_t group_count(uint64_t rays) {
     return rf_divide_up(rays, RF_GROUP_RAYS);
 }
@@ -100,7 +104,10 @@ rf_status rf_march_more(rf_marcher *marcher, rf_march_args *args, void *queue,
     const uint64_t groups = group_count(args->ray_count);
     rf_fit fit;
     args->first_sample = total->sample_count;
-    RF_TRY(backend->map(rf_count_samples_id, args, args->ray_count, queue));
+    for (args->spacing = args->lanes; args->spacing > RF_MAX(SPREAD_THREADS / args->ray_count, 1);)
+        args->spacing /= 2;
+    RF_TRY(
+        backend->map(rf_count_samples_id, args, (uint64_t)args->ray_count * args->spacing, queue));
     RF_TRY(backend->map(rf_sum_groups_id, args, groups, queue));
     RF_TRY(backend->scan(args->groups, groups, queue));
     RF_TRY(backend->map(rf_fit_rays_id, args, groups, queue));

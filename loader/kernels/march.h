@@ -25,6 +25,7 @@ typedef struct rf_march_args {
     rf_rays rays;
     uint32_t ray_count; /* from rays.first on */
     uint32_t lanes;     /* threads that write one ray */
+    uint32_t spacing;   /* when counting, one thread in so many takes a ray */
     float step, cone, near, far;
     float jitter; /* the step, or 0 */
     uint64_t jitter_key;
@@ -56,9 +57,12 @@ RF_SHARED bool rf_begin_walk(const rf_march_args *args, uint32_t ray, rf_walk *w
     return valid;
 }
 
-RF_SHARED void rf_count_samples_kernel(const rf_march_args *args, uint64_t ray) {
+RF_SHARED void rf_count_samples_kernel(const rf_march_args *args, uint64_t thread) {
+    const uint32_t ray = (uint32_t)thread / args->spacing;
+    if (ray * args->spacing != thread)
+        return;
     rf_walk walk;
-    bool valid = rf_begin_walk(args, (uint32_t)ray, &walk);
+    bool valid = rf_begin_walk(args, ray, &walk);
     if (valid)
         rf_walk_grid(&walk, &args->cells);
     valid = valid && !walk.too_long;

@@ -9,11 +9,25 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/host.h"
 #include "store/chunk.h"
 #include "store/store.h"
 
 static const char *const section_names[RF_SECTION_TYPES] = {
     "images", "names", "tiles", "pages", "page tiles", "scene", "sparse points"};
+
+/* Linux tells from 6.1 on. Smaller blocks waste less of a read, but a guess that is too small would
+ * fail or, on some file systems, go through the page cache. */
+static uint32_t direct_block_bytes(int fd) {
+#ifdef STATX_DIOALIGN
+    struct statx file;
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &file) == 0 &&
+        file.stx_mask & STATX_DIOALIGN && file.stx_dio_offset_align)
+        return RF_MIN(RF_MAX(file.stx_dio_offset_align, file.stx_dio_mem_align), RF_PAGE_BYTES);
+#endif
+    (void)fd;
+    return RF_PAGE_BYTES;
+}
 
 static rf_status open_file(rf_store *store, uint64_t *file_bytes) {
     struct stat file;
@@ -37,6 +51,7 @@ static rf_status open_file(rf_store *store, uint64_t *file_bytes) {
         (void)close(store->direct_fd);
         store->direct_fd = -1;
     }
+    store->block_bytes = direct_block_bytes(store->fd);
     return RF_OK;
 }
 

@@ -12,7 +12,8 @@ struct rf_store {
     atomic_uint references;
     char *path;
     int fd;
-    int direct_fd; /* the same file with O_DIRECT, or -1 */
+    int direct_fd;        /* the same file with O_DIRECT, or -1 */
+    uint32_t block_bytes; /* direct reads come in whole ones, from a page down to a sector */
     rf_disk_header header;
     rf_disk_section sections[RF_MAX_SECTIONS];
 

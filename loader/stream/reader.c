@@ -16,7 +16,7 @@ static int file_of(const rf_reader *reader) {
 }
 
 static uint32_t block_bytes(const rf_reader *reader) {
-    return reader->method.direct ? RF_PAGE_BYTES : 1;
+    return reader->method.direct ? reader->store->block_bytes : 1;
 }
 
 static bool should_repeat(int number, int *attempts) {
