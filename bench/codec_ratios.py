@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
-import cv2  # type: ignore[import-not-found, unused-ignore]
+import cv2
 from common import (
     BenchmarkError,
     Report,

@@ -10,30 +10,17 @@ Options that it does not know go to rayfeed-bench:
 import argparse
 import json
 import statistics
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from common import Report, run
 from numpy.typing import NDArray
 from PIL import Image
 
 UNMASKED = "none"
-Report = dict[str, Any]
-
-
-def run(program: Path, *arguments: object) -> str:
-    command = [str(program), *map(str, arguments)]
-    try:
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-    except OSError as error:
-        sys.exit(f"{program}: {error.strerror}; build it, or name its folder with --bin")
-    if result.returncode:
-        sys.exit(result.stderr.strip() or f"{program} ended with status {result.returncode}")
-    return result.stdout
 
 
 def write_photo(path: Path, side: int, seed: int) -> None:
