@@ -15,7 +15,7 @@ static void find_ceilings(const sweep *run, const row *result, double *ceilings)
     const rf_stream_options *options = &run->asked.stream;
     double bytes = result->rate.read_bytes_per_ray, reads = result->rate.reads_per_ray;
     /* Aligning both ends of a direct read adds one block on average, which zstd never sees. */
-    double padding = result->stats.direct ? reads * DISK_BLOCK_BYTES : 0;
+    double padding = reads * result->stats.block_bytes;
     ceilings[CEILING_DISK] = ceiling_of(result->disk_bytes_per_second, bytes);
     ceilings[CEILING_THROTTLE] =
         fmin(ceiling_of(options->max_reads_per_second, reads),

@@ -471,10 +471,10 @@ typedef struct rf_stream_stats {
     uint64_t read_count;
     uint64_t stall_count; /* times that a call had to wait for data */
     double stall_seconds;
-    rf_io io;        /* RF_IO_URING or RF_IO_PREAD */
-    uint32_t direct; /* non-zero: reads use O_DIRECT */
-    uint32_t pinned; /* non-zero: uploads come from page-locked memory */
-    uint32_t reserved;
+    rf_io io;             /* RF_IO_URING or RF_IO_PREAD */
+    uint32_t direct;      /* non-zero: reads use O_DIRECT */
+    uint32_t pinned;      /* non-zero: uploads come from page-locked memory */
+    uint32_t block_bytes; /* reads are widened to multiples of it */
 } rf_stream_stats;
 
 /* Works out what rf_stream_open would do, without allocating on the device or reading pixels. */
@@ -541,8 +541,9 @@ RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *check
  *
  * Downscaling by N averages blocks of N x N pixels, weighted by alpha, and drops the fewer than N
  * columns and rows that are left over. Undistorting resamples bilinearly to a pinhole camera of the
- * same size and principal point, whose focal lengths grow if that is needed to leave no empty
- * border. Either way, a pixel is ignored if any that it is made of is, and depth is the nearest. */
+ * same size and principal point, whose focal lengths grow if that fills an empty border; what stays
+ * empty is ignored. Either way, a pixel is ignored if any that it is made of is, and its depth is
+ * that of the stored pixel under its centre. */
 
 #define RF_MAX_DOWNSCALE 64
 
@@ -567,8 +568,9 @@ typedef struct rf_view_info {
 
 /* Opens a stream of views or crops, for splatting and mesh fitting. Each chosen image comes once in
  * each epoch, across all ranks together, in an order that does not depend on the budget. The budget
- * must hold the stored pixels of one view or crop; what is left prefetches further ones.
- * The rf_stream calls work on it, but for next and march. Both options may be NULL. */
+ * must hold the stored pixels of one crop or, with `undistort` or no crop, of one view; what is
+ * left prefetches further ones. The rf_stream calls work on it, but for next and march. Both
+ * options may be NULL. */
 RF_API rf_status rf_stream_open_views(rf_store *store, const rf_stream_options *options,
                                       const rf_view_options *views, rf_stream **stream);
 

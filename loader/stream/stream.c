@@ -227,6 +227,7 @@ rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats) {
         .host_bytes = plan.host_bytes,
         .io = stream->prefetch.method.uring ? RF_IO_URING : RF_IO_PREAD,
         .direct = stream->prefetch.method.direct,
+        .block_bytes = stream->prefetch.method.direct ? stream->store->block_bytes : 1,
         .pinned = stream->prefetch.pinned,
     };
     ours.ready_rays = report(stream, &ours);

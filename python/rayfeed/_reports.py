@@ -43,6 +43,7 @@ class Stats:
     io: str  # "uring" or "pread"
     direct: bool
     pinned: bool
+    block_bytes: int
 
 
 @dataclass(frozen=True)

@@ -124,7 +124,7 @@ rf_stream_stats = _sized(
     **_all(c_uint64, "position epoch ready_rays device_bytes host_bytes"),
     **_all(c_uint64, "read_bytes read_count stall_count"),
     stall_seconds=c_double,
-    **_all(c_uint32, "io direct pinned reserved"),
+    **_all(c_uint32, "io direct pinned block_bytes"),
 )
 rf_checkpoint = _struct("rf_checkpoint", bytes=c_uint8 * 64)
 rf_view_options = _sized(

@@ -62,22 +62,12 @@ static rf_view_request filtered(uint32_t downscale, bool undistort) {
     return request;
 }
 
-/* The next view of the stream must be the stored one, which is returned. That is filtered on the
- * host, whose trigonometry may round otherwise than a GPU's. */
+/* The next view of the stream must be the stored one, which is returned. */
 static host_view view_both_ways(const test_capture *capture, rf_stream *stream,
                                 rf_view_options views) {
     const host_view view =
         stored_view(capture, peek_view(stream).image, filtered(views.downscale, views.undistort));
-    const double tolerance = views.undistort && test_device != RF_DEVICE_CPU ? 1e-5 : 0;
-    host_view streamed = next_view(stream);
-    assert_same_info(&streamed.info, &view.info);
-    for (size_t i = 0; i < 3 * view.rays.count; i++) {
-        assert_near(streamed.rays.batch.color[i], view.rays.batch.color[i], tolerance, &view, i / 3,
-                    "the stream's colour");
-        streamed.rays.batch.color[i] = view.rays.batch.color[i];
-    }
-    assert_same_rays(&streamed.rays, &view.rays, 0);
-    free_rays(&streamed.rays);
+    assert_next_view(stream, &view);
     return view;
 }
 
@@ -307,8 +297,7 @@ TEST(focal_lengths_grow_just_enough_to_leave_no_border) {
 }
 
 TEST(filtered_crops_are_part_of_the_whole_view) {
-    /* These need no trigonometry, so that a GPU and the host agree bit for bit. */
-    static const rf_lens lenses[] = {RF_LENS_POLYNOMIAL, RF_LENS_EUCM};
+    static const rf_lens lenses[] = {RF_LENS_POLYNOMIAL, RF_LENS_FISHEYE624};
     for (size_t choice = 0; choice < 2 * COUNT_OF(lenses); choice++) {
         const rf_camera camera = lens_camera(lenses[choice / 2], 0, WIDE, TALL);
         test_capture capture = one_image_store(render_image(
