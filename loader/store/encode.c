@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "base/vectorised.h"
 #include "store/donors.h"
 #include "store/mask.h"
 #include "store/planes.h"
@@ -83,16 +84,27 @@ typedef struct encoding {
     rf_image_mask mask;
 } encoding;
 
+/* A tile's rows are too short and far apart for the processor to see the next ones coming. */
+enum { ROWS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
+
+RF_INLINED void prefetch_color(const encoding *work, size_t first_pixel, size_t count) {
+    const size_t pixel_bytes = rf_color_bytes(&work->format);
+    for (size_t byte = 0; byte < count * pixel_bytes; byte += CACHE_LINE_BYTES)
+        __builtin_prefetch((const uint8_t *)work->pixels.color + first_pixel * pixel_bytes + byte);
+}
+
 static rf_status encode_levels(const encoding *work, rf_encoded_image *encoded, uint32_t tile) {
     const rf_disk_image *record = &encoded->record;
     const rf_tile_shape shape = rf_tile_shape_of(record, tile);
     const size_t corner = ((size_t)shape.row * record->camera.width + shape.column) * RF_TILE_SIDE;
     uint8_t *planes[RF_PLANES];
     rf_coder_tile_planes(work->coder, record->planes, planes);
-    for (size_t y = 0; y < shape.height; y++)
-        rf_planes_from_pixels(
-            &work->format, &work->pixels, planes,
-            (rf_pixel_run){corner + y * record->camera.width, y * shape.width, shape.width});
+    for (size_t y = 0, pitch = record->camera.width; y < shape.height; y++) {
+        if (y + ROWS_AHEAD < shape.height)
+            prefetch_color(work, corner + (y + ROWS_AHEAD) * pitch, shape.width);
+        rf_planes_from_pixels(&work->format, &work->pixels, planes,
+                              (rf_pixel_run){corner + y * pitch, y * shape.width, shape.width});
+    }
     return rf_tile_encode_levels(work->coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
 }
 

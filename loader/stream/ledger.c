@@ -50,26 +50,43 @@ void rf_ledger_stop(rf_ledger *ledger, rf_status status) {
     (void)pthread_mutex_unlock(&ledger->lock);
 }
 
-/* False if the job has no room for the visit. `used` is the part of its buffer that is taken. */
+static size_t used_bytes(const rf_job *job) {
+    const rf_read *last = &job->reads[RF_MAX(job->read_count, 1) - 1];
+    return job->read_count ? (size_t)(last->buffer - job->buffer) + last->bytes : 0;
+}
+
+/* Returns where the extent will be. Neighbouring tiles of a view or a patch share one read. */
+static const uint8_t *add_extent(rf_job *job, const rf_reader *reader, rf_extent extent) {
+    rf_read *read = &job->reads[RF_MAX(job->read_count, 1) - 1];
+    if (job->read_count && read->offset + read->needed == extent.offset) {
+        *read = rf_read_of(reader, (rf_extent){read->offset, read->needed + extent.bytes},
+                           read->buffer);
+    } else {
+        read = &job->reads[job->read_count];
+        *read = rf_read_of(reader, extent, job->buffer + used_bytes(job));
+        job->read_count++;
+    }
+    return read->buffer + read->needed - extent.bytes;
+}
+
+/* False if the job may have no room for the visit. */
 static bool add_visit(rf_job *job, const rf_selection *selection, const rf_reader *reader,
-                      const rf_visit *visit, size_t *used) {
+                      const rf_visit *visit) {
     rf_extent extents[RF_UNIT_EXTENTS];
     const uint32_t count = rf_unit_extents(selection, visit->level, visit->unit, extents);
-    if (job->items + visit->count > job->most_items || job->read_count + count > RF_JOB_READS)
+    size_t bytes = used_bytes(job);
+    for (uint32_t i = 0; i < count; i++)
+        bytes += rf_read_of(reader, extents[i], NULL).bytes;
+    if (job->items + visit->count > job->most_items || job->visit_count == RF_JOB_READS ||
+        job->read_count + count > RF_JOB_READS || bytes > job->buffer_bytes)
         return false;
-    size_t end = *used;
-    for (uint32_t i = 0; i < count; i++) {
-        rf_read *read = &job->reads[job->read_count + i];
-        *read = rf_read_of(reader, extents[i], job->buffer + end);
-        end += read->bytes;
-        if (end > job->buffer_bytes)
-            return false;
-    }
-    *used = end;
+
+    rf_job_visit *added = &job->visits[job->visit_count++];
+    added->visit = *visit;
+    for (uint32_t i = 0; i < count; i++)
+        added->bytes[i] = add_extent(job, reader, extents[i]);
+    added->reads_end = job->read_count;
     job->items += visit->count;
-    job->read_count += count;
-    job->reads_end[job->visit_count] = job->read_count;
-    job->visits[job->visit_count++] = *visit;
     return true;
 }
 
@@ -77,17 +94,17 @@ static bool add_visit(rf_job *job, const rf_selection *selection, const rf_reade
 static void fill_job(rf_ledger *ledger, const rf_reader *reader, rf_job *job) {
     rf_feed *feed = ledger->feed;
     const uint64_t end = RF_MIN(ledger->limit, rf_round_up(feed->position + 1, feed->capacity));
-    size_t used = 0;
     job->begin = feed->position;
     job->items = job->visit_count = job->read_count = 0;
     while (feed->position < end) {
         rf_visit visit = feed->peek(feed);
         visit.count = (uint32_t)RF_MIN(RF_MIN(visit.count, job->most_items), end - feed->position);
-        if (!add_visit(job, feed->selection, reader, &visit, &used))
+        if (!add_visit(job, feed->selection, reader, &visit))
             break;
         feed->advance(feed, visit.count);
         feed->position += visit.count;
     }
+    const size_t used = used_bytes(job);
     ledger->read_bytes += used;
     ledger->read_count += job->read_count;
     ledger->next_claim_at =

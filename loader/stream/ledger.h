@@ -15,12 +15,17 @@
 #define RF_JOB_READS (RF_READS_IN_FLIGHT / 2)
 #define RF_NOTHING_OWED UINT64_MAX
 
+typedef struct rf_job_visit {
+    rf_visit visit;
+    const uint8_t *bytes[RF_UNIT_EXTENTS];
+    uint32_t reads_end; /* it needs the job's reads before this one */
+} rf_job_visit;
+
 /* Visits whose items lie end to end in the ring, and so go there in one copy. */
 typedef struct rf_job {
     uint64_t begin;
     uint32_t items, visit_count, read_count;
-    rf_visit visits[RF_JOB_READS];
-    uint32_t reads_end[RF_JOB_READS]; /* of each visit */
+    rf_job_visit visits[RF_JOB_READS];
     rf_read reads[RF_JOB_READS];
     uint32_t most_items;
     uint8_t *buffer; /* for the reads */

@@ -25,7 +25,7 @@
 /* Views are not shuffled in the ring, so more than this much would only be read early. */
 #define PREFETCHED_VIEWS 8
 #define PREFETCHED_TILES 256
-#define TILES_IN_JOB 2
+#define TILES_IN_JOB 4
 
 static rf_status check_options(rf_stream_options *options) {
     options->world_size = RF_MAX(options->world_size, 1);

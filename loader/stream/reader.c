@@ -73,7 +73,6 @@ rf_read rf_read_of(const rf_reader *reader, rf_extent extent, uint8_t *buffer) {
     return (rf_read){.buffer = buffer,
                      .offset = extent.offset - lead,
                      .bytes = (uint32_t)rf_round_up(lead + extent.bytes, block_bytes(reader)),
-                     .lead = lead,
                      .needed = lead + extent.bytes};
 }
 

@@ -19,8 +19,8 @@ rf_status rf_io_method_choose(const rf_store *store, const rf_stream_options *op
 typedef struct rf_read {
     uint8_t *buffer;
     uint64_t offset;
-    uint32_t bytes;        /* the extent, widened to whole blocks for direct reads */
-    uint32_t lead, needed; /* where the extent starts and ends in the buffer */
+    uint32_t bytes;  /* the extent, widened to whole blocks for direct reads */
+    uint32_t needed; /* where the extent ends in the buffer */
     uint32_t filled;
     bool in_flight;
     int result; /* of the latest attempt: a length, or minus an errno value */

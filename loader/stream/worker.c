@@ -61,14 +61,11 @@ static rf_status decode_job(rf_worker *worker, int side) {
     const rf_feed *feed = worker->ledger->feed;
     uint8_t *items = worker->staging[side];
     rf_read *read = job->reads;
-    for (uint32_t i = 0; i < job->visit_count; i++) {
-        const uint8_t *bytes[RF_UNIT_EXTENTS];
-        for (uint32_t extent = 0; read < job->reads + job->reads_end[i]; extent++, read++) {
+    for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
+        for (; read < job->reads + next->reads_end; read++)
             RF_TRY(rf_reader_finish(&worker->reader, read));
-            bytes[extent] = read->buffer + read->lead;
-        }
-        RF_TRY(feed->decode(feed, &worker->scratch, &job->visits[i], bytes, items));
-        items += job->visits[i].count * worker->item_bytes;
+        RF_TRY(feed->decode(feed, &worker->scratch, &next->visit, next->bytes, items));
+        items += next->visit.count * worker->item_bytes;
     }
     return RF_OK;
 }

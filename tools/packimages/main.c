@@ -4,6 +4,15 @@
 #include "formats/format.h"
 #include "pack.h"
 
+#include <malloc.h>
+
+/* Each image needs buffers much like the last one's. Giving them back to the system in between
+ * would have it clear every page again. */
+static void keep_freed_memory(void) {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
 int main(int argc, char **argv) {
     double started = cli_now();
     pack_options options;
@@ -11,6 +20,7 @@ int main(int argc, char **argv) {
     if (status != CLI_OK)
         return status;
 
+    keep_freed_memory();
     dataset set = {.options = &options, .scene = RF_INIT(rf_scene)};
     read_dataset(&set);
     bool done = check_dataset(&set) &&
