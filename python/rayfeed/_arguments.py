@@ -32,7 +32,10 @@ def choice(name: str, value: str, choices: Sequence[str]) -> int:
 
 
 def whole(name: str, value: int, least: int = 0, most: int = 2**32 - 1) -> int:
-    number = operator.index(value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise ArgumentError(f"{name} is {value!r}; it must be an integer") from None
     if not least <= number <= most:
         raise ArgumentError(f"{name} is {number}; it must be from {least} to {most}")
     return number
@@ -81,7 +84,12 @@ def budget_fields(budget: int | str | None) -> dict[str, float]:
 
 def check_shape(name: str, shape: Sequence[int], wanted: Sequence[int | None]) -> None:
     """None in `wanted` stands for any length."""
-    if len(shape) != len(wanted) or any(w not in (None, n) for n, w in zip(shape, wanted)):
+    if shape == wanted:
+        return
+    fits = len(shape) == len(wanted)
+    for found, length in zip(shape, wanted):
+        fits &= length is None or length == found
+    if not fits:
         text = ", ".join("n" if length is None else str(length) for length in wanted)
         raise ArgumentError(f"{name} has the shape {list(shape)}; it must be [{text}]")
 
@@ -128,6 +136,13 @@ def c_transform(transform: ArrayLike | None) -> ctypes.Array[ctypes.c_double] | 
     return (ctypes.c_double * 12)(*affine("transform", transform).ravel().tolist())
 
 
+def rgb(name: str, color: ArrayLike) -> tuple[float, ...]:
+    channels = tuple(floats(name, color, 3).tolist())
+    if not all(0 <= channel <= 1 for channel in channels):
+        raise ArgumentError(f"{name} is {channels}; give red, green and blue from 0 to 1")
+    return channels
+
+
 def c_background(background: Background) -> Struct:
     if background is None:
         return rf_background()
@@ -136,13 +151,13 @@ def c_background(background: Background) -> Struct:
         if background == "random":
             return rf_background(kind=2)
         background = _COLORS[background]
-    return rf_background(kind=1, color=tuple(floats("background", background, 3)))
+    return rf_background(kind=1, color=rgb("background", background))
 
 
 def c_rect(rect: Rect | None) -> Struct:
     if rect is None:
         return rf_rect()
-    x, y, width, height = rect
+    x, y, width, height = integers("rect", rect, np.uint32, 4).tolist()
     return rf_rect(x=x, y=y, width=whole("width", width, 1), height=whole("height", height, 1))
 
 

@@ -89,6 +89,8 @@ class Layout:
     """All that can be worked out once about the batches with these fields."""
 
     def __init__(self, arrays: Arrays, fields: Sequence[str], allowed: Iterable[str] = FIELDS):
+        if isinstance(fields, (set, frozenset)):
+            raise ArgumentError("fields is a set, which has no order; give a tuple or a list")
         self.arrays = arrays
         self.fields = (fields,) if isinstance(fields, str) else tuple(fields)
         choices = tuple(allowed)

@@ -187,6 +187,10 @@ class Resource:
         with self._lock:
             self._owned = None
 
+    def __getstate__(self) -> object:
+        remedy = ", or use state_dict()" if hasattr(self, "state_dict") else ""
+        raise TypeError(f"a {type(self).__name__} cannot be pickled; open another{remedy}")
+
     def __enter__(self: _R) -> _R:
         return self
 

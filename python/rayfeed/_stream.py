@@ -40,6 +40,8 @@ if TYPE_CHECKING:
 _WAIT_SECONDS = 0.05
 _MOST_RAYS_IN_A_CALL = 1 << 22
 
+_LARGEST_SEED = 2**64 - 1
+
 
 class StreamOptions(TypedDict, total=False):
     """The keyword arguments of both kinds of stream."""
@@ -112,12 +114,13 @@ class Stream(Resource):
         self._arrays = choose_arrays(device, arrays)
         self._layout = Layout(self._arrays, fields, allowed_fields)
         self.device, self.fields = self._arrays.device, self._layout.fields
+        self._seed = whole("seed", seed, most=_LARGEST_SEED)
         self._ready = 0  # at least so many can be taken without waiting
         options = rf_stream_options(
             device=self._arrays.device_id,
             split=choice("split", split, SPLITS),
             disregard_mask=bool(disregard_mask),
-            seed=seed,
+            seed=self._seed,
             rank=self.rank,
             world_size=self.world_size,
             **budget_fields(budget),
@@ -133,15 +136,12 @@ class Stream(Resource):
         if images is None:
             self.images = self.store.indices(split)
         else:
-            self.images = sorted(integers("images", images, np.uint32, None).tolist())
+            self.images = integers("images", images, np.uint32, None).tolist()
             options.image_count = whole("the number of images", len(self.images), 1)
             options.images = (c_uint32 * len(self.images))(*self.images)
         store_handle = self.store._handle
         super().__init__(open_stream(store_handle, options))
         self._handle.parent = store_handle  # for its cameras, even once the Store is closed
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a stream cannot be pickled; open one in each process, or use state_dict()")
 
     def _wait(self, count: int) -> None:
         """Sleeps until some are ready, but not for long before Python may see a Ctrl-C."""
@@ -181,22 +181,24 @@ class Stream(Resource):
     def state_dict(self) -> dict[str, Any]:
         """This rank's place, as plain data. It holds no cameras."""
         with self._lock:
-            checkpoint = self._read(lib.rf_stream_save, rf_checkpoint())
-            return {"checkpoint": bytes(checkpoint).hex(), "position": self.position}
+            checkpoint = bytes(self._read(lib.rf_stream_save, rf_checkpoint())).hex()
+            return {"checkpoint": checkpoint, "position": self.position, "seed": self._seed}
 
     def load_state_dict(self, state: Mapping[str, Any], *, approximate: bool = False) -> None:
-        """Goes on exactly from a saved place.
+        """Goes on exactly from a saved place, with the saved seed.
 
         Where that cannot be (less memory, another rank or world size), it is an error, or with
         `approximate` goes on from the same fraction of the same epoch.
         """
         try:
             checkpoint = rf_checkpoint.from_buffer_copy(bytes.fromhex(state["checkpoint"]))
+            seed = whole("seed", state["seed"], most=_LARGEST_SEED)
         except (KeyError, TypeError, ValueError):
             raise DamagedError("this is not what a stream's state_dict() gives") from None
         with self._lock:
             self._ready = 0
             check(lib.rf_stream_restore(self._handle, byref(checkpoint), bool(approximate)))
+            self._seed = seed
 
     @cached_property
     def _cameras(self) -> NDArray[Any]:

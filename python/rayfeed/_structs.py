@@ -20,28 +20,33 @@ from typing import Any
 from .errors import ArgumentError
 
 _INTEGERS = (c_int32, c_uint32, c_uint64)
+_set_fields = ctypes.Structure.__init__
 
 
 class Struct(ctypes.Structure):
     """Sets `size` as RF_INIT does, and refuses the integers that ctypes would wrap around."""
 
-    types: dict[str, Any]
+    __slots__ = ()  # so that a misspelt field is an error
+    _integers: frozenset[str]
+    _preset: tuple[int, ...] = ()
 
     def __init__(self, **values: Any) -> None:
-        if "size" in self.types:
-            self.size = ctypes.sizeof(self)
-        for name, value in values.items():
-            setattr(self, name, value)
-            if self.types[name] in _INTEGERS and getattr(self, name) != value:
-                raise ArgumentError(f"{name} is {value}, which is negative or too large")
+        _set_fields(self, *self._preset, **values)
+        for name in self._integers.intersection(values):
+            if getattr(self, name) != values[name]:
+                raise ArgumentError(f"{name} is {values[name]}, which is negative or too large")
 
 
 def _struct(struct_name: str, **types: Any) -> type[Struct]:
-    return type(struct_name, (Struct,), {"_fields_": list(types.items()), "types": types})
+    integers = frozenset(name for name, ctype in types.items() if ctype in _INTEGERS)
+    members = {"__slots__": (), "_fields_": list(types.items()), "_integers": integers}
+    return type(struct_name, (Struct,), members)
 
 
 def _sized(struct_name: str, **types: Any) -> type[Struct]:
-    return _struct(struct_name, size=c_size_t, **types)
+    struct = _struct(struct_name, size=c_size_t, **types)
+    struct._preset = (ctypes.sizeof(struct),)
+    return struct
 
 
 def _all(ctype: Any, names: str) -> dict[str, Any]:

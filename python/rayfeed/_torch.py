@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, ContextManager
 
 import torch
@@ -12,6 +12,11 @@ from ._arrays import Array, Arrays, Description, Maker
 
 def _current_stream(ordinal: int) -> int:
     return int(torch.cuda.current_stream(ordinal).cuda_stream)
+
+
+@lru_cache(maxsize=None)
+def _name(device_or_dtype: object) -> str:
+    return str(device_or_dtype).replace("torch.", "")
 
 
 class TorchArrays(Arrays):
@@ -41,10 +46,11 @@ class TorchArrays(Arrays):
     def describe(self, array: Array) -> Description | None:
         if not isinstance(array, torch.Tensor):
             return None
-        dtype = str(array.dtype).replace("torch.", "")
-        return Description(
-            array.data_ptr(), str(array.device), dtype, array.shape, array.is_contiguous()
-        )
+        device, dtype = _name(array.device), _name(array.dtype)
+        return Description(array.data_ptr(), device, dtype, array.shape, array.is_contiguous())
+
+    def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
+        return self._new_empty[dtype](shape)
 
     def as_float32(self, array: Array) -> Array:
         return array.float().contiguous() if isinstance(array, torch.Tensor) else array

@@ -121,10 +121,12 @@ class Camera:
         library = choose_arrays(device, arrays)
         layout = Layout(library, fields, (*_RAY_FIELDS, "pixel", "mask"))
         request = view_request(downscale, False, rect, transform, device_id=library.device_id)
-        width, height = (max(side // downscale, 1) for side in (self.width, self.height))
-        if rect:
-            width, height = min(rect[2], width), min(rect[3], height)  # a larger one is refused
-        batch, pointers = layout.allocate((height, width))
+        width, height = (max(side // request.downscale, 1) for side in (self.width, self.height))
+        # Given a rectangle, the library fills just that, or refuses one that is too large.
+        if rect is None:
+            request.rect = c_rect((0, 0, width, height))
+        shape = min(request.rect.height, height), min(request.rect.width, width)
+        batch, pointers = layout.allocate(shape)
         camera = c_camera(self)
         check(lib.rf_camera_rays(byref(camera), byref(request), pointers, library.cuda_stream()))
         return batch

@@ -14,7 +14,7 @@ from ._library import Handle, Resource, check, lib
 from ._reports import GridInfo, report
 from ._structs import Struct, rf_grid_info, rf_grid_options, rf_march_result, rf_update_options
 from .camera import Camera, c_camera, camera_table
-from .errors import BudgetError
+from .errors import BudgetError, DamagedError
 from .marching import NO_FAR, Marcher, SampleArrays, Samples, c_rays, march_options
 
 if TYPE_CHECKING:
@@ -182,7 +182,7 @@ class OccupancyGrid(Resource):
 
     def _march_what_fits(self, rays: Struct, options: Struct, samples: Struct) -> Struct:
         result = rf_march_result()
-        structs = map(byref, (rays, options, samples, result))
+        structs = byref(rays), byref(options), byref(samples), byref(result)
         try:
             check(lib.rf_march(self._marcher, self._handle, *structs, self._arrays.cuda_stream()))
         except BudgetError:  # not even the first ray fitted
@@ -197,6 +197,8 @@ class OccupancyGrid(Resource):
         return {"grid": self._arrays.from_host(saved)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if "grid" not in state:
+            raise DamagedError("this is not what a grid's state_dict() gives")
         saved = integers("the state's grid", state["grid"], np.uint8, None)
         self._call(lib.rf_grid_restore, saved.ctypes.data, saved.nbytes)
 

@@ -33,23 +33,30 @@ class SampleArrays:
 
     def __init__(self, arrays: Arrays, ray_count: int, capacity: int, positions: bool) -> None:
         capacity = whole("the number of samples", capacity, 1, 2**40)
-        self._arrays = arrays
-        self._made = {
-            **dict(zip(("t_start", "t_end"), arrays.maker(2, (capacity,), "float32")())),
-            "ray_index": arrays.empty((capacity,), "int64"),
-            "packed_info": arrays.empty((ray_count, 2), "int64"),
-        }
-        if positions:
-            self._made["position"] = arrays.empty((capacity, 3), "float32")
-        addresses = {name: arrays.address(array) for name, array in self._made.items()}
-        self.pointers = rf_samples(capacity=capacity, **addresses)
+        self._head, self._ray_count, address = arrays.head, ray_count, arrays.address
+        self._t_start, self._t_end = arrays.maker(2, (capacity,), "float32")()
+        self._ray_index = arrays.empty((capacity,), "int64")
+        self._packed_info = arrays.empty((ray_count, 2), "int64")
+        self._position = arrays.empty((capacity, 3), "float32") if positions else None
+        self.pointers = rf_samples(
+            capacity=capacity,
+            ray_index=address(self._ray_index),
+            t_start=address(self._t_start),
+            t_end=address(self._t_end),
+            packed_info=address(self._packed_info),
+            position=address(self._position) if positions else None,
+        )
 
     def filled(self, result: Struct) -> Samples:
-        used = {"position": None}
-        for name, array in self._made.items():
-            count = result.ray_count if name == "packed_info" else result.sample_count
-            used[name] = self._arrays.head(array, count)
-        return Samples(**used, invalid_rays=result.invalid_rays)
+        head, count, rays = self._head, result.sample_count, result.ray_count
+        return Samples(
+            head(self._ray_index, count),
+            head(self._t_start, count),
+            head(self._t_end, count),
+            self._packed_info if rays == self._ray_count else head(self._packed_info, rays),
+            None if self._position is None else head(self._position, count),
+            result.invalid_rays,
+        )
 
 
 class Marcher(Handle):

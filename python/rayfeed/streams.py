@@ -63,6 +63,13 @@ class RayStream(Stream):
             )
         return count
 
+    def seek(self, position: int) -> None:
+        if self.patch_size > 1 and position % self.patch_size**2:
+            raise ArgumentError(
+                f"ray {position} is inside a patch; seek to a multiple of {self.patch_size**2}"
+            )
+        super().seek(position)
+
     def __iter__(self) -> RayStream:
         return self
 
@@ -96,7 +103,7 @@ class RayStream(Stream):
         except BaseException:
             # So that a checkpoint saved after a Ctrl-C or a failure skips no ray.
             if self._owned and self.position != start:
-                self.seek(start)
+                super().seek(start)
             raise
 
     def march(
@@ -121,7 +128,8 @@ class RayStream(Stream):
         if not {"origin", "direction"} <= set(self.fields):
             raise ArgumentError("marching needs origin and direction; add them to `fields`")
         max_rays = self._batch_size if max_rays is None else max_rays
-        options = march_options(step_size, cone_angle, near, far, jitter, seed=self.rank)
+        seed = self._seed ^ (self.rank << 32)  # ranks number their rays alike
+        options = march_options(step_size, cone_angle, near, far, jitter, seed)
         result = rf_march_result()
         with grid._lock, self._lock:
             if self._marcher is None or self._marcher.max_rays != max_rays:

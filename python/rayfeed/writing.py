@@ -20,6 +20,7 @@ from ._arguments import (
     floats,
     integers,
     on_host,
+    rgb,
     whole,
 )
 from ._library import Handle, Resource, check, lib
@@ -136,7 +137,7 @@ class Writer(Resource):
             scene.bounds_min, scene.bounds_max = map(tuple, corners("bounds", bounds))
         if background is not None:
             scene.has_background = True
-            scene.background = tuple(floats("background", background, 3))
+            scene.background = rgb("background", background)
         with self._lock:
             check(lib.rf_writer_set_scene(self._handle, byref(scene)))
 

@@ -113,6 +113,25 @@ def test_a_stream_marches_what_fits_and_drops_no_ray(small, where):
         assert places(rays.next(len(taken))) == taken
 
 
+def test_a_streams_jitter_follows_its_seed_and_rank_and_resumes(small):
+    grid = rayfeed.OccupancyGrid([-9, -9, -9, 9, 9, 9], 4, device="cpu")
+
+    def open_stream(**options):
+        return rayfeed.RayStream(small.path, 50, device="cpu", **options)
+
+    def jitter(rays):
+        _, samples = rays.march(grid, 1, jitter=True)
+        return tuple(samples.t_start[samples.packed_info[:, 0]].tolist())
+
+    streams = [
+        open_stream(seed=seed, rank=rank, world_size=2) for seed in (0, 1) for rank in (0, 1)
+    ]
+    assert len(set(map(jitter, streams))) == 4
+    resumed = open_stream(seed=7, rank=1, world_size=2)
+    resumed.load_state_dict(streams[-1].state_dict())
+    assert jitter(resumed) == jitter(streams[-1])
+
+
 def test_state_loads_on_any_device_and_pickles(where):
     grid = slab_grid(where)
     on_cpu = rayfeed.OccupancyGrid(BOX, (8, 4, 6), device="cpu")
@@ -122,6 +141,8 @@ def test_state_loads_on_any_device_and_pickles(where):
         assert np.array_equal(host(other.values()), host(grid.values()))
     with pytest.raises(rayfeed.MismatchError):
         rayfeed.OccupancyGrid(BOX, 8, device="cpu").load_state_dict(grid.state_dict())
+    with pytest.raises(rayfeed.DamagedError):
+        grid.load_state_dict({})
 
 
 def test_arrays_that_a_kernel_would_misread_are_refused(where):

@@ -174,7 +174,9 @@ def test_use_after_fork_is_an_error_even_while_a_thread_is_inside(run_python, tm
     assert run_python(code, tmp_path).split() == ["0", "1"]
 
 
-def test_a_stream_refuses_to_be_pickled(small):
+def test_streams_and_rigs_refuse_to_be_pickled(small):
+    with pytest.raises(TypeError, match="a Rig cannot be pickled"):
+        pickle.dumps(rayfeed.Rig(small.cameras))
     with pytest.raises(TypeError, match="state_dict"):
         pickle.dumps(rayfeed.RayStream(small.path))
 

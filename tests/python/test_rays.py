@@ -79,7 +79,8 @@ def test_a_state_that_does_not_fit_is_refused(small, large):
     with pytest.raises(rayfeed.MismatchError, match=r"rank 0.*approximate=True"):
         other_rank.load_state_dict(state)
     other_rank.load_state_dict(state, approximate=True)
-    for damaged in ({}, {"checkpoint": "00"}, {"checkpoint": "00" * 64}, {"checkpoint": 7}):
+    wrong_checkpoints = ({**state, "checkpoint": text} for text in ("00", "00" * 64, 7))
+    for damaged in ({}, {**state, "seed": -1}, *wrong_checkpoints):
         with pytest.raises(rayfeed.DamagedError):
             other_rank.load_state_dict(damaged)
 
@@ -94,7 +95,14 @@ def test_a_state_that_does_not_fit_is_refused(small, large):
 )
 def test_chosen_images(small, options, images):
     rays = rayfeed.RayStream(small.path, fields=["image"], **options)
-    assert rays.images == list(images) == np.unique(host(next(rays).image)).tolist()
+    assert sorted(rays.images) == list(images) == np.unique(host(next(rays).image)).tolist()
+
+
+def test_poses_go_in_the_order_in_which_the_images_were_given(small):
+    rays = rayfeed.RayStream(small.path, fields=RAYS, images=[4, 1])
+    rays.set_poses([small.cameras[index].camera_to_world for index in (4, 1)])
+    assert rays.images == [4, 1]
+    small.check_rays(next(rays))
 
 
 def test_disregard_mask(small):
@@ -121,6 +129,10 @@ def test_patches(small, where):
         batch = next(rays)
         with pytest.raises(rayfeed.ArgumentError, match="multiple of 16"):
             rays.next(20)
+        with pytest.raises(rayfeed.ArgumentError, match="multiple of 16"):
+            rays.seek(20)
+        rays.seek(16)
+        assert places(rays.next(16)) == places(batch)[16:32]
     small.check_rays(batch)
     pixel = host(batch.pixel).reshape(9, 4, 4, 2)
     assert (pixel - pixel[:, :1, :1] == np.dstack(np.meshgrid(range(4), range(4)))).all()
@@ -183,6 +195,12 @@ def test_budgets(small, budget, size):
         ({"batch_size": 0}, "number of rays"),
         ({"budget": "lots"}, "such as '64M'"),
         ({"budget": -1}, "budget"),
+        ({"budget": 0.5}, "budget is 0.5; it must be an integer"),
+        ({"fields": {"origin", "color"}}, "no order"),
+        ({"background": (255, 255, 255)}, "from 0 to 1"),
+        ({"threads": -1}, "threads"),
+        ({"threads": 1 << 32}, "threads"),
+        ({"seed": 1 << 64}, "seed"),
         ({"budget": "0%"}, "budget"),
         ({"fields": ("origin", "rgb")}, "'rgb'.*color"),
         ({"fields": ("origin", "origin")}, "only once"),

@@ -83,13 +83,20 @@ def test_the_rays_of_any_camera(small, where):
     origin, direction = camera.rays(**where)
     assert np.allclose(host(origin), camera.camera_to_world[:3, 3], atol=1e-6)
     assert np.allclose(host(direction), pinhole_directions(camera, pixel), atol=1e-5)
-    part = camera.rays(fields=["pixel"], downscale=2, rect=(3, 4, 5, 6), **where)
+    part = camera.rays(fields=["pixel"], downscale=2, rect=np.array([3, 4, 5, 6]), **where)
     assert np.array_equal(host(part.pixel), pixel[4:10, 3:8])
-    assert camera.rays(downscale=2, **where).origin.shape == (10, 16, 3)
-    assert camera.rays(downscale=64, **where).origin.shape == (1, 1, 3)
-    for refused in ({"rect": (0, 0, 34, 21)}, {"fields": ["color"]}, {"downscale": 65}):
+    rects = ({"rect": rect} for rect in [(0, 0, 34, 21), (-1, 0, 2, 2), (0, 0, 0, 0), (0, 0, 2)])
+    for refused in (*rects, {"fields": ["color"]}, {"downscale": 65}):
         with pytest.raises(rayfeed.ArgumentError):
             camera.rays(**refused, **where)
+
+
+def test_a_cameras_rays_are_those_of_the_stored_view_at_every_downscale(small):
+    store = rayfeed.Store(small.path)
+    for downscale in range(1, 65):
+        options = {"fields": ["direction"], "downscale": downscale, "device": "cpu"}
+        expected = store.view(1, **options).direction
+        assert np.array_equal(small.cameras[1].rays(**options).direction, expected)
 
 
 def test_a_rig(small, where):
