@@ -65,13 +65,7 @@ class StreamOptions(TypedDict, total=False):
     max_read_bytes_per_second: int | str | None
 
 
-def _share(rank: int | None, world_size: int | None) -> tuple[int, int]:
-    if rank is not None and world_size is not None:
-        return whole("rank", rank), whole("world_size", world_size, 1)
-    if world_size == 1:
-        return 0, 1
-    if rank is not None or world_size is not None:
-        raise ArgumentError("give both rank and world_size, or neither")
+def _process_share() -> tuple[int, int]:
     distributed = sys.modules.get("torch.distributed")
     if distributed and distributed.is_available() and distributed.is_initialized():
         return distributed.get_rank(), distributed.get_world_size()
@@ -79,6 +73,22 @@ def _share(rank: int | None, world_size: int | None) -> tuple[int, int]:
     if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
         return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
     return 0, 1
+
+
+def _share(rank: int | None, world_size: int | None) -> tuple[int, int]:
+    if rank is not None and world_size is not None:
+        return whole("rank", rank), whole("world_size", world_size, 1)
+    if world_size == 1:
+        return 0, 1
+    if rank is not None or world_size is not None:
+        raise ArgumentError("give both rank and world_size, or neither")
+    rank, world_size = _process_share()
+    # The workers of a DataLoader would otherwise all give the same batches.
+    data = sys.modules.get("torch.utils.data")
+    worker = data.get_worker_info() if data else None
+    if worker is None:
+        return rank, world_size
+    return rank * worker.num_workers + worker.id, world_size * worker.num_workers
 
 
 class Stream(Resource):

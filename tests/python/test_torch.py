@@ -92,6 +92,22 @@ def test_a_store_serves_the_workers_of_a_data_loader(small, torch):
     assert colors == [color[..., :3].tolist() for color in small.colors]
 
 
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_streams_in_the_workers_of_data_loaders_share_an_epoch(small, torch, monkeypatch):
+    class Epoch(torch.utils.data.IterableDataset):
+        def __iter__(self):
+            rays = rayfeed.RayStream(small.path, fields=("image", "pixel"), device="cpu")
+            yield rays.next(rays.plan.epoch_rays)
+
+    taken = []
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    for rank in "01":
+        monkeypatch.setenv("RANK", rank)
+        for batch in torch.utils.data.DataLoader(Epoch(), batch_size=None, num_workers=2):
+            taken += places(batch)
+    assert sorted(taken) == small.usable()
+
+
 def test_cuda_batches_wait_for_nothing(small, large, torch, gpu):
     rays = rayfeed.RayStream(large.path, fields=ALL_FIELDS, device="cuda")
     views = rayfeed.ViewStream(small.path, device="cuda")
