@@ -85,12 +85,12 @@ rf_status rf_device_alloc(rf_device device, size_t bytes, void **memory) {
 
 void rf_device_free(rf_device device, void *memory) {
     rf_target target;
-    int previous;
-    if (memory && rf_target_find(device, &target) == RF_OK &&
-        rf_target_enter(&target, &previous) == RF_OK) {
-        target.backend->free(memory);
-        rf_target_leave(&target, previous);
-    }
+    if (!memory || rf_target_find(device, &target) != RF_OK)
+        return;
+    int previous = target.ordinal;
+    (void)rf_target_enter(&target, &previous);
+    target.backend->free(memory);
+    rf_target_leave(&target, previous);
 }
 
 static rf_status copy(const rf_backend *backend, void *to, const void *from, size_t bytes,

@@ -88,13 +88,14 @@ rf_status rf_grid_put_densities(rf_grid *grid, uint64_t first, size_t count, con
 
 rf_status rf_grid_end_update(rf_grid *grid, void *cuda_stream) {
     RF_TRY(check_piece(grid, 0, 0, NULL));
-    grid->updating = false;
     rf_grid_totals totals;
     RF_TRY(rf_grid_add_up(grid, cuda_stream, &totals));
     const rf_threshold_cells_args args = {grid->cells,
                                           fminf((float)totals.mean_value, grid->update.threshold)};
     RF_TRY(RF_RUN(&grid->target, threshold_cells, &args, rf_grid_brick_count(grid), cuda_stream));
-    return rf_target_finish(&grid->target, cuda_stream);
+    RF_TRY(rf_target_finish(&grid->target, cuda_stream));
+    grid->updating = false;
+    return RF_OK;
 }
 
 rf_status rf_grid_mark_unseen(rf_grid *grid, const rf_camera *cameras, uint32_t count,

@@ -20,19 +20,25 @@ static uint64_t checksum_of(const rf_disk_image *image, const void *tiles) {
     return rf_hash(tiles, tile_bytes(image), rf_hash(image, sizeof *image, RF_FORMAT_VERSION));
 }
 
+/* A journal may end anywhere. A disk that fails is another matter, as the images may be there. */
+static rf_status end_of_entries(rf_status read) {
+    return read == RF_ERROR_DAMAGED ? RF_OK : read;
+}
+
 static rf_status read_entries(const rf_journal *journal, rf_buffer *images, rf_buffer *tiles) {
     rf_disk_image image;
     uint64_t checksum;
     for (uint64_t offset = 0;; offset += sizeof image + tile_bytes(&image) + sizeof checksum) {
-        if (rf_file_read(journal->fd, journal->path, &image, sizeof image, offset) != RF_OK ||
-            rf_camera_check(&image.camera) != RF_OK)
-            return RF_OK;
+        rf_status read = rf_file_read(journal->fd, journal->path, &image, sizeof image, offset);
+        if (read != RF_OK || rf_camera_check(&image.camera) != RF_OK)
+            return end_of_entries(read);
         const size_t bytes = tile_bytes(&image);
         RF_TRY(rf_buffer_reserve(tiles, bytes + sizeof checksum));
         uint8_t *rest = tiles->data + tiles->length;
-        if (rf_file_read(journal->fd, journal->path, rest, bytes + sizeof checksum,
-                         offset + sizeof image) != RF_OK)
-            return RF_OK;
+        read = rf_file_read(journal->fd, journal->path, rest, bytes + sizeof checksum,
+                            offset + sizeof image);
+        if (read != RF_OK)
+            return end_of_entries(read);
         memcpy(&checksum, rest + bytes, sizeof checksum);
         if (checksum != checksum_of(&image, rest))
             return RF_OK;

@@ -16,17 +16,25 @@
 
 #define WRITEBACK_BYTES ((uint64_t)8 << 20)
 
+static rf_status read_magic(const char *path, char magic[RF_MAGIC_BYTES]) {
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return RF_FAIL(RF_ERROR_IO,
+                       "%s: cannot see whether it is a store: %s; check its permissions", path,
+                       rf_errno_text(errno));
+    const rf_status status = rf_file_read(fd, path, magic, RF_MAGIC_BYTES, 0);
+    (void)close(fd);
+    return status;
+}
+
 /* A slip on the command line must not cost anyone a photograph or a pose file. */
 static rf_status check_replaceable(const char *path) {
     struct stat existing;
     if (stat(path, &existing) != 0 || (S_ISREG(existing.st_mode) && existing.st_size == 0))
         return RF_OK;
     char magic[RF_MAGIC_BYTES] = {0};
-    const int fd = S_ISREG(existing.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd >= 0) {
-        (void)rf_file_read(fd, path, magic, sizeof magic, 0);
-        (void)close(fd);
-    }
+    if (S_ISREG(existing.st_mode) && existing.st_size >= RF_MAGIC_BYTES)
+        RF_TRY(read_magic(path, magic));
     if (memcmp(magic, RF_MAGIC, sizeof magic) != 0)
         return RF_FAIL(RF_ERROR_NOT_A_STORE,
                        "%s: exists and is %s, not a store; choose another name or remove it", path,

@@ -1,6 +1,7 @@
 /* The public writer: images first, then pages, sections, their directory, and last the header. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -23,12 +24,15 @@ struct rf_writer {
     rf_journal journal;
     rf_buffer donors;
     rf_buffer left_images, left_tiles; /* what an unfinished writer left */
+    bool has_left_images;              /* or may have, until the journal is read */
     rf_store *replaced;
 };
 
 static rf_status take_over_left_images(rf_writer *writer) {
+    writer->has_left_images = lseek(writer->file.fd, 0, SEEK_END) != 0;
     RF_TRY(rf_journal_open(&writer->journal, writer->file.path, &writer->left_images,
                            &writer->left_tiles));
+    writer->has_left_images = writer->left_images.length != 0;
     return rf_donors_add(&writer->donors, writer->file.fd,
                          (rf_disk_image *)writer->left_images.data,
                          writer->left_images.length / sizeof(rf_disk_image),
@@ -52,7 +56,7 @@ static rf_status start(rf_writer *writer, const char *path, const rf_writer_opti
     RF_TRY(rf_partial_open(&writer->file, path));
     if (options->resume)
         RF_TRY(take_over_left_images(writer));
-    if (writer->left_images.length == 0)
+    if (!writer->has_left_images)
         RF_TRY(rf_partial_empty(&writer->file));
     if (options->update)
         RF_TRY(take_over_replaced_store(writer));
@@ -81,7 +85,7 @@ rf_status rf_writer_open(const char *path, const rf_writer_options *options, rf_
 void rf_writer_close(rf_writer *writer) {
     if (!writer)
         return;
-    const bool worth_keeping = writer->journal.length || writer->left_images.length;
+    const bool worth_keeping = writer->journal.length || writer->has_left_images;
     if (writer->file.owned && !worth_keeping)
         rf_journal_remove(&writer->journal);
     rf_journal_close(&writer->journal);
