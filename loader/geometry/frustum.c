@@ -77,7 +77,7 @@ rf_frustum rf_frustum_of(const rf_camera *camera, const rf_world *world) {
     const probed seen = probe(camera, &view, straight ? 2 : PROBES_ACROSS);
 
     /* For what lies between probes. Towards the rim of a lens, directions change ever faster. */
-    const float margin = 1e-4F + (straight ? 0 : seen.coarsest * (seen.any_missing ? 4 : 1));
+    const float margin = 1e-4F + (straight ? 0 : seen.coarsest * (seen.any_missing ? 4.0F : 1.0F));
     const bool unknown = !seen.any_found || seen.coarsest == 0;
     const float half_angle = unknown ? RF_PI : fminf(seen.widest + margin, RF_PI);
     rf_frustum frustum = {

@@ -8,14 +8,14 @@
 
 #include "store/lattice.h"
 
-void rf_lattice_split(const rf_level_shape *shape, const uint8_t *lattice, uint8_t *known,
+void rf_lattice_split(const rf_level_shape *level, const uint8_t *lattice, uint8_t *known,
                       uint8_t *added);
-void rf_lattice_merge(const rf_level_shape *shape, const uint8_t *known, const uint8_t *added,
+void rf_lattice_merge(const rf_level_shape *level, const uint8_t *known, const uint8_t *added,
                       uint8_t *lattice);
 
 /* Turn values into residuals against a prediction from their known neighbours, and back. */
-void rf_subtract_prediction(const rf_level_shape *shape, const uint8_t *known, uint8_t *added);
-void rf_add_prediction(const rf_level_shape *shape, const uint8_t *known, uint8_t *added);
+void rf_subtract_prediction(const rf_level_shape *level, const uint8_t *known, uint8_t *added);
+void rf_add_prediction(const rf_level_shape *level, const uint8_t *known, uint8_t *added);
 
 /* Turn red and blue into their differences from green plus 128, and back. Absent planes are NULL.
  */
