@@ -1,0 +1,24 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+
+add_library(fuzz_driver STATIC fuzz.c)
+if(RAYFEED_FUZZ)
+  target_link_options(fuzz_driver INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(fuzz_driver PRIVATE replay.c)
+endif()
+
+add_executable(fuzz-store store.c no_checksums.c)
+target_link_libraries(fuzz-store PRIVATE fuzz_driver rayfeed::static)
+
+add_executable(write-store-seeds store_seeds.c no_checksums.c)
+target_link_libraries(write-store-seeds PRIVATE test_support)
+
+add_executable(fuzz-ply ply.c)
+target_link_libraries(fuzz-ply PRIVATE fuzz_driver packimages_parts)
+
+foreach(target transforms colmap-binary colmap-text nsvf idr llff)
+  string(REGEX REPLACE "-.*" "" format ${target})
+  add_executable(fuzz-${target} dataset.c)
+  target_compile_definitions(fuzz-${target} PRIVATE FORMAT="${format}")
+  target_link_libraries(fuzz-${target} PRIVATE fuzz_driver packimages_parts)
+endforeach()

@@ -1,0 +1,155 @@
+"""Writes the first inputs of each fuzz target, with the writers of the other tests.
+
+PYTHONPATH=tests/cli python tests/fuzz/seeds.py BUILD_DIR OUT_DIR
+"""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import datasets as ds
+import folder_formats as ff
+import numpy as np
+import small_capture
+from test_pack_transforms_files import PLY_FILES
+
+STREAM_KINDS = 4  # as in store.c
+POINTS = [((0.5, 1, 2), (1, 2, 3), [0, 1]), ((-1, 0, 3), (4, 5, 6), [])]
+
+
+def views(pattern="images/{}.png"):
+    """Few and small, so that most mutations land in the cameras."""
+    return ds.make_views(2, pattern, width=3, height=2)
+
+
+def write_nerfstudio(folder, lens):
+    view = small_capture.View("a.png", 3, 2, keys=small_capture.LENSES[lens])
+    ds.write_json(folder / "transforms.json", [view.write(folder, 0)], camera_model="OPENCV")
+
+
+def write_layers(folder):
+    layers = {"mask": ds.random_mask(3, 2), "depth": np.ones((2, 3), np.float32)}
+    frames = [
+        small_capture.View("a.png", 3, 2, keys={"time": 0.5}, **layers).write(folder, 0),
+        small_capture.View("b.png", 3, 2, **layers).write(folder, 1),
+    ]
+    ds.write_file(folder / "points.ply", PLY_FILES["nerfstudio"])
+    ds.write_json(
+        folder / "transforms.json",
+        frames,
+        train_filenames=["a.png"],
+        test_filenames=["b.png"],
+        ply_file_path="points.ply",
+        applied_transform=np.eye(4)[:3].tolist(),
+        applied_scale=2,
+        background_color=[1, 1, 1],
+    )
+
+
+def write_instant_ngp(folder):
+    keys = {"aabb_scale": 4, "scale": 0.5, "offset": [0.5, 0.5, 0.5], "k1": 0.1}
+    ds.write_transforms(folder, views(), **keys)
+
+
+def write_blender(folder):
+    ds.write_images(folder, views())
+    for split, view in zip(("train", "test"), views(), strict=True):
+        frame = ds.frame_of(view, file_path="./" + view.name.removesuffix(".png"))
+        ds.write_json(folder / f"transforms_{split}.json", [frame], camera_angle_x=0.7)
+
+
+def write_colmap(folder, binary, lens):
+    ds.write_images(folder / "images", views("{}.png"))
+    ds.write_colmap(folder / "sparse/0", views("{}.png"), binary, ["PINHOLE", lens], POINTS)
+
+
+def write_nsvf(folder):
+    ff.write_nsvf(folder, views("rgb/{0}_{0}.png"))
+
+
+def write_nsvf_with_own_cameras(folder):
+    ff.write_nsvf(folder, views("rgb/{}.png"))
+    for index, view in enumerate(views()):
+        ds.write_file(folder / f"intrinsic/{index}.txt", ff.matrix_text(ff.camera_matrix(view)))
+        ff.write_silhouette(folder / f"mask/{index}.png", view, index)
+    ds.write_file(folder / "near_and_far.txt", "2 6\n")
+    ds.write_file(folder / "background_color.txt", "1 1 1\n")
+
+
+def write_idr(folder, save):
+    ff.write_idr(folder, views("image/{}.png"), save=save)
+
+
+def write_idr_entries(folder):
+    ds.write_images(folder, views("image/{}.png"))
+    for name, array in ff.idr_arrays(views()).items():
+        if "inv" not in name:
+            ds.write_file(folder / f"cameras.npz/{name}.npy", ff.npy_bytes(array))
+
+
+def write_llff(folder, convert):
+    ff.write_llff(folder, views(), convert(ff.llff_rows(views())))
+
+
+def write_nex(folder):
+    ff.write_llff(folder, views(), np.delete(ff.llff_rows(views()), [4, 9, 14], axis=1))
+    ds.write_file(folder / "hwf_cxcy.npy", ff.npy_bytes(np.array([2, 3, 30, 30, 1.5, 1])))
+
+
+def colmap_writers(binary):
+    return [partial(write_colmap, binary=binary, lens=lens) for lens in ("RADIAL", "OPENCV")]
+
+
+DATASET_WRITERS = {
+    "transforms": [
+        *(partial(write_nerfstudio, lens=lens) for lens in small_capture.LENSES),
+        write_layers,
+        write_instant_ngp,
+        write_blender,
+    ],
+    "colmap-binary": colmap_writers(binary=True),
+    "colmap-text": colmap_writers(binary=False),
+    "nsvf": [write_nsvf, write_nsvf_with_own_cameras],
+    "idr": [
+        *(partial(write_idr, save=save) for save in (np.savez, np.savez_compressed)),
+        write_idr_entries,
+    ],
+    "llff": [
+        *(partial(write_llff, convert=c) for c in (np.array, np.float32, np.asfortranarray)),
+        write_nex,
+    ],
+}
+
+
+def files_made_by(write):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write(folder)
+        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def bundle(files):
+    """In the form that dataset.c unpacks."""
+    return b"".join(b"\n==> %s\n%s" % (bytes(name), content) for name, content in files.items())
+
+
+def store_seeds(build):
+    program = build / "fuzzers" / "write-store-seeds"
+    stores = files_made_by(lambda folder: subprocess.run([program], cwd=folder, check=True))
+    return [store + bytes([kind]) for store in stores.values() for kind in range(STREAM_KINDS)]
+
+
+def main(build, out):
+    seeds = {"store": store_seeds(build), "ply": PLY_FILES.values()}
+    for target, writers in DATASET_WRITERS.items():
+        seeds[target] = [bundle(files_made_by(write)) for write in writers]
+    for target, inputs in seeds.items():
+        for number, content in enumerate(inputs):
+            ds.write_file(out / target / f"seed-{number}", content)
+
+
+if __name__ == "__main__":
+    main(*(Path(argument).resolve() for argument in sys.argv[1:]))

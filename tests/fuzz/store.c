@@ -1,0 +1,109 @@
+/* Does to a store all that a user would: opens, describes, verifies, reads and streams it. */
+#include "fuzz.h"
+
+#include <rayfeed.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_IMAGES = 4, MAX_SIDE = 300, BATCH_RAYS = 1024 };
+
+static bool succeeded(rf_status status) {
+    require(status == RF_OK || *rf_last_error());
+    return status == RF_OK;
+}
+
+static uint32_t at_most(uint32_t value, uint32_t most) {
+    return value < most ? value : most;
+}
+
+/* The arrays have no byte to spare, so that AddressSanitizer sees a write past their end. */
+static bool read_corner(const rf_store *store, uint32_t index, const rf_image *image) {
+    const rf_rect rect = {0, 0, at_most(image->camera.width, MAX_SIDE),
+                          at_most(image->camera.height, MAX_SIDE)};
+    const size_t count = (size_t)rect.width * rect.height;
+    rf_pixels pixels = RF_INIT(rf_pixels);
+    pixels.color = malloc(count * image->channels * image->bits / 8);
+    pixels.mask = malloc(count);
+    if (image->depth_type != RF_DEPTH_NONE)
+        pixels.depth = malloc(count * (image->depth_type == RF_DEPTH_U16 ? 2 : 4));
+    const bool read = succeeded(rf_store_read_pixels(store, index, &rect, &pixels));
+    free(pixels.color);
+    free(pixels.mask);
+    free(pixels.depth);
+    return read;
+}
+
+static bool read_image(const rf_store *store, uint32_t index) {
+    rf_image image = RF_INIT(rf_image);
+    if (!succeeded(rf_store_get_image(store, index, &image)))
+        return false;
+    require(strlen(image.name) <= RF_MAX_NAME_BYTES);
+    const bool verified = succeeded(rf_store_verify_image(store, index));
+    const bool read = read_corner(store, index, &image);
+    require(read || !verified);
+    return verified;
+}
+
+static void require_real_pixels(const rf_store *store, const rf_batch *batch) {
+    rf_image image = RF_INIT(rf_image);
+    for (size_t ray = 0; ray < BATCH_RAYS; ray++) {
+        if (ray == 0 || batch->image[ray] != batch->image[ray - 1])
+            require(rf_store_get_image(store, batch->image[ray], &image) == RF_OK);
+        require(batch->pixel[2 * ray] < image.camera.width);
+        require(batch->pixel[2 * ray + 1] < image.camera.height);
+    }
+}
+
+typedef enum { RAYS, RAYS_WITHOUT_MASKS, PATCHES, VIEWS, STREAM_KINDS } stream_kind;
+
+static bool stream_briefly(rf_store *store, stream_kind kind) {
+    const rf_stream_options options = {
+        .size = sizeof options,
+        .device = RF_DEVICE_CPU,
+        .split = RF_SPLIT_ALL,
+        .disregard_mask = kind == RAYS_WITHOUT_MASKS,
+        .patch_size = kind == PATCHES ? 2 : 0,
+        .budget_bytes = 8 << 20,
+        .threads = 1,
+        .io = RF_IO_PREAD,
+    };
+    const rf_view_options crops = {
+        .size = sizeof crops, .undistort = 1, .crop_width = 16, .crop_height = 16};
+    rf_stream *stream = NULL;
+    rf_batch batch = RF_INIT(rf_batch);
+    require(rf_batch_alloc(RF_DEVICE_CPU, BATCH_RAYS, RF_FIELDS_ALL, &batch) == RF_OK);
+    const bool streamed = kind == VIEWS
+                              ? succeeded(rf_stream_open_views(store, &options, &crops, &stream)) &&
+                                    succeeded(rf_stream_next_view(stream, BATCH_RAYS, &batch, NULL))
+                              : succeeded(rf_stream_open(store, &options, &stream)) &&
+                                    succeeded(rf_stream_next(stream, BATCH_RAYS, &batch, NULL));
+    if (streamed && kind != VIEWS)
+        require_real_pixels(store, &batch);
+    rf_stream_close(stream);
+    rf_batch_free(RF_DEVICE_CPU, &batch);
+    return streamed;
+}
+
+static bool use_store(rf_store *store, stream_kind kind) {
+    rf_store_info info = RF_INIT(rf_store_info);
+    rf_scene scene = RF_INIT(rf_scene);
+    require(rf_store_get_info(store, &info) == RF_OK && rf_store_get_scene(store, &scene) == RF_OK);
+    require(memchr(scene.source, '\0', sizeof scene.source));
+    bool sound = succeeded(rf_store_verify_shared(store));
+    for (uint32_t index = 0; index < at_most(info.image_count, MAX_IMAGES); index++)
+        sound &= read_image(store, index);
+    return stream_briefly(store, kind) && sound;
+}
+
+/* The last byte is not part of the store: it chooses the kind of stream. */
+bool fuzz_target(const char *scratch, const uint8_t *input, size_t size) {
+    if (size == 0)
+        return false;
+    char *path = write_input(scratch, input, size - 1);
+    rf_store *store = NULL;
+    const bool accepted =
+        succeeded(rf_store_open(path, &store)) && use_store(store, input[size - 1] % STREAM_KINDS);
+    rf_store_close(store);
+    free(path);
+    return accepted;
+}

@@ -1,0 +1,64 @@
+/* Writes small stores into the current folder, with zeros for checksums and nothing compressed. */
+#include "support/capture.h"
+
+#include <zstd.h>
+
+/* Takes the place of zstd's function, and writes a frame of one raw block. A mutation then changes
+ * one field of a table, where in a compressed frame it would nearly always just break the frame. */
+size_t ZSTD_compressStream2(ZSTD_CCtx *cctx, ZSTD_outBuffer *output, ZSTD_inBuffer *input,
+                            ZSTD_EndDirective endOp) {
+    enum { ONE_SEGMENT_WITH_SIZE = 0xa0, LAST_RAW_BLOCK = 1, HEADER_BYTES = 12 };
+    (void)cctx;
+    if (endOp != ZSTD_e_end)
+        return 0;
+    check(input->size <= ZSTD_BLOCKSIZE_MAX && HEADER_BYTES + input->size <= output->size,
+          "a chunk of %zu bytes is too large for a seed", input->size);
+    const uint32_t magic = ZSTD_MAGICNUMBER, size = (uint32_t)input->size;
+    const uint32_t block = size << 3 | LAST_RAW_BLOCK;
+    uint8_t *end = mempcpy(output->dst, &magic, sizeof magic);
+    *end++ = ONE_SEGMENT_WITH_SIZE;
+    end = mempcpy(end, &size, sizeof size);
+    end = mempcpy(end, &block, 3);
+    if (size)
+        memcpy(end, input->src, size);
+    output->pos = HEADER_BYTES + size;
+    return 0;
+}
+
+static void write_seed(const char *path, const image_spec *specs, uint32_t count) {
+    const rf_points points = {
+        .size = sizeof points,
+        .count = 2,
+        .position = (const double[]){0, 1, 2, -3, 4, 5},
+        .color = (const uint8_t[]){1, 2, 3, 4, 5, 6},
+        .track_start = (const uint64_t[]){0, 1, 2},
+        .track_image = (const uint32_t[]){0, count - 1},
+    };
+    const rf_scene scene = {.size = sizeof scene, .has_bounds = 1, .bounds_max = {1, 2, 3}};
+    rf_writer *writer = NULL;
+    assert_ok(rf_writer_open(path, NULL, &writer));
+    add_images(writer, specs, count);
+    assert_ok(rf_writer_set_points(writer, &points));
+    assert_ok(rf_writer_set_scene(writer, &scene));
+    assert_ok(rf_writer_finish(writer));
+    rf_writer_close(writer);
+}
+
+int main(void) {
+    rf_camera distorted = plain_camera(0, 9, 7);
+    distorted.lens = RF_LENS_OPENCV;
+    distorted.distortion[0] = 0.1;
+    const image_spec specs[] = {
+        {.width = 5, .height = 4},
+        {.width = 1, .height = 1, .channels = 1, .split = RF_SPLIT_TEST},
+        {.width = 9, .height = 7, .channels = 2, .depth = RF_DEPTH_U16, .camera = &distorted},
+        {.width = 6, .height = 3, .channels = 4, .bits = 16, .depth = RF_DEPTH_F32},
+        {.width = 34, .height = 5, .mask = MASK_PARTIAL},
+        {.width = 258, .height = 2, .channels = 1},
+    };
+    write_seed("rgb", specs, 1);
+    write_seed("mixed", specs + 1, 3);
+    write_seed("masked", specs + 4, 1);
+    write_seed("two-tiles", specs + 5, 1);
+    return 0;
+}
