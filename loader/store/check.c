@@ -1,6 +1,7 @@
 /* Checksums catch accidents. These checks also stop a faulty writer's tables from sending a
  * decoder out of bounds or a stream into an endless wait. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "store/page.h"
@@ -28,6 +29,18 @@ rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool dec
     return RF_OK;
 }
 
+static bool has_possible_name(const rf_store *store, const rf_disk_image *image) {
+    return image->name_offset < store->name_bytes &&
+           strnlen(rf_image_name(store, image), RF_MAX_NAME_BYTES + 1) <= RF_MAX_NAME_BYTES;
+}
+
+static bool has_possible_numbers(const rf_disk_image *image) {
+    const bool has_depth = image->planes >> RF_PLANE_DEPTH & 1;
+    return isfinite(image->near) && isfinite(image->far) &&
+           (!(image->flags & RF_IMAGE_HAS_TIME) || isfinite(image->time)) &&
+           (!has_depth || (image->depth_scale > 0 && isfinite(image->depth_scale)));
+}
+
 rf_status rf_store_check_images(rf_store *store) {
     if (store->names[store->name_bytes - 1] != '\0')
         return RF_DAMAGED(store, "its %s have no end", "names");
@@ -38,8 +51,8 @@ rf_status rf_store_check_images(rf_store *store) {
         if (status != RF_OK)
             return RF_FAIL(status == RF_ERROR_UNSUPPORTED ? status : RF_ERROR_DAMAGED,
                            "%s: image %u: %s", store->path, i, rf_last_error());
-        if (image->name_offset >= store->name_bytes || image->split >= RF_SPLIT_ALL ||
-            image->first_tile != store->tile_count ||
+        if (!has_possible_name(store, image) || !has_possible_numbers(image) ||
+            image->split >= RF_SPLIT_ALL || image->first_tile != store->tile_count ||
             store->tile_count + rf_image_tile_count(image) > most_tiles)
             return RF_DAMAGED(store, "the record of image %u makes no sense", i);
         store->tile_count += rf_image_tile_count(image);
@@ -120,4 +133,17 @@ rf_status rf_store_check_pages(const rf_store *store) {
     const bool sound = lists_each_tile_once(store, listed) && pages_cover_the_list(store);
     free(listed);
     return sound ? RF_OK : RF_DAMAGED(store, "its table of %s makes no sense", "pages");
+}
+
+rf_status rf_store_check_scene(const rf_store *store) {
+    const rf_disk_scene *scene = store->scene;
+    bool sound = true;
+    for (int i = 0; i < 3; i++) {
+        const double low = scene->bounds_min[i], high = scene->bounds_max[i];
+        if (scene->flags & RF_SCENE_HAS_BOUNDS)
+            sound &= isfinite(low) && isfinite(high) && low <= high;
+        if (scene->flags & RF_SCENE_HAS_BACKGROUND)
+            sound &= scene->background[i] >= 0 && scene->background[i] <= 1;
+    }
+    return sound ? RF_OK : RF_DAMAGED(store, "its %s makes no sense", "scene");
 }

@@ -11,6 +11,9 @@
 
 #define RF_CHECKSUM_BYTES 8
 
+/* No chunk holds more than this many times its size: zstd spends at least 4 bytes on a block. */
+#define RF_MAX_CHUNK_RATIO (ZSTD_BLOCKSIZE_MAX / 4)
+
 /* The most that a chunk of `raw_bytes` may take. */
 size_t rf_chunk_bound(size_t raw_bytes);
 

@@ -121,7 +121,8 @@ rf_status rf_store_read_section(const rf_store *store, rf_section_type type, uin
     *raw = NULL;
     *raw_bytes = section->raw_bytes;
     if (section->raw_bytes == 0 || section->raw_bytes > max_bytes || section->bytes == 0 ||
-        section->bytes > rf_chunk_bound(section->raw_bytes))
+        section->bytes > rf_chunk_bound(section->raw_bytes) ||
+        section->bytes < section->raw_bytes / RF_MAX_CHUNK_RATIO)
         return RF_DAMAGED(store, "its table of %s claims %" PRIu64 " bytes", section_names[type],
                           section->raw_bytes);
     uint8_t *chunk = malloc(section->bytes);
@@ -170,8 +171,9 @@ static rf_status read_tables(rf_store *store) {
                       &store->page_count));
     RF_TRY(rf_store_check_pages(store));
 
-    return read_table(store, RF_SECTION_SCENE, sizeof *store->scene, 1, 1, (void **)&store->scene,
-                      NULL);
+    RF_TRY(read_table(store, RF_SECTION_SCENE, sizeof *store->scene, 1, 1, (void **)&store->scene,
+                      NULL));
+    return rf_store_check_scene(store);
 }
 
 static rf_status load(rf_store *store, const char *path) {

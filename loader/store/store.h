@@ -45,6 +45,7 @@ rf_status rf_store_read_section(const rf_store *store, rf_section_type type, uin
 rf_status rf_store_check_images(rf_store *store);
 rf_status rf_store_check_tiles(const rf_store *store);
 rf_status rf_store_check_pages(const rf_store *store);
+rf_status rf_store_check_scene(const rf_store *store);
 
 /* Fails unless `index` is an image, and with `decodable` one that this release can decode. */
 rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool decodable);
