@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "compress.h"
 #include "interrupt.h"
+#include "paths.h"
 #include "progress.h"
 #include "summary.h"
 

@@ -9,6 +9,9 @@
 bool is_file(const char *path);
 bool is_folder(const char *path);
 
+/* 0 for a file that is not there. */
+uint64_t file_bytes(const char *path);
+
 /* Either path may be NULL. */
 bool same_file(const char *a, const char *b);
 

@@ -1,16 +1,10 @@
 #include "summary.h"
 
 #include "layers.h"
-
-#include <sys/stat.h>
+#include "paths.h"
 
 /* Trainers commonly shrink images to about the second size. */
 enum { VERY_LARGE_SIDE_PX = 3840, USUAL_SIDE_PX = 2000 };
-
-uint64_t file_bytes(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-}
 
 totals add_up(const dataset *set) {
     totals sum = {0};

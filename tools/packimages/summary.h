@@ -12,9 +12,6 @@ typedef struct totals {
 
 totals add_up(const dataset *set);
 
-/* 0 for a file that is not there. */
-uint64_t file_bytes(const char *path);
-
 /* The lines under a heading, which tell what a store of `store_bytes` holds. */
 void print_summary(dataset *set, const totals *sum, uint64_t store_bytes);
 

@@ -45,7 +45,9 @@ static void *read_array(dataset *set, const char *path, npy_array *array) {
     if (!cause && array->count > (uint64_t)RF_MAX_IMAGES * LLFF_ROW_LENGTH)
         cause = "the array is too large to hold cameras; name LLFF's poses_bounds.npy";
     if (!cause) {
-        const size_t room = array->file_bytes + 1; /* to see whether the file goes on */
+        const uint64_t size = file_bytes(path);
+        /* A byte more, to see whether the file goes on. */
+        const size_t room = (size < array->file_bytes ? size : array->file_bytes) + 1;
         bytes = allocate(room, 1);
         rewind(file);
         cause = npy_parse(bytes, fread(bytes, 1, room, file), array);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_LINE_BYTES = 64 << 20 };
+
 static const char spaces[] = " \t\r\n";
 
 size_t byte_order_mark_length(const char *text) {
@@ -51,21 +53,35 @@ void text_fail(text_file *text, const char *format, ...) {
     text->rest = "";
 }
 
-bool text_next_line(text_file *text) {
-    while (!text->failed) {
-        ssize_t length = getline(&text->buffer, &text->buffer_bytes, text->file);
-        if (length < 0) {
-            text->ended = true;
-            if (!feof(text->file))
-                text_fail(text, "cannot read on: %s; check the disk", strerror(errno));
+/* Unlike getline, this stops at once in a file that is huge and is no text. False at the end. */
+static bool read_line(text_file *text, size_t *length) {
+    int byte = 0;
+    text->line_number++;
+    for (*length = 0; !text->failed; ++*length) {
+        if (*length == text->buffer_bytes)
+            text->buffer = grow(text->buffer, text->buffer_bytes++, 1);
+        byte = getc_unlocked(text->file);
+        if (byte == EOF || byte == '\n')
             break;
-        }
-        text->line_number++;
-        char *line = text->buffer;
-        if (memchr(line, '\0', (size_t)length)) {
+        text->buffer[*length] = (char)byte;
+        if (byte == '\0')
             text_fail(text, "this is not UTF-8 text; save the file as UTF-8");
-            break;
-        }
+        else if (*length == MAX_LINE_BYTES)
+            text_fail(text, "the line is past the limit of %s; save the file with LF or CRLF",
+                      cli_format_bytes(MAX_LINE_BYTES).text);
+    }
+    if (text->failed)
+        return false;
+    text->buffer[*length] = '\0';
+    text->ended = byte == EOF && (*length == 0 || ferror(text->file));
+    if (ferror(text->file))
+        text_fail(text, "cannot read on: %s; check the disk", strerror(errno));
+    return !text->ended;
+}
+
+bool text_next_line(text_file *text) {
+    for (size_t length; read_line(text, &length);) {
+        char *line = text->buffer;
         while (length > 0 && strchr(spaces, line[length - 1]))
             line[--length] = '\0';
         if (strchr(line, '\r')) { /* a comment would swallow the whole file */
