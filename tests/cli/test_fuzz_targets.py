@@ -1,6 +1,8 @@
 """A fuzz target whose seeds are refused would never get past its first check."""
 
+import math
 import os
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -30,3 +32,29 @@ def test_seeds_are_accepted_and_the_start_of_one_is_not(run, corpus, tmp_path, t
     result = run(f"../fuzzers/fuzz-{target}", *seeds, start)
     expected = [*(f"accepted {seed}" for seed in seeds), f"refused {start}"]
     assert result.stdout.splitlines() == expected, result.stderr
+
+
+def doubles(*values):
+    return struct.pack(f"<{len(values)}d", *values)
+
+
+# What store_seeds.c writes, and what no writer may.
+IMPOSSIBLE = {
+    "depth_scale": (doubles(11, 12, 13, 14), doubles(0, 12, 13, 14)),
+    "near": (doubles(12, 13), doubles(math.nan, 13)),
+    "far": (doubles(12, 13), doubles(12, math.inf)),
+    "time": (doubles(13, 14), doubles(13, math.nan)),
+    "endless bounds": (doubles(7, 8, 9), doubles(7, math.inf, 9)),
+    "falling bounds": (doubles(7, 8, 9), doubles(7, 8, -9)),
+    "background": (doubles(0.25, 0.375), doubles(0.25, 2)),
+    "a name past the limit": (b"n" * 4095 + b"\0", b"n" * 4096),
+}
+
+
+@pytest.mark.parametrize("case", IMPOSSIBLE)
+def test_a_store_with_an_impossible_value_is_refused(run, corpus, tmp_path, case):
+    written, impossible = IMPOSSIBLE[case]
+    seeds = (path.read_bytes() for path in sorted((corpus / "store").iterdir()))
+    store = tmp_path / "store"
+    store.write_bytes(next(seed for seed in seeds if written in seed).replace(written, impossible))
+    assert run("../fuzzers/fuzz-store", store).stdout == f"refused {store}\n"

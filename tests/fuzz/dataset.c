@@ -86,7 +86,7 @@ static void require_fit_for_a_store(const dataset *set) {
     }
     for (int axis = 0; set->scene.has_bounds && axis < 3; axis++)
         require(isfinite(set->scene.bounds_min[axis]) && isfinite(set->scene.bounds_max[axis]) &&
-                set->scene.bounds_min[axis] < set->scene.bounds_max[axis]);
+                set->scene.bounds_min[axis] <= set->scene.bounds_max[axis]);
     for (uint64_t i = 0; i < set->points.track_length; i++)
         require(set->points.track_frame[i] < set->frame_count);
 }

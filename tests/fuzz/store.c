@@ -1,6 +1,7 @@
 /* Does to a store all that a user would: opens, describes, verifies, reads and streams it. */
 #include "fuzz.h"
 
+#include <math.h>
 #include <rayfeed.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static bool read_image(const rf_store *store, uint32_t index) {
     rf_image image = RF_INIT(rf_image);
     if (!succeeded(rf_store_get_image(store, index, &image)))
         return false;
-    require(strlen(image.name) <= RF_MAX_NAME_BYTES);
+    require(strlen(image.name) <= RF_MAX_NAME_BYTES && isfinite(image.near) && isfinite(image.far));
     const bool verified = succeeded(rf_store_verify_image(store, index));
     const bool read = read_corner(store, index, &image);
     require(read || !verified);

@@ -25,7 +25,8 @@ size_t ZSTD_compressStream2(ZSTD_CCtx *cctx, ZSTD_outBuffer *output, ZSTD_inBuff
     return 0;
 }
 
-static void write_seed(const char *path, const image_spec *specs, uint32_t count) {
+static void write_seed(const char *path, const image_spec *specs, uint32_t count,
+                       const char *first_name) {
     const rf_points points = {
         .size = sizeof points,
         .count = 2,
@@ -34,10 +35,25 @@ static void write_seed(const char *path, const image_spec *specs, uint32_t count
         .track_start = (const uint64_t[]){0, 1, 2},
         .track_image = (const uint32_t[]){0, count - 1},
     };
-    const rf_scene scene = {.size = sizeof scene, .has_bounds = 1, .bounds_max = {1, 2, 3}};
+    const rf_scene scene = {.size = sizeof scene,
+                            .has_bounds = 1,
+                            .has_background = 1,
+                            .bounds_max = {7, 8, 9},
+                            .background = {0.125, 0.25, 0.375}};
     rf_writer *writer = NULL;
     assert_ok(rf_writer_open(path, NULL, &writer));
-    add_images(writer, specs, count);
+    for (uint32_t index = 0; index < count; index++) {
+        rendered_image *rendered = render_image(specs[index], index);
+        if (index == 0)
+            rendered->image.name = first_name;
+        rendered->image.depth_scale = 11;
+        rendered->image.near = 12;
+        rendered->image.far = 13;
+        rendered->image.time = 14;
+        rendered->image.has_time = 1;
+        assert_ok(rf_writer_add(writer, &rendered->image, &rendered->pixels));
+        free_rendered_image(rendered);
+    }
     assert_ok(rf_writer_set_points(writer, &points));
     assert_ok(rf_writer_set_scene(writer, &scene));
     assert_ok(rf_writer_finish(writer));
@@ -56,9 +72,13 @@ int main(void) {
         {.width = 34, .height = 5, .mask = MASK_PARTIAL},
         {.width = 258, .height = 2, .channels = 1},
     };
-    write_seed("rgb", specs, 1);
-    write_seed("mixed", specs + 1, 3);
-    write_seed("masked", specs + 4, 1);
-    write_seed("two-tiles", specs + 5, 1);
+    write_seed("rgb", specs, 1, "a.png");
+    write_seed("mixed", specs + 1, 3, "a/b.png");
+    write_seed("masked", specs + 4, 1, "a.png");
+    write_seed("two-tiles", specs + 5, 1, "a.png");
+
+    char longest_name[RF_MAX_NAME_BYTES + 1] = "";
+    memset(longest_name, 'n', RF_MAX_NAME_BYTES);
+    write_seed("long-name", specs, 2, longest_name);
     return 0;
 }

@@ -1,0 +1,145 @@
+"""A file that claims more than the limits, or than it holds, is refused within little memory."""
+
+import ctypes
+import os
+import resource
+import struct
+
+import datasets as ds
+import folder_formats as ff
+import numpy as np
+import pytest
+
+MEMORY_BYTES = 256 << 20
+VIEWS = ds.make_views(2)
+
+
+@pytest.fixture
+def refusal(run, bin_dir):
+    """refusal(program, *args) is the message of a run that fails under a cap on memory."""
+    executable = (bin_dir / "packimages").read_bytes()
+    if b"__asan_init" in executable or b"__tsan_init" in executable:
+        pytest.skip("sanitizers cannot start under a cap on memory")
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
+
+    def message_of(*command):
+        return run(*command, "--threads", 1, status=1, preexec_fn=cap).stderr
+
+    return message_of
+
+
+def overwrite(path, offset, layout, *values):
+    content = bytearray(path.read_bytes())
+    struct.pack_into(layout, content, offset, *values)
+    path.write_bytes(content)
+
+
+def npy_claiming(shape):
+    """The header's padding gives way to the longer shape."""
+    claim = f"{shape}, }}".encode()
+    return ff.npy_bytes(np.ones((2, 2))).replace(b"(2, 2), }".ljust(len(claim)), claim)
+
+
+def write_colmap(folder, binary):
+    ds.write_images(folder, VIEWS)
+    ds.write_colmap(folder, VIEWS, binary, points=[((0, 0, 0), (1, 2, 3), [0])])
+
+
+def colmap_count(name, offset):
+    def write(folder):
+        write_colmap(folder, binary=True)
+        overwrite(folder / name, offset, "<Q", 2**40)
+
+    return write
+
+
+def zeros_after(name, write_dataset):
+    """As a download leaves a file whose room it had reserved."""
+
+    def write(folder):
+        write_dataset(folder)
+        os.truncate(folder / name, 2**31)
+
+    return write
+
+
+def replaced(name, content, write_dataset):
+    def write(folder):
+        write_dataset(folder)
+        ds.write_file(folder / name, content() if callable(content) else content)
+
+    return write
+
+
+def text_colmap(folder):
+    write_colmap(folder, binary=False)
+
+
+def transforms(folder):
+    ds.write_file(folder / "points.ply", "ply\n")
+    ds.write_transforms(folder, VIEWS, ply_file_path="points.ply")
+
+
+def nsvf(folder):
+    ff.write_nsvf(folder, ds.make_views(2, "rgb/{}.png"))
+
+
+def llff(folder):
+    ff.write_llff(folder, VIEWS)
+
+
+def idr_with_a_vast_matrix(folder):
+    arrays = ff.idr_arrays(VIEWS) | {"world_mat_0": np.zeros((2**12, 4))}
+    ff.write_idr(folder, VIEWS, arrays, save=np.savez_compressed)
+
+
+VAST_PLY = (
+    f"ply\nformat binary_little_endian 1.0\nelement vertex {2**40}\n"
+    "property float x\nproperty float y\nproperty float z\nend_header\n"
+)
+VAST_PNG = ds.png_bytes(ds.noise(1, 1), claimed_size=(60_000, 60_000))
+DATASETS = {
+    "COLMAP cameras": (colmap_count("cameras.bin", 0), "announces more than it holds"),
+    "COLMAP images": (colmap_count("images.bin", 0), "announces more than it holds"),
+    "COLMAP points": (colmap_count("points3D.bin", 0), "announces more than it holds"),
+    "a COLMAP track": (colmap_count("points3D.bin", 51), "announces more than it holds"),
+    "COLMAP text and zeros": (zeros_after("images.txt", text_colmap), "not UTF-8 text"),
+    "an endless line": (replaced("images.txt", lambda: b"1" * (2**26 + 1), text_colmap), "limit"),
+    "NSVF and zeros": (zeros_after("intrinsics.txt", nsvf), "not UTF-8 text"),
+    "JSON and zeros": (zeros_after("transforms.json", transforms), "past the limit"),
+    "nested JSON": (replaced("transforms.json", "[" * 10**6, transforms), "nesting too deep"),
+    "PLY and zeros": (zeros_after("points.ply", transforms), "not UTF-8 text"),
+    "PLY vertices": (replaced("points.ply", VAST_PLY, transforms), "truncated"),
+    "LLFF rows": (replaced("poses_bounds.npy", npy_claiming((2**40, 17)), llff), "too large"),
+    "absent LLFF rows": (replaced("poses_bounds.npy", npy_claiming((2**22, 17)), llff), "short"),
+    "an IDR matrix": (idr_with_a_vast_matrix, "not 4x4"),
+    "pixels": (replaced(VIEWS[0].name, VAST_PNG, llff), "past the limit"),
+}
+
+
+@pytest.mark.parametrize("case", DATASETS)
+def test_a_dataset_that_claims_too_much(refusal, tmp_path, case):
+    write, cause = DATASETS[case]
+    write(tmp_path)
+    assert cause in refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays")
+
+
+def checksum(content):
+    function = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+    function.restype = ctypes.c_uint64
+    return function(content, ctypes.c_size_t(len(content)))
+
+
+@pytest.mark.parametrize("raw_bytes", [352 * 2**22, 2**34, 2**64 - 1])
+@pytest.mark.parametrize("section", range(7))
+def test_a_store_that_claims_too_much(refusal, packer, tmp_path, section, raw_bytes):
+    llff(tmp_path)
+    store = packer.store
+    (section_count,) = struct.unpack_from("<I", packer.bytes_of(tmp_path), 12)
+    directory = store.stat().st_size - 40 * section_count
+    overwrite(store, directory + 40 * section + 24, "<Q", raw_bytes)
+    overwrite(store, 24, "<Q", checksum(store.read_bytes()[directory:]))
+    overwrite(store, 32, "<Q", checksum(store.read_bytes()[:32]))
+    assert f"claims {raw_bytes} bytes" in refusal("rayfeed", "verify", store)
