@@ -4,11 +4,13 @@ import ctypes
 import os
 import resource
 import struct
+from functools import partial
 
 import datasets as ds
 import folder_formats as ff
 import numpy as np
 import pytest
+import small_capture
 
 MEMORY_BYTES = 256 << 20
 VIEWS = ds.make_views(2)
@@ -143,3 +145,25 @@ def test_a_store_that_claims_too_much(refusal, packer, tmp_path, section, raw_by
     overwrite(store, 24, "<Q", checksum(store.read_bytes()[directory:]))
     overwrite(store, 32, "<Q", checksum(store.read_bytes()[:32]))
     assert f"claims {raw_bytes} bytes" in refusal("rayfeed", "verify", store)
+
+
+def write_depth_in_units(folder, unit):
+    frame = small_capture.View("a.png", depth=np.ones((6, 8), np.uint16)).write(folder, 0)
+    keys = {"depth_unit_scale_factor": unit, "applied_scale": unit}
+    ds.write_json(folder / "transforms.json", [frame], **keys)
+
+
+OVERFLOWS = {
+    "scale": (partial(ds.write_transforms, views=VIEWS, scale=1e-320), "box"),
+    "aabb_scale": (partial(ds.write_transforms, views=VIEWS, aabb_scale=1e308), "box"),
+    "a vast depth unit": (partial(write_depth_in_units, unit=1e200), "depth unit"),
+    "a tiny depth unit": (partial(write_depth_in_units, unit=1e-200), "depth unit"),
+    "far from a box": (replaced("bbox.txt", "0 0 0" + " 1.7e308" * 3, nsvf), "depth range"),
+}
+
+
+@pytest.mark.parametrize("case", OVERFLOWS)
+def test_finite_numbers_that_overflow_are_refused_before_packing(packer, tmp_path, case):
+    write, cause = OVERFLOWS[case]
+    write(tmp_path)
+    assert f"{cause} comes to" in packer.refusal(tmp_path, "--dry-run")

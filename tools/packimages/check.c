@@ -6,6 +6,7 @@
 #include "parallel.h"
 #include "surprises.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +68,16 @@ static void hold_out_test_images(dataset *set, uint32_t every) {
         cli_warn("--test-every replaces the dataset's own splits");
 }
 
+/* The writer would refuse these too, but only after the last image. */
+static void check_bounds(dataset *set) {
+    for (int axis = 0; set->scene.has_bounds && axis < 3; axis++) {
+        const double low = set->scene.bounds_min[axis], high = set->scene.bounds_max[axis];
+        if (!isfinite(low) || !isfinite(high) || low > high)
+            dataset_fail(set, "%s: the scene's box comes to %g to %g; correct its scale or bounds",
+                         set->options->dataset, low, high);
+    }
+}
+
 static bool report_problems(const dataset *set) {
     size_t bad = dataset_count(set, FRAME_BAD);
     size_t good = dataset_count(set, FRAME_GOOD);
@@ -101,6 +112,7 @@ bool check_dataset(dataset *set) {
     cli_parallel_for((uint32_t)set->frame_count, set->options->threads, "checking", check_one_frame,
                      set);
     check_repeats(set);
+    check_bounds(set);
     if (!report_problems(set))
         return false;
     if (set->options->test_every)

@@ -141,10 +141,22 @@ static bool check_image(frame *view) {
     return true;
 }
 
+/* Readers work these out from the dataset's numbers, which may overflow though each is finite. */
+static void check_depth_numbers(frame *view) {
+    const rf_image *image = &view->image;
+    if (!isfinite(image->near) || !isfinite(image->far))
+        frame_reject(view, "its depth range comes to %g to %g; correct the scene's bounds",
+                     image->near, image->far);
+    if (image->depth_type && !(image->depth_scale > 0 && isfinite(image->depth_scale)))
+        frame_reject(view, "its depth unit comes to %g; give the right one with --depth-scale",
+                     image->depth_scale);
+}
+
 void check_frame(const pack_options *options, frame *view) {
     if (!check_image(view) || !fit_camera(options, view))
         return;
     for (layer_kind kind = 0; kind < LAYER_KINDS; kind++)
         if (view->layers[kind].path)
             check_layer(options, view, kind);
+    check_depth_numbers(view);
 }

@@ -68,7 +68,7 @@ frame *dataset_add_frame(dataset *set, const char *listed_name, char *source) {
         .name = path_tidy(listed_name),
         .source = source,
         .calibration = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}, .pixel_center = 0.5},
-        .image = RF_INIT(rf_image),
+        .image = {.size = sizeof(rf_image), .depth_scale = 1},
     };
     if (strlen(view->name) > RF_MAX_NAME_BYTES) {
         view->name[0] = '\0';

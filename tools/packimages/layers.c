@@ -26,8 +26,6 @@ static void choose_for_frame(const pack_options *options, frame *view, char *con
         replace_layer(&view->layers[LAYER_DEPTH], NULL);
     if (options->depth_scale > 0)
         view->image.depth_scale = options->depth_scale;
-    else if (view->image.depth_scale == 0)
-        view->image.depth_scale = 1;
 }
 
 void choose_layers(dataset *set) {
