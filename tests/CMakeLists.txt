@@ -17,7 +17,7 @@ function(register_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
 endfunction()
 
-foreach(suite arguments io_fallback reuse store struct_sizes verify writer)
+foreach(suite arguments io_fallback read_limits reuse store struct_sizes verify writer)
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite} test-${suite})
 endforeach()
@@ -47,6 +47,35 @@ foreach(source ${internal_sources})
   target_include_directories(test-internal-${suite} PRIVATE ${PROJECT_SOURCE_DIR}/loader)
   register_test(internal-${suite} test-internal-${suite})
 endforeach()
+
+# The second program has its own copies of the vectorised files, which the linker takes first.
+add_suite_program(digests library/digests.c)
+add_suite_program(digests-portable library/digests.c)
+get_target_property(library_sources rayfeed_objects SOURCES)
+foreach(source ${library_sources})
+  file(STRINGS ${source} vectorised REGEX "^RF_VECTORISED")
+  if(vectorised)
+    target_sources(test-digests-portable PRIVATE ${source})
+  endif()
+endforeach()
+target_compile_options(test-digests-portable PRIVATE
+  -DRF_PORTABLE $<TARGET_PROPERTY:rayfeed_objects,COMPILE_OPTIONS>)
+target_include_directories(test-digests-portable PRIVATE ${PROJECT_SOURCE_DIR}/loader)
+register_test(portable sh -c [[chosen=$("$0") && portable=$("$1") && [ "$chosen" = "$portable" ] ]]
+  $<TARGET_FILE:test-digests> $<TARGET_FILE:test-digests-portable>)
+
+# Linking sends the library's calls of these to stand-ins that can fail.
+set(wrapped rf_cpu_backend
+  malloc calloc realloc posix_memalign strdup asprintf __asprintf_chk free mmap64 munmap
+  ZSTD_createCCtx ZSTD_createDCtx pthread_create pthread_join
+  open64 close pread64 pwrite64 ftruncate64 fsync rename
+  io_uring_queue_init io_uring_queue_exit io_uring_submit __io_uring_get_cqe)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+file(GLOB fault_sources CONFIGURE_DEPENDS internal/faults/*.c)
+add_suite_program(faults "${fault_sources}")
+target_include_directories(test-faults PRIVATE ${PROJECT_SOURCE_DIR}/loader)
+target_link_options(test-faults PRIVATE ${wrapped})
+register_test(faults test-faults)
 
 register_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR})
 # Puts the package test's program into compile_commands.json, for clang-tidy.

@@ -1,0 +1,75 @@
+/* The CPU back end, with calls that can fail and with queues and events that can leak. */
+#include "injection.h"
+
+#include "base/error.h"
+#include "devices/device.h"
+
+extern const rf_backend cpu __asm__("__real_rf_cpu_backend");
+rf_backend failing_cpu __asm__("__wrap_rf_cpu_backend");
+
+static rf_status outcome(void) {
+    return strikes(FAULT_DEVICE) ? RF_FAIL(RF_ERROR_DEVICE, "the device failed; reset it") : RF_OK;
+}
+
+#define FAILING(name, parameters, ...)                                                             \
+    static rf_status name parameters {                                                             \
+        RF_TRY(outcome());                                                                         \
+        return cpu.name(__VA_ARGS__);                                                              \
+    }
+
+FAILING(get_current, (int *ordinal), ordinal)
+FAILING(adopt_thread, (int ordinal), ordinal)
+FAILING(query, (rf_device_info * info), info)
+FAILING(alloc, (size_t bytes, void **memory), bytes, memory)
+FAILING(queue_finish, (void *queue), queue)
+FAILING(queue_wait, (void *queue, void *event), queue, event)
+FAILING(event_record, (void *event, void *queue), event, queue)
+FAILING(event_finish, (void *event), event)
+FAILING(copy, (void *to, const void *from, size_t bytes, void *queue), to, from, bytes, queue)
+FAILING(draw, (const rf_draw *work, void *queue), work, queue)
+FAILING(map, (rf_kernel_id id, const void *args, uint64_t count, void *queue), id, args, count,
+        queue)
+FAILING(scan, (rf_counts * counts, uint64_t length, void *queue), counts, length, queue)
+
+static rf_status create(void **handle) {
+    RF_TRY(outcome());
+    *handle = &failing_cpu;
+    resources_held++;
+    return RF_OK;
+}
+
+static void destroy(void *handle) {
+    resources_held -= handle != NULL;
+}
+
+static bool pin(void *pages, size_t bytes) {
+    (void)bytes;
+    return create(&pages) == RF_OK;
+}
+
+void set_up_failing_device(void) {
+    failing_cpu = (rf_backend){
+        .get_current = get_current,
+        .set_current = cpu.set_current,
+        .adopt_thread = adopt_thread,
+        .load_kernels = outcome,
+        .query = query,
+        .alloc = alloc,
+        .free = cpu.free,
+        .pin = pin,
+        .unpin = destroy,
+        .queue_create = create,
+        .queue_destroy = destroy,
+        .queue_finish = queue_finish,
+        .queue_wait = queue_wait,
+        .event_create = create,
+        .event_destroy = destroy,
+        .event_record = event_record,
+        .event_finish = event_finish,
+        .copy = copy,
+        .draw = draw,
+        .map = map,
+        .scan = scan,
+        .lanes = cpu.lanes,
+    };
+}

@@ -1,0 +1,10 @@
+#ifndef TESTS_SCENARIOS_H
+#define TESTS_SCENARIOS_H
+
+#include "sweep.h"
+
+/* Each runs a cmocka group, and returns how many of its tests failed. */
+int run_writing_scenarios(void);
+int run_reading_scenarios(void);
+
+#endif
