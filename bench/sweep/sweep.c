@@ -22,7 +22,7 @@ static int take_memory(sweep *run, void **memory) {
 /* Of the default budgets, which rise to the automatic one, drops those that would tell nothing. */
 static int prune_budgets(settings *asked, const rf_store *store) {
     rf_plan automatic = RF_INIT(rf_plan), plan = RF_INIT(rf_plan);
-    if (cli_check(rf_store_plan(store, &asked->stream, &automatic)))
+    if (cli_check(rf_stream_plan(store, &asked->stream, &automatic)))
         return CLI_FAILED;
     size_t kept = 0, last = asked->budget_count - 1;
     for (size_t i = 0; i < last && !plan.resident; i++) {
@@ -30,7 +30,7 @@ static int prune_budgets(settings *asked, const rf_store *store) {
         if (options.budget_bytes < automatic.min_budget_bytes ||
             options.budget_bytes >= automatic.budget_bytes)
             continue;
-        if (cli_check(rf_store_plan(store, &options, &plan)))
+        if (cli_check(rf_stream_plan(store, &options, &plan)))
             return CLI_FAILED;
         asked->budgets[kept++] = asked->budgets[i];
     }
@@ -44,7 +44,7 @@ static int check_budgets(const settings *asked, const rf_store *store) {
     int status = CLI_OK;
     for (size_t i = 0; status == CLI_OK && i < asked->budget_count; i++) {
         rf_stream_options options = options_with_budget(asked, &asked->budgets[i]);
-        status = cli_check(rf_store_plan(store, &options, &RF_INIT(rf_plan)));
+        status = cli_check(rf_stream_plan(store, &options, &RF_INIT(rf_plan)));
     }
     return status;
 }

@@ -12,7 +12,7 @@ struct rf_grid {
     rf_tally *tallies, *host_tallies;
 
     bool updating; /* between begin and end, when the fields below hold */
-    rf_update_options update;
+    rf_grid_update_options update;
     rf_proposal proposal;
     uint64_t point_count;
 };

@@ -7,8 +7,9 @@
 
 #define CERTAIN ((uint64_t)1 << 32)
 
-static rf_status read_options(rf_update_options *options, const rf_update_options *given) {
-    RF_TRY(RF_READ_STRUCT(rf_update_options, options, given));
+static rf_status read_options(rf_grid_update_options *options,
+                              const rf_grid_update_options *given) {
+    RF_TRY(RF_READ_STRUCT(rf_grid_update_options, options, given));
     if (!(options->step_size >= 0 && options->step_size < INFINITY && options->decay >= 0 &&
           options->decay <= 1 && options->threshold >= 0))
         return RF_FAIL(RF_ERROR_ARGUMENT,
@@ -36,7 +37,7 @@ static rf_status choose_cells(rf_grid *grid, void *queue) {
     return RF_RUN(&grid->target, choose_cells, &args, rf_grid_brick_count(grid), queue);
 }
 
-rf_status rf_grid_begin_update(rf_grid *grid, const rf_update_options *options,
+rf_status rf_grid_begin_update(rf_grid *grid, const rf_grid_update_options *options,
                                uint64_t *point_count, void *cuda_stream) {
     RF_REQUIRE(grid);
     RF_REQUIRE(point_count);

@@ -21,7 +21,8 @@
  * Failures  A call that can fail returns an rf_status and leaves a message for rf_last_error().
  *           Output handles are then NULL. The library never exits, aborts or prints.
  * Structs   A struct that starts with `size` may gain fields at its end. Make one with RF_INIT,
- *           for output as well as input. Zero is the default of every field.
+ *           for output as well as input. Zero is the default of every field, and the only value
+ *           of one named `reserved`. Enumerations may gain values, rf_status too.
  * Pointers  The library keeps no pointer of yours after a call returns, unless the call says so.
  *           Functions that close or free accept NULL.
  * Threads   Any number of threads may share an rf_store, or a handle that they pass as const.
@@ -199,8 +200,7 @@ typedef struct rf_scene {
     char source[32];                     /* the format it came from, such as "colmap" */
 } rf_scene;
 
-/* Sparse points. The images that see point i are track_image[track_start[i] .. track_start[i+1]).
- */
+/* Sparse points. Point i is seen by the images track_image[track_start[i] .. track_start[i+1]). */
 typedef struct rf_points {
     size_t size;
     uint64_t count;
@@ -297,8 +297,7 @@ RF_API uint64_t rf_encoded_image_bytes(const rf_encoded_image *encoded);
 
 /* Gives what rf_image_encode would, without needing colour and depth, if the writer knows an intact
  * image with this source_tag, size and kind of pixel; and otherwise NULL. Name, camera, split and
- * `mask` (as in rf_pixels, or NULL) may all be new. Any thread may call it while another appends.
- */
+ * `mask` (as in rf_pixels, or NULL) may be new. Any thread may call it while another appends. */
 RF_API rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image,
                                  const uint8_t *mask, rf_encoded_image **encoded);
 
@@ -433,8 +432,7 @@ typedef struct rf_stream_options {
      * Opening reads the masks. */
     uint32_t patch_size;
 
-    /* Limits on this stream's reading, to spare a shared disk or to try out a slow one; 0 for none.
-     */
+    /* Limits on this stream's reading, to spare a shared disk or try a slow one; 0 for none. */
     uint32_t max_reads_per_second;
     uint64_t max_read_bytes_per_second;
 } rf_stream_options;
@@ -477,9 +475,9 @@ typedef struct rf_stream_stats {
     uint32_t block_bytes; /* reads are widened to multiples of it */
 } rf_stream_stats;
 
-/* Works out what rf_stream_open would do, without allocating on the device or reading pixels. */
-RF_API rf_status rf_store_plan(const rf_store *store, const rf_stream_options *options,
-                               rf_plan *plan);
+/* Works out what rf_stream_open would do, without allocating on the device or reading colours. */
+RF_API rf_status rf_stream_plan(const rf_store *store, const rf_stream_options *options,
+                                rf_plan *plan);
 
 /* Allocates all that the stream will need and starts to prefetch. `options` may be NULL. */
 RF_API rf_status rf_stream_open(rf_store *store, const rf_stream_options *options,
@@ -574,11 +572,14 @@ typedef struct rf_view_info {
 RF_API rf_status rf_stream_open_views(rf_store *store, const rf_stream_options *options,
                                       const rf_view_options *views, rf_stream **stream);
 
+/* As rf_stream_plan, for such a stream. */
+RF_API rf_status rf_stream_plan_views(const rf_store *store, const rf_stream_options *options,
+                                      const rf_view_options *views, rf_plan *plan);
+
 /* Describes the next view, so that its arrays can be sized. Does not block. */
 RF_API rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info);
 
-/* Fills `batch`, which has room for `capacity` rows, with that view. Otherwise as rf_stream_next.
- */
+/* Fills `batch`, which has room for `capacity` rows, with that view; else as rf_stream_next. */
 RF_API rf_status rf_stream_next_view(rf_stream *stream, size_t capacity, const rf_batch *batch,
                                      void *cuda_stream);
 
@@ -672,7 +673,7 @@ RF_API rf_status rf_grid_get_info(rf_grid *grid, rf_grid_info *info, void *cuda_
 RF_API rf_status rf_grid_mark_unseen(rf_grid *grid, const rf_camera *cameras, uint32_t count,
                                      const double *world_transform, void *cuda_stream);
 
-typedef struct rf_update_options {
+typedef struct rf_grid_update_options {
     size_t size;
     uint64_t training_step; /* with the seed, it decides the points */
     uint64_t seed;
@@ -680,7 +681,7 @@ typedef struct rf_update_options {
     float step_size;       /* densities are multiplied by it; 0 is 1 */
     float decay;           /* 0 is 0.95 */
     float threshold;       /* 0 is 0.01 */
-} rf_update_options;
+} rf_grid_update_options;
 
 /* An update, which nerfacc makes every 16 training steps:
  *
@@ -697,7 +698,7 @@ typedef struct rf_update_options {
  * density * step_size), where a NaN or infinite density is counted and taken as 0. In the end a
  * cell is occupied if its value is above min(mean value, threshold). Give each density once.
  * Begin and end block; `points` [count][3] and `densities` [count] are on the device. */
-RF_API rf_status rf_grid_begin_update(rf_grid *grid, const rf_update_options *options,
+RF_API rf_status rf_grid_begin_update(rf_grid *grid, const rf_grid_update_options *options,
                                       uint64_t *point_count, void *cuda_stream);
 RF_API rf_status rf_grid_get_points(const rf_grid *grid, uint64_t first, size_t count,
                                     float *points, void *cuda_stream);
@@ -746,8 +747,8 @@ typedef struct rf_march_options {
     float cone_angle; /* 0, or from 1e-5 to 1 */
     float near;
     float far; /* 0 is 1e10 */
-    uint32_t
-        jitter; /* non-zero: each ray starts up to one step later, by its number and the seed */
+    /* Non-zero: each ray starts up to one step later, by its number and the seed. */
+    uint32_t jitter;
     uint32_t reserved;
     uint64_t seed;
 } rf_march_options;

@@ -209,15 +209,25 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
     return plan;
 }
 
-rf_status rf_store_plan(const rf_store *store, const rf_stream_options *options, rf_plan *plan) {
+static rf_status plan_stream(const rf_store *store, const rf_stream_options *options,
+                             const rf_view_options *views, rf_plan *plan) {
     RF_REQUIRE(store);
     RF_REQUIRE(plan);
     rf_blueprint blueprint = {0};
-    rf_status status = rf_blueprint_init(&blueprint, store, options, NULL);
+    rf_status status = rf_blueprint_init(&blueprint, store, options, views);
     if (status == RF_OK) {
         const rf_plan ours = rf_blueprint_plan(&blueprint);
         status = RF_WRITE_STRUCT(rf_plan, plan, &ours);
     }
     rf_blueprint_free(&blueprint);
     return status;
+}
+
+rf_status rf_stream_plan(const rf_store *store, const rf_stream_options *options, rf_plan *plan) {
+    return plan_stream(store, options, NULL, plan);
+}
+
+rf_status rf_stream_plan_views(const rf_store *store, const rf_stream_options *options,
+                               const rf_view_options *views, rf_plan *plan) {
+    return plan_stream(store, options, views ? views : &RF_INIT(rf_view_options), plan);
 }

@@ -160,8 +160,8 @@ rf_grid_info = _sized(
     invalid_densities=c_uint64,
     mean_value=c_double,
 )
-rf_update_options = _sized(
-    "rf_update_options",
+rf_grid_update_options = _sized(
+    "rf_grid_update_options",
     **_all(c_uint64, "training_step seed"),
     warmup_steps=c_uint32,
     **_all(c_float, "step_size decay threshold"),

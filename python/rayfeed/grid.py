@@ -12,7 +12,7 @@ from ._arrays import Array
 from ._devices import ArrayKind, Device, choose_arrays
 from ._library import Handle, Resource, check, lib
 from ._reports import GridInfo, report
-from ._structs import Struct, rf_grid_info, rf_grid_options, rf_march_result, rf_update_options
+from ._structs import Struct, rf_grid_info, rf_grid_options, rf_grid_update_options, rf_march_result
 from .camera import Camera, c_camera, camera_table
 from .errors import BudgetError, DamagedError
 from .marching import NO_FAR, Marcher, SampleArrays, Samples, c_rays, march_options
@@ -87,7 +87,7 @@ class OccupancyGrid(Resource):
         A cell's value becomes max(decay * value, density * step_size), and it is occupied if that
         is above min(mean value, threshold).
         """
-        options = rf_update_options(
+        options = rf_grid_update_options(
             training_step=step,
             seed=seed,
             warmup_steps=whole("warmup_steps", warmup_steps, 1),

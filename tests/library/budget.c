@@ -23,7 +23,7 @@ static int free_large_capture(void **state) {
 
 static rf_plan plan_for(const test_capture *capture, rf_stream_options options) {
     rf_plan plan = RF_INIT(rf_plan);
-    assert_ok(rf_store_plan(capture->store, &options, &plan));
+    assert_ok(rf_stream_plan(capture->store, &options, &plan));
     return plan;
 }
 

@@ -113,8 +113,9 @@ TEST(a_grid_of_bits_only_has_no_values) {
     float *values = device_array(test_device, bits.cell_count * sizeof(float));
     assert_status(RF_ERROR_ARGUMENT, rf_grid_export(bits.handle, NULL, values, NULL));
     assert_status(RF_ERROR_ARGUMENT, rf_grid_import(bits.handle, NULL, values, NULL));
-    assert_status(RF_ERROR_ARGUMENT,
-                  rf_grid_begin_update(bits.handle, &RF_INIT(rf_update_options), &count, NULL));
+    assert_status(
+        RF_ERROR_ARGUMENT,
+        rf_grid_begin_update(bits.handle, &RF_INIT(rf_grid_update_options), &count, NULL));
     assert_message_has("bits_only");
     release(test_device, values, 0);
     free(saved.bytes);

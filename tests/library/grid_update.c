@@ -4,9 +4,9 @@
 #include <float.h>
 #include <math.h>
 
-static rf_update_options at_step(uint64_t training_step) {
-    return (rf_update_options){
-        .size = sizeof(rf_update_options), .training_step = training_step, .seed = 3};
+static rf_grid_update_options at_step(uint64_t training_step) {
+    return (rf_grid_update_options){
+        .size = sizeof(rf_grid_update_options), .training_step = training_step, .seed = 3};
 }
 
 static void assert_point_in_cell(const test_grid *grid, const float *point, size_t cell) {
@@ -25,7 +25,7 @@ typedef struct {
 
 /* Levels overlap, so a point alone does not tell its cell. A twin of the grid is given a density
  * that names each point, and shows where it went. */
-static proposal find_proposal(const test_grid *grid, rf_update_options options) {
+static proposal find_proposal(const test_grid *grid, rf_grid_update_options options) {
     enum { FIRST_NAME = 1000000 };
     test_grid twin = open_grid(grid->options);
     grid_cells before = export_cells(grid);
@@ -75,7 +75,7 @@ static float or_default(float value, float fallback) {
 }
 
 /* Gives random densities up to `highest`, some of them negative or not finite. */
-static void assert_update_follows_the_rule(const test_grid *grid, rf_update_options options,
+static void assert_update_follows_the_rule(const test_grid *grid, rf_grid_update_options options,
                                            double highest, size_t piece) {
     static const float invalid[] = {NAN, INFINITY, -INFINITY};
     proposal proposed = find_proposal(grid, options);
@@ -136,7 +136,7 @@ TEST(the_defaults_through_and_past_the_warm_up) {
 TEST(other_steps_decays_and_thresholds) {
     test_grid grid = open_grid(lopsided_grid(40, 37, 33, 1));
     for (uint64_t step = 0; step < 5; step++) {
-        rf_update_options options = at_step(step);
+        rf_grid_update_options options = at_step(step);
         options.warmup_steps = 2;
         options.step_size = 0.005F;
         options.decay = 0.5F;
@@ -149,7 +149,7 @@ TEST(other_steps_decays_and_thresholds) {
 TEST(the_warm_up_proposes_each_seen_cell_once) {
     test_grid grid = open_noisy_grid(lopsided_grid(11, 6, 15, 4), 0.1);
     size_t seen = grid.cell_count - hide_cells(&grid, 5);
-    rf_update_options choices[] = {at_step(0), at_step(255), at_step(999)};
+    rf_grid_update_options choices[] = {at_step(0), at_step(255), at_step(999)};
     choices[2].warmup_steps = 1000;
     for (size_t choice = 0; choice < COUNT_OF(choices); choice++) {
         proposal proposed = find_proposal(&grid, choices[choice]);
@@ -198,7 +198,7 @@ TEST(in_time_every_cell_is_proposed_again) {
     rf_grid_close(grid.handle);
 }
 
-static float *points_at(const test_grid *grid, rf_update_options options, size_t piece) {
+static float *points_at(const test_grid *grid, rf_grid_update_options options, size_t piece) {
     assert_int_equal(begin_update(grid, &options), grid->cell_count);
     float *points = get_points(grid, grid->cell_count, piece);
     float *zeros = allocate(grid->cell_count, sizeof(float));
@@ -217,7 +217,7 @@ TEST(points_fill_their_cells_and_follow_step_and_seed) {
     test_grid grid = open_grid(shape);
     shape.device = RF_DEVICE_CPU;
     test_grid on_cpu = open_grid(shape);
-    rf_update_options reseeded = at_step(16);
+    rf_grid_update_options reseeded = at_step(16);
     reseeded.seed += (uint64_t)1 << 40;
     float *points = points_at(&grid, at_step(16), 77);
     float *again = points_at(&on_cpu, at_step(16), grid.cell_count);
@@ -244,7 +244,7 @@ TEST(no_density_empties_a_grid_and_the_largest_fills_it) {
     update_randomly(&grid, 0, 0, 0);
     assert_int_equal(info_of(&grid).occupied_cells, 0);
 
-    rf_update_options options = at_step(16);
+    rf_grid_update_options options = at_step(16);
     options.step_size = 10;
     size_t count = begin_update(&grid, &options);
     float *densities = allocate(count, sizeof(float));
@@ -262,7 +262,7 @@ TEST(a_wholly_unseen_grid_proposes_nothing) {
     test_grid grid = open_grid(lopsided_grid(9, 8, 7, 2));
     hide_cells(&grid, 1);
     for (uint64_t step = 0; step <= 256; step += 256) {
-        const rf_update_options options = at_step(step);
+        const rf_grid_update_options options = at_step(step);
         assert_int_equal(begin_update(&grid, &options), 0);
         assert_ok(rf_grid_get_points(grid.handle, 0, 0, NULL, NULL));
         assert_ok(rf_grid_end_update(grid.handle, NULL));
@@ -274,13 +274,13 @@ TEST(a_wholly_unseen_grid_proposes_nothing) {
 }
 
 TEST(bad_options_and_calls_out_of_turn_are_refused) {
-    static const rf_update_options bad[] = {
+    static const rf_grid_update_options bad[] = {
         {.step_size = -1}, {.step_size = NAN}, {.step_size = INFINITY}, {.decay = -0.5F},
         {.decay = 1.5F},   {.decay = NAN},     {.threshold = -1},       {.threshold = NAN}};
     test_grid grid = open_grid(lopsided_grid(4, 4, 4, 1));
     uint64_t count;
     for (size_t choice = 0; choice < COUNT_OF(bad); choice++) {
-        rf_update_options options = bad[choice];
+        rf_grid_update_options options = bad[choice];
         options.size = sizeof options;
         assert_status(RF_ERROR_ARGUMENT, rf_grid_begin_update(grid.handle, &options, &count, NULL));
     }
@@ -289,7 +289,7 @@ TEST(bad_options_and_calls_out_of_turn_are_refused) {
     assert_status(RF_ERROR_ARGUMENT, rf_grid_put_densities(grid.handle, 0, 1, array, NULL));
     assert_status(RF_ERROR_ARGUMENT, rf_grid_end_update(grid.handle, NULL));
 
-    count = begin_update(&grid, &RF_INIT(rf_update_options));
+    count = begin_update(&grid, &RF_INIT(rf_grid_update_options));
     const uint64_t firsts[] = {count - 1, count, UINT64_MAX};
     for (size_t choice = 0; choice < COUNT_OF(firsts); choice++) {
         uint64_t first = firsts[choice];

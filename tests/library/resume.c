@@ -150,7 +150,7 @@ TEST(a_damaged_checkpoint_is_refused) {
 /* Saves a third of the way through epoch 1, and restores into the reference's options. */
 static void assert_only_approximate(rf_stream_options saved_options, rf_status refusal) {
     rf_plan saved = RF_INIT(rf_plan);
-    assert_ok(rf_store_plan(reference.capture.store, &saved_options, &saved));
+    assert_ok(rf_stream_plan(reference.capture.store, &saved_options, &saved));
     rf_checkpoint checkpoint = checkpoint_at(saved_options, saved.epoch_rays * 4 / 3);
     assert_refused(&checkpoint, 0, refusal);
 

@@ -82,7 +82,7 @@ TEST(a_newer_output_keeps_defaults_in_the_rest) {
         uint64_t unknown;
     } plan = {{.size = sizeof plan}, 0};
     rf_stream_options options = small_options();
-    assert_ok(rf_store_plan(small.store, &options, &plan.known));
+    assert_ok(rf_stream_plan(small.store, &options, &plan.known));
     assert_int_equal(plan.known.size, sizeof plan);
     assert_int_equal(plan.known.epoch_rays, 3 * 30 * 20);
     assert_int_equal(plan.unknown, 0);

@@ -184,6 +184,10 @@ TEST(a_budget_is_kept_and_one_too_small_is_refused) {
         pass_view(stream);
         assert_in_range(plan_of(stream).device_bytes, budget / 2, budget);
         assert_int_equal(stats_of(stream).device_bytes, plan_of(stream).device_bytes);
+        const rf_plan opened = plan_of(stream);
+        rf_plan planned = RF_INIT(rf_plan);
+        assert_status(RF_OK, rf_stream_plan_views(gallery.store, &options, NULL, &planned));
+        assert_memory_equal(&planned, &opened, sizeof opened);
         rf_stream_close(stream);
     }
     rf_stream *stream = NULL;

@@ -51,6 +51,10 @@ declared=$(grep -oP '^RF_API .*?\Krf_\w+(?=\()' prefix/include/rayfeed.h | sort)
 exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' | sort)
 diff <(echo "$declared") <(echo "$exported") || fail "the exports (>) are not the header's (<)"
 
+if nm -D --defined-only "$library" | grep -P ' T (?!\w+@@RAYFEED_[0-9.]+$)'; then
+    fail "these exports have no version"
+fi
+
 # The archive cannot hide its symbols, so they must keep clear of a user's.
 if nm -g --defined-only --demangle "$libdir/librayfeed.a" | grep -P ' [BDRT] (?!rf_|__)'; then
     fail "the static library has symbols without the prefix"

@@ -70,7 +70,7 @@ int plan_command(int argc, char **argv) {
     if (cli_check(rf_store_open(path, &store)))
         return CLI_FAILED;
     rf_plan plan = RF_INIT(rf_plan);
-    int status = cli_check(rf_store_plan(store, &stream, &plan));
+    int status = cli_check(rf_stream_plan(store, &stream, &plan));
     if (status == CLI_OK && json)
         print_json(&plan);
     else if (status == CLI_OK)

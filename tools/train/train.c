@@ -8,7 +8,7 @@ static const float PEAK_LEARNING_RATE = 0.01F;
 
 /* The grid proposes points, and the model says how dense the scene is there. */
 static int update_grid(trainer *t, uint32_t step) {
-    rf_update_options options = RF_INIT(rf_update_options);
+    rf_grid_update_options options = RF_INIT(rf_grid_update_options);
     options.training_step = step;
     options.seed = t->settings->stream.seed;
     options.step_size = t->world->march.step_size;

@@ -117,7 +117,7 @@ static void march_stream(void) {
     uint64_t count;
     STEP(rf_grid_open(&shape, &held.grid));
     STEP(rf_grid_mark_unseen(held.grid, &camera, 1, NULL, NULL));
-    STEP(rf_grid_begin_update(held.grid, &RF_INIT(rf_update_options), &count, NULL));
+    STEP(rf_grid_begin_update(held.grid, &RF_INIT(rf_grid_update_options), &count, NULL));
     STEP(rf_grid_get_points(held.grid, 0, count, points, NULL));
     for (size_t i = 0; i < count; i++)
         values[i] = points[3 * i + 1] > 0 ? 1 : 0;

@@ -119,7 +119,7 @@ void cell_bounds(const test_grid *grid, size_t cell, double low[3], double high[
     }
 }
 
-size_t begin_update(const test_grid *grid, const rf_update_options *options) {
+size_t begin_update(const test_grid *grid, const rf_grid_update_options *options) {
     uint64_t count = UINT64_MAX;
     assert_ok(rf_grid_begin_update(grid->handle, options, &count, NULL));
     assert_in_range(count, 0, 2 * grid->cell_count);
@@ -146,7 +146,7 @@ void finish_update(const test_grid *grid, const float *densities, size_t count, 
 }
 
 void update_randomly(const test_grid *grid, uint64_t training_step, double low, double high) {
-    rf_update_options options = RF_INIT(rf_update_options);
+    rf_grid_update_options options = RF_INIT(rf_grid_update_options);
     options.training_step = training_step;
     size_t count = begin_update(grid, &options);
     float *densities = allocate(count, sizeof(float));

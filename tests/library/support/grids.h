@@ -45,7 +45,7 @@ bool is_occupied_at(const test_grid *grid, const uint8_t *binaries, const double
 void cell_bounds(const test_grid *grid, size_t cell, double low[3], double high[3]);
 
 /* An update's points, and its densities, in pieces of at most `piece`. Arrays are on the host. */
-size_t begin_update(const test_grid *grid, const rf_update_options *options);
+size_t begin_update(const test_grid *grid, const rf_grid_update_options *options);
 float *get_points(const test_grid *grid, size_t count, size_t piece);
 void finish_update(const test_grid *grid, const float *densities, size_t count, size_t piece);
 
