@@ -5,7 +5,7 @@
 #include "fuzz.h"
 
 #include "alloc.h"
-#include "check.h"
+#include "check/check.h"
 #include "formats/format.h"
 #include "paths.h"
 

@@ -1,8 +1,9 @@
 /* packimages: read a dataset's cameras, check them against its images, then pack the pixels. */
-#include "check.h"
-#include "estimate.h"
+#include "check/check.h"
+#include "command_line.h"
 #include "formats/format.h"
-#include "pack.h"
+#include "pack/estimate.h"
+#include "pack/pack.h"
 
 #include <malloc.h>
 

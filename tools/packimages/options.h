@@ -21,7 +21,4 @@ typedef struct pack_options {
     bool skip_bad, dry_run, update;
 } pack_options;
 
-/* Exits after --help. Returns a CLI status. */
-int parse_options(int argc, char **argv, pack_options *options);
-
 #endif

@@ -1,6 +1,6 @@
 #include "codec.h"
 
-#include "bytes.h"
+#include "files/bytes.h"
 
 #include <string.h>
 

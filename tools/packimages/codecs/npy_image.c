@@ -1,7 +1,7 @@
 /* A NumPy array of rows and columns, as depth maps are often saved. */
 #include "codec.h"
 
-#include "npy.h"
+#include "files/npy.h"
 
 static uint32_t stored_bits(const npy_array *array) {
     const bool is_unsigned = array->kind == 'u' || array->kind == 'b';

@@ -2,6 +2,7 @@
 #include "colmap.h"
 
 #include "alloc.h"
+#include "files/image_files.h"
 #include "format.h"
 #include "locate.h"
 #include "paths.h"

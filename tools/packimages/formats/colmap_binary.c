@@ -1,7 +1,7 @@
 /* COLMAP's .bin files: a count, then unpadded little-endian records. */
 #include "colmap.h"
 
-#include "bytes.h"
+#include "files/bytes.h"
 
 #include <errno.h>
 #include <string.h>

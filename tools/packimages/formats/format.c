@@ -1,5 +1,6 @@
 #include "format.h"
 
+#include "files/finder.h"
 #include "paths.h"
 
 #include <errno.h>

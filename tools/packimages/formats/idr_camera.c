@@ -1,6 +1,6 @@
 #include "idr.h"
 
-#include "npy.h"
+#include "files/npy.h"
 #include "vec3.h"
 
 #include <inttypes.h>

@@ -1,7 +1,8 @@
 #include "image_folder.h"
 
 #include "alloc.h"
-#include "locate.h"
+#include "files/image_files.h"
+#include "paths.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #define PACKIMAGES_IMAGE_FOLDER_H
 
 #include "dataset.h"
-#include "paths.h"
+#include "files/finder.h"
 
 typedef struct file_folder {
     char *path; /* NULL if there is no such folder */

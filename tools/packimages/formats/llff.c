@@ -1,9 +1,10 @@
 /* LLFF: poses_bounds.npy has a row for each image, in the order of the images' names. */
 #include "alloc.h"
+#include "files/npy.h"
 #include "format.h"
 #include "image_folder.h"
 #include "locate.h"
-#include "npy.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <math.h>

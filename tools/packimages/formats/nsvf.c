@@ -5,6 +5,7 @@
 #include "format.h"
 #include "image_folder.h"
 #include "locate.h"
+#include "paths.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 #include "ply.h"
 
 #include "alloc.h"
-#include "bytes.h"
+#include "files/bytes.h"
 #include "text_file.h"
 
 #include <math.h>

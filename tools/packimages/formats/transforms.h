@@ -5,8 +5,8 @@
 #ifndef PACKIMAGES_TRANSFORMS_H
 #define PACKIMAGES_TRANSFORMS_H
 
+#include "files/finder.h"
 #include "json_file.h"
-#include "paths.h"
 
 typedef struct transforms_dialect {
     const char *name;

@@ -2,6 +2,7 @@
 #include "transforms.h"
 
 #include "alloc.h"
+#include "paths.h"
 
 #include <math.h>
 #include <stdlib.h>

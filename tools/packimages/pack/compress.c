@@ -1,10 +1,10 @@
 #include "compress.h"
 
 #include "alloc.h"
+#include "check/surprises.h"
 #include "pipeline.h"
 #include "pixels.h"
 #include "progress.h"
-#include "surprises.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "options.h"
+#include "command_line.h"
 
 #include "formats/format.h"
 #include "paths.h"

@@ -1,7 +1,8 @@
 #include "layer_files.h"
 
 #include "alloc.h"
-#include "locate.h"
+#include "files/image_files.h"
+#include "paths.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

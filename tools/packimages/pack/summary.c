@@ -1,6 +1,5 @@
 #include "summary.h"
 
-#include "layers.h"
 #include "paths.h"
 
 /* Trainers commonly shrink images to about the second size. */
@@ -23,6 +22,48 @@ totals add_up(const dataset *set) {
             sum.source_bytes += view->layers[kind].path ? file_bytes(view->layers[kind].path) : 0;
     }
     return sum;
+}
+
+/* How many good frames have such a layer. `example` becomes one of them. */
+static size_t count_layers(const dataset *set, layer_kind kind, bool inverted,
+                           const frame **example) {
+    size_t count = 0;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        const frame *view = &set->frames[i];
+        if (view->state == FRAME_GOOD && view->layers[kind].path &&
+            view->layers[kind].inverted == inverted && count++ == 0)
+            *example = view;
+    }
+    return count;
+}
+
+static bool has_circle(const dataset *set, const frame *view) {
+    (void)set;
+    return view->calibration.circle_radius_px > 0;
+}
+
+static void note_layers(dataset *set) {
+    const frame *example = NULL;
+    for (int inverted = 0; inverted < 2; inverted++) {
+        const size_t masks = count_layers(set, LAYER_MASK, inverted, &example);
+        const size_t silhouettes = count_layers(set, LAYER_SILHOUETTE, inverted, &example);
+        if (masks)
+            dataset_note(set, "masks", "%s: %s pixels are ignored",
+                         cli_format_quantity(masks, "mask").text, inverted ? "white" : "black");
+        if (silhouettes)
+            dataset_note(set, "alpha", "%s: %s is the object, to be learned",
+                         cli_format_quantity(silhouettes, "silhouette").text,
+                         inverted ? "black" : "white");
+    }
+    const size_t depths = count_layers(set, LAYER_DEPTH, false, &example);
+    if (depths)
+        dataset_note(set, "depth", "%s: a value of 1 is %g in scene units, and 0 is unknown",
+                     cli_format_quantity(depths, "depth map").text, example->image.depth_scale);
+
+    const tally cropped = count_frames(set, has_circle);
+    if (cropped.first)
+        dataset_note(set, "circle", "%s: pixels outside the fisheye's circle are ignored",
+                     cli_format_quantity(cropped.count, "image").text);
 }
 
 static void suggest_downscale(const pack_options *options, uint32_t side_px) {

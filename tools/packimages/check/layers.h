@@ -7,7 +7,4 @@
 /* Applies the options to the layers that the format found, once the images are located. */
 void choose_layers(dataset *set);
 
-/* Tells the summary how many good frames have each kind, and what it means. */
-void note_layers(dataset *set);
-
 #endif

@@ -1,6 +1,6 @@
 /* A store's descriptions by value. An open store has them in memory, so asking cannot fail. */
-#ifndef RAYFEED_STORE_ACCESS_H
-#define RAYFEED_STORE_ACCESS_H
+#ifndef RAYFEED_CLI_STORE_ACCESS_H
+#define RAYFEED_CLI_STORE_ACCESS_H
 
 #include <rayfeed.h>
 
