@@ -69,6 +69,7 @@ set(wrapped rf_cpu_backend
   malloc calloc realloc posix_memalign strdup asprintf __asprintf_chk free mmap64 munmap
   ZSTD_createCCtx ZSTD_createDCtx pthread_create pthread_join
   open64 close pread64 pwrite64 ftruncate64 fsync rename
+  fopen64 sched_getaffinity
   io_uring_queue_init io_uring_queue_exit io_uring_submit __io_uring_get_cqe)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 file(GLOB fault_sources CONFIGURE_DEPENDS internal/faults/*.c)

@@ -1,62 +1,10 @@
 #include "base/host.h"
 
-#include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "base/portable.h"
-
-/* Reads the two numbers after `label` in a file of the kernel's. Missing ones are 0. */
-static void read_numbers(const char *path, const char *label, uint64_t numbers[2]) {
-    numbers[0] = numbers[1] = 0;
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    char line[256];
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, strlen(label)) == 0) {
-            char *rest = line + strlen(label);
-            numbers[0] = strtoull(rest, &rest, 10);
-            numbers[1] = strtoull(rest, &rest, 10);
-            break;
-        }
-    }
-    (void)fclose(file);
-}
-
-uint32_t rf_cpu_count(void) {
-    cpu_set_t allowed;
-    const long online = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                            ? CPU_COUNT(&allowed)
-                            : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t count = online > 1 ? (uint64_t)online : 1;
-    uint64_t quota[2]; /* time allowed, and in what period */
-    read_numbers("/sys/fs/cgroup/cpu.max", "", quota);
-    if (quota[0] && quota[1])
-        count = RF_MIN(count, rf_divide_up(quota[0], quota[1]));
-    return (uint32_t)count;
-}
-
-void rf_host_memory(uint64_t *free_bytes, uint64_t *total_bytes) {
-    uint64_t available_kib[2], total_kib[2], limit[2], used[2];
-    read_numbers("/proc/meminfo", "MemAvailable:", available_kib);
-    read_numbers("/proc/meminfo", "MemTotal:", total_kib);
-    *free_bytes = available_kib[0] * 1024;
-    *total_bytes = total_kib[0] * 1024;
-
-    read_numbers("/sys/fs/cgroup/memory.max", "", limit);
-    read_numbers("/sys/fs/cgroup/memory.stat", "anon ", used);
-    if (limit[0]) {
-        *total_bytes = RF_MIN(*total_bytes, limit[0]);
-        *free_bytes = RF_MIN(*free_bytes, limit[0] - RF_MIN(used[0], limit[0]));
-    }
-}
 
 void *rf_pages_alloc(size_t bytes) {
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

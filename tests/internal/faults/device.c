@@ -20,7 +20,6 @@ static rf_status outcome(void) {
 FAILING(get_current, (int *ordinal), ordinal)
 FAILING(adopt_thread, (int ordinal), ordinal)
 FAILING(query, (rf_device_info * info), info)
-FAILING(alloc, (size_t bytes, void **memory), bytes, memory)
 FAILING(queue_finish, (void *queue), queue)
 FAILING(queue_wait, (void *queue, void *event), queue, event)
 FAILING(event_record, (void *event, void *queue), event, queue)
@@ -30,6 +29,15 @@ FAILING(draw, (const rf_draw *work, void *queue), work, queue)
 FAILING(map, (rf_kernel_id id, const void *args, uint64_t count, void *queue), id, args, count,
         queue)
 FAILING(scan, (rf_counts * counts, uint64_t length, void *queue), counts, length, queue)
+
+size_t device_room_bytes = SIZE_MAX;
+
+static rf_status alloc(size_t bytes, void **memory) {
+    RF_TRY(outcome());
+    if (bytes > device_room_bytes)
+        return RF_FAIL(RF_ERROR_MEMORY, "the device is full; lower the budget");
+    return cpu.alloc(bytes, memory);
+}
 
 static rf_status create(void **handle) {
     RF_TRY(outcome());

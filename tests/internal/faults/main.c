@@ -6,7 +6,8 @@
 int main(int argc, char **argv) {
     set_up_failing_device();
     begin_suite(argc, argv);
-    const int failed = run_writing_scenarios() + run_reading_scenarios();
+    const int failed = run_writing_scenarios() + run_reading_scenarios() +
+                       run_crowded_device_scenarios() + run_cgroup_scenarios();
     print_sweep_totals();
     return failed;
 }
