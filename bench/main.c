@@ -8,7 +8,7 @@
 
 int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "survey") == 0)
-        return cli_finish(survey_command(argc, argv));
+        return cli_finish(survey_command(argc - 1, argv + 1));
     if (argc > 1 && strcmp(argv[1], "views") == 0)
         return cli_finish(views_command(argc - 1, argv + 1));
     return cli_finish(sweep_command(argc, argv));

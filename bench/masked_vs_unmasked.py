@@ -94,7 +94,7 @@ def main() -> None:
         parser.error("--views, --side and --rounds must be at least 1")
 
     options = ["--json", "--batch", "65536", "--budget", arguments.budget]
-    options += ["--epoch", "--only", "rate", *bench_options]
+    options += ["--whole", "--only", "rate", *bench_options]
     with tempfile.TemporaryDirectory() as folder:
         stores = pack_stores(arguments.bin, Path(folder), arguments.views, arguments.side)
         reports: dict[str, list[Report]] = {kind: [] for kind in stores}

@@ -98,8 +98,9 @@ int views_command(int argc, char **argv) {
     bool json = false;
     const cli_option options[] = {
         {"seconds", 0, "S", cli_parse_seconds, &run.seconds, "the length of the run (default 2)"},
-        {"rays", 0, NULL, cli_parse_flag, &run.with_rays, "take origins and directions, too"},
+        {"with-rays", 0, NULL, cli_parse_flag, &run.with_rays, "take origins and directions, too"},
         {"json", 0, NULL, cli_parse_flag, &json, "print JSON"},
+        CLI_BUDGET_OPTION(&run.options),
         CLI_STREAM_OPTIONS(&run.options),
     };
     const cli_command command = {

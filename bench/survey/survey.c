@@ -168,18 +168,20 @@ int survey_command(int argc, char **argv) {
         {"output", 'o', "STORE", cli_parse_text, &job.path, "the store to write"},
         {"views", 0, "N", cli_parse_positive, &job.plan.train_views,
          "training views (default 4000)"},
-        {"size", 0, "WxH", parse_image_size, &job.plan, "of each view (default 1920x1080)"},
+        {"size", 0, "WxH", parse_image_size, &job.plan,
+         "the size of each view (default 1920x1080)"},
         {"test-views", 0, "N", cli_parse_u32, &job.plan.test_views,
          "further views, for testing (default 16)"},
-        {"seed", 0, "N", cli_parse_u64, &job.plan.seed, "of terrain and cameras (default 0)"},
-        {"threads", 0, "N", cli_parse_positive, &job.threads, "(default: all cores)"},
+        {"seed", 0, "N", cli_parse_u64, &job.plan.seed,
+         "the seed of terrain and cameras (default 0)"},
+        {"threads", 0, "N", cli_parse_positive, &job.threads,
+         "threads to use (default: all cores)"},
     };
     const cli_command command = {
         .name = "rayfeed-bench survey",
         .usage = "-o STORE [--views N] [--size WxH] [options]",
         .summary = "Renders an aerial survey of hilly country into a store, which takes about one\n"
                    "byte a pixel. The country grows with the number of views.",
-        .operand = "command",
         .options = options,
         .option_count = CLI_COUNT(options),
     };

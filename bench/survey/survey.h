@@ -2,7 +2,6 @@
 #ifndef RAYFEED_SURVEY_H
 #define RAYFEED_SURVEY_H
 
-/* Takes main's arguments, of which the first is "survey", and returns the exit status. */
 int survey_command(int argc, char **argv);
 
 #endif

@@ -15,10 +15,6 @@ static void set_size(json_object *json, const char *key, double bytes) {
         cli_json_set(json, key, NULL);
 }
 
-static void set_optional_text(json_object *json, const char *key, const char *text) {
-    cli_json_set(json, key, text ? cli_json_text(text) : NULL);
-}
-
 static void set_joined(json_object *json, const char *head, const char *tail, double number) {
     char *key = format_text("%s_%s", head, tail);
     cli_json_set_number(json, key, number);
@@ -69,11 +65,11 @@ static json_object *row_json(const sweep *run, const row *result) {
     cli_json_set_number(json, "paced_rays_per_second", result->paced.rays_per_second);
     set_waits(json, "paced_wait", result->paced.wait);
 
-    set_size(json, "disk_read_bytes", result->disk_read_bytes);
+    set_size(json, "disk_bytes_per_read", result->disk_bytes_per_read);
     cli_json_set_number(json, "disk_bytes_per_second", result->disk_bytes_per_second);
     for (int i = 0; i < CEILINGS; i++)
         set_joined(json, CEILING_NAMES[i], "ceiling", found.ceilings[i]);
-    set_optional_text(json, "binding_ceiling", found.binding);
+    cli_json_set(json, "binding_ceiling", found.binding ? cli_json_text(found.binding) : NULL);
     cli_json_set_number(json, "ceiling_share", found.ceiling_share);
     return json;
 }
@@ -111,9 +107,6 @@ static json_object *sweep_json(const sweep *run) {
     cli_json_set_text(json, "device_name", run->device.name);
     cli_json_set_count(json, "device_free_bytes", run->device.free_bytes);
     cli_json_set_count(json, "taken_bytes", run->taken_bytes);
-    set_optional_text(json, "vram_source",
-                      isnan(first->peak_vram_bytes) ? NULL
-                                                    : "the drop in the driver's free memory");
     cli_json_set_count(json, "store_bytes", run->file.bytes);
     cli_json_set_count(json, "image_count", first->plan.image_count);
     cli_json_set_count(json, "epoch_rays", first->plan.epoch_rays);

@@ -81,7 +81,7 @@ int measure_row(const settings *asked, const budget *size, uint32_t batch_rays, 
                     .rate = rate_unmeasured(),
                     .full = FULL_RING_UNMEASURED,
                     .paced = PACED_RUN_UNMEASURED,
-                    .disk_read_bytes = NAN,
+                    .disk_bytes_per_read = NAN,
                     .disk_bytes_per_second = NAN};
     session run = {.taker = {.asked = asked,
                              .plan = RF_INIT(rf_plan),

@@ -16,7 +16,7 @@ typedef struct row {
     rate rate;
     full_ring full;
     paced_run paced;
-    double disk_read_bytes, disk_bytes_per_second;
+    double disk_bytes_per_read, disk_bytes_per_second;
 } row;
 
 rf_stream_options options_with_budget(const settings *asked, const budget *size);

@@ -2,7 +2,6 @@
 
 #include "stream_options.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,36 +87,38 @@ static const char *parse_bytes(const char *text, void *target) {
     return bad ? "a size such as 100M" : NULL;
 }
 
-static void parse_options(int argc, char **argv, settings *asked, double *first, bool *sample) {
+static void parse_options(int argc, char **argv, settings *asked) {
     rf_stream_options *stream = &asked->stream;
-    cli_option options[] = {
-        CLI_STREAM_OPTIONS(stream),
+    const cli_option options[] = {
+        {"budget", 0, "SIZE,...", parse_budgets, asked,
+         "the stream's device memory (default " DEFAULT_BUDGETS ")"},
         {"batch", 0, "N,...", parse_batches, asked, "batch sizes (default " DEFAULT_BATCHES ")"},
-        {"only", 0, "PART,...", parse_parts, asked, "first, rate, full or ceilings (default: all)"},
+        {"step-seconds", 0, "S", cli_parse_seconds, &asked->step_seconds,
+         "also act as a trainer that takes this long for a batch"},
+        {"only", 0, "PART,...", parse_parts, asked,
+         "time only first (batch), rate, full (ring) or ceilings (default: all)"},
+        {"start", 0, "N%", parse_start, &asked->begin,
+         "resume at this point of the epoch (default 0%)"},
+        {"end", 0, "N%", parse_percentage, &asked->end,
+         "stop at this point of the epoch (default 100%)"},
+        {"whole", 0, NULL, cli_parse_flag, &asked->whole,
+         "take every ray between those points, not a stretch of each level"},
         {"seconds", 0, "S", cli_parse_seconds, &asked->seconds,
          "the least length of each stretch or test (default 0.15)"},
-        {"epoch", 0, NULL, cli_parse_flag, &asked->whole, "take a whole epoch, not samples of it"},
-        {"first", 0, "N%", parse_percentage, first, "take just this much of an epoch, whole"},
-        {"sample", 0, NULL, cli_parse_flag, sample, "take samples of that part"},
-        {"start", 0, "N%", parse_start, &asked->begin, "resume at this point of the epoch"},
-        {"step", 0, "S", cli_parse_seconds, &asked->step_seconds,
-         "act as a trainer that takes this long for a batch"},
         {"take-vram", 0, "SIZE", cli_parse_size, &asked->taken,
-         "first allocate this much, or this share of what is free"},
+         "first allocate this much on the GPU, or this share of what is free"},
         {"max-reads", 0, "N", cli_parse_positive, &stream->max_reads_per_second,
          "throttle the disk to this many reads a second"},
         {"max-read-bytes", 0, "SIZE", parse_bytes, &stream->max_read_bytes_per_second,
-         "and to this many bytes a second"},
+         "throttle the disk to this many bytes a second"},
         {"patience", 0, "S", cli_parse_seconds, &asked->patience,
-         "give up on data that takes longer (default 30)"},
+         "give up on data that takes more seconds than this (default 30)"},
         {"json", 0, NULL, cli_parse_flag, &asked->json, "print JSON"},
         {"csv", 0, NULL, cli_parse_flag, &asked->csv, "print CSV"},
         {"output", 'o', "NAME", cli_parse_text, &asked->output_name,
          "also write NAME.json and NAME.csv"},
+        CLI_STREAM_OPTIONS(stream),
     };
-    /* The first of the stream's options takes a list here. */
-    options[0] = (cli_option){"budget",      0,     "SIZE,...",
-                              parse_budgets, asked, "device memory (default " DEFAULT_BUDGETS ")"};
     const cli_command command = {
         .name = "rayfeed-bench",
         .usage = "STORE [options]",
@@ -135,15 +136,15 @@ static void parse_options(int argc, char **argv, settings *asked, double *first,
 settings parse_settings(int argc, char **argv) {
     settings asked = {.stream = RF_INIT(rf_stream_options),
                       .parts = PART_RATE | PART_FULL | PART_CEILINGS,
+                      .end = 1,
                       .seconds = 0.15,
                       .patience = 30};
-    double first = 0;
-    bool sample = false;
-    parse_options(argc, argv, &asked, &first, &sample);
+    parse_options(argc, argv, &asked);
     if (cli_check_stream_options(&asked.stream))
         exit(CLI_BAD_USAGE);
-    if (asked.whole && (first || sample))
-        exit(cli_usage_error("--epoch goes with neither --first nor --sample"));
+    if (asked.end <= asked.begin)
+        exit(cli_usage_error(
+            "--end must come after --start; both count from the epoch's beginning"));
     if (asked.json && asked.csv)
         exit(cli_usage_error("choose --json or --csv, or write both with -o NAME"));
 
@@ -152,7 +153,5 @@ settings parse_settings(int argc, char **argv) {
         parse_budgets(DEFAULT_BUDGETS, &asked);
     if (asked.batch_count == 0)
         parse_batches(DEFAULT_BATCHES, &asked);
-    asked.end = first ? fmin(asked.begin + first, 1) : 1;
-    asked.whole = asked.whole || (first && !sample);
     return asked;
 }

@@ -76,17 +76,17 @@ static int measure_rows(sweep *run) {
 /* The rows of one budget make the same reads, and share one test of the disk. */
 static int measure_disk_for(sweep *run, size_t index, double seconds) {
     row *this = &run->rows[index];
-    if (index > 0 && this[-1].budget == this->budget && !isnan(this[-1].disk_read_bytes)) {
-        this->disk_read_bytes = this[-1].disk_read_bytes;
+    if (index > 0 && this[-1].budget == this->budget && !isnan(this[-1].disk_bytes_per_read)) {
+        this->disk_bytes_per_read = this[-1].disk_bytes_per_read;
         this->disk_bytes_per_second = this[-1].disk_bytes_per_second;
         return CLI_OK;
     }
     if (!(this->rate.reads_per_ray > 0))
         return CLI_OK;
     double blocks = this->rate.read_bytes_per_ray / this->rate.reads_per_ray / DISK_BLOCK_BYTES;
-    this->disk_read_bytes = DISK_BLOCK_BYTES * fmax(round(blocks), 1);
+    this->disk_bytes_per_read = DISK_BLOCK_BYTES * fmax(round(blocks), 1);
     return measure_disk(run->file, &this->stats, this->plan.threads,
-                        (uint32_t)this->disk_read_bytes, seconds, &this->disk_bytes_per_second);
+                        (uint32_t)this->disk_bytes_per_read, seconds, &this->disk_bytes_per_second);
 }
 
 static int measure_ceilings(sweep *run) {

@@ -107,9 +107,9 @@ def test_the_disk_is_timed_in_the_way_that_the_stream_reads(run, store):
 @pytest.mark.parametrize(
     ("options", "begin", "end"),
     [
-        (["--epoch"], 0, 1),
-        (["--first", "30%"], 0, 0.3),
-        (["--start", "50%", "--first", "20%"], 0.5, 0.7),
+        (["--whole"], 0, 1),
+        (["--whole", "--end", "30%"], 0, 0.3),
+        (["--whole", "--start", "50%", "--end", "70%"], 0.5, 0.7),
     ],
 )
 def test_a_whole_run_takes_every_batch_of_its_range(run, store, options, begin, end):
@@ -124,10 +124,10 @@ def test_a_whole_run_takes_every_batch_of_its_range(run, store, options, begin, 
 
 @pytest.mark.parametrize(
     ("options", "begin", "end"),
-    [(["--first", "10%"], 0, 0.1), (["--start", "10%"], 0.1, 1), (["--start", "99.9%"], 0.999, 1)],
+    [(["--end", "10%"], 0, 0.1), (["--start", "10%"], 0.1, 1), (["--start", "99.9%"], 0.999, 1)],
 )
 def test_samples_stand_for_just_their_range(run, store, options, begin, end):
-    row = only_row(run, store, *SMALL_RING, "--only", "rate", "--sample", *options)
+    row = only_row(run, store, *SMALL_RING, "--only", "rate", *options)
     assert_stretches_give_the_rate(row, begin, end)
 
 
@@ -136,7 +136,7 @@ def test_samples_stand_for_just_their_range(run, store, options, begin, end):
     [("--max-reads", 2000, "reads_per_ray"), ("--max-read-bytes", 40 * MIB, "read_bytes_per_ray")],
 )
 def test_a_throttle_bounds_the_rate(run, store, option, limit, cost):
-    row = only_row(run, store, *SMALL_RING, "--epoch", option, limit)
+    row = only_row(run, store, *SMALL_RING, "--whole", option, limit)
     assert row["throttle_ceiling"] == pytest.approx(limit / row[cost])
     # The last reads are counted as they start, before the throttle has made up for them.
     assert row["rays_per_second"] <= 1.1 * row["throttle_ceiling"]
@@ -145,12 +145,12 @@ def test_a_throttle_bounds_the_rate(run, store, option, limit, cost):
 def test_samples_see_the_reads_of_a_whole_epoch(run, store):
     options = [*SMALL_RING, "--only", "rate", "--max-reads", 2000, "--threads", 1]
     sampled = only_row(run, store, *options, "--seconds", 0.2)
-    whole = only_row(run, store, *options, "--epoch")
+    whole = only_row(run, store, *options, "--whole")
     assert sampled["read_bytes_per_ray"] == pytest.approx(whole["read_bytes_per_ray"], rel=0.35)
 
 
 def test_a_pace_bounds_the_rate_and_chooses_the_smallest_budget(run, store):
-    report = bench(run, store, "--budget", "4M,2M,auto", "--batch", 100, "--step", 0.1)
+    report = bench(run, store, "--budget", "4M,2M,auto", "--batch", 100, "--step-seconds", 0.1)
     for row in report["rows"]:
         assert 0 < row["paced_rays_per_second"] <= row["pace_rays_per_second"] == 1000
         assert 0 < row["paced_wait_median_seconds"] <= row["paced_wait_max_seconds"]
@@ -159,13 +159,23 @@ def test_a_pace_bounds_the_rate_and_chooses_the_smallest_budget(run, store):
 
 
 def test_no_budget_is_recommended_for_an_impossible_pace(run, store):
-    report = bench(run, store, *SMALL_RING, "--only", "rate", "--step", "0.000000001")
+    report = bench(run, store, *SMALL_RING, "--only", "rate", "--step-seconds", "0.000000001")
     assert report["rows"][0]["keeps_up"] is False
     assert report["recommendation"]["budget_bytes"] is None
 
 
 def test_data_that_does_not_come_gives_a_warning_and_no_figures(run, store):
-    options = [*SMALL_RING, "--max-reads", 1, "--patience", 0.05, "--start", "50%", "--step", 0.01]
+    options = [
+        *SMALL_RING,
+        "--max-reads",
+        1,
+        "--patience",
+        0.05,
+        "--start",
+        "50%",
+        "--step-seconds",
+        0.01,
+    ]
     result = run("rayfeed-bench", store, "--json", "--seconds", 0.01, *options)
     [row] = json.loads(result.stdout)["rows"]
     assert "raise --patience" in result.stderr
@@ -219,7 +229,7 @@ def test_the_csv_holds_the_rows_of_the_json(run, store, tmp_path):
         assert value == (line[key] if isinstance(value, str) else json.loads(line[key] or "null"))
 
 
-@pytest.mark.parametrize("options", [[], ["--rays"]])
+@pytest.mark.parametrize("options", [[], ["--with-rays"]])
 def test_views_are_counted_whole(run, store, device, options):
     command = ["views", store, "--json", "--seconds", 0.05, "--device", device, *options]
     report = json.loads(run("rayfeed-bench", *command).stdout)
@@ -239,7 +249,7 @@ BAD_VALUES = {
     "--batch": ["", "0", "1,", ",1", "1,,2", "4k", ",".join(["1"] * 17)],
     "--budget": ["8M,", "8M,most", "0"],
     "--only": ["rate,disk"],
-    "--first": ["2", "0%", "101%"],
+    "--end": ["2", "0%", "101%"],
     "--start": ["100%", "0.5"],
     "--max-read-bytes": ["5%"],
 }
@@ -252,7 +262,7 @@ def test_bad_values_are_refused(run, option, value):
     assert f"{option} takes" in run("rayfeed-bench", "a.rays", option, value, status=2).stderr
 
 
-@pytest.mark.parametrize("options", [["--epoch", "--sample"], ["--json", "--csv"]])
+@pytest.mark.parametrize("options", [["--end", "20%", "--start", "50%"], ["--json", "--csv"]])
 def test_contradictions_are_refused(run, options):
     assert options[0] in run("rayfeed-bench", "a.rays", *options, status=2).stderr
 

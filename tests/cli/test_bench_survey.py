@@ -140,7 +140,7 @@ def test_test_views_follow_the_training_views(run, survey, tmp_path, width, heig
     ("options", "message"),
     [
         ([], "-o STORE is missing"),
-        (["a.rays"], "'a.rays' follows it"),
+        (["a.rays"], "'a.rays' belongs to no option"),
         (["-o", "a.rays", "--views", "0"], "--views takes"),
         (["-o", "a.rays", "--views", "4294967295"], "at most 4194304"),
         (["-o", "a.rays", "--size", "640"], "such as 1920x1080"),

@@ -33,6 +33,7 @@ def write_long_dataset(folder, count):
         "dataset -o store --threads 99999",
         "dataset -o store --test-every eight",
         "dataset -o store --colour",
+        "dataset -o store --format llff --model 0",
     ],
 )
 def test_bad_usage(run, tmp_path, arguments):

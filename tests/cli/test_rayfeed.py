@@ -29,6 +29,9 @@ def test_version(run):
         ("info", "STORE is missing"),
         ("info a b", "'b' follows"),
         ("info a --yaml", "unknown option --yaml"),
+        ("info a --js", "unknown option --js; did you mean --json?"),
+        ("plan a --bud 8M", "unknown option --bud; did you mean --budget?"),
+        ("plan --bud=8M a", "unknown option --bud; did you mean --budget?"),
         ("info a -q", "unknown option -q"),
         ("info a --json=1", "--json takes no value"),
         ("export a", "-o DIR is missing"),
@@ -59,6 +62,12 @@ def test_bad_usage_exits_with_2_and_says_why(run, arguments, message):
 )
 def test_bad_sizes_are_refused(run, size):
     assert f"not '{size}'" in run("rayfeed", "plan", "a", "--budget", size, status=2).stderr
+
+
+def test_a_budget_of_auto_is_the_default(run, mixed_capture):
+    options = ["--budget", "8M", "--budget", "auto", "--json"]
+    plan = json.loads(run("rayfeed", "plan", mixed_capture.store, *options).stdout)
+    assert plan["budget_bytes"] >= 64 << 20
 
 
 @pytest.mark.parametrize("command", COMMANDS)

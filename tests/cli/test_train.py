@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from small_capture import View
 
-SMALL = ["--samples", 4096, "--grid", 8, "--resolution", 64, "--table-bits", 12]
+SMALL = ["--samples", 4096, "--grid", 8, "--hash-resolution", 64, "--table-bits", 12]
 ORDERS = ["stream", "uniform"]
 
 
@@ -202,7 +202,7 @@ def test_without_test_views_it_trains_and_says_so(run, pack_views, tmp_path):
         ("--scene", "large"),
         ("--samples", "100"),
         ("--grid", "4096"),
-        ("--resolution", "1"),
+        ("--hash-resolution", "1"),
         ("--table-bits", "32"),
         ("--test-size", "0"),
         ("--bounds", "0,0,0,1,1"),

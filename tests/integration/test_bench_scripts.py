@@ -21,7 +21,18 @@ from peer_loaders import DecodedBatches  # noqa: E402
 
 CPU = torch.device("cpu")
 QUICK = ["--device", "cpu", "--seconds", 0.01]
-TRAINING = ["--samples", 4096, "--grid", 8, "--resolution", 64, "--table-bits", 12, "--steps", 2]
+TRAINING = [
+    "--samples",
+    4096,
+    "--grid",
+    8,
+    "--hash-resolution",
+    64,
+    "--table-bits",
+    12,
+    "--steps",
+    2,
+]
 TRAINING += ["--device", "cpu", "--test-size", 16]
 
 

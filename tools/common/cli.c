@@ -9,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_OPTIONS = 40, HELP_COLUMN = 26 };
+enum { MAX_OPTIONS = 40, HELP_COLUMN = 27 };
 
 /* What getopt_long returns for options without a letter: beyond every char. */
 enum { CODE_HELP = 'h', CODE_VERSION = 256, CODE_FIRST_OPTION };
@@ -144,10 +144,38 @@ static int refuse_option(const cli_command *command, const char *word) {
     return cli_usage_error("unknown option %s", word);
 }
 
+/* getopt takes any unique start of a name. A script that relied on one would break when a later
+ * release adds an option that starts the same way. */
+static void refuse_abbreviation(char **argv, const char *name) {
+    const char *word = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+    const size_t length = strcspn(word, "=");
+    if (length != strlen("--") + strlen(name))
+        exit(cli_usage_error("unknown option %.*s; did you mean --%s?", (int)length, word, name));
+}
+
+/* A command whose `operand` is NULL takes none. */
+static const char *take_operand(const cli_command *command, int argc, char **argv) {
+    if (!command->operand && optind < argc)
+        exit(cli_usage_error("'%s' belongs to no option", argv[optind]));
+    if (command->operand && (optind == argc || !*argv[optind]))
+        exit(cli_usage_error("%s is missing", command->operand));
+    if (optind + 1 < argc)
+        exit(cli_usage_error("expected one %s, but '%s' follows it", command->operand,
+                             argv[optind + 1]));
+    return argv[optind];
+}
+
 const char *cli_parse(const cli_command *command, int argc, char **argv) {
     program_name = command->name;
     getopt_tables tables = make_getopt_tables(command);
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
+    for (;;) {
+        int word = -1;
+        const int code = getopt_long(argc, argv, tables.letters, tables.words, &word);
+        if (code == -1)
+            return take_operand(command, argc, argv);
+        const char *long_name = word < 0 ? NULL : tables.words[word].name;
+        if (long_name)
+            refuse_abbreviation(argv, long_name);
         if (code == CODE_HELP) {
             print_help(command);
             exit(cli_finish(CLI_OK));
@@ -163,12 +191,6 @@ const char *cli_parse(const cli_command *command, int argc, char **argv) {
         if (expected)
             exit(cli_usage_error("--%s takes %s, not '%s'", option->name, expected, optarg));
     }
-    if (optind == argc || !*argv[optind])
-        exit(cli_usage_error("%s is missing", command->operand));
-    if (optind + 1 < argc)
-        exit(cli_usage_error("expected one %s, but '%s' follows it", command->operand,
-                             argv[optind + 1]));
-    return argv[optind];
 }
 
 int cli_dispatch(const char *program, const char *summary, const cli_subcommand *subcommands,

@@ -1,9 +1,11 @@
 #include "stream_options.h"
 
+#include <string.h>
+
 const char *cli_parse_budget(const char *text, void *target) {
     rf_stream_options *options = target;
     cli_size size = {0};
-    const char *expected = cli_parse_size(text, &size);
+    const char *expected = strcmp(text, "auto") == 0 ? NULL : cli_parse_size(text, &size);
     options->budget_bytes = size.bytes;
     options->budget_fraction = size.fraction;
     return expected;

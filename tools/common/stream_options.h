@@ -4,18 +4,25 @@
 
 #include "cli.h"
 
-/* Rows for a cli_option table, which fill the rf_stream_options at `o`. */
+/* Rows for a cli_option table, which fill the rf_stream_options at `o`. The budget stands apart,
+ * since rayfeed-bench takes a list of them. */
 /* clang-format off */
-#define CLI_PLAN_OPTIONS(o)                                                                        \
+#define CLI_BUDGET_OPTION(o)                                                                       \
     {"budget", 0, "SIZE", cli_parse_budget, (o),                                                   \
-     "device memory: 64M, 1.5G or 25% of what is free (default: automatic)"},                      \
+     "the stream's device memory: 64M, 1.5G, 25% of what is free, or auto (default)"}
+
+#define CLI_DEVICE_OPTION(o)                                                                       \
     {"device", 0, "DEVICE", cli_parse_device, &(o)->device,                                        \
-     "cpu, cuda or cuda:N (default: a GPU if there is one)"},                                      \
+     "cpu, cuda or cuda:N (default: a GPU if there is one)"}
+
+#define CLI_PLAN_OPTIONS(o)                                                                        \
+    CLI_DEVICE_OPTION(o),                                                                          \
     {"split", 0, "SPLIT", cli_parse_split, &(o)->split, "train (default), val, test or all"},      \
     {"disregard-mask", 0, NULL, cli_parse_switch, &(o)->disregard_mask,                            \
      "stream the pixels that masks ignore, too"},                                                  \
-    {"rank", 0, "R", cli_parse_u32, &(o)->rank, "take share number R, counted from 0"},            \
-    {"world", 0, "W", cli_parse_positive, &(o)->world_size, "of W equal shares (default 1)"},      \
+    {"rank", 0, "R", cli_parse_u32, &(o)->rank, "which share to take, from 0 (default 0)"},        \
+    {"world", 0, "W", cli_parse_positive, &(o)->world_size,                                        \
+     "how many equal shares an epoch has (default 1)"},                                            \
     {"threads", 0, "N", cli_parse_positive, &(o)->threads,                                         \
      "decoding threads (default: all cores but one, up to 16)"}
 
@@ -27,7 +34,7 @@
      "read through the page cache, not O_DIRECT"}
 /* clang-format on */
 
-cli_parser cli_parse_budget; /* rf_stream_options */
+cli_parser cli_parse_budget; /* rf_stream_options: a size, or auto */
 cli_parser cli_parse_switch; /* uint32_t, which becomes 1 */
 
 /* CLI_OK, or a usage error for options that contradict each other. */

@@ -6,6 +6,7 @@
 #include <cli.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_THREADS = 1024, MAX_DOWNSCALE = 64 };
 
@@ -35,6 +36,9 @@ static int check_folder(const char *path, const char *option) {
 static int check_options(const pack_options *options) {
     if (!options->output && !options->dry_run)
         return cli_usage_error("name the store to write with -o STORE");
+    if (options->model && options->format && strcmp(options->format, "colmap") != 0)
+        return cli_usage_error("--model chooses a COLMAP model; leave out --format %s, or --model",
+                               options->format);
     if (options->threads > MAX_THREADS)
         return cli_usage_error("--threads is at most %d", MAX_THREADS);
     if (options->downscale > MAX_DOWNSCALE)

@@ -51,6 +51,7 @@ int plan_command(int argc, char **argv) {
     rf_stream_options stream = RF_INIT(rf_stream_options);
     bool json = false;
     const cli_option options[] = {
+        CLI_BUDGET_OPTION(&stream),
         CLI_PLAN_OPTIONS(&stream),
         {"json", 0, NULL, cli_parse_flag, &json, "print JSON"},
     };

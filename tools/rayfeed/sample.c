@@ -145,6 +145,7 @@ int sample_command(int argc, char **argv) {
          "rays to take at a time (default 65536)"},
         {"depth", 0, NULL, cli_parse_flag, &job.with_depth,
          "add the field depth: z-depth in scene units, 0 for unknown"},
+        CLI_BUDGET_OPTION(&job.stream),
         CLI_STREAM_OPTIONS(&job.stream),
     };
     const cli_command command = {
