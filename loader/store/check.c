@@ -51,8 +51,12 @@ rf_status rf_store_check_images(rf_store *store) {
         if (status != RF_OK)
             return RF_FAIL(status == RF_ERROR_UNSUPPORTED ? status : RF_ERROR_DAMAGED,
                            "%s: image %u: %s", store->path, i, rf_last_error());
+        if (image->split >= RF_SPLIT_ALL)
+            return RF_FAIL(RF_ERROR_UNSUPPORTED,
+                           "%s: image %u is in split %u, which rayfeed %s lacks; upgrade rayfeed",
+                           store->path, i, image->split, rf_version());
         if (!has_possible_name(store, image) || !has_possible_numbers(image) ||
-            image->split >= RF_SPLIT_ALL || image->first_tile != store->tile_count ||
+            image->first_tile != store->tile_count ||
             store->tile_count + rf_image_tile_count(image) > most_tiles)
             return RF_DAMAGED(store, "the record of image %u makes no sense", i);
         store->tile_count += rf_image_tile_count(image);

@@ -176,6 +176,23 @@ static rf_status read_tables(rf_store *store) {
     return rf_store_check_scene(store);
 }
 
+/* The pixels, masks and pages, which decide what a ray's number stands for. Unlike the store's id,
+ * it outlasts packing again with another release of zstd, or with other names or poses. */
+static uint64_t identify_pixels(const rf_store *store) {
+    uint64_t id = store->sections[RF_SECTION_PAGE_TILES].hash;
+    for (uint32_t i = 0; i < store->image_count; i++) {
+        const rf_disk_image *image = &store->images[i];
+        const uint64_t facts[] = {image->camera.width, image->camera.height, image->pixel_hash,
+                                  image->mask_hash};
+        id = rf_hash(facts, sizeof facts, id);
+    }
+    for (uint32_t i = 0; i < store->page_count; i++) {
+        const uint64_t facts[] = {store->pages[i].level, store->pages[i].tile_count};
+        id = rf_hash(facts, sizeof facts, id);
+    }
+    return id;
+}
+
 static rf_status load(rf_store *store, const char *path) {
     uint64_t file_bytes;
     store->path = strdup(path);
@@ -184,7 +201,9 @@ static rf_status load(rf_store *store, const char *path) {
     RF_TRY(open_file(store, &file_bytes));
     RF_TRY(read_header(store, file_bytes));
     RF_TRY(read_directory(store));
-    return read_tables(store);
+    RF_TRY(read_tables(store));
+    store->pixels_id = identify_pixels(store);
+    return RF_OK;
 }
 
 static void destroy(rf_store *store) {

@@ -25,7 +25,8 @@ struct rf_store {
     rf_disk_scene *scene;
     uint32_t image_count, tile_count, page_count;
     uint64_t name_bytes;
-    uint32_t planes; /* those of all images together */
+    uint32_t planes;    /* those of all images together */
+    uint64_t pixels_id; /* what a checkpoint is tied to */
 
     pthread_mutex_t points_lock;
     uint8_t *points; /* read at first use */

@@ -1,4 +1,4 @@
-/* Saves a stream's place, and goes back to it. */
+/* Saves a stream's place, and goes back to it. docs/format.md says what each field means. */
 #include <inttypes.h>
 
 #include "stream/stream.h"
@@ -8,7 +8,7 @@
 typedef struct saved_place {
     char magic[4];
     uint32_t order_version;
-    uint64_t store_id, selection_hash, seed, position;
+    uint64_t pixels_id, selection_hash, seed, position;
     uint32_t rank, world_size, segment_records, reserved;
     uint64_t checksum; /* of the fields above */
 } saved_place;
@@ -25,7 +25,7 @@ rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
     const rf_order_key *key = &stream->blueprint.order.key;
     saved_place place = {
         .order_version = RF_ORDER_VERSION,
-        .store_id = stream->store->header.directory_hash,
+        .pixels_id = stream->store->pixels_id,
         .selection_hash = stream->blueprint.selection.hash,
         .seed = key->seed,
         .position = stream->position,
@@ -39,11 +39,18 @@ rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
     return RF_OK;
 }
 
+/* A later version may give the other fields new meanings. */
+static bool is_sound(const saved_place *place) {
+    return memcmp(place->magic, MAGIC, sizeof place->magic) == 0 &&
+           place->checksum == checksum_of(place) &&
+           (place->order_version != RF_ORDER_VERSION ||
+            (place->rank < place->world_size && place->segment_records > 0 &&
+             place->segment_records <= RF_MAX_SEGMENT_RAYS));
+}
+
 static rf_status check_origin(const rf_stream *stream, const saved_place *place) {
     const char *path = stream->store->path;
-    if (memcmp(place->magic, MAGIC, sizeof place->magic) != 0 ||
-        place->checksum != checksum_of(place) || place->rank >= place->world_size ||
-        place->segment_records == 0 || place->segment_records > RF_MAX_SEGMENT_RAYS)
+    if (!is_sound(place))
         return RF_FAIL(RF_ERROR_DAMAGED,
                        "%s: the checkpoint is damaged; give the 64 bytes from rf_stream_save",
                        path);
@@ -52,10 +59,10 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
             RF_ERROR_UNSUPPORTED,
             "%s: the checkpoint has order version %u, which rayfeed %s lacks; upgrade it", path,
             place->order_version, rf_version());
-    if (place->store_id != stream->store->header.directory_hash)
+    if (place->pixels_id != stream->store->pixels_id)
         return RF_FAIL(RF_ERROR_MISMATCH,
-                       "%s: the checkpoint was saved from another store; open that one, or seek to "
-                       "ray %" PRIu64,
+                       "%s: the checkpoint was saved from another store, with other pixels, masks "
+                       "or splits; open that one, or seek to ray %" PRIu64,
                        path, place->position);
     if (place->selection_hash != stream->blueprint.selection.hash)
         return RF_FAIL(RF_ERROR_MISMATCH,
