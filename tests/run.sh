@@ -20,8 +20,9 @@ if [[ ${1-} == --integration ]]; then
 fi
 
 rayfeed_require libcmocka-dev
-if ! python=$(rayfeed_python_with 'pytest, numpy, PIL'); then
-    rayfeed_require python3-pytest python3-numpy python3-pil
+if ! python=$(rayfeed_python_with 'pytest, numpy, PIL, xxhash'); then
+    rayfeed_require python3-pytest python3-numpy python3-pil python3-xxhash
+    rayfeed_require python3-zstandard || true # where there is no such package, PyPI has it
     python=/usr/bin/python3
 fi
 rayfeed_build build -DRAYFEED_TESTS=ON -DRAYFEED_TOOLS=ON "$@"
@@ -39,6 +40,7 @@ from_pypi() {
 # Debian has no pycolmap, and Ubuntu 22.04's NumPy is too old for the DLPack tests.
 from_pypi pycolmap==4.2.1 "import pycolmap; assert pycolmap.__version__ == '4.2.1'"
 from_pypi numpy==1.24.4 "import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.24.0'"
+from_pypi zstandard==0.23.0 "import zstandard"
 
 status=0
 ctest --test-dir build --output-on-failure --no-tests=error --parallel "$(nproc)" || status=1

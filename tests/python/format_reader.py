@@ -1,0 +1,239 @@
+"""A reader of rayfeed stores, written from docs/format.md. It uses nothing of rayfeed.
+
+    store = Reader("scene.rays")
+    color, mask, depth = store.pixels(0)
+    store.verify()
+
+It is meant to be read, so it is slow, and keeps the file in memory.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import zstandard
+from xxhash import xxh3_64_intdigest
+
+
+def record(fields):
+    """A little-endian record without padding, from "name:type name:type ..."."""
+    return np.dtype([tuple(field.split(":")) for field in fields.split()]).newbyteorder("<")
+
+
+HEADER = record("magic:S8 version:u4 section_count:u4 file_bytes:u8 directory_hash:u8 checksum:u8")
+ENTRY = record("type:u4 flags:u4 offset:u8 bytes:u8 raw_bytes:u8 hash:u8")
+IMAGE = record("""
+    width:u4 height:u4 lens:u4 reserved:u4 fx:f8 fy:f8 cx:f8 cy:f8 skew:f8 distortion:16f8
+    camera_to_world:(3,4)f8 depth_scale:f8 near:f8 far:f8 time:f8 pixel_hash:u8 mask_hash:u8
+    source_tag:u8 name_offset:u4 first_tile:u4 planes:u4 codec:u2 split:u1 flags:u1""")
+TILE = record("offset:u8 image:u4 mask_bytes:u4 level_end:6u4 usable:6u2 with_ray:6u2")
+PAGE = record("offset:u8 hash:u8 bytes:u4 level:u4 first:u4 tile_count:u4")
+SCENE = record("bounds:(2,3)f8 background:3f8 source:S32 point_count:u8 flags:u8")
+COVERAGE = 12  # the last part of a page
+
+
+def require(condition, what):
+    if not condition:
+        raise ValueError(f"bad {what}")
+
+
+def hash64(data, seed=0):
+    return xxh3_64_intdigest(data, seed % 2**64)
+
+
+def fields(row):
+    """A record as a dict of Python values, so that sums of them do not wrap or turn to floats."""
+    return {name: row[name].tolist() for name in row.dtype.names}
+
+
+def table(data, dtype):
+    return [fields(row) for row in np.frombuffer(data, dtype)]
+
+
+def level_pixels(tile, level):
+    """The rows and columns of a level's pixels, in their order, and how many are in group 1."""
+    s, (px, py) = 32 >> level, tile["phase"]
+    y, x = np.meshgrid(
+        np.arange(py % s, tile["height"], s), np.arange(px % s, tile["width"], s), indexing="ij"
+    )
+    known_row, known_column = ((offset % (2 * s) == 0) & (level > 0) for offset in (y - py, x - px))
+    first, second = ~known_row & known_column, ~known_column
+    return np.r_[y[first], y[second]], np.r_[x[first], x[second]], first.sum()
+
+
+def unpack(data, n, plane_count):
+    """Step 2: the residuals of a level, as [planes, n]."""
+    data = np.frombuffer(data, np.uint8).astype(int)
+    if len(data) == n * plane_count:
+        return data.reshape(plane_count, n)
+    symbols, escapes, others = np.split(data, [n, len(data) - (plane_count - 3) * n])
+    d = (symbols + 112) % 256
+    colors = np.stack([d // 25 - 4, d // 5 % 5 - 2, d % 5 - 2])
+    colors[:, symbols == 128] = escapes.reshape(3, -1)
+    return np.concatenate([colors, others.reshape(-1, n)])
+
+
+def mean(a, b):
+    return (a + b + 1) >> 1
+
+
+def predict(v, y, x, s, in_first_group):
+    """Step 3, for pixels of one row and group. `v` is [planes, height, width]."""
+    along, limit = (np.full_like(x, y), v.shape[1]) if in_first_group else (x, v.shape[2])
+    has_a, has_b = along - s >= 0, along + s < limit
+    before, after = np.where(has_a, along - s, along), np.where(has_b, along + s, along)
+    a, b = (v[:, place, x] if in_first_group else v[:, y, place] for place in (before, after))
+    between = mean(a, b)
+    if not in_first_group and y >= s:
+        above = v[:, y - s]
+        between += above[:, x] - mean(above[:, before], above[:, after])
+        between = between.clip(np.minimum(a, b), np.maximum(a, b))
+    return np.select([has_a & has_b, has_a, has_b], [between, a, b], 0)
+
+
+def restore_colors(planes):
+    """Step 4, on a dict from each plane's number to its values."""
+    green_of = {1: 0, 2: 0, 5: 4, 6: 4}
+    return {
+        p: ((values + planes[green_of[p]] + 128 if p in green_of else values) % 256).astype("u1")
+        for p, values in planes.items()
+    }
+
+
+class Reader:
+    def __init__(self, path):
+        self.data = data = Path(path).read_bytes()
+        self.header = header = table(data[:40], HEADER)[0]
+        require(header["magic"] == b"RAYFEED\x1a", "magic")
+        require(header["checksum"] == hash64(data[:32]), "header checksum")
+        require(header["version"] == 1 and header["file_bytes"] == len(data), "version or size")
+        start = len(data) - 40 * header["section_count"]
+        require(header["directory_hash"] == hash64(data[start:]), "directory checksum")
+        self.checked = {(0, 40), (start, len(data))}  # the ranges that a checksum has covered
+
+        self.directory = table(data[start:], ENTRY)
+        require([entry["type"] for entry in self.directory[:7]] == list(range(7)), "directory")
+        require(not any(entry["flags"] & 1 for entry in self.directory[7:]), "required section")
+        self.sections = [self.hashed_chunk(entry) for entry in self.directory]
+        images, names, tiles, pages, page_tiles, scene = self.sections[:6]
+        self.images, self.tiles = table(images, IMAGE), table(tiles, TILE)
+        self.pages, self.page_tiles = table(pages, PAGE), np.frombuffer(page_tiles, "<u4")
+        self.scene = table(scene, SCENE)[0]
+        for image in self.images:
+            image["name"] = names[image["name_offset"] : names.index(0, image["name_offset"])]
+            image["tiles"] = self.place_tiles(image)
+
+    def place_tiles(self, image):
+        """The image's tile entries, each with its number, rectangle, phase and planes."""
+        width, height = image["width"], image["height"]
+        corners = [(x, y) for y in range(0, height, 256) for x in range(0, width, 256)]
+        tiles = self.tiles[image["first_tile"] :][: len(corners)]
+        for number, (tile, (x, y)) in enumerate(zip(tiles, corners)):
+            tile.update(number=number, width=min(256, width - x), height=min(256, height - y))
+            tile["area"] = np.s_[y : y + 256, x : x + 256]
+            tile["phase"] = image["pixel_hash"] % 32, image["pixel_hash"] // 32 % 32
+            tile["planes"] = [p for p in range(12) if image["planes"] >> p & 1]
+        return tiles
+
+    def chunk(self, start, end, seed):
+        frame, checksum = self.data[start : end - 8], self.data[end - 8 : end]
+        require(int.from_bytes(checksum, "little") == hash64(frame, seed), f"chunk at {start}")
+        self.checked.add((start, end))
+        return zstandard.ZstdDecompressor().decompress(frame)
+
+    def hashed_chunk(self, entry):
+        """The content of a section or a page."""
+        content = self.chunk(entry["offset"], entry["offset"] + entry["bytes"], entry["hash"])
+        require(hash64(content) == entry["hash"], "content hash")
+        require(len(content) == entry.get("raw_bytes", len(content)), "content size")
+        return content
+
+    def points(self):
+        """position, color, track_start and track_image."""
+        data, n = self.sections[6], self.scene["point_count"]
+        position = np.frombuffer(data, "<f8", 3 * n).reshape(n, 3)
+        start = np.frombuffer(data, "<u8", n + 1, 24 * n)
+        image = np.frombuffer(data, "<u4", int(start[-1]), 32 * n + 8)
+        color = np.frombuffer(data[32 * n + 8 + image.nbytes :], "u1").reshape(n, 3)
+        return position, color, start, image
+
+    def tile_chunks(self, tile):
+        """The start, end and seed of the mask's chunk, and then of each level's."""
+        image, t = self.images[tile["image"]], tile["number"]
+        ends = [tile["offset"] + end for end in [0, tile["mask_bytes"], *tile["level_end"]]]
+        seeds = [image["mask_hash"] + t, *(image["pixel_hash"] + 6 * t + i for i in range(6))]
+        return list(zip(ends, ends[1:], seeds))
+
+    def tile_coverage(self, tile):
+        """For each pixel, bit 0 if it is usable and bit 1 if it has a ray."""
+        if not tile["mask_bytes"]:
+            return np.full((tile["height"], tile["width"]), 3, np.uint8)
+        data = self.chunk(*self.tile_chunks(tile)[0])
+        bits = np.unpackbits(np.frombuffer(data, "u1"), bitorder="little").reshape(2, 256, 256)
+        return (bits[0] | bits[1] << 1)[: tile["height"], : tile["width"]]
+
+    def tile_planes(self, tile):
+        """A dict from each plane's number to its [height, width] bytes."""
+        image = self.images[tile["image"]]
+        require(image["codec"] == 1 and image["planes"] < 1 << 12, "codec or planes")
+        v = np.zeros((len(tile["planes"]), tile["height"], tile["width"]), int)
+        for level, chunk in enumerate(self.tile_chunks(tile)[1:]):
+            y, x, first_group = level_pixels(tile, level)
+            if len(y) == 0:
+                continue
+            residuals = unpack(self.chunk(*chunk), len(y), len(v))
+            # A row of a group depends only on earlier rows and groups, so it is done at once.
+            starts = sorted({first_group, *np.flatnonzero(np.diff(y, prepend=-1, append=-1))})
+            for i, j in zip(starts, starts[1:]):
+                guess = predict(v, y[i], x[i:j], 32 >> level, i < first_group) if level else 0
+                v[:, y[i], x[i:j]] = (residuals[:, i:j] + guess) % 256
+        return restore_colors(dict(zip(tile["planes"], v)))
+
+    def pixels(self, index):
+        """color [height, width, channels], mask (True where usable), and depth or None."""
+        image = self.images[index]
+        shape, present = (image["height"], image["width"]), image["tiles"][0]["planes"]
+        planes, coverage = np.zeros((*shape, 12), np.uint8), np.zeros(shape, np.uint8)
+        for tile in image["tiles"]:
+            coverage[tile["area"]] = self.tile_coverage(tile)
+            for p, values in self.tile_planes(tile).items():
+                planes[tile["area"]][..., p] = values
+        channels = np.array([p for p in (1, 0, 2, 3) if p in present])
+        color = planes[..., channels]
+        if 4 in present:
+            color = color.astype(np.uint16) << 8 | planes[..., channels + 4]
+        depth = None
+        if 8 in present:
+            depth = planes[..., 8:].copy().view("<f4" if 11 in present else "<u2")[..., 0]
+        return color, coverage == 3, depth
+
+    def page(self, page):
+        """For each tile of the page, its index and a dict from each part's number to its bytes."""
+        data, used = np.frombuffer(self.hashed_chunk(page), np.uint8).astype(int), 0
+        run = {t: {} for t in self.page_tiles[page["first"] :][: page["tile_count"]].tolist()}
+        for part in range(13):
+            for t, parts in run.items():
+                tile = self.tiles[t]
+                if part in tile["planes"] or (part == COVERAGE and tile["mask_bytes"]):
+                    n = len(level_pixels(tile, page["level"])[0])
+                    values, used = data[used : used + n], used + n
+                    parts[part] = values if part == COVERAGE else values.cumsum()
+        require(used == len(data), "page size")
+        return [(t, restore_colors(parts)) for t, parts in run.items()]
+
+    def verify(self):
+        """Checks that pages and counts agree with the tiles, and that no byte goes unchecked."""
+        parts = [{**self.tile_planes(t), COVERAGE: self.tile_coverage(t)} for t in self.tiles]
+        for tile, whole in zip(self.tiles, parts):
+            for level in range(6):
+                coverage = whole[COVERAGE][level_pixels(tile, level)[:2]]
+                require(tile["usable"][level] == (coverage & 1).sum(), "count of usable pixels")
+                require(tile["with_ray"][level] == (coverage >> 1).sum(), "count of rays")
+        copied = []
+        for page in self.pages:
+            for t, copy in self.page(page):
+                copied.append((page["level"], t))
+                y, x, _ = level_pixels(self.tiles[t], page["level"])
+                require(all((parts[t][p][y, x] == copy[p]).all() for p in copy), "page")
+        require(sorted(copied) == list(np.ndindex(3, len(self.tiles))), "set of pages")
+        starts, ends = zip(*sorted(self.checked))
+        require(starts[1:] == ends[:-1], "layout: a gap or an overlap")
