@@ -9,6 +9,7 @@ from functools import partial
 import datasets as ds
 import folder_formats as ff
 import numpy as np
+import pictures
 import pytest
 import small_capture
 
@@ -101,7 +102,6 @@ VAST_PLY = (
     f"ply\nformat binary_little_endian 1.0\nelement vertex {2**40}\n"
     "property float x\nproperty float y\nproperty float z\nend_header\n"
 )
-VAST_PNG = ds.png_bytes(ds.noise(1, 1), claimed_size=(60_000, 60_000))
 DATASETS = {
     "COLMAP cameras": (colmap_count("cameras.bin", 0), "announces more than it holds"),
     "COLMAP images": (colmap_count("images.bin", 0), "announces more than it holds"),
@@ -117,7 +117,6 @@ DATASETS = {
     "LLFF rows": (replaced("poses_bounds.npy", npy_claiming((2**40, 17)), llff), "too large"),
     "absent LLFF rows": (replaced("poses_bounds.npy", npy_claiming((2**22, 17)), llff), "short"),
     "an IDR matrix": (idr_with_a_vast_matrix, "not 4x4"),
-    "pixels": (replaced(VIEWS[0].name, VAST_PNG, llff), "past the limit"),
 }
 
 
@@ -126,6 +125,50 @@ def test_a_dataset_that_claims_too_much(refusal, tmp_path, case):
     write, cause = DATASETS[case]
     write(tmp_path)
     assert cause in refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays")
+
+
+def patched(content, mark, distance, claim):
+    start = content.index(mark) + distance
+    return content[:start] + claim + content[start + len(claim) :]
+
+
+def vast_jpeg(frame_marker, **options):
+    claim = struct.pack(">HH", VAST, VAST)
+    return patched(pictures.encode(SMALL, "JPEG", **options), frame_marker, 5, claim)
+
+
+def png_with_a_vast_chunk(kind):
+    return ds.png_bytes(SMALL, extra_chunks=struct.pack(">I", 2**31 - 1) + kind)
+
+
+VAST = 60_000
+SMALL = ds.noise(24, 16)
+WEBP = pictures.encode(ds.noise(24, 16, 4), "WEBP")
+IMAGES = {
+    "PNG": (ds.png_bytes(SMALL, claimed_size=(VAST, VAST)), "past the limit"),
+    "PNG text": (png_with_a_vast_chunk(b"tEXt"), "truncated"),
+    "PNG palette": (png_with_a_vast_chunk(b"sPLT"), "truncated"),
+    "JPEG": (vast_jpeg(b"\xff\xc0"), "past the limit"),
+    "progressive JPEG": (vast_jpeg(b"\xff\xc2", progressive=True), "past the limit"),
+    "TIFF": (pictures.tiff_bytes(SMALL, tags={256: [VAST], 257: [VAST]}), "past the limit"),
+    "TIFF strips": (pictures.tiff_bytes(SMALL, tags={257: [2**27], 278: [1]}), "TIFF is trunc"),
+    "WebP": (patched(WEBP, b"VP8X", 12, 2 * VAST.to_bytes(3, "little")), "damaged"),
+    "npy": (npy_claiming((VAST, VAST)), "cut short"),
+}
+
+
+@pytest.mark.parametrize("case", IMAGES)
+def test_an_image_that_claims_too_much(refusal, tmp_path, case):
+    content, cause = IMAGES[case]
+    pictures.write_files(tmp_path, [content])
+    assert cause in refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays")
+
+
+def test_an_image_is_not_skipped_for_want_of_memory(refusal, tmp_path):
+    paths = pictures.write_files(tmp_path, [WEBP, WEBP])
+    os.truncate(paths[1], 2 * MEMORY_BYTES)
+    message = refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays", "--skip-bad")
+    assert "1.jpg: out of memory" in message
 
 
 def checksum(content):

@@ -34,8 +34,8 @@ void image_set_sample(const image_file *image, size_t index, double value);
 uint32_t known_orientation(size_t tag_value);
 uint32_t exif_orientation(const uint8_t *tiff, size_t size);
 
-/* Both set the message and return false. */
+/* Both return false: one sets the message, and the other errno. */
 CLI_PRINTF(2) bool image_fail(image_file *image, const char *format, ...);
-bool image_fail_for_memory(image_file *image);
+bool image_fail_for_memory(void);
 
 #endif

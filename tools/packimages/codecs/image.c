@@ -1,5 +1,6 @@
 #include "codec.h"
 
+#include "files/input.h"
 #include "paths.h"
 
 #include <errno.h>
@@ -67,9 +68,9 @@ bool image_fail(image_file *image, const char *format, ...) {
     return false;
 }
 
-bool image_fail_for_memory(image_file *image) {
-    image->out_of_memory = true;
-    return image_fail(image, IMAGE_OUT_OF_MEMORY);
+bool image_fail_for_memory(void) {
+    errno = ENOMEM;
+    return false;
 }
 
 uint64_t image_bytes(const image_header *header) {
@@ -88,7 +89,7 @@ bool image_prepare(image_file *image, image_extent extent) {
     if (extent == IMAGE_HEADER_ONLY)
         return true;
     image->pixels = malloc(image_bytes(header));
-    return image->pixels || image_fail_for_memory(image);
+    return image->pixels || image_fail_for_memory();
 }
 
 void image_set_sample(const image_file *image, size_t index, double value) {
@@ -101,8 +102,6 @@ void image_set_sample(const image_file *image, size_t index, double value) {
 }
 
 static bool fail_to_read(image_file *image) {
-    if (errno == ENOMEM)
-        return image_fail_for_memory(image);
     return image_fail(image, "cannot read the file: %s; check the disk", strerror(errno));
 }
 
@@ -142,12 +141,14 @@ static bool decode_by_content(const char *path, FILE *file, image_extent extent,
 
 bool image_read(const char *path, image_extent extent, image_file *image) {
     *image = (image_file){0};
-    FILE *file = fopen(path, "rb");
+    FILE *file = input_open(path);
     if (!file)
         return image_fail(image, "cannot open the file: %s; make it readable", strerror(errno));
+    errno = 0;
     bool decoded = decode_by_content(path, file, extent, image);
     fclose(file);
     if (!decoded) {
+        input_stop_if_exhausted(path);
         free(image->pixels);
         image->pixels = NULL;
     }

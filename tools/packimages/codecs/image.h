@@ -13,18 +13,15 @@ typedef struct image_header {
     uint64_t decoder_bytes; /* the most that decoding takes beside the pixels, but for a few rows */
 } image_header;
 
-#define IMAGE_OUT_OF_MEMORY "out of memory while decoding; free some, or try fewer --threads"
-
 typedef enum image_extent { IMAGE_HEADER_ONLY, IMAGE_WITH_PIXELS } image_extent;
 
 typedef struct image_file {
     image_header header;
-    void *pixels;       /* as rf_pixels.color; the caller frees them */
-    char message[400];  /* after a failure its cause and remedy; otherwise a warning, or "" */
-    bool out_of_memory; /* the failure says nothing about the file */
+    void *pixels;      /* as rf_pixels.color; the caller frees them */
+    char message[400]; /* after a failure its cause and remedy; otherwise a warning, or "" */
 } image_file;
 
-/* Any thread may call it. */
+/* Any thread may call it. If memory or open files run out, it ends the program. */
 bool image_read(const char *path, image_extent extent, image_file *image);
 
 uint64_t image_bytes(const image_header *header);

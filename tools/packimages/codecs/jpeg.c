@@ -20,7 +20,7 @@ static void on_error(j_common_ptr common) {
     common->err->format_message(common, cause);
     switch (common->err->msg_code) {
     case JERR_OUT_OF_MEMORY:
-        image_fail_for_memory(reader->image);
+        image_fail_for_memory();
         break;
     case JWRN_JPEG_EOF:
         image_fail(reader->image, "the JPEG is truncated; copy it again");

@@ -20,6 +20,9 @@ static void on_warning(png_structp png, png_const_charp text) {
 
 static bool read_png(png_structp png, png_infop info, image_extent extent, image_file *image) {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours have a better message */
+    /* libpng clears as much memory as a chunk of text claims, so other metadata is passed over. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, info);
     image->header = (image_header){
         .width = png_get_image_width(png, info),
@@ -62,7 +65,7 @@ bool decode_png(FILE *file, image_extent extent, image_file *image) {
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, image, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
     png_init_io(png, file);
-    bool decoded = info ? try_read_png(png, info, extent, image) : image_fail_for_memory(image);
+    bool decoded = info ? try_read_png(png, info, extent, image) : image_fail_for_memory();
     png_destroy_read_struct(&png, &info, NULL);
     return decoded;
 }

@@ -228,7 +228,7 @@ static bool read_pixels(tiff_reader *reader) {
     const image_header *header = &reader->image->header;
     const uint16_t planes = reader->layout.planar ? reader->layout.samples : 1;
     uint8_t *chunk = malloc(reader->chunk_bytes);
-    bool read = chunk || image_fail_for_memory(reader->image);
+    bool read = chunk || image_fail_for_memory();
     reader->decoding = true;
     for (uint16_t plane = 0; plane < planes; plane++)
         for (size_t y = 0; y < header->height; y += reader->chunk_height)

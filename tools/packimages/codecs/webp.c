@@ -9,7 +9,7 @@ static bool check_status(image_file *image, VP8StatusCode status) {
     case VP8_STATUS_OK:
         return true;
     case VP8_STATUS_OUT_OF_MEMORY:
-        return image_fail_for_memory(image);
+        return image_fail_for_memory();
     case VP8_STATUS_NOT_ENOUGH_DATA:
         return image_fail(image, "the WebP is truncated; copy it again");
     default:

@@ -1,6 +1,7 @@
 #include "finder.h"
 
 #include "alloc.h"
+#include "input.h"
 #include "paths.h"
 
 #include <dirent.h>
@@ -17,8 +18,10 @@ static int compare_names_in_any_case(const void *a, const void *b) {
 listing list_folder(const char *folder) {
     listing entries = {0};
     DIR *directory = opendir(folder);
-    if (!directory)
+    if (!directory) {
+        input_stop_if_exhausted(folder);
         return entries;
+    }
     for (const struct dirent *entry; (entry = readdir(directory));) {
         if (entry->d_name[0] == '.')
             continue;

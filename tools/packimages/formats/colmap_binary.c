@@ -2,6 +2,7 @@
 #include "colmap.h"
 
 #include "files/bytes.h"
+#include "files/input.h"
 
 #include <errno.h>
 #include <string.h>
@@ -116,7 +117,7 @@ static void read_point(binary_file *in) {
 
 static bool read_records(colmap_model *model, const char *path, void (*read_one)(binary_file *)) {
     enum { LEAST_RECORD_BYTES = 40 };
-    binary_file in = {.model = model, .path = path, .file = fopen(path, "rb")};
+    binary_file in = {.model = model, .path = path, .file = input_open(path)};
     if (!in.file)
         return dataset_fail(model->set, "cannot open %s: %s; make it readable", path,
                             strerror(errno));

@@ -1,6 +1,7 @@
 #include "json_file.h"
 
 #include "alloc.h"
+#include "files/input.h"
 #include "text_file.h"
 
 #include <errno.h>
@@ -14,7 +15,7 @@ enum { MAX_JSON_BYTES = 1 << 30 };
 static char *read_whole_file(dataset *set, const char *path, size_t *length) {
     char *text = NULL;
     struct stat status;
-    FILE *file = fopen(path, "rb");
+    FILE *file = input_open(path);
     if (!file || fstat(fileno(file), &status) != 0) {
         dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
     } else if (status.st_size > MAX_JSON_BYTES) {
@@ -44,6 +45,7 @@ static size_t line_at(const char *text, size_t offset) {
 static json_object *parse(dataset *set, const char *path, char *text, size_t length) {
     text[length] = '\n'; /* ends a comment on the last line */
     json_tokener *tokener = json_tokener_new();
+    errno = 0;
     json_object *root = json_tokener_parse_ex(tokener, text, (int)length + 2);
     enum json_tokener_error error = json_tokener_get_error(tokener);
     size_t end = json_tokener_get_parse_end(tokener);
@@ -56,6 +58,7 @@ static json_object *parse(dataset *set, const char *path, char *text, size_t len
                             : NULL;
     if (!cause)
         return root;
+    input_stop_if_exhausted(path);
     dataset_fail(set, "%s, line %zu: %s; the file must be one JSON object, in UTF-8", path,
                  line_at(text, end < length ? end : length), cause);
     json_object_put(root);

@@ -1,5 +1,6 @@
 /* LLFF: poses_bounds.npy has a row for each image, in the order of the images' names. */
 #include "alloc.h"
+#include "files/input.h"
 #include "files/npy.h"
 #include "format.h"
 #include "image_folder.h"
@@ -35,7 +36,7 @@ static file_folder open_images(dataset *set, const char *root) {
 
 /* Returns the bytes that `array` points into. Its `data` stays NULL after an error. */
 static void *read_array(dataset *set, const char *path, npy_array *array) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = input_open(path);
     if (!file) {
         dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
         return NULL;

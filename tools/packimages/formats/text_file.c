@@ -1,6 +1,7 @@
 #include "text_file.h"
 
 #include "alloc.h"
+#include "files/input.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ size_t byte_order_mark_length(const char *text) {
 }
 
 text_file text_open_for(dataset *set, frame *view, const char *path) {
-    text_file text = {.set = set, .view = view, .path = path, .file = fopen(path, "r"), .rest = ""};
+    text_file text = {.set = set, .view = view, .path = path, .file = input_open(path), .rest = ""};
     text.ended = !text.file;
     if (!text.file)
         text_fail(&text, "cannot open it: %s; make it readable", strerror(errno));

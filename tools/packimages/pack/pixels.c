@@ -22,7 +22,7 @@ static loader start_loading(const pack_options *options, frame *view, frame_pixe
 
 static bool had_memory(const loader *load, bool had) {
     if (!had)
-        load->pixels->error = copy_text(IMAGE_OUT_OF_MEMORY);
+        load->pixels->error = copy_text("out of memory; free some, or try fewer --threads");
     return had;
 }
 
@@ -38,8 +38,6 @@ static bool read_file(const loader *load, const char *path, const char *label,
     const bool decoded = image_read(path, IMAGE_WITH_PIXELS, &file);
     *plane =
         (raster){checked->width, checked->height, checked->channels, checked->bits, file.pixels};
-    if (!had_memory(load, !file.out_of_memory))
-        return false;
     if (!decoded)
         return frame_reject(load->view, "%s%s", label, file.message);
     if (!same_layout(&file.header, checked))

@@ -1,5 +1,7 @@
 #include "pixels.h"
 
+#include "files/input.h"
+
 #include <errno.h>
 #include <string.h>
 #include <xxhash.h>
@@ -9,7 +11,7 @@ enum { DECODER_VERSION = 1 };
 
 /* Each block seeds the hash of the next. */
 static bool hash_file(frame *view, const char *path, uint64_t *hash) {
-    FILE *file = fopen(path, "rb");
+    FILE *file = input_open(path);
     char block[1 << 16];
     for (size_t length; file && (length = fread(block, 1, sizeof block, file)) > 0;)
         *hash = XXH3_64bits_withSeed(block, length, *hash);

@@ -1,0 +1,14 @@
+/* Opens a dataset's files, and tells their faults from a shortage of the system's. */
+#ifndef PACKIMAGES_INPUT_H
+#define PACKIMAGES_INPUT_H
+
+#include <stdio.h>
+
+/* As fopen, but a named pipe reads as empty, where fopen would wait for a writer. */
+FILE *input_open(const char *path);
+
+/* Ends the program if errno says that memory or open files ran out. Libraries report that as
+ * damage, and --skip-bad would then leave out a sound image. */
+void input_stop_if_exhausted(const char *path);
+
+#endif
