@@ -82,3 +82,10 @@ register_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BIN
 # Puts the package test's program into compile_commands.json, for clang-tidy.
 add_library(package_user OBJECT package/user.c)
 target_link_libraries(package_user PRIVATE rayfeed::rayfeed)
+
+# For tests/cli/test_pack_stopped.py.
+add_library(stop_at_step MODULE cli/stop_at_step.c)
+target_link_libraries(stop_at_step PRIVATE ${CMAKE_DL_LIBS})
+
+add_suite_program(restrictions library/restrictions.c)
+register_test(restrictions test-restrictions)

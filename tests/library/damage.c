@@ -104,6 +104,38 @@ TEST(a_store_truncated_while_open) {
     rf_store_close(copy.store);
 }
 
+static void write_one_pixel_images(const char *path, uint8_t first_shade) {
+    rf_writer *writer = NULL;
+    assert_ok(rf_writer_open(path, NULL, &writer));
+    for (uint32_t index = 0; index < 5; index++) {
+        rendered_image *dot = render_image((image_spec){.width = 1, .height = 1}, index);
+        memset(dot->pixels.color, (int)(first_shade + index), 3);
+        assert_ok(rf_writer_add(writer, &dot->image, &dot->pixels));
+        free_rendered_image(dot);
+    }
+    assert_ok(rf_writer_finish(writer));
+    rf_writer_close(writer);
+}
+
+/* As cp does. The images are so small that each chunk lands just where its counterpart was. */
+TEST(a_store_overwritten_in_place_by_one_of_the_same_layout) {
+    write_one_pixel_images("overwritten.rays", 10);
+    write_one_pixel_images("newer.rays", 20);
+    test_capture older = {.path = "overwritten.rays"};
+    assert_ok(rf_store_open(older.path, &older.store));
+    const ray_list no_ray_may_come = {.count = 1};
+    file_contents newer = read_file("newer.rays");
+    write_file(older.path, newer.bytes, newer.size);
+
+    assert_int_equal(open_and_follow(&older, small_options(), &no_ray_may_come), RF_ERROR_DAMAGED);
+    for (uint32_t index = 0; index < 5; index++) {
+        assert_status(RF_ERROR_DAMAGED, rf_store_verify_image(older.store, index));
+        assert_message_has("checksum");
+    }
+    free(newer.bytes);
+    rf_store_close(older.store);
+}
+
 TEST(a_failed_stream_can_be_saved_and_goes_on_once_the_store_is_mended) {
     test_capture copy = open_copy_of_reference("mended.rays");
     rf_stream *stream = open_stream(&copy, small_options());
@@ -143,6 +175,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_flipped_bit_in_a_resident_store),
         cmocka_unit_test(a_flipped_bit_in_a_streamed_store),
         cmocka_unit_test(a_store_truncated_while_open),
+        cmocka_unit_test(a_store_overwritten_in_place_by_one_of_the_same_layout),
         cmocka_unit_test(a_failed_stream_can_be_saved_and_goes_on_once_the_store_is_mended),
         cmocka_unit_test(replacing_or_deleting_the_file_does_not_disturb_a_handle),
     };

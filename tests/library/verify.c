@@ -6,6 +6,8 @@
 
 #define PATH "small.rays"
 
+enum { HEADER_BYTES = 40 };
+
 static const image_spec specs[] = {
     {.width = 17, .height = 13, .channels = 4, .depth = RF_DEPTH_U16, .mask = MASK_PARTIAL},
     {.width = 259, .height = 2, .channels = 1, .bits = 16, .split = RF_SPLIT_TEST},
@@ -75,22 +77,37 @@ TEST(bytes_added_at_the_end) {
     assert_status(RF_ERROR_DAMAGED, verify());
 }
 
-TEST(damage_in_one_image_spares_the_others) {
-    enum { SIDE = 100 };
-    static uint8_t color[SIDE * SIDE * 3];
-    test_capture pair =
-        make_uniform_capture("pair.rays", (image_spec){.width = SIDE, .height = SIDE}, 2);
-    rf_image first = RF_INIT(rf_image);
-    assert_ok(rf_store_get_image(pair.store, 0, &first));
-    flip_bit(pair.path, first.stored_bytes / 2, 0);
+/* Whether the image is damaged. Then the message names it, and its pixels cannot be had. */
+static bool is_blamed(const rf_store *store, uint32_t index, const rf_image *image) {
+    static uint8_t color[4096];
+    const rf_status read = rf_store_read_pixels(
+        store, index, NULL, &(rf_pixels){.size = sizeof(rf_pixels), .color = color});
+    assert_status(read, rf_store_verify_image(store, index));
+    if (read != RF_OK) {
+        assert_int_equal(read, RF_ERROR_DAMAGED);
+        assert_message_has(image->name);
+    }
+    return read != RF_OK;
+}
 
-    rf_pixels pixels = {sizeof pixels, .color = color};
-    assert_status(RF_ERROR_DAMAGED, rf_store_read_pixels(pair.store, 0, NULL, &pixels));
-    assert_status(RF_ERROR_DAMAGED, rf_store_verify_image(pair.store, 0));
-    assert_message_has(first.name);
-    assert_ok(rf_store_read_pixels(pair.store, 1, NULL, &pixels));
-    assert_ok(rf_store_verify_image(pair.store, 1));
-    free_capture(&pair);
+TEST(each_byte_of_an_image_is_blamed_on_it_and_on_no_other) {
+    const off_t size = write_small_store();
+    rf_store *store = NULL;
+    assert_ok(rf_store_open(PATH, &store));
+    off_t image_start = HEADER_BYTES;
+    for (uint32_t index = 0; index < COUNT_OF(specs); index++) {
+        rf_image image = RF_INIT(rf_image);
+        assert_ok(rf_store_get_image(store, index, &image));
+        const off_t image_end = image_start + (off_t)image.stored_bytes;
+        for (off_t offset = 0; offset < size; offset++) {
+            flip_bit(PATH, offset, offset % 8);
+            check(is_blamed(store, index, &image) == (offset >= image_start && offset < image_end),
+                  "image %u is misjudged after a flip in byte %jd", index, (intmax_t)offset);
+            flip_bit(PATH, offset, offset % 8);
+        }
+        image_start = image_end;
+    }
+    rf_store_close(store);
 }
 
 TEST(files_that_are_no_store) {
@@ -113,7 +130,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_flip_in_any_byte),
         cmocka_unit_test(a_cut_at_any_length),
         cmocka_unit_test(bytes_added_at_the_end),
-        cmocka_unit_test(damage_in_one_image_spares_the_others),
+        cmocka_unit_test(each_byte_of_an_image_is_blamed_on_it_and_on_no_other),
         cmocka_unit_test(files_that_are_no_store),
     };
     begin_suite(argc, argv);
