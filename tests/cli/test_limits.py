@@ -58,6 +58,17 @@ def colmap_count(name, offset):
     return write
 
 
+def colmap_records(name, count):
+    """The file is long enough for them, in zeros that take no disk."""
+
+    def write(folder):
+        write_colmap(folder, binary=True)
+        ds.write_file(folder / name, struct.pack("<Q", count))
+        os.truncate(folder / name, 80 * count)
+
+    return write
+
+
 def zeros_after(name, write_dataset):
     """As a download leaves a file whose room it had reserved."""
 
@@ -98,22 +109,30 @@ def idr_with_a_vast_matrix(folder):
     ff.write_idr(folder, VIEWS, arrays, save=np.savez_compressed)
 
 
-VAST_PLY = (
-    f"ply\nformat binary_little_endian 1.0\nelement vertex {2**40}\n"
-    "property float x\nproperty float y\nproperty float z\nend_header\n"
-)
+def ply_claiming(count):
+    return (
+        f"ply\nformat binary_little_endian 1.0\nelement vertex {count}\n"
+        "property float x\nproperty float y\nproperty float z\nend_header\n"
+    )
+
+
+MOST_IMAGES, MOST_POINTS = 2**22, 400_000_000
 DATASETS = {
     "COLMAP cameras": (colmap_count("cameras.bin", 0), "announces more than it holds"),
     "COLMAP images": (colmap_count("images.bin", 0), "announces more than it holds"),
     "COLMAP points": (colmap_count("points3D.bin", 0), "announces more than it holds"),
     "a COLMAP track": (colmap_count("points3D.bin", 51), "announces more than it holds"),
+    "too many cameras": (colmap_records("cameras.bin", MOST_IMAGES + 1), "past the limit"),
+    "too many images": (colmap_records("images.bin", MOST_IMAGES + 1), "past the limit"),
+    "too many points": (colmap_records("points3D.bin", MOST_POINTS + 1), "past the limit"),
     "COLMAP text and zeros": (zeros_after("images.txt", text_colmap), "not UTF-8 text"),
     "an endless line": (replaced("images.txt", lambda: b"1" * (2**26 + 1), text_colmap), "limit"),
     "NSVF and zeros": (zeros_after("intrinsics.txt", nsvf), "not UTF-8 text"),
     "JSON and zeros": (zeros_after("transforms.json", transforms), "past the limit"),
     "nested JSON": (replaced("transforms.json", "[" * 10**6, transforms), "nesting too deep"),
     "PLY and zeros": (zeros_after("points.ply", transforms), "not UTF-8 text"),
-    "PLY vertices": (replaced("points.ply", VAST_PLY, transforms), "truncated"),
+    "PLY vertices": (replaced("points.ply", ply_claiming(MOST_POINTS + 1), transforms), "past the"),
+    "absent vertices": (replaced("points.ply", ply_claiming(MOST_POINTS), transforms), "truncated"),
     "LLFF rows": (replaced("poses_bounds.npy", npy_claiming((2**40, 17)), llff), "too large"),
     "absent LLFF rows": (replaced("poses_bounds.npy", npy_claiming((2**22, 17)), llff), "short"),
     "an IDR matrix": (idr_with_a_vast_matrix, "not 4x4"),

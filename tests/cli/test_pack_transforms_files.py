@@ -264,7 +264,7 @@ def test_a_missing_ply_gets_a_warning(packer, tmp_path):
         (b"", "not a PLY"),
         (ASCII[: ASCII.index(b"end_header")], "ends within its header"),
         (BINARY[:-1], "truncated"),
-        (BINARY.replace(b"vertex 2", b"vertex %d" % 2**60), "truncated"),
+        (BINARY.replace(b"vertex 2", b"vertex %d" % 2**60), "past the limit"),
         (ASCII.replace(b"vertex 2", b"vertex 3"), "truncated"),
         (ASCII.replace(b"float z", b"float w"), "no vertices with x, y and z"),
         (ASCII.replace(b"float z", b"half z"), 'line 7: the type "half"'),

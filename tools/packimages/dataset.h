@@ -58,6 +58,9 @@ typedef struct frame {
     char *problem;
 } frame;
 
+/* A round number that a store's section of points can hold. */
+enum { MAX_SPARSE_POINTS = 400 * 1000 * 1000 };
+
 /* As rf_points, but tracks hold indices of frames. */
 typedef struct point_cloud {
     uint64_t count;

@@ -115,7 +115,8 @@ static void read_point(binary_file *in) {
     }
 }
 
-static bool read_records(colmap_model *model, const char *path, void (*read_one)(binary_file *)) {
+static bool read_records(colmap_model *model, const char *path, uint64_t most,
+                         void (*read_one)(binary_file *)) {
     enum { LEAST_RECORD_BYTES = 40 };
     binary_file in = {.model = model, .path = path, .file = input_open(path)};
     if (!in.file)
@@ -123,7 +124,13 @@ static bool read_records(colmap_model *model, const char *path, void (*read_one)
                             strerror(errno));
     struct stat status;
     in.bytes_left = fstat(fileno(in.file), &status) == 0 ? (uint64_t)status.st_size : 0;
-    for (uint64_t left = read_count(&in, LEAST_RECORD_BYTES); left > 0 && !in.failed; left--)
+    const uint64_t count = read_count(&in, LEAST_RECORD_BYTES);
+    if (count > most) {
+        dataset_fail(model->set, "%s has %s records, past the limit of %s; split the model", path,
+                     cli_format_count(count).text, cli_format_count(most).text);
+        in.failed = true;
+    }
+    for (uint64_t left = count; left > 0 && !in.failed; left--)
         read_one(&in);
     if (in.bytes_left)
         fail_as_damaged(&in, "bytes follow its last record");
@@ -132,15 +139,15 @@ static bool read_records(colmap_model *model, const char *path, void (*read_one)
 }
 
 static bool read_cameras(colmap_model *model, const char *path) {
-    return read_records(model, path, read_camera);
+    return read_records(model, path, RF_MAX_IMAGES, read_camera);
 }
 
 static bool read_images(colmap_model *model, const char *path) {
-    return read_records(model, path, read_image);
+    return read_records(model, path, RF_MAX_IMAGES, read_image);
 }
 
 static bool read_points(colmap_model *model, const char *path) {
-    return read_records(model, path, read_point);
+    return read_records(model, path, MAX_SPARSE_POINTS, read_point);
 }
 
 const colmap_encoding colmap_binary = {"cameras.bin", "images.bin", "points3D.bin",

@@ -76,6 +76,9 @@ static void declare_format(ply_file *ply) {
 static void declare_element(ply_file *ply) {
     ply_element element = {.is_vertex = is(text_word(&ply->text, "the element's name"), "vertex")};
     element.count = text_integer(&ply->text, "the element's count", UINT64_MAX);
+    if (element.is_vertex && element.count > MAX_SPARSE_POINTS)
+        text_fail(&ply->text, "the vertices are past the limit of %s; thin them out",
+                  cli_format_count(MAX_SPARSE_POINTS).text);
     ply->elements = grow(ply->elements, ply->element_count, sizeof element);
     ply->elements[ply->element_count++] = element;
 }
