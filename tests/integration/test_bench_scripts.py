@@ -18,6 +18,7 @@ sys.path.insert(0, str(BENCH))
 from common import report_of, run  # noqa: E402
 from eager_torch import EagerLoader, Pinholes  # noqa: E402
 from peer_loaders import DecodedBatches  # noqa: E402
+from soak import checksum  # noqa: E402
 
 CPU = torch.device("cpu")
 QUICK = ["--device", "cpu", "--seconds", 0.01]
@@ -196,3 +197,25 @@ def test_plots_show_what_the_benchmarks_wrote(script, survey, folder):
 )
 def test_what_cannot_be_measured_is_refused(script, command, message):
     assert message in script(*command, status=1).stderr
+
+
+def test_a_soak_checks_every_epoch(measure, script):
+    options = ["--views", 2, "--device", "cpu", "--batch", 300_001, "--billions", 0.005]
+    text, report = measure("soak", *options, "--budget", "8M")
+    assert [epoch["matches"] for epoch in report["epochs"]] == [True, True]
+    assert 5e6 <= report["rays"] < 2 * 2 * 1920 * 1080  # a mask takes some pixels away
+    assert "2 of 2 epochs match" in text
+    assert "fits the ring" in script("soak", *options, status=1).stderr
+
+
+def test_a_soaks_checksum_sees_any_change_but_of_order():
+    rays = torch.tensor([[0, 5, 6, 10, 20, 30], [1, 7, 8, 40, 50, 60], [2, 0, 0, 0, 0, 0]])
+
+    def checksum_of(rows):
+        return int(checksum(rows[:, 0], rows[:, 1:3], rows[:, 3:]))
+
+    assert checksum_of(rays.flip(0)) == checksum_of(rays) != checksum_of(rays[[0, 1, 1]])
+    for column in range(6):
+        swapped = rays.clone()
+        swapped[:2, column] = rays[:2, column].flip(0)
+        assert checksum_of(swapped) != checksum_of(rays)
