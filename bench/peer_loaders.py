@@ -92,8 +92,7 @@ def rayfeed_c(trial: Trial) -> Outcome:
 
 
 def rayfeed_python(trial: Trial) -> Outcome:
-    budget = None if trial.budget == "auto" else trial.budget
-    with rayfeed.RayStream(trial.store, device=trial.device, budget=budget) as stream:
+    with rayfeed.RayStream(trial.store, device=trial.device, budget=trial.budget) as stream:
         plan, timings = stream.plan, []
         for rays in trial.batches:
             stream.batch_size = rays

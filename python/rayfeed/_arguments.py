@@ -79,7 +79,7 @@ def budget_fields(budget: int | str | None) -> dict[str, float]:
     match = isinstance(budget, str) and re.fullmatch(r"(\d+\.?\d*|\.\d+)%", budget)
     if match:
         return {"budget_fraction": positive("budget", float(match[1])) / 100}
-    return {"budget_bytes": size_bytes("budget", budget)}
+    return {"budget_bytes": size_bytes("budget", None if budget == "auto" else budget)}
 
 
 def check_shape(name: str, shape: Sequence[int], wanted: Sequence[int | None]) -> None:

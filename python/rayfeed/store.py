@@ -108,7 +108,7 @@ class Store(Resource):
         info = rf_store_info()
         check(lib.rf_store_get_info(self._handle, byref(info)))
         self.path = Path(path).absolute()
-        self.id: int = info.id  # a hash of the contents
+        self.id: int = info.id  # a hash of the file as it was written
         self.file_bytes: int = info.file_bytes
         self.pixel_count: int = info.pixel_count
         self.usable_pixels: int = info.usable_pixels

@@ -19,19 +19,21 @@ from .store import Store
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+_DEFAULT_BATCH = 4096
 _next_rays = lib.rf_stream_next
 
 
 class RayStream(Stream):
     """An endless iterator of batches. Each usable pixel comes once in each epoch.
 
-    With `patch_size`, each run of patch_size² rays is a square of an image, row by row.
+    With `patch_size`, each run of patch_size² rays is a square of an image, row by row. The default
+    batch is 4,096 rays, or as many whole patches as fit in that.
     """
 
     def __init__(
         self,
         store: Store | PathLike,
-        batch_size: int = 4096,
+        batch_size: int | None = None,
         *,
         fields: Sequence[str] = ("origin", "direction", "color"),
         patch_size: int | None = None,
@@ -42,6 +44,8 @@ class RayStream(Stream):
             return Handle(lib.rf_stream_open, lib.rf_stream_close, handle, byref(settings))
 
         self.patch_size = 1 if patch_size is None else whole("patch_size", patch_size, 1)
+        if batch_size is None:
+            batch_size = max(_DEFAULT_BATCH // self.patch_size**2, 1) * self.patch_size**2
         self.batch_size = batch_size
         self._marcher: Marcher | None = None
         super().__init__(open_stream, store, fields, FIELDS, **options)

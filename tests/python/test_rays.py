@@ -124,6 +124,11 @@ def test_backgrounds(small, where, background):
         assert np.allclose(behind, 1 if background == "white" else background)
 
 
+def test_defaults_suit_any_patch_size(small, where):
+    with rayfeed.RayStream(small.path, patch_size=7, budget="auto", **where) as rays:
+        assert len(next(rays).color) == 83 * 49
+
+
 def test_patches(small, where):
     with rayfeed.RayStream(small.path, 16 * 9, fields=RAYS, patch_size=4, **where) as rays:
         batch = next(rays)
@@ -218,7 +223,7 @@ def test_budgets(small, budget, size):
         ({"background": (1, 1)}, "shape"),
         ({"transform": np.eye(3)}, "shape"),
         ({"transform": camera_at(1, 9, 9).camera_to_world.T}, "transposed"),
-        ({"patch_size": 65, "batch_size": 65 * 65}, "patch"),
+        ({"patch_size": 65}, "patch"),
         ({"device": "mps"}, "cuda:N"),
         ({"device": "cuda", "arrays": "numpy"}, "NumPy"),
         ({"arrays": "jax"}, "dlpack"),
