@@ -19,12 +19,7 @@ if [[ ${1-} == --integration ]]; then
     shift
 fi
 
-rayfeed_require libcmocka-dev
-if ! python=$(rayfeed_python_with 'pytest, numpy, PIL, xxhash'); then
-    rayfeed_require python3-pytest python3-numpy python3-pil python3-xxhash
-    rayfeed_require python3-zstandard || true # where there is no such package, PyPI has it
-    python=/usr/bin/python3
-fi
+rayfeed_require_for_tests
 rayfeed_build build -DRAYFEED_TESTS=ON -DRAYFEED_TOOLS=ON "$@"
 
 packages=$PWD/build/test-packages
@@ -37,7 +32,7 @@ from_pypi() {
             --only-binary :all: --upgrade --target "$packages" "$1" ||
         echo "$1 cannot be installed, so the tests that need it cannot run" >&2
 }
-# Debian has no pycolmap, and Ubuntu 22.04's NumPy is too old for the DLPack tests.
+# Not every supported system has these as packages, or a NumPy new enough for the DLPack tests.
 from_pypi pycolmap==4.2.1 "import pycolmap; assert pycolmap.__version__ == '4.2.1'"
 from_pypi numpy==1.24.4 "import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.24.0'"
 from_pypi zstandard==0.23.0 "import zstandard"

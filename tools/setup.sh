@@ -3,6 +3,7 @@
 #
 #   rayfeed_build DIR [CMAKE_ARGUMENT...]   install what the build lacks, then build in DIR
 #   rayfeed_require PACKAGE...              install those of these packages that are missing
+#   rayfeed_require_for_tests               install what the tests lack, and set $python
 #   rayfeed_venv DIR REQUIREMENT...         make DIR a Python environment that has these
 #
 # Packages go by their names in Debian and Ubuntu. Progress goes to standard error.
@@ -67,6 +68,14 @@ rayfeed_require() {
     "${as_root[@]}" apt-get -qq update >&2 || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         install --no-install-recommends "${missing[@]}" >&2
+}
+
+rayfeed_require_for_tests() {
+    rayfeed_require libcmocka-dev
+    if ! python=$(rayfeed_python_with 'pytest, numpy, PIL, xxhash'); then
+        rayfeed_require python3-pytest python3-numpy python3-pil python3-xxhash
+        python=/usr/bin/python3
+    fi
 }
 
 rayfeed_venv() {

@@ -214,7 +214,7 @@ typedef struct rf_store_info {
     size_t size;
     uint32_t format_version;
     uint32_t image_count;
-    uint64_t id; /* a hash of the contents */
+    uint64_t id; /* a hash of the file as it was written */
     uint64_t file_bytes;
     uint64_t pixel_count;
     uint64_t usable_pixels;
@@ -528,7 +528,8 @@ RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoi
 #define RF_RESTORE_APPROXIMATE 1U
 
 /* Goes on with the ray that would have come after rf_stream_save, adopting the saved seed and
- * segment size. Store and images must be the same. A refused checkpoint changes nothing. */
+ * segment size. The chosen images must be the same, and so must the store's pixels, masks and
+ * splits; it may have been packed again. A refused checkpoint changes nothing. */
 RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
                                    uint32_t flags);
 

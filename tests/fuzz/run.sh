@@ -14,13 +14,10 @@ targets=("${@:2}")
 ((${#targets[@]})) || targets=(store transforms colmap-binary colmap-text nsvf idr llff ply)
 build=build/fuzz
 
-rayfeed_require clang-14 libcmocka-dev
+rayfeed_require clang-14
 [[ -f $(clang-14 --print-runtime-dir)/libclang_rt.fuzzer-$(uname -m).a ]] ||
     rayfeed_require libclang-rt-14-dev
-if ! python=$(rayfeed_python_with 'pytest, numpy, PIL'); then
-    rayfeed_require python3-pytest python3-numpy python3-pil
-    python=/usr/bin/python3
-fi
+rayfeed_require_for_tests
 rayfeed_build $build -DCMAKE_C_COMPILER=clang-14 -DCMAKE_BUILD_TYPE=None -DRAYFEED_CUDA=OFF \
     -DRAYFEED_TESTS=ON -DRAYFEED_FUZZ=ON -DCMAKE_C_FLAGS="-O1 -g \
 -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all"

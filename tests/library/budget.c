@@ -123,10 +123,7 @@ static uint64_t resident_bytes(void) {
 }
 
 static void assert_process_stays_within_budgets(void) {
-#ifdef __SANITIZE_ADDRESS__
-    print_message("The sanitizer's own memory would be counted.\n");
-    skip();
-#endif
+    require_plain_memory();
     /* Huge pages would round each thread's stack and heap up to 2 MiB. */
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     uint64_t before = resident_bytes();

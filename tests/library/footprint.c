@@ -7,10 +7,7 @@
 /* On a GPU this is device-wide, so nothing else may allocate there meanwhile. */
 static int64_t bytes_in_use(void) {
     if (test_device == RF_DEVICE_CPU) {
-#ifdef __SANITIZE_ADDRESS__
-        print_message("The sanitizer's allocator keeps no such account.\n");
-        skip();
-#endif
+        require_plain_memory();
         struct mallinfo2 heap = mallinfo2();
         return (int64_t)(heap.uordblks + heap.hblkhd);
     }

@@ -129,10 +129,7 @@ static void stream_in_a_growing_address_space(void *unused) {
 }
 
 TEST(little_address_space) {
-#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-    print_message("Sanitizers cannot run under a cap on address space.\n");
-    skip();
-#endif
+    require_plain_memory();
     run_in_child(stream_in_a_growing_address_space, NULL);
 }
 

@@ -47,6 +47,9 @@ for compiler in "${CC:-cc} -x c -std=c11" "${CXX:-c++} -x c++ -std=c++11"; do
     check_program static ./user-static
 done
 
+# Padding holds garbage, which a field that a later release puts there would read.
+${CC:-cc} -Wpadded -Werror -fsyntax-only -x c prefix/include/rayfeed.h
+
 declared=$(grep -oP '^RF_API .*?\Krf_\w+(?=\()' prefix/include/rayfeed.h | sort)
 exported=$(nm -D --defined-only "$library" | awk '$2 != "A" { sub(/@.*/, ""); print $3 }' | sort)
 diff <(echo "$declared") <(echo "$exported") || fail "the exports (>) are not the header's (<)"

@@ -145,3 +145,10 @@ void flip_bit(const char *path, uint64_t offset, unsigned bit) {
     byte ^= 1U << bit;
     check(pwrite(file, &byte, 1, (off_t)offset) == 1 && close(file) == 0, "cannot write %s", path);
 }
+
+void require_plain_memory(void) {
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+    print_message("The sanitizer has an allocator and much memory of its own.\n");
+    skip();
+#endif
+}

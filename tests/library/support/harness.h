@@ -26,6 +26,9 @@ extern rf_device test_device;
  * one if $RAYFEED_REQUIRE_CUDA is set. */
 void begin_suite(int argc, char **argv);
 
+/* Under a sanitizer, skips a test that measures or caps the process's memory. */
+void require_plain_memory(void);
+
 /* Fails the test with a printf-style message unless the condition holds. */
 #define check(condition, ...) ((condition) ? (void)0 : fail_at(__FILE__, __LINE__, __VA_ARGS__))
 

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Builds for the CPU with sanitizers, and runs the tests of the library and the programs.
+#
+#   tests/sanitize.sh address|thread [CMAKE_ARGUMENT...]
+#
+# "address" includes the checks for leaks and undefined behaviour.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+case ${1-} in
+address) sanitizers=address,undefined ;;
+thread) sanitizers=thread ;;
+*)
+    echo "usage: $0 address|thread [CMAKE_ARGUMENT...]" >&2
+    exit 2
+    ;;
+esac
+build=$PWD/build/$1
+
+rayfeed_require_for_tests
+rayfeed_build "$build" -DRAYFEED_CUDA=OFF -DRAYFEED_TESTS=ON -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_C_FLAGS="-g1 -O2 -fsanitize=$sanitizers -fno-sanitize-recover=all" "${@:2}"
+
+# The default status is 1, which a test of bad input would take for the program's refusal.
+export {A,UB,T}SAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+TSAN_OPTIONS+=":suppressions='$PWD/tests/thread-suppressions.txt'"
+unset RAYFEED_TEST_DATA RAYFEED_REQUIRE_CUDA
+
+status=0
+ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" \
+    --exclude-regex 'cuda$|package' || status=1
+RAYFEED_BUILD=$build RAYFEED_BIN=$build/bin "$python" -m pytest -q -ra tests/cli || status=1
+exit $status
