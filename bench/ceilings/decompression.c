@@ -59,9 +59,7 @@ static int read_samples(zstd_test *test, store_file file, uint8_t *samples) {
 
 static int decompress_until_deadline(void *context, uint32_t thread) {
     zstd_test *test = context;
-    ZSTD_DCtx *zstd = ZSTD_createDCtx();
-    if (!zstd)
-        return cli_fail("out of memory");
+    ZSTD_DCtx *zstd = never_null(ZSTD_createDCtx());
     void *raw = allocate(MAX_RAW_BYTES, 1);
     uint64_t bytes = 0;
     size_t next = test->frame_count * thread / test->threads;

@@ -7,6 +7,7 @@
 #include "pipeline.h"
 #include "progress.h"
 #include "render.h"
+#include "status_line.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -78,7 +79,6 @@ static bool append_view(void *context, size_t index) {
     survey *job = context;
     const rendered_view *view = job->views[index];
     if (view->error || rf_writer_append(job->writer, view->encoded) != RF_OK) {
-        progress_clear(&job->bar);
         cli_fail("%s", view->error ? view->error : rf_last_error());
         return false;
     }
@@ -107,7 +107,7 @@ static int write_views(survey *job) {
     return written ? CLI_OK : CLI_FAILED;
 }
 
-static int finish_store(survey *job) {
+static int finish_store(const survey *job) {
     const rf_scene scene = {
         .size = sizeof scene,
         .has_bounds = 1,
@@ -115,11 +115,11 @@ static int finish_store(survey *job) {
         .bounds_max = {job->seen.max.x, job->seen.max.y, job->seen.max.z},
         .source = "survey",
     };
-    progress_say(&job->bar, "finishing the store");
+    status_show("finishing the store");
     rf_status status = rf_writer_set_scene(job->writer, &scene);
     if (status == RF_OK)
         status = rf_writer_finish(job->writer);
-    progress_clear(&job->bar);
+    status_clear();
     return cli_check(status);
 }
 

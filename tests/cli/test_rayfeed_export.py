@@ -1,6 +1,7 @@
 """rayfeed export."""
 
 import json
+import resource
 
 import numpy as np
 import pytest
@@ -197,6 +198,16 @@ def test_a_folder_with_files_is_left_alone(run, mixed_capture, tmp_path):
     result = run("rayfeed", "export", mixed_capture.store, "-o", tmp_path, status=1)
     assert "is not empty" in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_failed_write_leaves_no_half_file(run, large_capture, tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    arguments = ["export", large_capture.store, "-o", tmp_path]
+    result = run("rayfeed", *arguments, preexec_fn=limit_file_size, status=1)
+    assert ".png: cannot write: File too large; " in result.stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_damaged_store_gives_no_pose_file(run, large_capture, tmp_path):

@@ -138,6 +138,11 @@ def test_a_failed_write_leaves_the_old_output(run, mixed_capture, old_output):
     assert f"{old_output}: cannot write" in result.stderr
 
 
+def test_a_missing_folder_has_a_remedy(run, mixed_capture, tmp_path):
+    arguments = ["sample", mixed_capture.store, "-n", 1, "-o", tmp_path / "absent" / "rays.npy"]
+    assert "make its folder first" in run("rayfeed", *arguments, status=1).stderr
+
+
 def test_a_signal_leaves_the_old_output(bin_dir, mixed_capture, old_output):
     command = [bin_dir / "rayfeed", "sample", mixed_capture.store, "-o", old_output]
     with subprocess.Popen([*command, "-n", "100000000", "--batch", "1"]) as process:

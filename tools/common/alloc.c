@@ -5,28 +5,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *checked(void *memory) {
-    if (!memory) {
+void require_memory(bool was_allocated) {
+    if (!was_allocated) {
         cli_fail("out of memory; free some, or try fewer --threads");
-        interrupt_abandon_writer();
+        interrupt_clean_up();
         _Exit(CLI_FAILED);
     }
+}
+
+void *never_null(void *memory) {
+    require_memory(memory);
     return memory;
 }
 
 void *allocate(size_t count, size_t item_bytes) {
-    return checked(calloc(count ? count : 1, item_bytes));
+    return never_null(calloc(count ? count : 1, item_bytes));
 }
 
 void *grow(void *array, size_t count, size_t item_bytes) {
     /* The capacity is implied: the least power of two that holds `count`. */
     bool full = (count & (count - 1)) == 0;
-    return full ? checked(reallocarray(array, count ? 2 * count : 1, item_bytes)) : array;
+    return full ? never_null(reallocarray(array, count ? 2 * count : 1, item_bytes)) : array;
 }
 
 char *format_text_v(const char *format, va_list arguments) {
     char *text = NULL;
-    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+    return never_null(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *format_text(const char *format, ...) {
@@ -38,5 +42,5 @@ char *format_text(const char *format, ...) {
 }
 
 char *copy_text(const char *text) {
-    return checked(strdup(text));
+    return never_null(strdup(text));
 }

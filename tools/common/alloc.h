@@ -1,4 +1,4 @@
-/* Allocation for names and cameras. If memory runs out these end the program, cleanly. */
+/* Allocation that ends the program, cleanly, if memory runs out. */
 #ifndef RAYFEED_CLI_ALLOC_H
 #define RAYFEED_CLI_ALLOC_H
 
@@ -7,6 +7,10 @@
 #include <stddef.h>
 
 #define NEVER_NULL __attribute__((returns_nonnull))
+
+/* For what another library has allocated. */
+void require_memory(bool was_allocated);
+NEVER_NULL void *never_null(void *memory);
 
 /* Zeroed. */
 NEVER_NULL void *allocate(size_t count, size_t item_bytes);

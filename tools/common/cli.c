@@ -1,9 +1,12 @@
 /* Messages, option tables and subcommands. */
 #include "cli.h"
 
+#include "status_line.h"
+
 #include <assert.h>
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +32,7 @@ static void report(const char *kind, const char *format, va_list arguments) {
     char message[4 * (RF_MAX_NAME_BYTES + 1)];
     vsnprintf(message, sizeof message, format, arguments);
     flockfile(stderr);
+    status_clear();
     fprintf(stderr, "%s: %s", program_name, kind);
     cli_print_text(stderr, message);
     fputc('\n', stderr);
@@ -167,6 +171,7 @@ static const char *take_operand(const cli_command *command, int argc, char **arg
 
 const char *cli_parse(const cli_command *command, int argc, char **argv) {
     program_name = command->name;
+    signal(SIGXFSZ, SIG_IGN); /* past `ulimit -f`, a write then fails as on a full disk */
     getopt_tables tables = make_getopt_tables(command);
     for (;;) {
         int word = -1;

@@ -11,6 +11,9 @@ int cli_join_path(char path[PATH_MAX], const char *folder, const char *name);
 /* Creates the missing folders that lead to a file. */
 int cli_make_parents(const char *path);
 
+/* Prints the cause that errno holds, and a remedy. */
+int cli_fail_to_write(const char *path);
+
 typedef enum cli_if_exists { CLI_REFUSE_EXISTING, CLI_REPLACE_EXISTING } cli_if_exists;
 
 /* Need not check its calls to stdio. `path` is for a message of its own. */

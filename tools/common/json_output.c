@@ -1,20 +1,10 @@
 #include "json_output.h"
 
-#include "cli.h"
+#include "alloc.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void require_memory(bool was_allocated) {
-    if (!was_allocated)
-        exit(cli_fail("out of memory while writing JSON"));
-}
-
-static json_object *allocated(json_object *value) {
-    require_memory(value);
-    return value;
-}
 
 /* The length of the character at `text`, or 0 if it is not well-formed (Unicode, table 3-7). */
 static size_t utf8_length(const char *text) {
@@ -41,8 +31,7 @@ bool cli_is_utf8(const char *text) {
 
 json_object *cli_json_text(const char *text) {
     static const char REPLACEMENT[] = "\xef\xbf\xbd";
-    char *repaired = malloc(strlen(text) * strlen(REPLACEMENT) + 1);
-    require_memory(repaired);
+    char *repaired = allocate(strlen(text) * strlen(REPLACEMENT) + 1, 1);
     char *end = repaired;
     while (*text) {
         size_t length = utf8_length(text);
@@ -52,20 +41,20 @@ json_object *cli_json_text(const char *text) {
     *end = '\0';
     json_object *value = json_object_new_string(repaired);
     free(repaired);
-    return allocated(value);
+    return never_null(value);
 }
 
 json_object *cli_json_object(void) {
-    return allocated(json_object_new_object());
+    return never_null(json_object_new_object());
 }
 
 json_object *cli_json_array(void) {
-    return allocated(json_object_new_array());
+    return never_null(json_object_new_array());
 }
 
 /* json-c prints 17 digits, which read back as the same double. */
 static json_object *new_number(double number) {
-    return isfinite(number) ? allocated(json_object_new_double(number)) : NULL;
+    return isfinite(number) ? never_null(json_object_new_double(number)) : NULL;
 }
 
 json_object *cli_json_numbers(const double *values, size_t count) {
@@ -95,7 +84,7 @@ void cli_json_set_text(json_object *object, const char *key, const char *text) {
 }
 
 void cli_json_set_count(json_object *object, const char *key, uint64_t count) {
-    cli_json_set(object, key, allocated(json_object_new_uint64(count)));
+    cli_json_set(object, key, never_null(json_object_new_uint64(count)));
 }
 
 void cli_json_set_number(json_object *object, const char *key, double number) {
@@ -103,7 +92,7 @@ void cli_json_set_number(json_object *object, const char *key, double number) {
 }
 
 void cli_json_set_flag(json_object *object, const char *key, bool flag) {
-    cli_json_set(object, key, allocated(json_object_new_boolean(flag)));
+    cli_json_set(object, key, never_null(json_object_new_boolean(flag)));
 }
 
 static const char *serialize(json_object *value, int layout) {

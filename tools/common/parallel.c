@@ -1,10 +1,10 @@
 #include "parallel.h"
 
 #include "cli.h"
+#include "status_line.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum { MAX_THREADS = 256 };
 
@@ -33,17 +33,16 @@ static void *work(void *shared) {
     return NULL;
 }
 
-/* The cursor stays at the start of the line, so that a task's message overwrites the progress. */
 static void work_and_show_progress(loop *shared, const char *verb) {
     double shown_at = cli_now();
     while (take_turn(shared)) {
         uint64_t started = shared->next;
         if (started < shared->count && cli_now() - shown_at > 0.1) {
-            fprintf(stderr, "%s %u of %u\r", verb, (uint32_t)started, shared->count);
+            status_show("%s %u of %u", verb, (uint32_t)started, shared->count);
             shown_at = cli_now();
         }
     }
-    fputs("\033[K", stderr);
+    status_clear();
 }
 
 int cli_parallel_for(uint32_t count, uint32_t threads, const char *verb, cli_task *task,
@@ -59,7 +58,7 @@ int cli_parallel_for(uint32_t count, uint32_t threads, const char *verb, cli_tas
            pthread_create(&workers[started], NULL, work, &shared) == 0)
         started++;
 
-    if (verb && isatty(STDERR_FILENO))
+    if (verb)
         work_and_show_progress(&shared, verb);
     else
         work(&shared);

@@ -2,9 +2,7 @@
 
 #include "cli.h"
 
-#include <errno.h>
 #include <png.h>
-#include <string.h>
 
 /* Several times as fast as zlib's default, for files a few percent larger. */
 enum { COMPRESSION_LEVEL = 2 };
@@ -16,8 +14,10 @@ static void report_and_unwind(png_structp png, png_const_charp message) {
 
 /* libpng's own writer says "Write Error" and loses the cause. */
 static void write_bytes(png_structp png, png_bytep data, size_t bytes) {
-    if (fwrite(data, 1, bytes, png_get_io_ptr(png)) != bytes)
-        png_error(png, strerror(errno));
+    if (fwrite(data, 1, bytes, png_get_io_ptr(png)) != bytes) {
+        cli_fail_to_write(png_get_error_ptr(png));
+        png_longjmp(png, 1);
+    }
 }
 
 static int encode(png_structp png, png_infop info, FILE *file, const cli_picture *picture) {

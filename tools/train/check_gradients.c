@@ -1,5 +1,6 @@
 /* rayfeed-train-gradients: checks the model's gradients on a made-up batch. The CPU's are compared
  * with finite differences, and a GPU's with the CPU's. Prints the relative errors as JSON. */
+#include "alloc.h"
 #include "cli.h"
 #include "json_output.h"
 #include "model/model.h"
@@ -158,9 +159,7 @@ int main(int argc, char **argv) {
     const char *expected = cli_parse_device(cli_parse(&command, argc, argv), &device);
     if (expected)
         return cli_usage_error("DEVICE must be %s", expected);
-    check *c = calloc(1, sizeof *c);
-    if (!c)
-        return cli_fail("out of memory");
+    check *c = allocate(1, sizeof *c);
     rf_device_info info = RF_INIT(rf_device_info);
     int status = cli_check(rf_device_query(device, &info)) || run_check(c, info.device);
     model_close(&c->gpu);

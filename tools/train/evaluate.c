@@ -2,7 +2,7 @@
 #include "cli.h"
 #include "files.h"
 #include "picture.h"
-#include "progress.h"
+#include "status_line.h"
 #include "trainer.h"
 
 #include <stdlib.h>
@@ -29,7 +29,7 @@ typedef struct evaluation {
     uint8_t *mask;
     block *host;
     size_t fitted_before;
-    progress bar;
+    uint32_t views_done;
 } evaluation;
 
 typedef struct view {
@@ -59,16 +59,14 @@ static int read_block(evaluation *e, const view *v, rf_rect rect) {
     request.world_transform = t->world->transform[0];
     rf_batch rays = t->batch;
     rays.mask = e->mask;
-    rf_status status = rf_store_view_rays(t->world->store, v->index, &request, &rays, NULL);
-    if (status != RF_OK)
-        progress_clear(&e->bar);
 
     rf_batch truth = RF_INIT(rf_batch);
     truth.color = e->host->color[0];
     truth.alpha = e->host->alpha;
     truth.mask = e->host->mask;
     size_t count = (size_t)rect.width * rect.height;
-    return cli_check(status) || cli_check(rf_batch_copy(t->device, &truth, &rays, count, NULL));
+    return cli_check(rf_store_view_rays(t->world->store, v->index, &request, &rays, NULL)) ||
+           cli_check(rf_batch_copy(t->device, &truth, &rays, count, NULL));
 }
 
 /* Moves the chosen rows of an array on the device to its front. */
@@ -142,10 +140,8 @@ static void score_block(const block *b, view *v) {
 static int render_view(evaluation *e, view *v) {
     uint32_t width = v->image.camera.width, height = v->image.camera.height;
     for (uint32_t y = 0; y < height; y += BLOCK_SIDE_PX) {
-        char line[64];
-        snprintf(line, sizeof line, "scoring view %zu of %zu, %u%%", e->bar.images_done + 1,
-                 e->bar.images, 100 * y / height);
-        progress_say(&e->bar, line);
+        status_show("scoring view %u of %u, %u%%", e->views_done + 1, e->trainer->world->test_count,
+                    100 * y / height);
         for (uint32_t x = 0; x < width; x += BLOCK_SIDE_PX) {
             rf_rect rect = {x, y, smaller(BLOCK_SIDE_PX, width - x),
                             smaller(BLOCK_SIDE_PX, height - y)};
@@ -154,8 +150,8 @@ static int render_view(evaluation *e, view *v) {
             score_block(e->host, v);
         }
     }
-    progress_clear(&e->bar);
-    e->bar.images_done++;
+    status_clear();
+    e->views_done++;
     return CLI_OK;
 }
 
@@ -211,11 +207,7 @@ int evaluate(trainer *t, score *total) {
     int status = cli_check(rf_device_alloc(t->device, sizeof host->rendered, &rendered)) ||
                  cli_check(rf_device_alloc(t->device, sizeof host->mask, &mask));
 
-    evaluation e = {.trainer = t,
-                    .rendered = rendered,
-                    .mask = mask,
-                    .host = host,
-                    .bar = progress_start("scoring", t->world->test_count, 0)};
+    evaluation e = {.trainer = t, .rendered = rendered, .mask = mask, .host = host};
     for (uint32_t i = 0; status == CLI_OK && i < t->world->test_count; i++)
         status = evaluate_view(&e, t->world->test_images[i], total);
 

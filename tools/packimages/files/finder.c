@@ -84,7 +84,7 @@ static const listing *remembered_listing(file_finder *finder, char *path) {
         return &(*found)->entries;
     known_folder *folder = allocate(1, sizeof *folder);
     *folder = (known_folder){copy_text(path), list_folder(path)};
-    tsearch(folder, &finder->folders, compare_folders);
+    require_memory(tsearch(folder, &finder->folders, compare_folders));
     return &folder->entries;
 }
 

@@ -22,6 +22,6 @@ void input_stop_if_exhausted(const char *path) {
         cli_fail("%s: too many files are open; raise `ulimit -n`, or try fewer --threads", path);
     else
         return;
-    interrupt_abandon_writer();
+    interrupt_clean_up();
     _Exit(CLI_FAILED);
 }

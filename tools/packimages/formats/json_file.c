@@ -44,7 +44,7 @@ static size_t line_at(const char *text, size_t offset) {
 
 static json_object *parse(dataset *set, const char *path, char *text, size_t length) {
     text[length] = '\n'; /* ends a comment on the last line */
-    json_tokener *tokener = json_tokener_new();
+    json_tokener *tokener = never_null(json_tokener_new());
     errno = 0;
     json_object *root = json_tokener_parse_ex(tokener, text, (int)length + 2);
     enum json_tokener_error error = json_tokener_get_error(tokener);

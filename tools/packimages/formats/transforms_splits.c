@@ -1,6 +1,7 @@
 /* nerfstudio's lists of the images in each split. */
 #include "transforms.h"
 
+#include "json_output.h"
 #include "paths.h"
 
 #include <stdlib.h>
@@ -45,9 +46,9 @@ static size_t apply_list(const transforms_file *file, const char *key, rf_split 
 
 void transforms_read_splits(const transforms_file *file, size_t first_frame) {
     dataset *set = file->set;
-    json_object *splits = json_object_new_object();
+    json_object *splits = cli_json_object();
     for (size_t i = first_frame; i < set->frame_count; i++)
-        json_object_object_add(splits, set->frames[i].name, json_object_new_int(UNLISTED));
+        cli_json_set_count(splits, set->frames[i].name, UNLISTED);
     size_t moved = 0;
     for (size_t i = 0; i < CLI_COUNT(split_lists); i++)
         moved += apply_list(file, split_lists[i].key, split_lists[i].split, splits);

@@ -5,6 +5,7 @@
 #include "pipeline.h"
 #include "pixels.h"
 #include "progress.h"
+#include "status_line.h"
 
 #include <stdlib.h>
 
@@ -97,7 +98,6 @@ static void report_job(compressor *self, const image_job *job) {
     const frame *view = job->view;
     if (job->encoded && (!job->warning || self->warnings++ >= LISTED_PROBLEMS))
         return;
-    progress_clear(&self->bar);
     if (job->error)
         cli_fail("%s: %s", view->path, job->error);
     else if (job->encoded)
@@ -110,11 +110,8 @@ static void report_job(compressor *self, const image_job *job) {
 
 static bool take_image(compressor *self, const image_job *job) {
     compression *work = self->work;
-    if (work->writer && rf_writer_append(work->writer, job->encoded) != RF_OK) {
-        progress_clear(&self->bar);
-        cli_fail("%s", rf_last_error());
+    if (work->writer && cli_check(rf_writer_append(work->writer, job->encoded)))
         return false;
-    }
     job->view->store_index = work->images++;
     work->reused_images += job->reused;
     work->pixels += (uint64_t)job->view->image.camera.width * job->view->image.camera.height;
@@ -170,7 +167,7 @@ bool compress_frames(dataset *set, compression *work) {
     };
     self.bar = progress_start(work->activity, self.job_count, pixels);
     bool ran = pipeline_run(&runs, set->options->threads, memory_budget_bytes());
-    progress_clear(&self.bar);
+    status_clear();
     for (size_t i = 0; i < self.job_count; i++)
         free_job(&self.jobs[i]);
     free(self.jobs);

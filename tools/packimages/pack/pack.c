@@ -4,7 +4,7 @@
 #include "compress.h"
 #include "interrupt.h"
 #include "paths.h"
-#include "progress.h"
+#include "status_line.h"
 #include "summary.h"
 
 #include <stdlib.h>
@@ -39,14 +39,13 @@ static rf_status write_points(const dataset *set, rf_writer *writer) {
 }
 
 static bool finish_store(const dataset *set, rf_writer *writer) {
-    progress bar = progress_start("finishing", 0, 0);
-    progress_say(&bar, "finishing the store");
+    status_show("finishing the store");
     rf_status status = rf_writer_set_scene(writer, &set->scene);
     if (status == RF_OK && set->points.count)
         status = write_points(set, writer);
     if (status == RF_OK)
         status = rf_writer_finish(writer);
-    progress_clear(&bar);
+    status_clear();
     return cli_check(status) == CLI_OK;
 }
 
