@@ -3,10 +3,7 @@
 #include "cli.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 static double seconds_on(clockid_t clock) {
     struct timespec time = {0};
@@ -25,16 +22,6 @@ usage usage_between(usage earlier, usage later) {
     double cpu = later.cpu_seconds - earlier.cpu_seconds;
     double background = later.background_seconds - earlier.background_seconds;
     return (usage){later.seconds - earlier.seconds, cpu, fmin(fmax(background, 0), cpu)};
-}
-
-double resident_bytes(void) {
-    char line[128];
-    FILE *file = fopen("/proc/self/statm", "re");
-    if (!file)
-        return NAN;
-    const char *second_field = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
-    fclose(file);
-    return second_field ? strtod(second_field, NULL) * (double)sysconf(_SC_PAGESIZE) : NAN;
 }
 
 rf_status finish_batch(rf_device device, const rf_batch *batch) {

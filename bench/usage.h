@@ -1,4 +1,4 @@
-/* What this process has used so far. */
+/* The time that this process has used so far. */
 #ifndef RAYFEED_BENCH_USAGE_H
 #define RAYFEED_BENCH_USAGE_H
 
@@ -13,9 +13,6 @@ typedef struct usage {
 
 usage usage_now(void);
 usage usage_between(usage earlier, usage later);
-
-/* The resident set in bytes, or NaN where the system does not tell. */
-double resident_bytes(void);
 
 /* A GPU only queues its work. This waits until the batch's colours are written. */
 rf_status finish_batch(rf_device device, const rf_batch *batch);

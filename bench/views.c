@@ -1,8 +1,11 @@
 #include "views.h"
 
 #include "json_output.h"
+#include "store_access.h"
 #include "stream_options.h"
 #include "usage.h"
+
+#include <sys/param.h>
 
 typedef struct view_run {
     rf_stream_options options;
@@ -15,16 +18,14 @@ typedef struct view_run {
     usage used;
 } view_run;
 
-static rf_status find_largest_view(const rf_store *store, size_t *pixels) {
-    rf_store_info info = RF_INIT(rf_store_info);
-    rf_status status = rf_store_get_info(store, &info);
-    for (uint32_t i = 0; status == RF_OK && i < info.image_count; i++) {
-        rf_image image = RF_INIT(rf_image);
-        status = rf_store_get_image(store, i, &image);
-        if (*pixels < (size_t)image.camera.width * image.camera.height)
-            *pixels = (size_t)image.camera.width * image.camera.height;
+static size_t largest_view_pixels(const rf_store *store) {
+    const uint32_t count = store_info(store).image_count;
+    size_t pixels = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const rf_camera camera = store_image(store, i).camera;
+        pixels = MAX(pixels, (size_t)camera.width * camera.height);
     }
-    return status;
+    return pixels;
 }
 
 /* The clocks start before the stream does, so that no view is decoded for free. */
@@ -48,13 +49,13 @@ static int time_views(view_run *run, rf_store *store, size_t capacity, const rf_
 
 static int measure(view_run *run, const char *path) {
     rf_store *store = NULL;
+    if (cli_check(rf_device_query(run->options.device, &run->device)) ||
+        cli_check(rf_store_open(path, &store)))
+        return CLI_FAILED;
     rf_batch batch = RF_INIT(rf_batch);
-    size_t capacity = 0;
+    size_t capacity = largest_view_pixels(store);
     uint32_t fields = run->with_rays ? RF_FIELDS_BASIC : RF_FIELD_COLOR;
-    bool failed = cli_check(rf_device_query(run->options.device, &run->device)) ||
-                  cli_check(rf_store_open(path, &store)) ||
-                  cli_check(find_largest_view(store, &capacity)) ||
-                  cli_check(rf_batch_alloc(run->device.device, capacity, fields, &batch)) ||
+    bool failed = cli_check(rf_batch_alloc(run->device.device, capacity, fields, &batch)) ||
                   time_views(run, store, capacity, &batch);
     rf_batch_free(run->device.device, &batch);
     rf_store_close(store);

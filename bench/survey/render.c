@@ -31,19 +31,14 @@ static uint32_t next_node(const renderer *view, uint32_t pixel, uint32_t size) {
     return pixel + view->step_px < size ? pixel + view->step_px : size - 1;
 }
 
-static vec3 pose_column(const rf_camera *camera, int column) {
-    const double(*pose)[4] = camera->camera_to_world;
-    return (vec3){pose[0][column], pose[1][column], pose[2][column]};
-}
-
 static vec3 pixel_direction(const rf_camera *camera, uint32_t x, uint32_t y) {
-    vec3 right = scale(pose_column(camera, 0), (x + 0.5 - camera->cx) / camera->fx);
-    vec3 down = scale(pose_column(camera, 1), (y + 0.5 - camera->cy) / camera->fy);
-    return add(add(right, down), pose_column(camera, 2));
+    vec3 right = scale(pose_column(camera, POSE_RIGHT), (x + 0.5 - camera->cx) / camera->fx);
+    vec3 down = scale(pose_column(camera, POSE_DOWN), (y + 0.5 - camera->cy) / camera->fy);
+    return add(add(right, down), pose_column(camera, POSE_FORWARD));
 }
 
 static void trace_nodes(renderer *view, uint32_t y, ground *nodes) {
-    vec3 origin = pose_column(view->camera, 3);
+    vec3 origin = pose_column(view->camera, POSE_POSITION);
     double height = 0;
     double rise = 0;
     for (uint32_t column = 0, x = 0; column < view->columns; column++) {

@@ -1,11 +1,9 @@
 #include "sweep/consumer.h"
 
+#include <sys/param.h>
+
 /* A resident ring never runs out, so this many rays count as ready. */
 enum { RESIDENT_RAYS = 1 << 18 };
-
-static uint64_t smaller(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
 
 bool consumer_is_running(const consumer *self) {
     return !self->failed && !self->gave_up;
@@ -22,7 +20,7 @@ uint64_t consumer_segment_count(const consumer *self) {
 
 uint64_t consumer_segment_begin(const consumer *self, uint64_t segment) {
     uint64_t rays = self->plan.epoch_rays, count = consumer_segment_count(self);
-    return rays / count * segment + smaller(rays % count, segment);
+    return rays / count * segment + MIN(rays % count, segment);
 }
 
 void consumer_seek(consumer *self, uint64_t position) {
@@ -62,7 +60,7 @@ void consumer_take_ready(consumer *self, uint64_t limit) {
     uint64_t ready = consumer_await(self, self->batch_rays);
     if (ready == UINT64_MAX)
         ready = RESIDENT_RAYS;
-    limit = smaller(limit, self->position + ready);
+    limit = MIN(limit, self->position + ready);
     do {
         consumer_take(self);
         double now = cli_now();

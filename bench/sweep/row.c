@@ -1,5 +1,7 @@
 #include "sweep/row.h"
 
+#include "resident.h"
+
 #include <math.h>
 
 typedef struct session {
@@ -16,6 +18,11 @@ rf_stream_options options_with_budget(const settings *asked, const budget *size)
     return options;
 }
 
+static double host_bytes(void) {
+    const uint64_t bytes = resident_bytes();
+    return bytes ? (double)bytes : NAN;
+}
+
 static double free_device_bytes(consumer *taker) {
     rf_device_info info = RF_INIT(rf_device_info);
     if (taker->failed || taker->asked->stream.device == RF_DEVICE_CPU)
@@ -27,7 +34,7 @@ static double free_device_bytes(consumer *taker) {
 /* A stream frees nothing until it closes, so its peak shows after any part of the run. */
 static void end_part(session *run) {
     row *result = run->result;
-    result->peak_host_bytes = fmax(result->peak_host_bytes, resident_bytes());
+    result->peak_host_bytes = fmax(result->peak_host_bytes, host_bytes());
     result->peak_vram_bytes =
         fmax(result->peak_vram_bytes, run->free_device_bytes - free_device_bytes(&run->taker));
     run->taker.gave_up = false;
@@ -94,7 +101,7 @@ int measure_row(const settings *asked, const budget *size, uint32_t batch_rays, 
     consumer_check(
         taker, rf_batch_alloc(asked->stream.device, batch_rays, RF_FIELDS_BASIC, &taker->batch));
     run.free_device_bytes = free_device_bytes(taker);
-    result->baseline_host_bytes = resident_bytes();
+    result->baseline_host_bytes = host_bytes();
     run_parts(&run);
 
     rf_stream_close(taker->stream);

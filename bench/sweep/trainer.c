@@ -1,5 +1,7 @@
 #include "sweep/trainer.h"
 
+#include "compare.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
@@ -11,12 +13,6 @@ static const double SETTLING_SECONDS = 0.02;
 
 static void sleep_for(double seconds) {
     nanosleep(&(struct timespec){(time_t)seconds, (long)(1e9 * fmod(seconds, 1))}, NULL);
-}
-
-static int compare_doubles(const void *left, const void *right) {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
 }
 
 static double measure_idle_cores(consumer *self) {

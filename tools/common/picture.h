@@ -4,7 +4,6 @@
 
 #include "files.h"
 
-#include <stddef.h>
 #include <stdint.h>
 
 typedef struct cli_picture {

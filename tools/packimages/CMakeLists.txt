@@ -1,12 +1,12 @@
 pkg_check_modules(PACKIMAGES_LIBRARIES REQUIRED IMPORTED_TARGET
-  json-c libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip)
+  libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(packimages_parts STATIC ${sources})
 target_include_directories(packimages_parts PUBLIC .)
 target_link_libraries(packimages_parts PUBLIC
-  rayfeed::rayfeed rayfeed_cli PkgConfig::PACKIMAGES_LIBRARIES Threads::Threads m)
+  rayfeed_cli PkgConfig::PACKIMAGES_LIBRARIES Threads::Threads m)
 
 add_executable(packimages main.c)
 target_link_libraries(packimages PRIVATE packimages_parts)

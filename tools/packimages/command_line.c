@@ -1,9 +1,9 @@
 #include "command_line.h"
 
+#include "cli.h"
 #include "formats/format.h"
 #include "paths.h"
 
-#include <cli.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,11 @@
 #include "dataset.h"
 
 #include "alloc.h"
+#include "files/input.h"
 #include "paths.h"
 #include "planes/raster.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,6 +45,13 @@ bool dataset_fail(dataset *set, const char *format, ...) {
     else
         free(error);
     return false;
+}
+
+FILE *dataset_open_file(dataset *set, const char *path) {
+    FILE *file = input_open(path);
+    if (!file)
+        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
+    return file;
 }
 
 void dataset_note(dataset *set, const char *label, const char *format, ...) {

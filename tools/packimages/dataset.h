@@ -2,10 +2,10 @@
 #ifndef PACKIMAGES_DATASET_H
 #define PACKIMAGES_DATASET_H
 
+#include "cli.h"
 #include "codecs/image.h"
 #include "options.h"
 
-#include <cli.h>
 #include <rayfeed.h>
 
 /* Intrinsics as the dataset states them, for x and y. They become a camera once the image's true
@@ -96,6 +96,9 @@ void dataset_free(dataset *set);
 
 /* Records an error, once however often it is raised. Returns false, for `return dataset_fail()`. */
 CLI_PRINTF(2) bool dataset_fail(dataset *set, const char *format, ...);
+
+/* Opens one of the dataset's files to read, or records an error and returns NULL. */
+FILE *dataset_open_file(dataset *set, const char *path);
 
 /* Adds a line to the summary, under a label of up to 8 letters. */
 CLI_PRINTF(3) void dataset_note(dataset *set, const char *label, const char *format, ...);

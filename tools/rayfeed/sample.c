@@ -6,6 +6,7 @@
 #include "stream_options.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define FIELDS (RF_FIELDS_BASIC | RF_FIELD_ALPHA | RF_FIELD_IMAGE | RF_FIELD_PIXEL)
 #define NO_COUNT UINT64_MAX
@@ -53,16 +54,12 @@ static record record_at(const rf_batch *batch, size_t ray) {
     return row;
 }
 
-static size_t at_most(uint64_t count, size_t limit) {
-    return count < limit ? count : limit;
-}
-
 static int write_records(cli_output *output, const rf_batch *batch, size_t count) {
     enum { ROWS = 1024 };
     char rows[ROWS * sizeof(record)];
     size_t row_bytes = batch->depth ? sizeof(record) : offsetof(record, depth);
     for (size_t first = 0; first < count; first += ROWS) {
-        size_t row_count = at_most(count - first, ROWS);
+        size_t row_count = MIN(count - first, ROWS);
         for (size_t i = 0; i < row_count; i++) {
             const record row = record_at(batch, first + i);
             memcpy(rows + i * row_bytes, &row, row_bytes);
@@ -75,7 +72,7 @@ static int write_records(cli_output *output, const rf_batch *batch, size_t count
 
 static int write_rays(const request *job, rf_stream *stream) {
     rf_device device = rf_stream_device(stream);
-    size_t capacity = job->ray_count ? at_most(job->ray_count, job->batch_rays) : 1;
+    size_t capacity = job->ray_count ? MIN(job->ray_count, job->batch_rays) : 1;
     uint32_t fields = FIELDS | (job->with_depth ? RF_FIELD_DEPTH : 0);
     rf_batch on_device = RF_INIT(rf_batch);
     rf_batch on_host = RF_INIT(rf_batch);
@@ -87,7 +84,7 @@ static int write_rays(const request *job, rf_stream *stream) {
         goto done;
 
     for (uint64_t left = job->ray_count; left > 0;) {
-        size_t count = at_most(left, capacity);
+        size_t count = MIN(left, capacity);
         if (cli_check(rf_stream_next(stream, count, &on_device, NULL)) ||
             cli_check(rf_batch_copy(device, &on_host, &on_device, count, NULL)) ||
             write_records(&output, &on_host, count))

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* A blank view can be rendered perfectly, and would make the mean infinite. */
 static const double HIGHEST_PSNR = 100;
@@ -41,10 +42,6 @@ typedef struct view {
     double squared_error;
     uint64_t scored_pixels;
 } view;
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 static uint32_t divide_up(uint32_t a, uint32_t b) {
     return a / b + (a % b != 0);
@@ -105,7 +102,7 @@ static int render_rays(evaluation *e) {
     rays.direction = t->batch.direction;
     for (; rays.first < count; rays.first += e->fitted_before) {
         /* Rays far past those that will fit would be marched for nothing. */
-        rays.count = smaller(count, rays.first + 2 * e->fitted_before + BLOCK_SIDE_PX);
+        rays.count = MIN(count, rays.first + 2 * e->fitted_before + BLOCK_SIDE_PX);
         rf_march_result fitted = RF_INIT(rf_march_result);
         if (cli_check(
                 rf_march(t->marcher, t->grid, &rays, &t->world->march, &t->samples, &fitted, NULL)))
@@ -143,8 +140,7 @@ static int render_view(evaluation *e, view *v) {
         status_show("scoring view %u of %u, %u%%", e->views_done + 1, e->trainer->world->test_count,
                     100 * y / height);
         for (uint32_t x = 0; x < width; x += BLOCK_SIDE_PX) {
-            rf_rect rect = {x, y, smaller(BLOCK_SIDE_PX, width - x),
-                            smaller(BLOCK_SIDE_PX, height - y)};
+            rf_rect rect = {x, y, MIN(BLOCK_SIDE_PX, width - x), MIN(BLOCK_SIDE_PX, height - y)};
             if (read_block(e, v, rect) || choose_rays(e, v, rect) || render_rays(e))
                 return CLI_FAILED;
             score_block(e->host, v);

@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "files.h"
 #include "report.h"
+#include "resident.h"
 
 #include <errno.h>
 #include <string.h>

@@ -2,9 +2,7 @@
 
 #include "cli.h"
 #include "json_output.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "resident.h"
 
 typedef struct results {
     score test;
@@ -15,23 +13,6 @@ typedef struct results {
     double wait_seconds;
     uint64_t peak_host_bytes, own_host_bytes;
 } results;
-
-static uint64_t process_status_bytes(const char *key) {
-    FILE *file = fopen("/proc/self/status", "r");
-    if (!file)
-        return 0;
-    char line[256];
-    uint64_t kibibytes = 0;
-    while (fgets(line, sizeof line, file))
-        if (strncmp(line, key, strlen(key)) == 0)
-            kibibytes = strtoull(line + strlen(key), NULL, 10);
-    fclose(file);
-    return kibibytes << 10;
-}
-
-uint64_t resident_bytes(void) {
-    return process_status_bytes("VmRSS:");
-}
 
 static const char *scene_name(const scene *world) {
     return world->unbounded ? "unbounded" : "bounded";
@@ -114,8 +95,8 @@ int report(const trainer *t, const score *total, uint64_t runtime_bytes) {
     const pixel_pool *pool = &t->uniform.pool;
     r.pixel_bytes = t->stream ? stats.device_bytes : pool->pixel_count * pool_pixel_bytes(pool);
     r.wait_seconds = stats.stall_seconds;
-    r.peak_host_bytes = process_status_bytes("VmHWM:");
-    r.own_host_bytes = r.peak_host_bytes - runtime_bytes;
+    r.peak_host_bytes = peak_resident_bytes();
+    r.own_host_bytes = r.peak_host_bytes > runtime_bytes ? r.peak_host_bytes - runtime_bytes : 0;
     if (t->settings->json)
         print_json(t, &r);
     else

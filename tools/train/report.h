@@ -4,9 +4,6 @@
 
 #include "trainer.h"
 
-/* This process's resident memory; 0 where the system does not say. */
-uint64_t resident_bytes(void);
-
 /* `runtime_bytes` is the host memory that the CUDA runtime took to start. Returns a CLI status. */
 int report(const trainer *t, const score *total, uint64_t runtime_bytes);
 

@@ -2,9 +2,8 @@
 #ifndef PACKIMAGES_CODEC_H
 #define PACKIMAGES_CODEC_H
 
+#include "cli.h"
 #include "image.h"
-
-#include <cli.h>
 
 /* Fills in the header, calls image_prepare, and decodes if pixels are wanted. */
 typedef bool image_decoder(FILE *file, image_extent extent, image_file *image);

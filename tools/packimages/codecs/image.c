@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -53,11 +52,8 @@ static const file_type file_types[] = {
 static bool is_named_as_raw(const char *path) {
     static const char *const extensions[] = {".3fr", ".arw", ".cr2", ".dcr", ".dng", ".erf",
                                              ".iiq", ".kdc", ".mef", ".mos", ".nef", ".nrw",
-                                             ".pef", ".sr2", ".srf", ".srw"};
-    for (size_t i = 0; i < CLI_COUNT(extensions); i++)
-        if (strcasecmp(path_extension(path), extensions[i]) == 0)
-            return true;
-    return false;
+                                             ".pef", ".sr2", ".srf", ".srw", NULL};
+    return has_extension(path, extensions);
 }
 
 bool image_fail(image_file *image, const char *format, ...) {

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -200,17 +201,13 @@ static bool read_header(tiff_reader *reader, uint64_t file_bytes) {
     return image_prepare(reader->image, IMAGE_HEADER_ONLY) && measure_chunks(reader, file_bytes);
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static bool read_chunk(tiff_reader *reader, uint8_t *chunk, uint32_t x, uint32_t y,
                        uint16_t plane) {
     TIFF *tiff = reader->tiff;
     const image_header *header = &reader->image->header;
     const bool tiled = TIFFIsTiled(tiff);
     const size_t row_bytes = tiled ? TIFFTileRowSize64(tiff) : TIFFScanlineSize64(tiff);
-    const size_t rows = least(reader->chunk_height, header->height - y);
+    const size_t rows = MIN(reader->chunk_height, header->height - y);
     const tmsize_t got =
         tiled ? TIFFReadTile(tiff, chunk, x, y, 0, plane)
               : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), chunk, -1);
@@ -218,7 +215,7 @@ static bool read_chunk(tiff_reader *reader, uint8_t *chunk, uint32_t x, uint32_t
         return fail_as_damaged(reader);
     for (size_t i = 0; i < rows; i++) {
         const tiff_row row = {chunk + i * row_bytes, (y + i) * header->width + x,
-                              least(reader->chunk_width, header->width - x), plane};
+                              MIN(reader->chunk_width, header->width - x), plane};
         tiff_store_row(&reader->layout, row, reader->image);
     }
     return true;

@@ -1,6 +1,7 @@
 #include "finder.h"
 
 #include "alloc.h"
+#include "compare.h"
 #include "input.h"
 #include "paths.h"
 
@@ -10,10 +11,6 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-static int compare_names_in_any_case(const void *a, const void *b) {
-    return strcasecmp(*(char *const *)a, *(char *const *)b);
-}
 
 listing list_folder(const char *folder) {
     listing entries = {0};
@@ -38,10 +35,6 @@ void listing_free(listing *entries) {
     for (size_t i = 0; i < entries->count; i++)
         free(entries->names[i]);
     free(entries->names);
-}
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 listing list_files(const char *folder, const char *const *extensions) {

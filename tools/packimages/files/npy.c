@@ -58,14 +58,10 @@ static bool parse_shape(const char *text, npy_array *array) {
     return *text == ')';
 }
 
-bool npy_has_magic(const void *bytes, size_t size) {
-    return size >= MAGIC_BYTES && memcmp(bytes, magic, MAGIC_BYTES) == 0;
-}
-
 const char *npy_parse_header(const void *bytes, size_t size, npy_array *array) {
     const uint8_t *file = bytes;
     *array = (npy_array){0};
-    if (!npy_has_magic(bytes, size))
+    if (size < MAGIC_BYTES || memcmp(bytes, magic, MAGIC_BYTES) != 0)
         return "this is not a NumPy array; save it with numpy.save";
     if (size < LENGTH_OFFSET + sizeof(uint32_t))
         return cut_short;

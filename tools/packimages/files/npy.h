@@ -20,8 +20,6 @@ typedef struct npy_array {
     const uint8_t *data; /* from npy_parse; it points into the caller's bytes */
 } npy_array;
 
-bool npy_has_magic(const void *bytes, size_t size);
-
 /* Both return NULL, or a constant text with the cause and the remedy. The first needs only the
  * start of the file; the second needs all of it. */
 const char *npy_parse_header(const void *bytes, size_t size, npy_array *array);

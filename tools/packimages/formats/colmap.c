@@ -200,7 +200,6 @@ static void read_model(dataset *set, const char *path, const model_place *place)
     char *points = find_file(place->folder, encoding->points_file);
     colmap_model model = {.set = set};
 
-    snprintf(set->scene.source, sizeof set->scene.source, "colmap");
     if (cameras && images && encoding->read_cameras(&model, cameras) &&
         encoding->read_images(&model, images) && colmap_make_frames(&model, cameras, images) &&
         points)
@@ -227,4 +226,4 @@ static bool recognizes_colmap(const char *path) {
     return found;
 }
 
-const dataset_format colmap_format = {"a COLMAP model", recognizes_colmap, read_colmap};
+const dataset_format colmap_format = {"colmap", "a COLMAP model", recognizes_colmap, read_colmap};

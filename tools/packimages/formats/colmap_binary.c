@@ -2,11 +2,10 @@
 #include "colmap.h"
 
 #include "files/bytes.h"
-#include "files/input.h"
+#include "paths.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* After the first failure, which goes to dataset_fail, every read gives zero. */
 typedef struct binary_file {
@@ -118,12 +117,12 @@ static void read_point(binary_file *in) {
 static bool read_records(colmap_model *model, const char *path, uint64_t most,
                          void (*read_one)(binary_file *)) {
     enum { LEAST_RECORD_BYTES = 40 };
-    binary_file in = {.model = model, .path = path, .file = input_open(path)};
+    binary_file in = {.model = model,
+                      .path = path,
+                      .file = dataset_open_file(model->set, path),
+                      .bytes_left = file_bytes(path)};
     if (!in.file)
-        return dataset_fail(model->set, "cannot open %s: %s; make it readable", path,
-                            strerror(errno));
-    struct stat status;
-    in.bytes_left = fstat(fileno(in.file), &status) == 0 ? (uint64_t)status.st_size : 0;
+        return false;
     const uint64_t count = read_count(&in, LEAST_RECORD_BYTES);
     if (count > most) {
         dataset_fail(model->set, "%s has %s records, past the limit of %s; split the model", path,

@@ -8,40 +8,33 @@
 #include <strings.h>
 #include <unistd.h>
 
-typedef struct named_format {
-    const char *name;
-    const dataset_format *format;
-} named_format;
-
 /* In order of preference: a transforms.json is usually made from the COLMAP model beside it, and
  * the last three drop the lens's distortion. */
-static const named_format formats[] = {
-    {"transforms", &transforms_format},
-    {"colmap", &colmap_format},
-    {"nsvf", &nsvf_format},
-    {"idr", &idr_format},
-    {"llff", &llff_format},
-};
+static const dataset_format *const formats[] = {&transforms_format, &colmap_format, &nsvf_format,
+                                                &idr_format, &llff_format};
 
-static const named_format *find_by_name(const char *name) {
+static const dataset_format *find_by_name(const char *name) {
     for (size_t i = 0; i < CLI_COUNT(formats); i++)
-        if (strcasecmp(name, formats[i].name) == 0)
-            return &formats[i];
+        if (strcasecmp(name, formats[i]->name) == 0)
+            return formats[i];
     return NULL;
 }
 
 const char *parse_format_name(const char *text, void *target) {
-    const named_format *found = find_by_name(text);
+    const dataset_format *found = find_by_name(text);
     if (!found)
         return "transforms, colmap, nsvf, idr or llff";
     *(const char **)target = found->name;
     return NULL;
 }
 
-static const named_format *find_by_content(const char *path, const named_format *from) {
-    for (; from < formats + CLI_COUNT(formats); from++)
-        if (from->format->recognizes(path))
-            return from;
+/* The first format from number `*next` on that is there. `*next` moves past it. */
+static const dataset_format *find_by_content(const char *path, size_t *next) {
+    while (*next < CLI_COUNT(formats)) {
+        const dataset_format *format = formats[(*next)++];
+        if (format->recognizes(path))
+            return format;
+    }
     return NULL;
 }
 
@@ -72,25 +65,25 @@ static void refuse_unknown(dataset *set, const char *path) {
                      path);
 }
 
-static const named_format *choose_format(dataset *set, const char *path) {
-    const named_format *first = find_by_content(path, formats);
+static const dataset_format *choose_format(dataset *set, const char *path) {
+    size_t next = 0;
+    const dataset_format *first = find_by_content(path, &next);
     if (!first) {
         refuse_unknown(set, path);
         return NULL;
     }
     const pack_options *options = set->options;
     if (options->format || options->model) {
-        const named_format *wanted = find_by_name(options->format ? options->format : "colmap");
-        if (wanted->format->recognizes(path))
+        const dataset_format *wanted = find_by_name(options->format ? options->format : "colmap");
+        if (wanted->recognizes(path))
             return wanted;
         dataset_fail(set, "%s holds %s, not %s; leave out --%s, or name another dataset", path,
-                     first->format->description, wanted->format->description,
-                     options->format ? "format" : "model");
+                     first->description, wanted->description, options->format ? "format" : "model");
         return NULL;
     }
-    for (const named_format *other = first; (other = find_by_content(path, other + 1));)
+    for (const dataset_format *other; (other = find_by_content(path, &next));)
         cli_warn("%s holds %s, which is read, and %s; to pack that, add --format %s", path,
-                 first->format->description, other->format->description, other->name);
+                 first->description, other->description, other->name);
     return first;
 }
 
@@ -101,7 +94,9 @@ void read_dataset(dataset *set) {
                      strerror(errno));
         return;
     }
-    const named_format *chosen = choose_format(set, path);
-    if (chosen)
-        chosen->format->read(set, path);
+    const dataset_format *chosen = choose_format(set, path);
+    if (!chosen)
+        return;
+    snprintf(set->scene.source, sizeof set->scene.source, "%s", chosen->name);
+    chosen->read(set, path);
 }

@@ -5,6 +5,7 @@
 #include "dataset.h"
 
 typedef struct dataset_format {
+    const char *name; /* for --format, and the scene's source unless `read` has a better one */
     const char *description; /* "a COLMAP model" */
 
     /* `path` is a folder or a pose file. Only names are looked at. */

@@ -182,7 +182,6 @@ static void read_idr(dataset *set, const char *path) {
     camera_file file = {.path = cameras};
     file_folder images = folder_open_images(set, root, (const char *[]){"image", "images", NULL});
 
-    snprintf(set->scene.source, sizeof set->scene.source, "idr");
     if (open_cameras(set, &file) && images.files.count) {
         pair_views(set, &file, &images);
         folder_attach_silhouettes(set, root, &images);
@@ -202,4 +201,4 @@ static bool recognizes_idr(const char *path) {
                          : has_file(path, camera_files[0]) || has_file(path, camera_files[1]);
 }
 
-const dataset_format idr_format = {"an IDR/NeuS .npz", recognizes_idr, read_idr};
+const dataset_format idr_format = {"idr", "an IDR/NeuS .npz", recognizes_idr, read_idr};

@@ -78,7 +78,7 @@ bool idr_set_camera(frame *view, const idr_matrix *projection, const idr_matrix 
     const idr_matrix m = multiply(projection, sphere_to_world);
     const double determinant =
         dot(row_of(projection, 0), cross(row_of(projection, 1), row_of(projection, 2)));
-    const double factor = copysign(1 / sqrt(dot(row_of(&m, 2), row_of(&m, 2))), determinant);
+    const double factor = copysign(1 / vec3_length(row_of(&m, 2)), determinant);
 
     /* RQ factors, by Gram-Schmidt from the last row up. */
     double k[3][3] = {0};
@@ -92,7 +92,7 @@ bool idr_set_camera(frame *view, const idr_matrix *projection, const idr_matrix 
             rest = subtract(rest, scale(axes[later], k[row][later]));
             offset -= k[row][later] * translation[later];
         }
-        k[row][row] = sqrt(dot(rest, rest));
+        k[row][row] = vec3_length(rest);
         axes[row] = normalize(rest);
         translation[row] = offset / k[row][row];
         position = subtract(position, scale(axes[row], translation[row]));

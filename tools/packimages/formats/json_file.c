@@ -2,36 +2,33 @@
 
 #include "alloc.h"
 #include "files/input.h"
+#include "paths.h"
 #include "text_file.h"
 
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MAX_JSON_BYTES = 1 << 30 };
 
 static char *read_whole_file(dataset *set, const char *path, size_t *length) {
-    char *text = NULL;
-    struct stat status;
-    FILE *file = input_open(path);
-    if (!file || fstat(fileno(file), &status) != 0) {
-        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
-    } else if (status.st_size > MAX_JSON_BYTES) {
+    *length = file_bytes(path);
+    if (*length > MAX_JSON_BYTES) {
         dataset_fail(set, "%s is past the limit of %s for JSON; pack the capture in parts", path,
                      cli_format_bytes(MAX_JSON_BYTES).text);
-    } else {
-        *length = (size_t)status.st_size;
-        text = allocate(*length + 2, 1);
-        if (fread(text, 1, *length, file) != *length) {
-            dataset_fail(set, "cannot read all of %s; check the disk", path);
-            free(text);
-            text = NULL;
-        }
+        return NULL;
     }
-    if (file)
-        fclose(file);
+    FILE *file = dataset_open_file(set, path);
+    if (!file)
+        return NULL;
+    char *text = allocate(*length + 2, 1);
+    if (fread(text, 1, *length, file) != *length) {
+        dataset_fail(set, "cannot read all of %s; check the disk", path);
+        free(text);
+        text = NULL;
+    }
+    fclose(file);
     return text;
 }
 

@@ -1,13 +1,11 @@
 /* LLFF: poses_bounds.npy has a row for each image, in the order of the images' names. */
 #include "alloc.h"
-#include "files/input.h"
 #include "files/npy.h"
 #include "format.h"
 #include "image_folder.h"
 #include "locate.h"
 #include "paths.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,11 +34,9 @@ static file_folder open_images(dataset *set, const char *root) {
 
 /* Returns the bytes that `array` points into. Its `data` stays NULL after an error. */
 static void *read_array(dataset *set, const char *path, npy_array *array) {
-    FILE *file = input_open(path);
-    if (!file) {
-        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
+    FILE *file = dataset_open_file(set, path);
+    if (!file)
         return NULL;
-    }
     void *bytes = NULL;
     char start[NPY_MAX_HEADER_BYTES];
     const char *cause = npy_parse_header(start, fread(start, 1, sizeof start, file), array);
@@ -166,7 +162,6 @@ static void read_llff(dataset *set, const char *path) {
     char *nex_path = find_file(root, nex_file);
     file_folder images = open_images(set, root);
 
-    snprintf(set->scene.source, sizeof set->scene.source, "llff");
     if (images.files.count) {
         read_frames(set, poses, nex_path, &images);
         dataset_note(set, "pairing", "the rows of %s with the sorted files of %s", path_name(poses),
@@ -186,4 +181,4 @@ static bool recognizes_llff(const char *path) {
                          : has_file(path, pose_file);
 }
 
-const dataset_format llff_format = {"an LLFF poses_bounds.npy", recognizes_llff, read_llff};
+const dataset_format llff_format = {"llff", "an LLFF poses_bounds.npy", recognizes_llff, read_llff};

@@ -138,7 +138,6 @@ static void read_nsvf(dataset *set, const char *path) {
     file_folder poses =
         folder_open(root, (const char *[]){"pose", "extrinsic", NULL}, text_extensions);
 
-    snprintf(set->scene.source, sizeof set->scene.source, "nsvf");
     if (!poses.path)
         dataset_fail(set, "%s has no pose/*.txt; give each image a camera-to-world matrix there",
                      root);
@@ -172,4 +171,4 @@ static bool recognizes_nsvf(const char *path) {
     return signs >= 2; /* the reader then names what is missing */
 }
 
-const dataset_format nsvf_format = {"an NSVF dataset", recognizes_nsvf, read_nsvf};
+const dataset_format nsvf_format = {"nsvf", "an NSVF dataset", recognizes_nsvf, read_nsvf};

@@ -1,7 +1,6 @@
 #include "nsvf.h"
 
 #include "files/finder.h"
-#include "paths.h"
 #include "text_file.h"
 #include "vec3.h"
 

@@ -197,5 +197,5 @@ static bool recognizes_transforms(const char *path) {
     return found;
 }
 
-const dataset_format transforms_format = {"a transforms.json", recognizes_transforms,
+const dataset_format transforms_format = {"transforms", "a transforms.json", recognizes_transforms,
                                           read_transforms};

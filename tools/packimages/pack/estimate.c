@@ -1,6 +1,5 @@
 #include "estimate.h"
 
-#include "alloc.h"
 #include "compress.h"
 #include "paths.h"
 #include "summary.h"

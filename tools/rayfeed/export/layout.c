@@ -4,7 +4,9 @@
 
 #include "alloc.h"
 #include "cli.h"
+#include "compare.h"
 #include "json_output.h"
+#include "paths.h"
 #include "store_access.h"
 
 #include <limits.h>
@@ -14,13 +16,6 @@
 
 #define MASK_FOLDER "masks/"
 #define DEPTH_FOLDER "depths/"
-
-static char *without_extension(const char *name) {
-    const char *file = basename(name);
-    const char *dot = strrchr(file, '.');
-    size_t stem_bytes = dot && dot != file ? (size_t)(dot - name) : strlen(name);
-    return format_text("%.*s", (int)stem_bytes, name);
-}
 
 static bool starts_with(const char *text, const char *start) {
     return strncasecmp(text, start, strlen(start)) == 0;
@@ -48,11 +43,6 @@ static bool is_safe_stem(const char *path) {
     return *path && strlen(path) + strlen(".png") <= NAME_MAX;
 }
 
-/* Without regard to case, which the disk may not keep apart. */
-static int compare_paths(const void *left, const void *right) {
-    return strcasecmp(*(char *const *)left, *(char *const *)right);
-}
-
 static bool are_safe(const export_layout *layout, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
         if (!is_safe_stem(layout->stems[i])) {
@@ -64,10 +54,11 @@ static bool are_safe(const export_layout *layout, uint32_t count) {
     return true;
 }
 
+/* Without regard to case, which the disk may not keep apart. */
 static bool are_distinct(char *const *stems, uint32_t count) {
     char **sorted = (char **)allocate(count, sizeof *sorted);
     memcpy((void *)sorted, (const void *)stems, count * sizeof *sorted);
-    qsort((void *)sorted, count, sizeof *sorted, compare_paths);
+    qsort((void *)sorted, count, sizeof *sorted, compare_names_in_any_case);
     uint32_t next = 1;
     while (next < count && strcasecmp(sorted[next - 1], sorted[next]) != 0)
         next++;
@@ -82,7 +73,7 @@ export_layout layout_new(const rf_store *store, const char *folder) {
     export_layout layout = {store, folder, (char **)allocate(count + 1, sizeof(char *)), false};
     for (uint32_t i = 0; i < count; i++) {
         const rf_image image = store_image(store, i);
-        layout.stems[i] = without_extension(image.name);
+        layout.stems[i] = format_text("%.*s", path_stem_length(image.name), image.name);
         layout.has_masks |= image.has_mask != 0;
     }
     if (are_safe(&layout, count) && are_distinct(layout.stems, count))

@@ -1,6 +1,7 @@
 #include "framing.h"
 
 #include "alloc.h"
+#include "compare.h"
 #include "store_access.h"
 
 #include <stdlib.h>
@@ -15,10 +16,6 @@ static const double POINT_REACH = 0.3;
 static const double BOUNDS_REACH = 6;
 
 static const extent NOTHING = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-
-static double length(vec3 a) {
-    return sqrt(dot(a, a));
-}
 
 /* Means over the cameras. */
 typedef struct attitude {
@@ -48,8 +45,9 @@ static attitude mean_attitude(const rf_store *store) {
  * the guess has in common with the cameras' x axes is then damped: (spread + slack) up = guess. */
 static vec3 estimate_up(const attitude *mean) {
     static const double SLACK = 0.02;
-    const vec3 guess = scale(add(mean->down, scale(mean->forward, 1 - length(mean->down))), -1);
-    if (length(guess) < 1e-3)
+    const vec3 guess =
+        scale(add(mean->down, scale(mean->forward, 1 - vec3_length(mean->down))), -1);
+    if (vec3_length(guess) < 1e-3)
         return (vec3){0, 0, 1};
     const vec3 a = add(mean->right_spread[0], (vec3){SLACK, 0, 0});
     const vec3 b = add(mean->right_spread[1], (vec3){0, SLACK, 0});
@@ -78,7 +76,7 @@ static void choose_axes(const rf_store *store, vec3 axes[AXES]) {
         up = nearest_world_axis(up);
     const vec3 heading = level_part(mean.forward, up);
     vec3 right = fabs(up.x) < 0.9 ? (vec3){1, 0, 0} : (vec3){0, 1, 0};
-    if (length(heading) > 0.5)
+    if (vec3_length(heading) > 0.5)
         right = is_upright ? nearest_world_axis(heading) : heading;
     axes[AXIS_UP] = up;
     axes[AXIS_RIGHT] = normalize(level_part(right, up));
@@ -97,11 +95,6 @@ static void include(extent *box, const vec3 axes[AXES], vec3 place) {
         box->low[axis] = fmin(box->low[axis], dot(place, axes[axis]));
         box->high[axis] = fmax(box->high[axis], dot(place, axes[axis]));
     }
-}
-
-static int compare_doubles(const void *left, const void *right) {
-    const double *a = left, *b = right;
-    return (*a > *b) - (*a < *b);
 }
 
 /* Without the first and the last tenth along each axis. */

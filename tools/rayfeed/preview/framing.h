@@ -29,13 +29,6 @@ static inline vec3 point_position(const rf_points *points, uint64_t index) {
     return (vec3){position[0], position[1], position[2]};
 }
 
-enum { POSE_RIGHT, POSE_DOWN, POSE_FORWARD, POSE_POSITION };
-
-static inline vec3 pose_column(const rf_camera *camera, int column) {
-    const double(*pose)[4] = camera->camera_to_world;
-    return (vec3){pose[0][column], pose[1][column], pose[2][column]};
-}
-
 /* Bits 0, 1 and 2 of `corner` choose the high side in x, y and z. */
 static inline vec3 bounds_corner(const rf_scene *scene, unsigned corner) {
     return (vec3){(corner & 1 ? scene->bounds_max : scene->bounds_min)[0],

@@ -7,8 +7,6 @@
 #include "store_access.h"
 #include "theme.h"
 
-#include <stdlib.h>
-
 enum { PADDING = 60, MAX_FRUSTUMS = 160, CORNERS = 4 };
 
 typedef struct frustum {

@@ -5,13 +5,13 @@
 #include "files.h"
 #include "font.h"
 #include "map.h"
+#include "paths.h"
 #include "picture.h"
 #include "sheet.h"
 #include "store_access.h"
 #include "theme.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { PAGE_WIDTH = 1600, MARGIN = 24, CONTENT_WIDTH = PAGE_WIDTH - 2 * MARGIN };
 enum { MAP_TOP = 96, MAP_HEIGHT = 600, SHEET_TOP = MAP_TOP + MAP_HEIGHT + GAP };
@@ -27,7 +27,7 @@ static void draw_title(canvas page, const rf_store *store, const char *store_pat
     const rf_store_info info = store_info(store);
     const rf_scene scene = store_scene(store);
     point at = {MARGIN, MARGIN + TITLE_SIZE};
-    at.x = font_draw(page, at, TITLE_SIZE, TEXT_COLOR, basename(store_path)) + GAP;
+    at.x = font_draw(page, at, TITLE_SIZE, TEXT_COLOR, path_name(store_path)) + GAP;
     char *facts = format_text("%s, %s, %s%s%s", cli_format_quantity(info.image_count, "image").text,
                               cli_format_quantity(info.pixel_count, "pixel").text,
                               cli_format_bytes(info.file_bytes).text,

@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "font.h"
 #include "parallel.h"
+#include "paths.h"
 #include "store_access.h"
 #include "theme.h"
 #include "thumbnail.h"
@@ -59,7 +60,7 @@ static void draw_label(canvas target, uint32_t index, const char *path) {
     snprintf(number.text, sizeof number.text, "%u  ", index);
     point at = {0, SMALL_SIZE + 6};
     at.x = font_draw(target, at, SMALL_SIZE, TEXT_COLOR, number.text);
-    const char *name = basename(path);
+    const char *name = path_name(path);
     name += (size_t)fmax((double)strlen(name) - target.width / 3.0, 0);
     while (*name && at.x + font_width(SMALL_SIZE, name) > target.width)
         name++;

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* Whole tiles of a store, so that none is decoded twice. */
 enum { BLOCK_WIDTH = 2048, BLOCK_HEIGHT = 256 };
@@ -28,10 +29,6 @@ typedef struct reduction {
     uint32_t width, height; /* in cells; no more than the image has pixels */
     uint32_t step;          /* pixels from one sample to the next */
 } reduction;
-
-static uint32_t lesser(uint32_t a, uint32_t b) {
-    return a < b ? a : b;
-}
 
 static float value_at(const reduction *work, size_t index) {
     return work->image.bits == 8 ? (float)((const uint8_t *)work->block.color)[index] / 255
@@ -63,8 +60,8 @@ static int add_image(const reduction *work, const rf_store *store, uint32_t inde
     const rf_camera *camera = &work->image.camera;
     for (uint32_t y = 0; y < camera->height; y += BLOCK_HEIGHT) {
         for (uint32_t x = 0; x < camera->width; x += BLOCK_WIDTH) {
-            const rf_rect rect = {x, y, lesser(BLOCK_WIDTH, camera->width - x),
-                                  lesser(BLOCK_HEIGHT, camera->height - y)};
+            const rf_rect rect = {x, y, MIN(BLOCK_WIDTH, camera->width - x),
+                                  MIN(BLOCK_HEIGHT, camera->height - y)};
             if (cli_check(rf_store_read_pixels(store, index, &rect, &work->block)))
                 return CLI_FAILED;
             add_block(work, &rect);
@@ -96,14 +93,13 @@ static void paint(canvas target, const reduction *work) {
 int thumbnail_draw(canvas target, const rf_store *store, uint32_t index) {
     reduction work = {.image = store_image(store, index), .block = RF_INIT(rf_pixels)};
     const rf_camera *camera = &work.image.camera;
-    work.width = lesser(camera->width, (uint32_t)target.width);
-    work.height = lesser(camera->height, (uint32_t)target.height);
+    work.width = MIN(camera->width, (uint32_t)target.width);
+    work.height = MIN(camera->height, (uint32_t)target.height);
     /* Odd, lest it see only one half of a pattern of alternating pixels. */
-    work.step =
-        lesser(camera->width / work.width, camera->height / work.height) / ENOUGH_SAMPLES | 1;
+    work.step = MIN(camera->width / work.width, camera->height / work.height) / ENOUGH_SAMPLES | 1;
     work.cells = allocate((size_t)work.width * work.height, sizeof(cell));
     const size_t block_pixels =
-        (size_t)lesser(camera->width, BLOCK_WIDTH) * lesser(camera->height, BLOCK_HEIGHT);
+        (size_t)MIN(camera->width, BLOCK_WIDTH) * MIN(camera->height, BLOCK_HEIGHT);
     work.block.color = allocate(block_pixels, work.image.channels * work.image.bits / 8);
     work.block.mask = allocate(block_pixels, 1);
 
