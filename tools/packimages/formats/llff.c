@@ -23,7 +23,7 @@ enum { LLFF_ROW_LENGTH = 3 * COLUMNS + 2, NEX_ROW_LENGTH = LLFF_ROW_LENGTH - 3 }
 /* Downloads often hold only shrunken copies, in images_4 or images_8. The largest are taken. */
 static file_folder open_images(dataset *set, const char *root) {
     enum { MAX_FACTOR = 32 };
-    char texts[MAX_FACTOR][sizeof "images_32"];
+    char texts[MAX_FACTOR][32];
     const char *names[MAX_FACTOR + 2] = {"images"};
     for (int factor = 1; factor <= MAX_FACTOR; factor++) {
         snprintf(texts[factor - 1], sizeof *texts, "images_%d", factor);
