@@ -159,17 +159,26 @@ static void print_csv(FILE *file, const sweep *run) {
     }
 }
 
+/* Without `print`, it only tries whether the file can be made. */
 static int save(const sweep *run, const char *extension, void (*print)(FILE *, const sweep *)) {
     char *path = format_text("%s.%s", run->asked.output_name, extension);
     cli_output output = {0};
     int status = cli_check_not_the_store(path, run->asked.store_path);
     if (status == CLI_OK)
         status = cli_output_open(&output, path);
-    if (status == CLI_OK)
+    if (status == CLI_OK && print) {
         print(output.file, run);
-    status = cli_output_close(&output, status);
+        status = cli_output_close(&output, CLI_OK);
+    } else {
+        cli_output_close(&output, CLI_FAILED);
+    }
     free(path);
     return status;
+}
+
+int check_report_files(const sweep *run) {
+    bool failed = run->asked.output_name && (save(run, "json", NULL) || save(run, "csv", NULL));
+    return failed ? CLI_FAILED : CLI_OK;
 }
 
 int report(const sweep *run) {

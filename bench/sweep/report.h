@@ -4,6 +4,9 @@
 
 #include "sweep/sweep.h"
 
+/* A name that cannot be written should not wait for the end of the sweep to say so. */
+int check_report_files(const sweep *run);
+
 /* Prints the form that was asked for, and writes the files. */
 int report(const sweep *run);
 

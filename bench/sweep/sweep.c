@@ -109,7 +109,8 @@ int sweep_command(int argc, char **argv) {
     run.asked.stream.device = run.device.device;
 
     void *taken = NULL;
-    bool failed = take_memory(&run, &taken) || look_at_store(&run) || measure_rows(&run) ||
+    bool failed = check_report_files(&run) || take_memory(&run, &taken) || look_at_store(&run) ||
+                  measure_rows(&run) ||
                   (run.asked.parts & PART_CEILINGS && measure_ceilings(&run)) || report(&run);
     rf_device_free(run.device.device, taken);
     for (size_t i = 0; i < run.row_count; i++)

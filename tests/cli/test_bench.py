@@ -271,6 +271,18 @@ def test_a_budget_that_is_too_small_is_named(run, store):
     assert "too small" in run("rayfeed-bench", store, "--budget", "8M,1K", status=1).stderr
 
 
+def test_a_name_that_cannot_be_written_is_refused_before_the_sweep(run, store, tmp_path):
+    result = run("rayfeed-bench", store, "-o", tmp_path / "missing" / "a", status=1)
+    assert "make its folder first" in result.stderr
+    assert not result.stdout
+
+
+def test_a_failed_sweep_leaves_earlier_results(run, store, tmp_path):
+    (tmp_path / "a.json").write_text("earlier")
+    run("rayfeed-bench", store, "--budget", "1K", "-o", tmp_path / "a", status=1)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.json": "earlier"}
+
+
 def test_a_missing_store_is_named(run, tmp_path):
     assert "missing.rays" in run("rayfeed-bench", tmp_path / "missing.rays", status=1).stderr
 
