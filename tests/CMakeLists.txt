@@ -83,7 +83,9 @@ register_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BIN
 add_library(package_user OBJECT package/user.c)
 target_link_libraries(package_user PRIVATE rayfeed::rayfeed)
 
-# For tests/cli/test_pack_stopped.py.
+# For tests/cli.
+add_executable(print_points cli/print_points.c)
+target_link_libraries(print_points PRIVATE rayfeed::static)
 add_library(stop_at_step MODULE cli/stop_at_step.c)
 target_link_libraries(stop_at_step PRIVATE ${CMAKE_DL_LIBS})
 

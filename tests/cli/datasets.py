@@ -1,7 +1,7 @@
 """Writes small datasets for tests, and reads them back independently of rayfeed."""
 
-import ctypes
 import json
+import os
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -240,31 +240,9 @@ def text_line(*fields):
     return " ".join(map(str, fields)) + "\n"
 
 
-def stored_points(bin_dir, path):
-    """Through the library, since no command prints them. In the form that write_colmap takes."""
-
-    class Points(ctypes.Structure):
-        _fields_ = (
-            ("size", ctypes.c_size_t),
-            ("count", ctypes.c_uint64),
-            ("position", ctypes.POINTER(ctypes.c_double * 3)),
-            ("color", ctypes.POINTER(ctypes.c_uint8 * 3)),
-            ("track_start", ctypes.POINTER(ctypes.c_uint64)),
-            ("track_image", ctypes.POINTER(ctypes.c_uint32)),
-        )
-
-    library = ctypes.CDLL(str(bin_dir.parent / "lib" / "librayfeed.so"))
-    store = ctypes.c_void_p()
-    points = Points(size=ctypes.sizeof(Points))
-    assert library.rf_store_open(bytes(path), ctypes.byref(store)) == 0
-    assert library.rf_store_get_points(store, ctypes.byref(points)) == 0
-    start = points.track_start
-    result = [
-        (points.position[i][:], points.color[i][:], points.track_image[start[i] : start[i + 1]])
-        for i in range(points.count)
-    ]
-    library.rf_store_close(store)
-    return result
+def with_asan_option(option):
+    """The environment for a program that needs this option if it was built with that sanitizer."""
+    return os.environ | {"ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:{option}"}
 
 
 class Packer:
@@ -294,6 +272,12 @@ class Packer:
 
     def column(self, key):
         return [image.get(key) for image in self.info()["images"]]
+
+    def points(self):
+        """In the form that write_colmap takes."""
+        lines = self.run("../tests/print_points", self.store).stdout.splitlines()
+        rows = [[*map(float, line.split())] for line in lines]
+        return [(row[:3], row[3:6], row[6:]) for row in rows]
 
     def rays(self, count=None, device="cpu", depth=False):
         """So many rays of all splits; by default one epoch."""

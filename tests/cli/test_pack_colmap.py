@@ -35,7 +35,7 @@ def test_perspective_lenses_with_mixed_sizes(packer, tmp_path, binary):
 
 
 @both_encodings
-def test_tracks_follow_the_images_that_were_packed(packer, bin_dir, tmp_path, binary):
+def test_tracks_follow_the_images_that_were_packed(packer, tmp_path, binary):
     views = [ds.make_view(f"{letter}.png") for letter in "dcba"]
     points = [
         ([0.1, -2.0, 6378137.125], [1, 2, 255], [0, 3, 0]),
@@ -50,7 +50,7 @@ def test_tracks_follow_the_images_that_were_packed(packer, bin_dir, tmp_path, bi
     assert packer.column("name") == ["a.png", "c.png", "d.png"]
     tracks = [[2, 0], [], [1]]
     expected = [(*point[:2], track) for point, track in zip(points, tracks, strict=True)]
-    assert ds.stored_points(bin_dir, packer.store) == expected
+    assert packer.points() == expected
 
 
 @pytest.mark.parametrize(

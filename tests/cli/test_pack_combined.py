@@ -61,7 +61,7 @@ def test_a_view_of_two_splits_is_not_both_trained_on_and_held_out(packer, tmp_pa
     assert packer.column("split") == ["test", "train", "test", "train", "test"]
 
 
-def test_skipping_moves_no_split_track_or_mask(packer, bin_dir, tmp_path):
+def test_skipping_moves_no_split_track_or_mask(packer, tmp_path):
     views = ds.make_views(6, "{}.png")
     ds.write_images(tmp_path / "images", views)
     ds.write_colmap(tmp_path / "sparse", views, True, points=[([0, 0, 0], [1, 2, 3], range(6))])
@@ -74,7 +74,7 @@ def test_skipping_moves_no_split_track_or_mask(packer, bin_dir, tmp_path):
     assert "3 masks" in packer.pack(tmp_path, "--skip-bad", "--test-every", 3).stdout
     assert packer.column("split") == ["train", "test", "train"]
     np.testing.assert_array_equal(packer.usable(), masks[1::2])
-    assert ds.stored_points(bin_dir, packer.store)[0][2] == [0, 1, 2]
+    assert packer.points()[0][2] == [0, 1, 2]
 
 
 def test_inverting_ones_own_masks_leaves_the_datasets_silhouettes_alone(packer, tmp_path):

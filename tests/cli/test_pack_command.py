@@ -103,7 +103,7 @@ def test_memory_does_not_grow_with_the_images(bin_dir, tmp_path):
         command = [bin_dir / "packimages", folder, "-o", folder / "store", "--threads", "2"]
         # A child's peak counts the process it was forked from, so watch its own instead.
         peak_kib = 0
-        no_quarantine = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=0"}
+        no_quarantine = ds.with_asan_option("quarantine_size_mb=0")
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=no_quarantine) as process:
             while process.poll() is None:
                 with open(f"/proc/{process.pid}/status") as status:

@@ -43,12 +43,12 @@ class Output:
     def stopped_packs(self, dataset, files, *options):
         """Packs over these files, each stopped one step later than the last."""
         command = [self.bin_dir / "packimages", dataset, "-o", self.packer.store, *options]
-        preload = {"LD_PRELOAD": str(self.stopper), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+        environment = ds.with_asan_option("verify_asan_link_order=0")
         for step in itertools.count():
             self.place(files)
             with subprocess.Popen(
                 command,
-                env=os.environ | preload | {"STOP_AT_STEP": str(step)},
+                env=environment | {"LD_PRELOAD": str(self.stopper), "STOP_AT_STEP": str(step)},
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 text=True,

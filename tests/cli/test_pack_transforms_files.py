@@ -235,21 +235,21 @@ def write_points(folder, content, **keys):
 
 
 @pytest.mark.parametrize("writer", PLY_FILES)
-def test_points_from_ply(packer, bin_dir, tmp_path, writer):
+def test_points_from_ply(packer, tmp_path, writer):
     already_applied = [[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0]]
     write_points(tmp_path, PLY_FILES[writer], applied_transform=already_applied)
     assert packer.pack(tmp_path).stderr == ""
     expected = [(*point, []) for point in zip(POSITIONS, COLORS, strict=True)]
-    assert ds.stored_points(bin_dir, packer.store) == expected
+    assert packer.points() == expected
 
 
-def test_points_without_colours_or_positions(packer, bin_dir, tmp_path):
+def test_points_without_colours_or_positions(packer, tmp_path):
     header = ply_header("binary_little_endian", XYZ.format("short").replace("short x", "float x"))
     write_points(
         tmp_path, header + struct.pack("<fhhfhh", math.nan, 0, 0, 1, -2, 3), applied_scale=2
     )
     assert "not at a finite position (1)" in packer.pack(tmp_path).stderr
-    assert ds.stored_points(bin_dir, packer.store) == [([2, -4, 6], [128] * 3, [])]
+    assert packer.points() == [([2, -4, 6], [128] * 3, [])]
 
 
 def test_a_missing_ply_gets_a_warning(packer, tmp_path):
