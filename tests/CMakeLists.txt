@@ -14,7 +14,7 @@ endfunction()
 
 function(register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)
 endfunction()
 
 foreach(suite arguments io_fallback read_limits reuse store struct_sizes verify writer)
@@ -77,6 +77,7 @@ add_suite_program(faults "${fault_sources}")
 target_include_directories(test-faults PRIVATE ${PROJECT_SOURCE_DIR}/loader)
 target_link_options(test-faults PRIVATE ${wrapped})
 register_test(faults test-faults)
+set_tests_properties(faults PROPERTIES COST 1) # the longest, so it starts first
 
 register_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR})
 # Puts the package test's program into compile_commands.json, for clang-tidy.

@@ -3,14 +3,15 @@
 #
 #   tests/sanitize.sh address|thread [CMAKE_ARGUMENT...]
 #
-# "address" includes the checks for leaks and undefined behaviour.
+# "address" includes the checks for leaks and undefined behaviour. "thread" is far slower, and leaves
+# out the tests of the programs that are marked heavy.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 case ${1-} in
-address) sanitizers=address,undefined ;;
-thread) sanitizers=thread ;;
+address) sanitizers=address,undefined marks='' ;;
+thread) sanitizers=thread marks='not heavy' ;;
 *)
     echo "usage: $0 address|thread [CMAKE_ARGUMENT...]" >&2
     exit 2
@@ -30,5 +31,6 @@ unset RAYFEED_TEST_DATA RAYFEED_REQUIRE_CUDA
 status=0
 ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" \
     --exclude-regex 'cuda$|package' || status=1
-RAYFEED_BUILD=$build RAYFEED_BIN=$build/bin "$python" -m pytest -q -ra tests/cli || status=1
+RAYFEED_BUILD=$build RAYFEED_BIN=$build/bin "$python" -m pytest -q -ra -m "$marks" tests/cli ||
+    status=1
 exit $status

@@ -112,6 +112,7 @@ def test_the_disk_is_timed_in_the_way_that_the_stream_reads(run, store):
         (["--whole", "--start", "50%", "--end", "70%"], 0.5, 0.7),
     ],
 )
+@pytest.mark.heavy
 def test_a_whole_run_takes_every_batch_of_its_range(run, store, options, begin, end):
     report = bench(run, store, *SMALL_RING, "--only", "rate", *options)
     [row] = report["rows"]
@@ -135,6 +136,7 @@ def test_samples_stand_for_just_their_range(run, store, options, begin, end):
     ("option", "limit", "cost"),
     [("--max-reads", 2000, "reads_per_ray"), ("--max-read-bytes", 40 * MIB, "read_bytes_per_ray")],
 )
+@pytest.mark.heavy
 def test_a_throttle_bounds_the_rate(run, store, option, limit, cost):
     row = only_row(run, store, *SMALL_RING, "--whole", option, limit)
     assert row["throttle_ceiling"] == pytest.approx(limit / row[cost])
@@ -142,6 +144,7 @@ def test_a_throttle_bounds_the_rate(run, store, option, limit, cost):
     assert row["rays_per_second"] <= 1.1 * row["throttle_ceiling"]
 
 
+@pytest.mark.heavy
 def test_samples_see_the_reads_of_a_whole_epoch(run, store):
     options = [*SMALL_RING, "--only", "rate", "--max-reads", 2000, "--threads", 1]
     sampled = only_row(run, store, *options, "--seconds", 0.2)
@@ -149,6 +152,7 @@ def test_samples_see_the_reads_of_a_whole_epoch(run, store):
     assert sampled["read_bytes_per_ray"] == pytest.approx(whole["read_bytes_per_ray"], rel=0.35)
 
 
+@pytest.mark.heavy
 def test_a_pace_bounds_the_rate_and_chooses_the_smallest_budget(run, store):
     report = bench(run, store, "--budget", "4M,2M,auto", "--batch", 100, "--step-seconds", 0.1)
     for row in report["rows"]:
@@ -193,6 +197,7 @@ def test_parts_are_selectable(run, store, part, measured):
     assert [key for key in keys if row[key] is not None] == ["first_batch_seconds", *measured]
 
 
+@pytest.mark.heavy
 def test_a_batch_larger_than_the_ring_has_no_ring_full_figure(run, store, device):
     row = only_row(run, store, "--device", device, "--budget", "2M", "--batch", 300000)
     assert (row["ring_full_seconds"], row["kernel_ceiling"]) == (None, None)
@@ -293,6 +298,7 @@ def compare_masks(bin_dir, *options):
     return subprocess.run([*command, *options], capture_output=True, text=True, check=False)
 
 
+@pytest.mark.heavy
 def test_masks_are_compared_at_half_the_pixels(bin_dir, device):
     result = compare_masks(
         bin_dir, "--views", "8", "--side", "512", "--budget", "6M", "--device", device

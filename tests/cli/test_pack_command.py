@@ -96,6 +96,7 @@ def test_same_bytes_at_any_thread_count_and_place(packer, tmp_path):
     assert len(stores) == 1
 
 
+@pytest.mark.heavy
 def test_memory_does_not_grow_with_the_images(bin_dir, tmp_path):
     def peak_bytes(count):
         folder = tmp_path / str(count)
@@ -137,6 +138,7 @@ def test_a_dry_run_estimates_the_size_and_writes_nothing(run, packer, tmp_path):
     assert "7.png" in run("packimages", tmp_path, "--dry-run", status=1).stderr
 
 
+@pytest.mark.heavy
 def test_a_hundred_thousand_images(packer, tmp_path):
     ds.write_file(tmp_path / "0/0.png", ds.png_bytes(ds.noise(3, 2)))
     for i in range(1, 400):
@@ -154,6 +156,7 @@ def test_a_hundred_thousand_images(packer, tmp_path):
     np.testing.assert_allclose(rays["rgba"], expected, rtol=0, atol=1e-6)
 
 
+@pytest.mark.heavy
 def test_a_hundred_megapixels(packer, tmp_path):
     rows, columns = np.ogrid[:8_000, :12_500]
     pixels = (rows // 32).astype(np.uint8) + (columns // 50).astype(np.uint8)

@@ -87,6 +87,7 @@ def test_ranks_share_the_usable_pixels(capture, sample):
     assert np.all(seen <= usable)
 
 
+@pytest.mark.heavy
 def test_disregarding_the_mask_gives_every_pixel(run, capture, sample):
     count = capture.pixel_count()
     rays = sample(count, "--budget", "8M", "--disregard-mask")

@@ -56,6 +56,7 @@ def test_gradients(run, device):
 
 
 @pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.heavy
 def test_learns_a_bounded_scene_and_scores_what_it_renders(train, table, device, order, tmp_path):
     result = train(table, "--order", order, "--renders", tmp_path, steps=200, device=device)
     assert (result["scene"], result["order"], result["test_views"]) == ("bounded", order, 12)
@@ -69,6 +70,7 @@ def test_learns_a_bounded_scene_and_scores_what_it_renders(train, table, device,
 
 
 @pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.heavy
 def test_learns_what_lies_beyond_the_box_of_an_unbounded_scene(train, table, device, order):
     """Most of the table, whose radius is 1.3, is in contracted space and in the outer grids."""
     options = ["--scene", "unbounded", "--bounds", "-.4,-.4,-.4,.4,.4,.4", "--grid", 16]
@@ -77,12 +79,14 @@ def test_learns_what_lies_beyond_the_box_of_an_unbounded_scene(train, table, dev
     assert result["psnr"] > psnr_of_best_constants(table) + 6
 
 
+@pytest.mark.heavy
 def test_learns_in_a_box_that_is_no_cube(train, table, device):
     result = train(table, "--bounds", "-1.6,-1.4,-0.7,1.4,1.4,0.7", steps=200, device=device)
     assert (result["bounds_min"], result["bounds_max"]) == ([-1.6, -1.4, -0.7], [1.4, 1.4, 0.7])
     assert result["psnr"] > psnr_of_best_constants(table) + 6
 
 
+@pytest.mark.heavy
 def test_both_orders_take_every_kind_of_pixel_and_only_usable_ones(train, pack_views, device):
     """Views of one grey in each format, through a lens that has no rays in their corners."""
     lens = {"fl_x": 10, "fl_y": 10, "cx": 10, "cy": 10, "k1": -0.25}
@@ -108,6 +112,7 @@ def test_both_orders_take_every_kind_of_pixel_and_only_usable_ones(train, pack_v
 
 
 @pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.heavy
 def test_the_seed_alone_decides_a_run_on_the_cpu(train, table, order):
     def outcome(seed, **keywords):
         options = ["--order", order, "--seed", seed, "--test-views", 1]
@@ -141,6 +146,7 @@ def test_reports_in_words(run, table, device, tmp_path):
     assert sorted(path.name for path in (tmp_path / "a/b").iterdir()) == ["0060.png", "0066.png"]
 
 
+@pytest.mark.heavy
 def test_thinned_views_keep_every_nth_pixel(train, pack_views, device, tmp_path):
     """The stride, 7, divides neither the view nor its blocks, and misses the last block."""
     seen = View("a.png", 514, 300)

@@ -31,8 +31,9 @@ typedef struct strided {
     size_t row_step, column_step;
 } strided;
 
-/* sum += left * right, for a multiple of 4 rows and of 16 columns. */
-#ifdef __x86_64__
+/* sum += left * right, for a multiple of 4 rows and of 16 columns. The dynamic loader picks a clone
+ * before ThreadSanitizer is set up, which would crash. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("fma", "default")))
 #endif
 static void
