@@ -159,25 +159,32 @@ static void print_csv(FILE *file, const sweep *run) {
     }
 }
 
-/* Without `print`, it only tries whether the file can be made. */
+static int open_file(cli_output *output, const char *path, const sweep *run) {
+    return cli_check_not_the_store(path, run->asked.store_path) || cli_output_open(output, path);
+}
+
+static int try_file(const sweep *run, const char *extension) {
+    char *path = format_text("%s.%s", run->asked.output_name, extension);
+    cli_output output = {0};
+    const int status = open_file(&output, path, run);
+    cli_output_close(&output, CLI_FAILED); /* which leaves an older file as it was */
+    free(path);
+    return status;
+}
+
 static int save(const sweep *run, const char *extension, void (*print)(FILE *, const sweep *)) {
     char *path = format_text("%s.%s", run->asked.output_name, extension);
     cli_output output = {0};
-    int status = cli_check_not_the_store(path, run->asked.store_path);
+    int status = open_file(&output, path, run);
     if (status == CLI_OK)
-        status = cli_output_open(&output, path);
-    if (status == CLI_OK && print) {
         print(output.file, run);
-        status = cli_output_close(&output, CLI_OK);
-    } else {
-        cli_output_close(&output, CLI_FAILED);
-    }
+    status = cli_output_close(&output, status);
     free(path);
     return status;
 }
 
 int check_report_files(const sweep *run) {
-    bool failed = run->asked.output_name && (save(run, "json", NULL) || save(run, "csv", NULL));
+    bool failed = run->asked.output_name && (try_file(run, "json") || try_file(run, "csv"));
     return failed ? CLI_FAILED : CLI_OK;
 }
 
