@@ -8,8 +8,7 @@
 void require_memory(bool was_allocated) {
     if (!was_allocated) {
         cli_fail("out of memory; free some, or try fewer --threads");
-        interrupt_clean_up();
-        _Exit(CLI_FAILED);
+        interrupt_exit();
     }
 }
 

@@ -13,7 +13,8 @@ static const char *_Atomic path_to_remove;
 static char partial_store[PATH_MAX];
 static atomic_bool partial_store_is_kept;
 
-void interrupt_clean_up(void) {
+/* Safe in a signal handler. */
+static void clean_up(void) {
     static const char hint[] = "\nWhat is packed so far is kept; run the same command to go on.\n";
     const char *path = path_to_remove;
     if (path)
@@ -22,9 +23,14 @@ void interrupt_clean_up(void) {
         (void)!write(STDERR_FILENO, hint, sizeof hint - 1);
 }
 
+void interrupt_exit(void) {
+    clean_up();
+    _exit(CLI_FAILED);
+}
+
 /* Dying of the same signal lets a calling shell stop its loop too. */
 static void on_stop_signal(int number) {
-    interrupt_clean_up();
+    clean_up();
     signal(number, SIG_DFL);
     raise(number);
 }

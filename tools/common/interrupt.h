@@ -14,7 +14,7 @@ rf_status interrupt_open_writer(const char *path, const rf_writer_options *optio
                                 rf_writer **writer);
 void interrupt_close_writer(rf_writer *writer);
 
-/* Does what a signal would, for a program that must end at once. Safe in a signal handler. */
-void interrupt_clean_up(void);
+/* Ends the program at once, from any thread, as a failure. It cleans up as a signal would. */
+_Noreturn void interrupt_exit(void);
 
 #endif

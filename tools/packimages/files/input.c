@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 
 FILE *input_open(const char *path) {
     const int fd = open(path, O_RDONLY | O_NONBLOCK);
@@ -22,6 +21,5 @@ void input_stop_if_exhausted(const char *path) {
         cli_fail("%s: too many files are open; raise `ulimit -n`, or try fewer --threads", path);
     else
         return;
-    interrupt_clean_up();
-    _Exit(CLI_FAILED);
+    interrupt_exit();
 }
