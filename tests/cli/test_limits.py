@@ -1,6 +1,5 @@
 """A file that claims more than the limits, or than it holds, is refused within little memory."""
 
-import ctypes
 import os
 import resource
 import struct
@@ -12,6 +11,7 @@ import numpy as np
 import pictures
 import pytest
 import small_capture
+from xxhash import xxh3_64_intdigest
 
 MEMORY_BYTES = 256 << 20
 VIEWS = ds.make_views(2)
@@ -190,12 +190,6 @@ def test_an_image_is_not_skipped_for_want_of_memory(refusal, tmp_path):
     assert "1.jpg: out of memory" in message
 
 
-def checksum(content):
-    function = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-    function.restype = ctypes.c_uint64
-    return function(content, ctypes.c_size_t(len(content)))
-
-
 @pytest.mark.parametrize("raw_bytes", [352 * 2**22, 2**34, 2**64 - 1])
 @pytest.mark.parametrize("section", range(7))
 def test_a_store_that_claims_too_much(refusal, packer, tmp_path, section, raw_bytes):
@@ -204,8 +198,8 @@ def test_a_store_that_claims_too_much(refusal, packer, tmp_path, section, raw_by
     (section_count,) = struct.unpack_from("<I", packer.bytes_of(tmp_path), 12)
     directory = store.stat().st_size - 40 * section_count
     overwrite(store, directory + 40 * section + 24, "<Q", raw_bytes)
-    overwrite(store, 24, "<Q", checksum(store.read_bytes()[directory:]))
-    overwrite(store, 32, "<Q", checksum(store.read_bytes()[:32]))
+    overwrite(store, 24, "<Q", xxh3_64_intdigest(store.read_bytes()[directory:]))
+    overwrite(store, 32, "<Q", xxh3_64_intdigest(store.read_bytes()[:32]))
     assert f"claims {raw_bytes} bytes" in refusal("rayfeed", "verify", store)
 
 
