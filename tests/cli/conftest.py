@@ -1,7 +1,9 @@
 """Fixtures for testing the programs in $RAYFEED_BIN from outside, as a user runs them."""
 
 import os
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -49,6 +51,39 @@ def run(bin_dir):
         return result
 
     return run_program
+
+
+@pytest.fixture(scope="session")
+def signalled(bin_dir):
+    """signalled(number, ready, program, *args) sends the program that signal once ready() holds.
+
+    It asserts that the program dies of it, and returns its standard error.
+    """
+
+    def run_until_signal(number, ready, program, *args):
+        # GCC 12's drops one that arrives while a thread makes its first blocking call.
+        if number != signal.SIGKILL and b"__tsan_init" in (bin_dir / program).read_bytes():
+            pytest.skip("ThreadSanitizer can lose a signal that the program catches")
+        with subprocess.Popen(
+            [bin_dir / program, *map(str, args)],
+            stderr=subprocess.PIPE,
+            text=True,
+            # Background jobs inherit it as ignored.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process:
+            try:
+                deadline = time.monotonic() + TIMEOUT_SECONDS
+                while process.poll() is None and not ready():
+                    assert time.monotonic() < deadline, f"{program} never got ready"
+                    time.sleep(0.001)
+                process.send_signal(number)
+                messages = process.communicate(timeout=TIMEOUT_SECONDS)[1]
+            finally:
+                process.kill()
+        assert process.returncode == -number, messages
+        return messages
+
+    return run_until_signal
 
 
 @pytest.fixture

@@ -4,8 +4,6 @@ import os
 import re
 import resource
 import signal
-import subprocess
-import time
 
 import datasets as ds
 import numpy as np
@@ -125,7 +123,7 @@ def test_damaged_images_are_listed_together_and_the_work_is_kept(project):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_after_a_signal_it_goes_on(project, bin_dir, stop):
+def test_after_a_signal_it_goes_on(project, signalled, stop):
     old = project.packer.bytes_of(project.folder)
     flat = np.zeros((1000, 1000, 1), np.uint8)
     for shade in range(100):
@@ -133,18 +131,8 @@ def test_after_a_signal_it_goes_on(project, bin_dir, stop):
     ds.write_transforms_for_files(project.folder, [f"{shade}.png" for shade in range(100)])
 
     journal = project.packer.store.with_suffix(".rays.partial.journal")
-    with subprocess.Popen(
-        [bin_dir / "packimages", project.folder, "-o", project.packer.store, "--threads", "1"],
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # background jobs ignore it
-    ) as process:
-        while process.poll() is None and not (journal.exists() and journal.stat().st_size):
-            time.sleep(0.001)
-        process.send_signal(stop)
-        assert ("run the same command" in process.stderr.read()) == (stop != signal.SIGKILL)
-    assert process.returncode == -stop
+    command = ["packimages", project.folder, "-o", project.packer.store, "--threads", 1]
+    messages = signalled(stop, lambda: journal.exists() and journal.stat().st_size, *command)
+    assert ("run the same command" in messages) == (stop != signal.SIGKILL)
     assert project.packer.store.read_bytes() == old
     assert project.decoded_in_pack() < 100

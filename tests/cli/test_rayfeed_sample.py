@@ -4,8 +4,6 @@ import io
 import json
 import resource
 import signal
-import subprocess
-import time
 
 import numpy as np
 import pytest
@@ -143,13 +141,12 @@ def test_a_missing_folder_has_a_remedy(run, mixed_capture, tmp_path):
     assert "make its folder first" in run("rayfeed", *arguments, status=1).stderr
 
 
-def test_a_signal_leaves_the_old_output(bin_dir, mixed_capture, old_output):
-    command = [bin_dir / "rayfeed", "sample", mixed_capture.store, "-o", old_output]
-    with subprocess.Popen([*command, "-n", "100000000", "--batch", "1"]) as process:
-        while process.poll() is None and not any(old_output.parent.glob("*.partial")):
-            time.sleep(0.001)
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM
+def test_a_signal_leaves_the_old_output(signalled, mixed_capture, old_output):
+    def output_is_begun():
+        return any(old_output.parent.glob("*.partial"))
+
+    arguments = ["sample", mixed_capture.store, "-o", old_output, "-n", 100_000_000, "--batch", 1]
+    assert signalled(signal.SIGTERM, output_is_begun, "rayfeed", *arguments) == ""
 
 
 @pytest.fixture(scope="module")
