@@ -28,6 +28,13 @@ def bin_dir():
 
 
 @pytest.fixture(scope="session")
+def sanitizers(bin_dir):
+    """Those of "asan" and "tsan" that the programs were built with."""
+    executable = (bin_dir / "packimages").read_bytes()
+    return {name for name in ("asan", "tsan") if f"__{name}_init".encode() in executable}
+
+
+@pytest.fixture(scope="session")
 def run(bin_dir):
     """run(program, *args, status=0) runs a program and asserts its exit status.
 
@@ -54,7 +61,7 @@ def run(bin_dir):
 
 
 @pytest.fixture(scope="session")
-def signalled(bin_dir):
+def signalled(bin_dir, sanitizers):
     """signalled(number, ready, program, *args) sends the program that signal once ready() holds.
 
     It asserts that the program dies of it, and returns its standard error.
@@ -62,7 +69,7 @@ def signalled(bin_dir):
 
     def run_until_signal(number, ready, program, *args):
         # GCC 12's drops one that arrives while a thread makes its first blocking call.
-        if number != signal.SIGKILL and b"__tsan_init" in (bin_dir / program).read_bytes():
+        if number != signal.SIGKILL and "tsan" in sanitizers:
             pytest.skip("ThreadSanitizer can lose a signal that the program catches")
         with subprocess.Popen(
             [bin_dir / program, *map(str, args)],

@@ -18,10 +18,9 @@ VIEWS = ds.make_views(2)
 
 
 @pytest.fixture
-def refusal(run, bin_dir):
+def refusal(run, sanitizers):
     """refusal(program, *args) is the message of a run that fails under a cap on memory."""
-    executable = (bin_dir / "packimages").read_bytes()
-    if b"__asan_init" in executable or b"__tsan_init" in executable:
+    if sanitizers:
         pytest.skip("sanitizers cannot start under a cap on memory")
 
     def cap():
