@@ -405,7 +405,7 @@ typedef struct rf_stream_options {
     /* A hard cap on the device memory that the stream allocates, all of it at open, in steps of
      * 2 MiB. More buys speed, not quality, and ranks may differ. If 0, budget_fraction of the free
      * memory; if that is 0 too, a twentieth of it, from 64 MiB to 2 GiB. These two are halved while
-     * allocation fails. */
+     * allocation fails, and rf_stream_restore may raise them to as much as twice. */
     uint64_t budget_bytes;
     double budget_fraction;
 
@@ -529,7 +529,8 @@ RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoi
 
 /* Goes on with the ray that would have come after rf_stream_save, adopting the saved seed and
  * segment size. The chosen images must be the same, and so must the store's pixels, masks and
- * splits; it may have been packed again. A refused checkpoint changes nothing. */
+ * splits; it may have been packed again. Unless the budget is in bytes, this may allocate a larger
+ * ring, and holds the old one until it has. A refused checkpoint changes nothing. */
 RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
                                    uint32_t flags);
 

@@ -84,12 +84,12 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
             stream->store->path, key.rank, key.world_size, blueprint->order.key.rank,
             blueprint->order.key.world_size);
     rf_order_init(order, &blueprint->selection, &key);
-    const uint64_t records = blueprint->selection.of_views ? 0 : rf_ring_records(order);
-    if (records > stream->ring.room)
+    const uint64_t needed = rf_budget_for(blueprint, rf_ring_records(order));
+    if (rf_ring_records(order) > stream->ring.room && needed > blueprint->max_budget_bytes)
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: the checkpoint needs a budget of %" PRIu64 " MiB; open the stream with "
                        "that, or restore with RF_RESTORE_APPROXIMATE",
-                       stream->store->path, rf_budget_for(blueprint, records) >> 20);
+                       stream->store->path, needed >> 20);
     return RF_OK;
 }
 
@@ -102,6 +102,22 @@ static uint64_t nearest_position(const rf_order *order, const saved_place *place
     return (uint64_t)RF_MIN(scaled, RF_MAX_POSITION);
 }
 
+static rf_status restore(rf_stream *stream, const saved_place *place, bool approximate) {
+    rf_order order;
+    rf_status status = exact_order(stream, place, &order);
+    if (status == RF_OK) {
+        status = rf_stream_restart(stream, &order, place->position);
+        if (status != RF_ERROR_MEMORY || rf_ring_records(&order) <= stream->ring.room)
+            return status;
+    }
+    if (!approximate)
+        return status;
+    rf_order_key key = stream->blueprint.order.key;
+    key.seed = place->seed;
+    rf_order_init(&order, &stream->blueprint.selection, &key);
+    return rf_stream_restart(stream, &order, nearest_position(&order, place));
+}
+
 rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, uint32_t flags) {
     RF_TRY(rf_stream_require(stream, NULL));
     RF_REQUIRE(checkpoint);
@@ -112,15 +128,6 @@ rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, 
     saved_place place;
     memcpy(&place, checkpoint, sizeof place);
     RF_TRY(check_origin(stream, &place));
-
-    rf_order order;
-    const rf_status status = exact_order(stream, &place, &order);
-    if (status == RF_OK)
-        return rf_stream_restart(stream, &order, place.position);
-    if (!(flags & RF_RESTORE_APPROXIMATE))
-        return status;
-    rf_order_key key = stream->blueprint.order.key;
-    key.seed = place.seed;
-    rf_order_init(&order, &stream->blueprint.selection, &key);
-    return rf_stream_restart(stream, &order, nearest_position(&order, &place));
+    RF_RETURN_ON_TARGET(&stream->ring.target,
+                        restore(stream, &place, flags & RF_RESTORE_APPROXIMATE));
 }

@@ -107,6 +107,8 @@ void rf_order_init(rf_order *order, const rf_selection *selection, const rf_orde
 }
 
 uint32_t rf_ring_records(const rf_order *order) {
+    if (order->selection->of_views)
+        return 0;
     return order->resident ? (uint32_t)order->share : 2 * order->key.segment_records;
 }
 

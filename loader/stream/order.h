@@ -46,7 +46,7 @@ uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t worl
 /* The key must leave the rank a share, and have a segment size. */
 void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
 
-/* The records that the ring must hold. Record number n lies at n modulo this. */
+/* The records that the ring must hold; none for views. Record number n lies at n modulo this. */
 uint32_t rf_ring_records(const rf_order *order);
 
 /* Rays begin .. end - 1 are a shuffle of records begin .. end - 1. */

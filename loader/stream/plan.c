@@ -96,6 +96,8 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
                        blueprint->selection.store->path, budget, blueprint->min_budget_bytes / MIB,
                        blueprint->min_budget_bytes);
     blueprint->budget_bytes = budget;
+    /* Free memory differs from run to run, which must not keep one from resuming. */
+    blueprint->max_budget_bytes = options->budget_bytes ? 0 : 2 * budget;
     return RF_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct rf_blueprint {
     uint32_t view_count; /* cameras on the device */
     uint32_t ring_items;
     uint64_t budget_bytes, min_budget_bytes;
+    uint64_t max_budget_bytes; /* what a checkpoint may raise it to; 0 if it is fixed */
     uint32_t threads;
 } rf_blueprint;
 

@@ -18,4 +18,11 @@ typedef struct rf_ring {
 rf_status rf_ring_open(rf_ring *ring, uint32_t view_count, uint32_t items, size_t item_bytes);
 void rf_ring_close(rf_ring *ring);
 
+/* Allocates a larger ring with the same views, queue and events. `ring` stays usable. */
+rf_status rf_ring_enlarge(const rf_ring *ring, uint32_t view_count, uint32_t items,
+                          size_t item_bytes, rf_ring *larger);
+
+/* Goes over to that one, once the kernels are done. No upload may be under way. */
+void rf_ring_replace(rf_ring *ring, const rf_ring *larger);
+
 #endif

@@ -130,7 +130,23 @@ rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, 
     return rf_ledger_await(ledger, 0);
 }
 
-static rf_status restart(rf_stream *stream, const rf_order *order, uint64_t position) {
+/* Stops the workers, unless it fails. */
+static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
+    rf_blueprint *blueprint = &stream->blueprint;
+    rf_ring larger;
+    RF_TRY(rf_ring_enlarge(&stream->ring, blueprint->view_count, items, blueprint->item.bytes,
+                           &larger));
+    rf_prefetch_stop(&stream->prefetch);
+    rf_ring_replace(&stream->ring, &larger);
+    blueprint->ring_items = items;
+    blueprint->budget_bytes = RF_MAX(blueprint->budget_bytes, rf_budget_for(blueprint, items));
+    return RF_OK;
+}
+
+rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
+    RF_TRY(check_position(stream, position, 0));
+    if (order && rf_ring_records(order) > stream->ring.room)
+        RF_TRY(enlarge_ring(stream, rf_ring_records(order)));
     rf_order *ours = &stream->blueprint.order;
     const bool same_records = ours->resident && !stream->prefetch.ledger.stopped &&
                               (!order || (order->resident && order->key.seed == ours->key.seed));
@@ -143,14 +159,9 @@ static rf_status restart(rf_stream *stream, const rf_order *order, uint64_t posi
     return same_records ? RF_OK : rf_prefetch_start(&stream->prefetch, feed);
 }
 
-rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
-    RF_TRY(check_position(stream, position, 0));
-    RF_RETURN_ON_TARGET(&stream->ring.target, restart(stream, order, position));
-}
-
 rf_status rf_stream_seek(rf_stream *stream, uint64_t position) {
     RF_TRY(rf_stream_require(stream, NULL));
-    return rf_stream_restart(stream, NULL, position);
+    RF_RETURN_ON_TARGET(&stream->ring.target, rf_stream_restart(stream, NULL, position));
 }
 
 static uint64_t report(rf_stream *stream, rf_stream_stats *stats) {

@@ -62,7 +62,8 @@ struct rf_stream {
 /* Fails for NULL, in the child of a fork, and for another kind if one is given. */
 rf_status rf_stream_require(const rf_stream *stream, const rf_stream_kind *kind);
 
-/* Goes on from `position`, in another order if one is given. Its records must fit the ring. */
+/* Goes on from `position`, in another order if one is given, for which the ring may have to grow.
+ * The stream's target must be current. */
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position);
 
 /* These frame every call that queues work on the ring, and need the stream's target to be current.

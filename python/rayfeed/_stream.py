@@ -197,8 +197,8 @@ class Stream(Resource):
     def load_state_dict(self, state: Mapping[str, Any], *, approximate: bool = False) -> None:
         """Goes on exactly from a saved place, with the saved seed.
 
-        Where that cannot be (less memory, another rank or world size), it is an error, or with
-        `approximate` goes on from the same fraction of the same epoch.
+        Where that cannot be (a smaller budget, another rank or world size), it is an error, or
+        with `approximate` goes on from the same fraction of the same epoch.
         """
         try:
             checkpoint = rf_checkpoint.from_buffer_copy(bytes.fromhex(state["checkpoint"]))

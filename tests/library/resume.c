@@ -168,6 +168,56 @@ TEST(a_smaller_budget_resumes_only_approximately) {
     assert_only_approximate(options, RF_ERROR_BUDGET);
 }
 
+/* Options whose budget follows the free memory, and now comes to about so much. */
+static rf_stream_options following_free_memory(double bytes) {
+    rf_device_info device = RF_INIT(rf_device_info);
+    assert_ok(rf_device_query(test_device, &device));
+    rf_stream_options options = small_options();
+    options.budget_bytes = 0;
+    options.budget_fraction = bytes / (double)device.free_bytes;
+    return options;
+}
+
+TEST(less_free_memory_resumes_exactly_and_keeps_new_cameras) {
+    const image_spec *spec = &reference.capture.specs[1];
+    const rf_camera moved = plain_camera(9, spec->width, spec->height);
+    rf_stream_options options = small_options();
+    options.budget_bytes = 4 * MIB;
+    rf_stream *saved = open_stream(&reference.capture, options);
+    rf_stream *restored = open_stream(&reference.capture, following_free_memory(3 * MIB));
+    assert_true(plan_of(restored).device_bytes < plan_of(saved).device_bytes);
+    assert_ok(rf_stream_set_cameras(saved, &(uint32_t){1}, &moved, 1, NULL));
+    assert_ok(rf_stream_set_cameras(restored, &(uint32_t){1}, &moved, 1, NULL));
+
+    rf_checkpoint checkpoint;
+    assert_ok(rf_stream_seek(saved, 12345));
+    assert_ok(rf_stream_save(saved, &checkpoint));
+    ray_list expected = draw(saved, plan_of(saved).epoch_rays);
+    assert_ok(rf_stream_restore(restored, &checkpoint, 0));
+    assert_next_rays(restored, expected.count, &expected, 0);
+    assert_int_equal(plan_of(restored).device_bytes, plan_of(saved).device_bytes);
+    assert_int_equal(plan_of(restored).budget_bytes, 4 * MIB);
+    free_rays(&expected);
+    rf_stream_close(restored);
+    rf_stream_close(saved);
+}
+
+TEST(a_budget_grows_to_no_more_than_twice) {
+    test_capture large =
+        make_uniform_capture("large.rays", (image_spec){.width = 1024, .height = 512}, 3);
+    rf_stream_options options = small_options();
+    options.budget_bytes = 12 * MIB;
+    rf_stream *saved = open_stream(&large, options);
+    rf_stream *restored = open_stream(&large, following_free_memory(4 * MIB));
+    rf_checkpoint checkpoint;
+    assert_ok(rf_stream_save(saved, &checkpoint));
+    assert_status(RF_ERROR_BUDGET, rf_stream_restore(restored, &checkpoint, 0));
+    assert_message_has("12 MiB");
+    rf_stream_close(restored);
+    rf_stream_close(saved);
+    free_capture(&large);
+}
+
 TEST(another_world_size_resumes_only_approximately) {
     rf_stream_options options = small_options();
     options.rank = 1;
@@ -195,6 +245,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(other_images_or_another_store_are_refused),
         cmocka_unit_test(a_damaged_checkpoint_is_refused),
         cmocka_unit_test(a_smaller_budget_resumes_only_approximately),
+        cmocka_unit_test(less_free_memory_resumes_exactly_and_keeps_new_cameras),
+        cmocka_unit_test(a_budget_grows_to_no_more_than_twice),
         cmocka_unit_test(another_world_size_resumes_only_approximately),
         cmocka_unit_test(an_approximate_restore_is_exact_where_it_can_be),
     };

@@ -63,12 +63,29 @@ TEST(shrinking_ends_at_the_smallest_budget) {
     assert_refused(automatic(0));
 }
 
+TEST(a_ring_that_cannot_grow_resumes_only_approximately) {
+    rf_checkpoint checkpoint;
+    rf_stream *stream = open_stream(&reference.capture, automatic(0));
+    assert_ok(rf_stream_seek(stream, 1000));
+    assert_ok(rf_stream_save(stream, &checkpoint));
+    rf_stream_close(stream);
+
+    device_room_bytes = SMALLEST_BUDGET;
+    stream = open_stream(&reference.capture, automatic(0));
+    assert_status(RF_ERROR_MEMORY, rf_stream_restore(stream, &checkpoint, 0));
+    assert_next_rays(stream, 100, &reference.rays, 0);
+    assert_ok(rf_stream_restore(stream, &checkpoint, RF_RESTORE_APPROXIMATE));
+    assert_next_rays(stream, 100, &reference.rays, 1000);
+    rf_stream_close(stream);
+}
+
 int run_crowded_device_scenarios(void) {
     const struct CMUnitTest crowded[] = {
         cmocka_unit_test_teardown(a_budget_that_follows_the_free_memory_shrinks, make_room),
         cmocka_unit_test_teardown(a_stream_of_views_prefetches_fewer, make_room),
         cmocka_unit_test_teardown(a_budget_in_bytes_is_never_changed, make_room),
         cmocka_unit_test_teardown(shrinking_ends_at_the_smallest_budget, make_room),
+        cmocka_unit_test_teardown(a_ring_that_cannot_grow_resumes_only_approximately, make_room),
     };
     return cmocka_run_group_tests(crowded, make_reference, free_reference);
 }

@@ -8,6 +8,5 @@ int main(int argc, char **argv) {
     begin_suite(argc, argv);
     const int failed = run_writing_scenarios() + run_reading_scenarios() +
                        run_crowded_device_scenarios() + run_cgroup_scenarios();
-    print_sweep_totals();
-    return failed;
+    return print_sweep_totals() ? failed : 1;
 }

@@ -1,4 +1,5 @@
 /* All that takes pixels or rays out of a store. */
+#include "injection.h"
 #include "scenarios.h"
 
 #include "support/marching.h"
@@ -98,8 +99,22 @@ static void stream_around_the_ring(void) {
     }
 }
 
+static rf_checkpoint of_a_large_ring;
+
+static void restore_into_a_small_ring(void) {
+    device_room_bytes = SMALLEST_BUDGET;
+    STEP(rf_stream_open(capture.store, &options, &held.stream));
+    device_room_bytes = SIZE_MAX;
+    assert_false(plan_of(held.stream).resident);
+    STEP(rf_batch_alloc(RF_DEVICE_CPU, RAYS, RF_FIELDS_BASIC, &held.batch));
+    STEP(rf_stream_restore(held.stream, &of_a_large_ring, 0));
+    STEP(rf_stream_next(held.stream, RAYS, &held.batch, NULL));
+    observe_rays(RAYS);
+}
+
+static rf_view_options crops = {.size = sizeof crops, .crop_width = SIDE, .crop_height = SIDE};
+
 static void stream_crops(void) {
-    const rf_view_options crops = {.size = sizeof crops, .crop_width = SIDE, .crop_height = SIDE};
     STEP(rf_stream_open_views(capture.store, &options, &crops, &held.stream));
     use_stream(next_crop, 100);
 }
@@ -189,9 +204,23 @@ TEST(patches) {
     sweep((scenario){.run = stream_rays});
 }
 
+TEST(a_ring_that_grows) {
+    choose(RF_IO_PREAD, 0);
+    options.split = RF_SPLIT_ALL;
+    options.budget_bytes = 0;
+    rf_stream *stream = open_stream(&capture, options);
+    assert_true(plan_of(stream).resident);
+    assert_ok(rf_stream_save(stream, &of_a_large_ring));
+    rf_stream_close(stream);
+    sweep((scenario){.run = restore_into_a_small_ring});
+    device_room_bytes = SIZE_MAX;
+}
+
+/* New cameras restart the workers if the crops are undistorted. */
 TEST(views) {
     choose(RF_IO_AUTO, 0);
-    sweep((scenario){.run = stream_crops});
+    for (crops.undistort = 0; crops.undistort <= 1; crops.undistort++)
+        sweep((scenario){.run = stream_crops});
 }
 
 TEST(grids_and_marching) {
@@ -205,6 +234,7 @@ int run_reading_scenarios(void) {
         cmocka_unit_test(resident_rays),
         cmocka_unit_test(streamed_rays),
         cmocka_unit_test(patches),
+        cmocka_unit_test(a_ring_that_grows),
         cmocka_unit_test(views),
         cmocka_unit_test(grids_and_marching),
     };

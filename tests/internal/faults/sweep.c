@@ -35,6 +35,13 @@ static struct { long runs, faults, failures; } totals[FAULT_KINDS + 1];
     check(condition, "%s %ld%s: " format, kinds[trial.plan.kind].name, trial.plan.first,           \
           trial.plan.lasting ? " and on" : "", __VA_ARGS__)
 
+/* Until it is mended, a stream gives an error or data. It never just falls silent. */
+static void check_stream_answers(const char *call) {
+    uint64_t ready;
+    check_trial(rf_stream_wait(held.stream, 1, 600, &ready) != RF_OK || ready,
+                "after %s failed, the stream has neither data nor an error", call);
+}
+
 bool recover(rf_status status, const char *call) {
     check_trial(status == kinds[trial.plan.kind].status && faults_struck && !trial.failures++,
                 "%s gave status %d: %s", call, status, rf_last_error());
@@ -42,6 +49,8 @@ bool recover(rf_status status, const char *call) {
                 "%s left no line with a remedy: \"%s\"", call, rf_last_error());
     /* The system may have dropped what it could not sync, so that is final too. */
     trial.abandoned = trial.plan.lasting || sync_failed;
+    if (held.stream)
+        check_stream_answers(call);
     if (!trial.abandoned && held.stream)
         assert_ok(rf_stream_seek(held.stream, stats_of(held.stream).position));
     return !trial.abandoned;
@@ -112,9 +121,13 @@ void sweep(scenario played) {
     print_message("%ld runs with faults\n", runs);
 }
 
-void print_sweep_totals(void) {
-    for (fault_kind kind = 0; kind < FAULT_KINDS; kind++)
+bool print_sweep_totals(void) {
+    bool every_kind_struck = true;
+    for (fault_kind kind = 0; kind < FAULT_KINDS; kind++) {
+        every_kind_struck &= totals[kind].faults > 0;
         print_message("%-14s %6ld faults injected in %5ld runs, of which %5ld met an error\n",
                       kinds[kind].name, totals[kind].faults, totals[kind].runs,
                       totals[kind].failures);
+    }
+    return every_kind_struck;
 }

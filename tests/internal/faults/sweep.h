@@ -39,6 +39,7 @@ typedef struct {
 /* With every kind of fault, at every call, once and for good. */
 void sweep(scenario played);
 
-void print_sweep_totals(void);
+/* False if some kind of fault never struck. */
+bool print_sweep_totals(void);
 
 #endif
