@@ -29,14 +29,14 @@ static size_t largest_view_pixels(const rf_store *store) {
 }
 
 /* The clocks start before the stream does, so that no view is decoded for free. */
-static int time_views(view_run *run, rf_store *store, size_t capacity, const rf_batch *batch) {
+static int time_views(view_run *run, rf_store *store, const rf_batch *batch) {
     rf_stream *stream = NULL;
     usage start = usage_now();
     bool failed = cli_check(rf_stream_open_views(store, &run->options, NULL, &stream));
     while (!failed && (run->views == 0 || cli_now() - start.seconds < run->seconds)) {
         rf_view_info view = RF_INIT(rf_view_info);
         failed = cli_check(rf_stream_peek_view(stream, &view)) ||
-                 cli_check(rf_stream_next_view(stream, capacity, batch, NULL));
+                 cli_check(rf_stream_next_view(stream, batch, NULL));
         run->views++;
         run->pixels += (uint64_t)view.rect.width * view.rect.height;
     }
@@ -56,7 +56,7 @@ static int measure(view_run *run, const char *path) {
     size_t capacity = largest_view_pixels(store);
     uint32_t fields = run->with_rays ? RF_FIELDS_BASIC : RF_FIELD_COLOR;
     bool failed = cli_check(rf_batch_alloc(run->device.device, capacity, fields, &batch)) ||
-                  time_views(run, store, capacity, &batch);
+                  time_views(run, store, &batch);
     rf_batch_free(run->device.device, &batch);
     rf_store_close(store);
     return failed ? CLI_FAILED : CLI_OK;

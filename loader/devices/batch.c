@@ -30,6 +30,17 @@ static void set_array(rf_batch *batch, size_t field, void *array) {
     memcpy((char *)batch + layouts[field].offset, &array, sizeof array);
 }
 
+rf_status rf_batch_read(rf_batch *ours, const rf_batch *batch, size_t rows) {
+    RF_REQUIRE(batch);
+    RF_TRY(RF_READ_STRUCT(rf_batch, ours, batch));
+    if (ours->capacity && ours->capacity < rows)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "the batch has a capacity of %zu rows, and this call needs %zu; allocate a larger one",
+            ours->capacity, rows);
+    return RF_OK;
+}
+
 uint32_t rf_batch_fields(const rf_batch *batch) {
     uint32_t fields = 0;
     for (size_t field = 0; field < FIELD_COUNT; field++)
@@ -39,6 +50,7 @@ uint32_t rf_batch_fields(const rf_batch *batch) {
 
 rf_batch rf_batch_from_row(const rf_batch *batch, size_t row) {
     rf_batch rest = *batch;
+    rest.capacity -= rest.capacity ? row : 0;
     for (size_t field = 0; field < FIELD_COUNT; field++)
         if (array_of(batch, field))
             set_array(&rest, field,
@@ -46,12 +58,12 @@ rf_batch rf_batch_from_row(const rf_batch *batch, size_t row) {
     return rest;
 }
 
-static rf_status alloc_fields(rf_device device, size_t capacity, uint32_t fields, size_t their_size,
+static rf_status alloc_fields(rf_device device, uint32_t fields, size_t their_size,
                               rf_batch *batch) {
     for (size_t field = 0; field < FIELD_COUNT; field++) {
         void *array = NULL;
         if (fields >> field & 1 && layouts[field].offset < their_size)
-            RF_TRY(rf_device_alloc(device, capacity * layouts[field].ray_bytes, &array));
+            RF_TRY(rf_device_alloc(device, batch->capacity * layouts[field].ray_bytes, &array));
         set_array(batch, field, array);
     }
     return RF_OK;
@@ -67,7 +79,8 @@ rf_status rf_batch_alloc(rf_device device, size_t capacity, uint32_t fields, rf_
                        fields, rf_version());
     if (capacity > MAX_RAYS)
         return RF_FAIL(RF_ERROR_ARGUMENT, "no memory holds a batch of %zu rays", capacity);
-    const rf_status status = alloc_fields(device, capacity, fields, batch->size, &made);
+    made.capacity = capacity;
+    const rf_status status = alloc_fields(device, fields, batch->size, &made);
     if (status != RF_OK)
         rf_batch_free(device, &made);
     RF_TRY(status);
@@ -88,8 +101,8 @@ rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_batch *fr
     RF_REQUIRE(to);
     RF_REQUIRE(from);
     rf_batch target, source;
-    RF_TRY(RF_READ_STRUCT(rf_batch, &target, to));
-    RF_TRY(RF_READ_STRUCT(rf_batch, &source, from));
+    RF_TRY(rf_batch_read(&target, to, count));
+    RF_TRY(rf_batch_read(&source, from, count));
     if (count > MAX_RAYS)
         return RF_FAIL(RF_ERROR_ARGUMENT, "no memory holds a batch of %zu rays", count);
     for (size_t field = 0; field < FIELD_COUNT; field++)

@@ -317,6 +317,7 @@ RF_API void rf_writer_close(rf_writer *writer);
  * writes them only in the call that you pass them to, and skips those that are NULL. */
 typedef struct rf_batch {
     size_t size;
+    size_t capacity;  /* rows in each array: a call that needs more is refused. 0 for no check. */
     float *origin;    /* [n][3] */
     float *direction; /* [n][3], of unit length */
     float *color;     /* [n][3], the file's own values over 255 or 65535; grey is tripled */
@@ -360,7 +361,7 @@ typedef struct rf_background {
     float color[3]; /* the fixed one */
 } rf_background;
 
-/* A convenience: allocates the chosen fields for `capacity` rays and sets the others to NULL.
+/* A convenience: sets the capacity, allocates the chosen fields and sets the others to NULL.
  * This memory is not part of any stream's budget. */
 RF_API rf_status rf_batch_alloc(rf_device device, size_t capacity, uint32_t fields,
                                 rf_batch *batch);
@@ -581,9 +582,8 @@ RF_API rf_status rf_stream_plan_views(const rf_store *store, const rf_stream_opt
 /* Describes the next view, so that its arrays can be sized. Does not block. */
 RF_API rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info);
 
-/* Fills `batch`, which has room for `capacity` rows, with that view; else as rf_stream_next. */
-RF_API rf_status rf_stream_next_view(rf_stream *stream, size_t capacity, const rf_batch *batch,
-                                     void *cuda_stream);
+/* Fills `batch` with that view; else as rf_stream_next. */
+RF_API rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream);
 
 typedef struct rf_view_request {
     size_t size;

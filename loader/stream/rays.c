@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/sized.h"
+#include "devices/batch.h"
 
 /* The order counts patches where the consumer counts their rays. */
 static rf_segment segment_of_ray(const rf_order *order, uint64_t position) {
@@ -89,9 +89,8 @@ static rf_status next(rf_stream *stream, size_t count, const rf_batch *batch, vo
 rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
                          void *cuda_stream) {
     RF_TRY(rf_stream_require(stream, &rf_stream_of_rays));
-    RF_REQUIRE(batch);
     rf_batch arrays;
-    RF_TRY(RF_READ_STRUCT(rf_batch, &arrays, batch));
+    RF_TRY(rf_batch_read(&arrays, batch, count));
     RF_RETURN_ON_TARGET(&stream->ring.target, next(stream, count, &arrays, cuda_stream));
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
+#include "devices/batch.h"
 #include "stream/stream.h"
 
 rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
@@ -52,18 +53,11 @@ static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue
     return RF_OK;
 }
 
-rf_status rf_stream_next_view(rf_stream *stream, size_t capacity, const rf_batch *batch,
-                              void *cuda_stream) {
+rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream) {
     RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
-    RF_REQUIRE(batch);
-    rf_batch arrays;
-    RF_TRY(RF_READ_STRUCT(rf_batch, &arrays, batch));
     const rf_rect rect = stream->views.next.framing.rect;
-    if (capacity < (size_t)rect.width * rect.height)
-        return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "%s: the next view is %ux%u, more than the batch's %zu rows; size it by "
-                       "rf_stream_peek_view",
-                       stream->store->path, rect.width, rect.height, capacity);
+    rf_batch arrays;
+    RF_TRY(rf_batch_read(&arrays, batch, (size_t)rect.width * rect.height));
     RF_RETURN_ON_TARGET(&stream->ring.target, next_view(stream, &arrays, cuda_stream));
 }
 

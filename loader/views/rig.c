@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "base/sized.h"
+#include "devices/batch.h"
 #include "devices/device.h"
 
 struct rf_rig {
@@ -58,9 +58,8 @@ void rf_rig_close(rf_rig *rig) {
 
 rf_status rf_rig_rays(const rf_rig *rig, size_t count, const rf_batch *batch, void *cuda_stream) {
     RF_REQUIRE(rig);
-    RF_REQUIRE(batch);
     rf_chosen_rays_args args = {.views = rig->views, .view_count = rig->count};
-    RF_TRY(RF_READ_STRUCT(rf_batch, &args.batch, batch));
+    RF_TRY(rf_batch_read(&args.batch, batch, count));
     if (count && (!args.batch.image || !args.batch.pixel))
         return RF_FAIL(RF_ERROR_ARGUMENT, "rf_rig_rays needs a batch with image and pixel");
     args.image = args.batch.image;

@@ -47,8 +47,8 @@ static rf_status read_stored_request(view_call *call, const rf_store *store, uin
 }
 
 static rf_status read_batch(view_call *call, const rf_batch *batch) {
-    RF_REQUIRE(batch);
-    RF_TRY(RF_READ_STRUCT(rf_batch, &call->batch, batch));
+    const rf_rect rect = call->framing.rect;
+    RF_TRY(rf_batch_read(&call->batch, batch, (size_t)rect.width * rect.height));
     return rf_target_find(call->request.device, &call->target);
 }
 

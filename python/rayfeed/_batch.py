@@ -108,7 +108,9 @@ class Layout:
         self._names, self._type, self._address = names, _batch_type(self.fields), arrays.address
         self._latest: tuple[tuple[int, ...], list[Maker]] = (), []
         # Packing an rf_batch into bytes is several times as fast as filling a ctypes struct.
-        self._pack = struct.Struct("N" + "".join("P" if f in names else "8x" for f in FIELDS)).pack
+        # The capacity stays 0, as the arrays are made for the call.
+        pointers = "".join("P" if name in names else "8x" for name in FIELDS)
+        self._pack = struct.Struct(f"N8x{pointers}").pack
 
     def allocate(self, shape: tuple[int, ...]) -> tuple[Batch, bytes]:
         """A new batch, and the rf_batch that points to its arrays. Each microsecond counts here."""

@@ -85,7 +85,7 @@ PROTOTYPES = {
     "rf_stream_close": "vP",
     "rf_stream_next": "iPNPP",
     "rf_stream_peek_view": "iPP",
-    "rf_stream_next_view": "iPNPP",
+    "rf_stream_next_view": "iPPP",
     "rf_stream_wait": "iPNdP",
     "rf_stream_set_cameras": "iPPPIP",
     "rf_stream_seek": "iPQ",

@@ -96,6 +96,7 @@ rf_box = _struct("rf_box", **_all(c_float * 3, "min max"))
 rf_rect = _struct("rf_rect", **_all(c_uint32, "x y width height"))
 rf_batch = _sized(
     "rf_batch",
+    capacity=c_size_t,
     **_all(c_void_p, "origin direction color alpha image pixel"),
     **_all(c_void_p, "pixel_area direction_norm depth background mask"),
 )

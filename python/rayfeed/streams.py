@@ -196,8 +196,7 @@ class ViewStream(Stream):
             info = self._read(lib.rf_stream_peek_view, rf_view_info())
             height, width = info.rect.height, info.rect.width
             batch, pointers = self._layout.allocate((height, width))
-            stream = self._arrays.cuda_stream()
-            check(lib.rf_stream_next_view(self._handle, height * width, pointers, stream))
+            check(lib.rf_stream_next_view(self._handle, pointers, self._arrays.cuda_stream()))
         return View(info, batch)
 
     __next__ = next

@@ -75,7 +75,7 @@ static bool stream_briefly(rf_store *store, stream_kind kind) {
     require(rf_batch_alloc(RF_DEVICE_CPU, BATCH_RAYS, RF_FIELDS_ALL, &batch) == RF_OK);
     const bool streamed = kind == VIEWS
                               ? succeeded(rf_stream_open_views(store, &options, &crops, &stream)) &&
-                                    succeeded(rf_stream_next_view(stream, BATCH_RAYS, &batch, NULL))
+                                    succeeded(rf_stream_next_view(stream, &batch, NULL))
                               : succeeded(rf_stream_open(store, &options, &stream)) &&
                                     succeeded(rf_stream_next(stream, BATCH_RAYS, &batch, NULL));
     if (streamed && kind != VIEWS)

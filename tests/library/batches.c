@@ -1,5 +1,6 @@
 /* A call writes the rows and the fields that it is asked for, and nothing else. */
 #include "support/census.h"
+#include "support/marching.h"
 
 enum { CAPACITY = 1000, UNTOUCHED = 0xa5 };
 
@@ -46,6 +47,42 @@ TEST(each_field_alone_in_a_part_of_its_array) {
     free_rays(&expected);
     rf_stream_close(stream);
     free_capture(&mixed);
+}
+
+TEST(no_call_goes_past_the_capacity) {
+    test_capture small =
+        make_uniform_capture("small.rays", (image_spec){.width = 30, .height = 20}, 3);
+    const rf_camera camera = plain_camera(0, 30, 20);
+    const rf_view_request request = {.size = sizeof request, .device = test_device};
+    const rf_march_options steps = steps_of(0.1F);
+    const rf_samples samples = {.size = sizeof samples, .capacity = 1 << 20};
+    const size_t rows = (size_t)30 * 20;
+    test_grid grid = open_grid(lopsided_grid(4, 4, 4, 1));
+    rf_marcher *marcher = open_marcher(test_device, rows);
+    rf_stream *stream = open_stream(&small, small_options());
+    rf_rig *rig = NULL;
+    assert_ok(rf_rig_open(test_device, &camera, 1, NULL, &rig));
+
+    for (size_t capacity = rows - 1; capacity <= rows; capacity++) {
+        const rf_status expected = capacity < rows ? RF_ERROR_ARGUMENT : RF_OK;
+        rf_batch batch = RF_INIT(rf_batch);
+        assert_ok(rf_batch_alloc(test_device, capacity, RF_FIELDS_ALL, &batch));
+        assert_status(expected, rf_stream_next(stream, rows, &batch, NULL));
+        assert_status(expected, rf_rig_rays(rig, rows, &batch, NULL));
+        assert_status(expected, rf_camera_rays(&camera, &request, &batch, NULL));
+        assert_status(expected, rf_store_view_rays(small.store, 0, &request, &batch, NULL));
+        assert_status(expected, rf_stream_march(stream, marcher, grid.handle, &steps, &batch,
+                                                &samples, &RF_INIT(rf_march_result), NULL));
+        assert_status(expected, rf_batch_copy(test_device, &batch, &RF_INIT(rf_batch), rows, NULL));
+        assert_status(expected, rf_batch_copy(test_device, &RF_INIT(rf_batch), &batch, rows, NULL));
+        assert_int_equal(stats_of(stream).position, expected == RF_OK ? 2 * rows : 0);
+        rf_batch_free(test_device, &batch);
+    }
+    rf_rig_close(rig);
+    rf_stream_close(stream);
+    rf_marcher_close(marcher);
+    rf_grid_close(grid.handle);
+    free_capture(&small);
 }
 
 TEST(a_batch_with_no_fields_skips_rays) {
@@ -109,6 +146,7 @@ TEST(the_device_works_on_after_a_failed_allocation) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_field_alone_in_a_part_of_its_array),
+        cmocka_unit_test(no_call_goes_past_the_capacity),
         cmocka_unit_test(a_batch_with_no_fields_skips_rays),
         cmocka_unit_test(ready_rays_come_without_a_stall),
         cmocka_unit_test(device_memory_round_trip),

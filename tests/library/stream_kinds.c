@@ -131,7 +131,7 @@ TEST(calls_for_another_kind_are_refused_and_do_no_harm) {
             assert_message_has("rf_stream_next_view");
         } else {
             assert_status(RF_ERROR_ARGUMENT, rf_stream_peek_view(stream, &RF_INIT(rf_view_info)));
-            assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, SIZE_MAX, &batch, NULL));
+            assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, &batch, NULL));
             assert_message_has("rf_stream_open_views");
         }
         assert_status(each == RAYS ? RF_OK : RF_ERROR_ARGUMENT,
@@ -151,12 +151,13 @@ TEST(a_view_is_not_taken_with_bad_arguments) {
     rf_stream *stream = open_kind(SHUFFLED_VIEWS);
     const rf_view_info next = peek_view(stream);
     const size_t rows = (size_t)next.rect.width * next.rect.height;
-    const rf_batch batch = guarded_batch(0);
-    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, rows - 1, &batch, NULL));
-    assert_message_has("rf_stream_peek_view");
-    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, rows, NULL, NULL));
-    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, rows, &(rf_batch){0}, NULL));
-    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(NULL, rows, &batch, NULL));
+    rf_batch batch = guarded_batch(0);
+    batch.capacity = rows - 1;
+    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, &batch, NULL));
+    assert_message_has("capacity");
+    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, NULL, NULL));
+    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(stream, &(rf_batch){0}, NULL));
+    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(NULL, &batch, NULL));
     assert_status(RF_ERROR_ARGUMENT, rf_stream_peek_view(stream, NULL));
     assert_status(RF_ERROR_ARGUMENT, rf_stream_peek_view(stream, &(rf_view_info){0}));
     const rf_view_info taken = pass_view(stream);
@@ -228,7 +229,7 @@ TEST(closing_with_work_in_flight_leaves_the_last_batch_whole) {
             const rf_rect rect = peek_view(stream).rect;
             rows = (size_t)rect.width * rect.height;
         }
-        assert_ok(each >= SHUFFLED_VIEWS ? rf_stream_next_view(stream, ROWS, &batch, NULL)
+        assert_ok(each >= SHUFFLED_VIEWS ? rf_stream_next_view(stream, &batch, NULL)
                                          : rf_stream_next(stream, ROWS, &batch, NULL));
         rf_stream_close(stream);
         ray_list last = download(test_device, &batch, rows);

@@ -263,7 +263,7 @@ TEST(seek_and_restore_go_on_with_the_same_view) {
     }
     assert_ok(rf_stream_seek(first, ((uint64_t)1 << 62) - 2));
     pass_view(first);
-    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(first, 20, &RF_INIT(rf_batch), NULL));
+    assert_status(RF_ERROR_ARGUMENT, rf_stream_next_view(first, &RF_INIT(rf_batch), NULL));
     rf_stream_close(first);
     rf_stream_close(second);
 }
@@ -305,7 +305,7 @@ TEST(a_damaged_store_gives_true_views_or_an_error) {
         if (status != RF_OK) {
             assert_status(RF_ERROR_DAMAGED, status);
             assert_message_has(small.path);
-            assert_status(RF_ERROR_DAMAGED, rf_stream_next_view(stream, 260 * 20, &batch, NULL));
+            assert_status(RF_ERROR_DAMAGED, rf_stream_next_view(stream, &batch, NULL));
             assert_int_equal(stats_of(stream).position, 0);
             write_file(small.path, sound.bytes, sound.size);
             assert_ok(rf_stream_seek(stream, 0));

@@ -60,7 +60,7 @@ def test_functions_have_the_headers_prototypes():
 
 
 def test_fields_are_in_the_order_of_rf_batch():
-    assert ["size", *_batch.FIELDS] == [name for name, _ in _structs.rf_batch._fields_]
+    assert ["size", "capacity", *_batch.FIELDS] == [name for name, _ in _structs.rf_batch._fields_]
 
 
 def test_import_needs_no_torch_starts_no_program_and_writes_no_file(run_python, small):

@@ -47,7 +47,7 @@ TEST(a_stream_of_views_prefetches_fewer) {
     assert_ok(rf_stream_open_views(reference.capture.store, &options, NULL, &stream));
     assert_in_range(plan_of(stream).device_bytes, 1, SMALLEST_BUDGET);
     for (uint32_t view = 0; view < reference.capture.count; view++)
-        assert_ok(rf_stream_next_view(stream, SIZE_MAX, &RF_INIT(rf_batch), NULL));
+        assert_ok(rf_stream_next_view(stream, &RF_INIT(rf_batch), NULL));
     rf_stream_close(stream);
 }
 

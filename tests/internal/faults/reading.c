@@ -58,7 +58,7 @@ static rf_status next_crop(size_t *count) {
     rf_view_info info = RF_INIT(rf_view_info);
     assert_ok(rf_stream_peek_view(held.stream, &info));
     *count = (size_t)info.rect.width * info.rect.height;
-    return rf_stream_next_view(held.stream, RAYS, &held.batch, NULL);
+    return rf_stream_next_view(held.stream, &held.batch, NULL);
 }
 
 static void use_stream(rf_status (*next)(size_t *), uint64_t far_position) {

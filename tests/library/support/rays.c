@@ -27,6 +27,7 @@ uint8_t *field_array(const rf_batch *batch, const batch_field *field) {
 
 rf_batch rows_from(const rf_batch *batch, size_t first) {
     rf_batch rest = *batch;
+    rest.capacity -= rest.capacity ? first : 0;
     for (const batch_field *field = batch_fields; field < batch_fields + BATCH_FIELD_COUNT;
          field++) {
         uint8_t *array = field_array(batch, field);

@@ -29,7 +29,7 @@ static size_t rows_of(const rf_view_info *info) {
 
 rf_view_info pass_view(rf_stream *stream) {
     const rf_view_info info = peek_view(stream);
-    assert_ok(rf_stream_next_view(stream, rows_of(&info), &RF_INIT(rf_batch), NULL));
+    assert_ok(rf_stream_next_view(stream, &RF_INIT(rf_batch), NULL));
     return info;
 }
 
@@ -51,7 +51,7 @@ static host_view bring_home(rf_view_info info, const rf_batch *batch) {
 host_view next_view(rf_stream *stream) {
     const rf_view_info info = peek_view(stream);
     const rf_batch batch = guarded_batch(rows_of(&info));
-    assert_ok(rf_stream_next_view(stream, rows_of(&info), &batch, NULL));
+    assert_ok(rf_stream_next_view(stream, &batch, NULL));
     return bring_home(info, &batch);
 }
 
