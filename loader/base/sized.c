@@ -16,6 +16,16 @@ static rf_status size_of(const void *theirs, const char *type, size_t *size) {
     return RF_OK;
 }
 
+static rf_status unknown_field(const char *type) {
+    return RF_FAIL(RF_ERROR_UNSUPPORTED,
+                   "%s sets a field that rayfeed %s does not know; upgrade the library", type,
+                   rf_version());
+}
+
+rf_status rf_reserved_check(uint32_t reserved, const char *type) {
+    return reserved ? unknown_field(type) : RF_OK;
+}
+
 rf_status rf_sized_read(void *ours, size_t our_size, const void *theirs, const char *type) {
     memset(ours, 0, our_size);
     if (theirs) {
@@ -23,9 +33,7 @@ rf_status rf_sized_read(void *ours, size_t our_size, const void *theirs, const c
         RF_TRY(size_of(theirs, type, &their_size));
         for (size_t i = our_size; i < their_size; i++)
             if (((const char *)theirs)[i])
-                return RF_FAIL(RF_ERROR_UNSUPPORTED,
-                               "%s sets a field that rayfeed %s does not know; upgrade the library",
-                               type, rf_version());
+                return unknown_field(type);
         memcpy(ours, theirs, RF_MIN(our_size, their_size));
     }
     memcpy(ours, &our_size, sizeof our_size);

@@ -8,6 +8,9 @@
  * NULL stands for all defaults. */
 rf_status rf_sized_read(void *ours, size_t our_size, const void *theirs, const char *type);
 
+/* A later release may give a field named `reserved` a meaning, so it must be zero too. */
+rf_status rf_reserved_check(uint32_t reserved, const char *type);
+
 /* Fills the fields that both know, and zeroes those that only the caller knows. */
 rf_status rf_sized_write(void *theirs, const void *ours, size_t our_size, const char *type);
 

@@ -77,6 +77,7 @@ rf_status rf_march_prepare(const rf_marcher *marcher, const rf_grid *grid,
     RF_REQUIRE(samples);
     rf_march_options chosen;
     RF_TRY(RF_READ_STRUCT(rf_march_options, &chosen, options));
+    RF_TRY(rf_reserved_check(chosen.reserved, "rf_march_options"));
     RF_TRY(check_options(&chosen));
     if (marcher->target.id != grid->target.id)
         return RF_FAIL(RF_ERROR_ARGUMENT,

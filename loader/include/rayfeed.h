@@ -126,7 +126,8 @@ typedef enum rf_lens {
 } rf_lens;
 
 /* Axes are OpenCV's: x right, y down, z forward. The centre of the first pixel is (0.5, 0.5).
- * A point (x, y) that has been through the lens lands on (fx x + skew y + cx, fy y + cy). */
+ * A point (x, y) that has been through the lens lands on (fx x + skew y + cx, fy y + cy).
+ * R is meant to be a rotation, at any scale. Whatever else it holds is applied to the rays too. */
 typedef struct rf_camera {
     uint32_t width, height;
     rf_lens lens;
@@ -358,7 +359,7 @@ typedef enum rf_background_kind {
 
 typedef struct rf_background {
     rf_background_kind kind;
-    float color[3]; /* the fixed one */
+    float color[3]; /* the fixed one, 0..1 */
 } rf_background;
 
 /* A convenience: sets the capacity, allocates the chosen fields and sets the others to NULL.
@@ -421,8 +422,8 @@ typedef struct rf_stream_options {
      * O_DIRECT where the file system takes it. */
     uint32_t buffered;
 
-    /* Rows of a 3x4 matrix that turns, moves and uniformly scales the world. It is applied in
-     * double precision. NULL keeps the dataset's own coordinates. */
+    /* Rows of a 3x4 matrix that turns, mirrors, moves and uniformly scales the world. It is applied
+     * in double precision. NULL keeps the dataset's own coordinates. */
     const double *world_transform;
 
     rf_background background;

@@ -28,9 +28,12 @@ static rf_status check_description(const rf_image *image) {
     if (!isfinite(image->near) || !isfinite(image->far) ||
         (image->has_time && !isfinite(image->time)))
         return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "its near, far and time are %g, %g and %g; all must be "
-                       "finite",
-                       image->near, image->far, image->time);
+                       "its near, far and time are %g, %g and %g; all must be finite", image->near,
+                       image->far, image->time);
+    if (image->near < 0 || (image->far != 0 && image->far < image->near))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "its near and far are %g and %g; they must rise from 0 or more", image->near,
+                       image->far);
     return RF_OK;
 }
 

@@ -70,6 +70,7 @@ rf_status rf_writer_open(const char *path, const rf_writer_options *options, rf_
     RF_REQUIRE(path);
     rf_writer_options chosen;
     RF_TRY(RF_READ_STRUCT(rf_writer_options, &chosen, options));
+    RF_TRY(rf_reserved_check(chosen.reserved, "rf_writer_options"));
 
     rf_writer *made = calloc(1, sizeof *made);
     if (!made)

@@ -146,6 +146,7 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
     rf_tour *tour = &blueprint->tour;
     tour->order = &blueprint->order;
     RF_TRY(RF_READ_STRUCT(rf_view_options, &tour->options, views));
+    RF_TRY(rf_reserved_check(tour->options.reserved, "rf_view_options"));
     RF_TRY(rf_downscale_check(&tour->options.downscale));
     RF_TRY(RF_READ_STRUCT(rf_stream_options, ours, options));
     RF_TRY(check_options(ours));

@@ -20,9 +20,11 @@ rf_status rf_background_check(const rf_background *background) {
     if ((uint32_t)background->kind > RF_BACKGROUND_RANDOM)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%d is no kind of background; give an rf_background_kind",
                        (int)background->kind);
-    if (!isfinite(color[0] + color[1] + color[2]))
-        return RF_FAIL(RF_ERROR_ARGUMENT, "the background is (%g, %g, %g); it must be finite",
-                       color[0], color[1], color[2]);
+    for (int channel = 0; channel < 3; channel++)
+        if (!(color[channel] >= 0 && color[channel] <= 1))
+            return RF_FAIL(RF_ERROR_ARGUMENT,
+                           "the background is (%g, %g, %g); give values from 0 to 1", color[0],
+                           color[1], color[2]);
     return RF_OK;
 }
 

@@ -25,6 +25,7 @@ static rf_status read_request(view_call *call, const rf_camera *camera,
                               const rf_view_request *given) {
     rf_view_request *request = &call->request;
     RF_TRY(RF_READ_STRUCT(rf_view_request, request, given));
+    RF_TRY(rf_reserved_check(request->reserved, "rf_view_request"));
     RF_TRY(rf_world_init(&call->world, request->world_transform));
     RF_TRY(rf_downscale_check(&request->downscale));
     RF_TRY(rf_background_check(&request->background));

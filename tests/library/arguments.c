@@ -96,7 +96,7 @@ TEST(images) {
     char long_name[RF_MAX_NAME_BYTES + 2] = {0};
     memset(long_name, 'n', RF_MAX_NAME_BYTES + 1);
     rendered_image *sound = render_image(tiny_specs[0], 0);
-    rf_image refused[8];
+    rf_image refused[10];
     for (size_t choice = 0; choice < COUNT_OF(refused); choice++)
         refused[choice] = sound->image;
     refused[0].name = NULL;
@@ -107,6 +107,8 @@ TEST(images) {
     refused[5].split = RF_SPLIT_ALL;
     refused[6].depth_type = RF_DEPTH_U16; /* with no depth plane */
     refused[7].camera.fy = NAN;
+    refused[8].near = -1;
+    refused[9].near = 5, refused[9].far = 1;
 
     rf_encoded_image *encoded = NULL;
     for (size_t choice = 0; choice < COUNT_OF(refused); choice++) {

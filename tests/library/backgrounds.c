@@ -169,6 +169,7 @@ TEST(a_background_that_makes_no_sense_is_refused) {
     const rf_background spoilt[] = {{.kind = (rf_background_kind)3},
                                     {.kind = (rf_background_kind)-1},
                                     {RF_BACKGROUND_FIXED, {0, NAN, 0}},
+                                    {RF_BACKGROUND_FIXED, {255, 255, 255}},
                                     {RF_BACKGROUND_FIXED, {INFINITY, 0, -INFINITY}}};
     for (size_t choice = 0; choice < COUNT_OF(spoilt); choice++) {
         const rf_stream_options options = on(spoilt[choice]);

@@ -1,5 +1,5 @@
 /* Programs built against an older or a newer header pass shorter or longer structs. */
-#include "support/rays.h"
+#include "support/marching.h"
 
 enum { GARBAGE = 0xa5 };
 
@@ -48,6 +48,27 @@ TEST(newer_options_pass_only_with_defaults_in_the_rest) {
     rf_stream *stream = NULL;
     options.unknown[1] = 1;
     assert_status(RF_ERROR_UNSUPPORTED, rf_stream_open(small.store, &options.known, &stream));
+}
+
+TEST(a_reserved_field_must_be_zero) {
+    const rf_view_options views = {.size = sizeof views, .reserved = 1};
+    const rf_view_request request = {.size = sizeof request, .reserved = 1};
+    const rf_writer_options writing = {.size = sizeof writing, .reserved = 1};
+    const rf_march_options steps = {.size = sizeof steps, .step_size = 1, .reserved = 1};
+    rf_stream *stream = NULL;
+    rf_writer *writer = NULL;
+    assert_status(RF_ERROR_UNSUPPORTED, rf_stream_open_views(small.store, NULL, &views, &stream));
+    assert_status(RF_ERROR_UNSUPPORTED,
+                  rf_store_view_info(small.store, 0, &request, &RF_INIT(rf_view_info)));
+    assert_status(RF_ERROR_UNSUPPORTED, rf_writer_open("new.rays", &writing, &writer));
+
+    test_grid grid = open_grid(lopsided_grid(4, 4, 4, 1));
+    rf_marcher *marcher = open_marcher(test_device, 1);
+    assert_status(RF_ERROR_UNSUPPORTED,
+                  rf_march(marcher, grid.handle, &RF_INIT(rf_rays), &steps, &RF_INIT(rf_samples),
+                           &RF_INIT(rf_march_result), NULL));
+    rf_marcher_close(marcher);
+    rf_grid_close(grid.handle);
 }
 
 TEST(an_older_batch_has_no_later_fields) {
@@ -105,6 +126,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(older_options_get_defaults_for_the_rest),
         cmocka_unit_test(newer_options_pass_only_with_defaults_in_the_rest),
+        cmocka_unit_test(a_reserved_field_must_be_zero),
         cmocka_unit_test(an_older_batch_has_no_later_fields),
         cmocka_unit_test(an_older_output_is_written_only_to_its_end),
         cmocka_unit_test(a_newer_output_keeps_defaults_in_the_rest),
