@@ -281,8 +281,8 @@ typedef struct rf_writer_options {
 } rf_writer_options;
 
 /* Starts a store in "<path>.partial". Nothing is written to `path` before rf_writer_finish. Fails
- * if another writer is at work on it, or if `path` holds something that is not a store.
- * `options` may be NULL. */
+ * if another writer is at work on it, or if `path` holds something that is not a store. A symbolic
+ * link stands for its target, which must exist. `options` may be NULL. */
 RF_API rf_status rf_writer_open(const char *path, const rf_writer_options *options,
                                 rf_writer **writer);
 

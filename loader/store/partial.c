@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,14 +49,35 @@ static rf_status failed_to(const char *action, const char *path) {
                    path, action, rf_errno_text(errno));
 }
 
+/* The working folder may change before the store is done, and a link should lead to the new store.
+ */
+static rf_status resolve(const char *path, char **resolved) {
+    char known[PATH_MAX] = "";
+    struct stat link;
+    const char *rest = path;
+    if (lstat(path, &link) == 0) {
+        if (!realpath(path, known))
+            return RF_FAIL(RF_ERROR_IO, "%s: cannot follow the link: %s; name the file itself",
+                           path, rf_errno_text(errno));
+        rest = "";
+    } else if (*path != '/' && !getcwd(known, sizeof known)) {
+        return failed_to("create it", path);
+    }
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", known, *known && *rest ? "/" : "", rest) < 0)
+        return RF_OUT_OF_MEMORY("a file name");
+    *resolved = joined;
+    return RF_OK;
+}
+
 rf_status rf_partial_open(rf_partial *file, const char *final_path) {
     *file = (rf_partial){.fd = -1};
     if (!*final_path)
         return RF_FAIL(RF_ERROR_ARGUMENT, "the store's path is empty; give a file name");
     RF_TRY(check_replaceable(final_path));
+    RF_TRY(resolve(final_path, &file->final_path));
     char *path;
-    file->final_path = strdup(final_path);
-    if (!file->final_path || asprintf(&path, "%s.partial", final_path) < 0)
+    if (asprintf(&path, "%s.partial", file->final_path) < 0)
         return RF_OUT_OF_MEMORY("a file name");
     file->path = path;
 

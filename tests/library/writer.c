@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #define PATH "store.rays"
 #define PARTIAL_PATH PATH ".partial"
@@ -54,6 +56,30 @@ TEST(an_unfinished_writer_leaves_no_trace) {
     rf_writer_close(writer);
     assert_false(file_exists(PARTIAL_PATH));
     assert_file_holds(PATH, old_store);
+}
+
+TEST(a_link_leads_to_the_new_store) {
+    rf_writer *writer = NULL;
+    assert_int_equal(symlink(PATH, "link.rays"), 0);
+    assert_ok(rf_writer_open("link.rays", NULL, &writer));
+    add_images(writer, new_specs, COUNT_OF(new_specs));
+    finish_new_store(writer);
+
+    assert_int_equal(symlink("nowhere.rays", "dangling.rays"), 0);
+    assert_status(RF_ERROR_IO, rf_writer_open("dangling.rays", NULL, &writer));
+    assert_message_has("link");
+}
+
+TEST(the_working_folder_may_change) {
+    rf_writer *writer = NULL;
+    assert_ok(rf_writer_open("fresh.rays", NULL, &writer));
+    add_images(writer, new_specs, COUNT_OF(new_specs));
+    assert_int_equal(mkdir("elsewhere", 0700) || chdir("elsewhere"), 0);
+    const rf_status status = rf_writer_finish(writer);
+    rf_writer_close(writer);
+    assert_int_equal(chdir(".."), 0);
+    assert_ok(status);
+    assert_file_holds("fresh.rays", new_store);
 }
 
 TEST(a_second_writer_is_refused_and_does_not_harm_the_first) {
@@ -155,6 +181,8 @@ TEST(the_bytes_depend_on_neither_threads_nor_the_order_of_encoding) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         OVER_OLD_STORE(an_unfinished_writer_leaves_no_trace),
+        OVER_OLD_STORE(a_link_leads_to_the_new_store),
+        OVER_OLD_STORE(the_working_folder_may_change),
         OVER_OLD_STORE(a_second_writer_is_refused_and_does_not_harm_the_first),
         OVER_OLD_STORE(the_remains_of_a_crash_are_no_store_and_no_obstacle),
         OVER_OLD_STORE(a_full_disk_does_not_harm_the_old_store),

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
@@ -52,7 +53,9 @@ rf_status interrupt_open_writer(const char *path, const rf_writer_options *optio
     sigemptyset(&held);
     for (size_t i = 0; i < CLI_COUNT(stop_signals); i++)
         sigaddset(&held, stop_signals[i]);
-    snprintf(partial_store, sizeof partial_store, "%s.partial", path);
+    char *target = realpath(path, NULL); /* the writer follows a link */
+    snprintf(partial_store, sizeof partial_store, "%s.partial", target ? target : path);
+    free(target);
 
     /* Until the call returns, the file may be another writer's. */
     pthread_sigmask(SIG_BLOCK, &held, &previous);

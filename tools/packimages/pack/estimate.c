@@ -17,7 +17,8 @@ static const double share_on_top = 0.03;
 static bool find_free_bytes(const char *output, uint64_t *bytes) {
     char *folder = path_folder(output ? output : "store");
     struct statvfs disk;
-    bool found = statvfs(folder, &disk) == 0;
+    /* An output that exists may be a link to another disk. */
+    bool found = (output && statvfs(output, &disk) == 0) || statvfs(folder, &disk) == 0;
     if (found)
         *bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
     else
