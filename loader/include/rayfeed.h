@@ -431,7 +431,7 @@ typedef struct rf_stream_options {
     /* From 2 to RF_MAX_PATCH_SIZE: the rays come as squares of that side, each row by row, and no
      * square holds an ignored pixel. In place of promise 1, the images are cut into cells of about
      * that side, and each cell with room for a square gives one in each epoch, at a random place.
-     * Opening reads the masks. */
+     * Opening reads the masks, regardless of the limits below. */
     uint32_t patch_size;
 
     /* Limits on this stream's reading, to spare a shared disk or try a slow one; 0 for none. */

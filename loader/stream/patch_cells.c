@@ -178,9 +178,8 @@ static rf_status count_in_turn(void *context, size_t turn) {
 }
 
 rf_status rf_count_open_cells(const rf_patching *patching, const uint32_t *tiles,
-                              uint32_t tile_count, uint16_t *counts) {
+                              uint32_t tile_count, uint32_t threads, uint16_t *counts) {
     census work = {patching, tiles, tile_count, NULL};
     work.counts = counts;
-    return rf_parallel_for(rf_divide_up(tile_count, TILES_PER_TURN), rf_cpu_count(), count_in_turn,
-                           &work);
+    return rf_parallel_for(rf_divide_up(tile_count, TILES_PER_TURN), threads, count_in_turn, &work);
 }

@@ -38,6 +38,6 @@ uint16_t rf_cell_map_corner(const rf_cell_map *map, uint32_t index, uint64_t lot
 
 /* Sets counts[tile] to the open cells of each listed tile. It reads only masks that may matter. */
 rf_status rf_count_open_cells(const rf_patching *patching, const uint32_t *tiles,
-                              uint32_t tile_count, uint16_t *counts);
+                              uint32_t tile_count, uint32_t threads, uint16_t *counts);
 
 #endif

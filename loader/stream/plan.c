@@ -63,9 +63,7 @@ static rf_status choose_threads(rf_blueprint *blueprint) {
                        "%s: a host budget of %" PRIu64 " bytes is too small; give at least %" PRIu64
                        " bytes",
                        store->path, budget, each);
-    const uint32_t wanted =
-        options->threads ? options->threads : automatic_threads(options->local_ranks);
-    blueprint->threads = (uint32_t)RF_MIN(wanted, budget / each);
+    blueprint->threads = (uint32_t)RF_MIN(options->threads, budget / each);
     return RF_OK;
 }
 
@@ -150,6 +148,7 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
     RF_TRY(rf_downscale_check(&tour->options.downscale));
     RF_TRY(RF_READ_STRUCT(rf_stream_options, ours, options));
     RF_TRY(check_options(ours));
+    ours->threads = ours->threads ? ours->threads : automatic_threads(ours->local_ranks);
     RF_TRY(rf_world_init(&blueprint->world, ours->world_transform));
     RF_TRY(rf_target_find(ours->device, &blueprint->target));
     RF_TRY(rf_selection_init(&blueprint->selection, store, ours, views ? &tour->options : NULL));

@@ -103,7 +103,7 @@ static rf_status list_tiles(rf_selection *selection) {
     return RF_OK;
 }
 
-static rf_status count_patches(rf_selection *selection, uint32_t size) {
+static rf_status count_patches(rf_selection *selection, uint32_t size, uint32_t threads) {
     if (size < 2 || size > RF_MAX_PATCH_SIZE || selection->of_views)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "patch_size is %u; it must be 0 or, for rays, from 2 to %d", size,
@@ -113,7 +113,7 @@ static rf_status count_patches(rf_selection *selection, uint32_t size) {
     if (!selection->tile_patches)
         return RF_OUT_OF_MEMORY("the stream's index");
     return rf_count_open_cells(&selection->patching, selection->tiles, selection->levels[0].count,
-                               selection->tile_patches);
+                               threads, selection->tile_patches);
 }
 
 static uint64_t unit_bytes(const rf_selection *selection, uint32_t level, uint32_t unit) {
@@ -209,7 +209,7 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the %s split has no images; choose another split",
                        store->path, split_names[options->split]);
     if (options->patch_size)
-        RF_TRY(count_patches(selection, options->patch_size));
+        RF_TRY(count_patches(selection, options->patch_size, options->threads));
     for (uint32_t i = 0; i < selection->levels[0].count; i++)
         add_up_tile(selection, selection->tiles[i]);
     if (selection->pixels == 0 && options->patch_size)
