@@ -36,7 +36,6 @@ TEST(a_lagging_stream_reads_its_records_before_they_are_overwritten) {
     rf_batch_free(test_device, &all);
 }
 
-/* A call's samples may still be unwritten when the next call reuses the marcher. */
 TEST(one_marcher_serves_several_streams_in_turn) {
     enum { STREAMS = 3, RAYS_PER_CALL = 20000, RAYS = STREAMS * RAYS_PER_CALL };
     test_grid grid = open_noisy_grid(lopsided_grid(27, 14, 33, 2), 0.3);

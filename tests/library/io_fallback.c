@@ -1,13 +1,15 @@
-/* Where the system refuses io_uring or O_DIRECT, the same rays come another way. Each test refuses
- * the calls to a child of its own with a seccomp filter, as a container would. */
+/* Where the system refuses io_uring or O_DIRECT, and only there, the same rays come another way.
+ * The calls are refused to a child with a seccomp filter, as a container would. */
 #include "support/reference.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/io_uring.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 enum { COMPARED = 150000 };
 
@@ -69,6 +71,34 @@ static void run_under_seccomp(void (*body)(void *), void *argument) {
     run_in_child(body, argument);
 }
 
+/* These two ask the system themselves, since a fault in the library would look like a refusal. */
+TEST(io_uring_is_used_where_it_is_allowed) {
+    struct io_uring_params offered = {0};
+    const int ring = (int)syscall(SYS_io_uring_setup, 64, &offered);
+    const bool reads = ring >= 0 && offered.features & IORING_FEAT_RW_CUR_POS && /* Linux 5.6 */
+                       syscall(SYS_io_uring_enter, ring, 0, 0, 0, NULL, 0) == 0;
+    if (ring >= 0)
+        close(ring);
+    if (!reads) {
+        print_message("This system refuses io_uring.\n");
+        skip();
+    }
+    assert_int_equal(stream_reference_rays(&reference.capture).io, RF_IO_URING);
+}
+
+TEST(direct_reads_are_used_where_they_are_allowed) {
+    static _Alignas(4096) uint8_t page[4096];
+    const int fd = open(reference.capture.path, O_RDONLY | O_DIRECT);
+    const bool reads = fd >= 0 && pread(fd, page, sizeof page, 0) == sizeof page;
+    if (fd >= 0)
+        close(fd);
+    if (!reads) {
+        print_message("This file system refuses O_DIRECT.\n");
+        skip();
+    }
+    assert_true(stream_reference_rays(&reference.capture).direct);
+}
+
 TEST(io_uring_is_forbidden) {
     run_under_seccomp(stream_without_io_uring, &(refusal){SYS_io_uring_setup, EPERM, 0});
 }
@@ -87,6 +117,8 @@ TEST(direct_reads_are_refused) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(io_uring_is_used_where_it_is_allowed),
+        cmocka_unit_test(direct_reads_are_used_where_they_are_allowed),
         cmocka_unit_test(io_uring_is_forbidden),
         cmocka_unit_test(io_uring_is_unknown),
         cmocka_unit_test(io_uring_can_be_set_up_but_not_used),

@@ -1,5 +1,6 @@
 /* Programs built against an older or a newer header pass shorter or longer structs. */
 #include "support/marching.h"
+#include "support/rays.h"
 
 enum { GARBAGE = 0xa5 };
 
