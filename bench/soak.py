@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Streams a generated capture for many epochs, checks each against its source, and watches memory.
 
-It exits with 1 if an epoch's checksum is wrong.
+It exits with 1 if an epoch's checksum is wrong, or if memory or open files keep growing.
 
     bench/soak.py --billions 50 -o soak.json
 """
@@ -21,6 +21,12 @@ from common import MIB, BenchmarkError, Report, make_parser, positive, print_tab
 WIDTH, HEIGHT = 1920, 1080
 MASKED_EVERY = 4
 MULTIPLIERS = 0x2545F4914F6CDD1D, 0x5851F42D4C957F2D
+# Each resource's title, its unit, and how many of those it may gain.
+RESOURCES = {
+    "host_bytes": ("Host, MiB", MIB, 16),
+    "vram_bytes": ("VRAM of all processes, MiB", MIB, 0),
+    "open_files": ("Open files", 1, 0),
+}
 
 
 def checksum(image: torch.Tensor, pixel: torch.Tensor, color: torch.Tensor) -> torch.Tensor:
@@ -92,15 +98,25 @@ def print_report(report: Report) -> None:
     print(f"{report['rays']:,} rays in {report['seconds']:.0f} s")
     print(f"{right} of {len(epochs)} epochs match the source\n")
     rows = []
-    for title, key, unit in (
-        ("Host, MiB", "host_bytes", MIB),
-        ("VRAM of all processes, MiB", "vram_bytes", MIB),
-        ("Open files", "open_files", 1),
-    ):
+    for key, (title, unit, _) in RESOURCES.items():
         values = [epoch[key] / unit for epoch in epochs]
         figures = values[0], values[len(values) // 2], values[-1], max(values)
         rows.append([title, *(f"{figure:,.0f}" for figure in figures)])
     print_table(["After an epoch", "First", "Middle", "Last", "Most"], rows)
+
+
+def faults_of(epochs: list[Report]) -> list[str]:
+    """A leak lifts the whole last quarter of the run above the second; a cache only wavers."""
+    faults = []
+    if not all(epoch["matches"] for epoch in epochs):
+        faults.append("an epoch's checksum differs from the source's")
+    quarter = len(epochs) // 4
+    early, late = epochs[quarter : len(epochs) // 2 + 1], epochs[-quarter - 1 :]
+    for key, (title, unit, allowed) in RESOURCES.items():
+        gained = (min(e[key] for e in late) - max(e[key] for e in early)) / unit
+        if gained > allowed:
+            faults.append(f"{title}: grew by {gained:,.0f}")
+    return faults
 
 
 def main() -> None:
@@ -125,8 +141,8 @@ def main() -> None:
             sys.exit(str(error))
     print_report(report)
     write_json(given.output, report)
-    if not all(epoch["matches"] for epoch in report["epochs"]):
-        sys.exit("an epoch's checksum differs from the source's")
+    if faults := faults_of(report["epochs"]):
+        sys.exit("\n".join(faults))
 
 
 if __name__ == "__main__":

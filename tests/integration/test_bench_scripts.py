@@ -18,7 +18,7 @@ sys.path.insert(0, str(BENCH))
 from common import report_of, run  # noqa: E402
 from eager_torch import EagerLoader, Pinholes  # noqa: E402
 from peer_loaders import DecodedBatches  # noqa: E402
-from soak import checksum  # noqa: E402
+from soak import checksum, faults_of  # noqa: E402
 
 CPU = torch.device("cpu")
 QUICK = ["--device", "cpu", "--seconds", 0.01]
@@ -206,6 +206,16 @@ def test_a_soak_checks_every_epoch(measure, script):
     assert 5e6 <= report["rays"] < 2 * 2 * 1920 * 1080  # a mask takes some pixels away
     assert "2 of 2 epochs match" in text
     assert "fits the ring" in script("soak", *options, status=1).stderr
+
+
+def test_a_soak_tells_a_leak_from_a_cache():
+    def faults(megabytes, matches=True):
+        steady = {"matches": matches, "vram_bytes": 0, "open_files": 9}
+        return faults_of([{**steady, "host_bytes": size << 20} for size in megabytes])
+
+    assert faults([100, *[300, 400] * 50]) == []
+    assert faults(range(300, 400)) == ["Host, MiB: grew by 24"]
+    assert "checksum" in faults([300], matches=False)[0]
 
 
 def test_a_soaks_checksum_sees_any_change_but_of_order():
