@@ -46,7 +46,7 @@ _LARGEST_SEED = 2**64 - 1
 class StreamOptions(TypedDict, total=False):
     """The keyword arguments of both kinds of stream."""
 
-    split: str
+    split: str | None
     images: ArrayLike | None
     budget: int | str | None
     background: Background
@@ -101,7 +101,7 @@ class Stream(Resource):
         fields: Sequence[str],
         allowed_fields: Iterable[str],
         *,
-        split: str = "train",
+        split: str | None = None,
         images: ArrayLike | None = None,
         budget: int | str | None = None,
         background: Background = None,
@@ -119,6 +119,9 @@ class Stream(Resource):
         max_reads_per_second: int | None = None,
         max_read_bytes_per_second: int | str | None = None,
     ) -> None:
+        if split is not None and images is not None:
+            raise ArgumentError("give split or images, not both; `images` count in the whole store")
+        split = "train" if split is None else split
         self.store = store if isinstance(store, Store) else Store(store)
         self.rank, self.world_size = _share(rank, world_size)
         self._arrays = choose_arrays(device, arrays)
@@ -139,7 +142,9 @@ class Stream(Resource):
             io=choice("io", io, IO_METHODS),
             buffered=bool(buffered),
             max_reads_per_second=max_reads_per_second or 0,
-            max_read_bytes_per_second=size_bytes("the limit", max_read_bytes_per_second),
+            max_read_bytes_per_second=size_bytes(
+                "max_read_bytes_per_second", max_read_bytes_per_second
+            ),
             world_transform=c_transform(transform),
             background=c_background(background),
         )

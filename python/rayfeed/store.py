@@ -23,7 +23,6 @@ from ._arguments import (
     choice,
     floats,
     homogeneous,
-    on_host,
     whole,
 )
 from ._batch import Layout
@@ -181,11 +180,10 @@ class Store(Resource):
             _copy(points.track_image, "uint32", int(track_start[-1])),
         )
 
-    def fit_box(self, low: ArrayLike = -1.0, high: ArrayLike = 1.0) -> NDArray[np.float64]:
+    def fit_box(self, box: ArrayLike = (-1, -1, -1, 1, 1, 1)) -> NDArray[np.float64]:
         """A `transform` that fits the scene's bounds, or else its cameras, into a box."""
-        box = c_box([on_host(corner) * np.ones(3) for corner in (low, high)])
         rows = np.empty((3, 4))
-        check(lib.rf_store_fit_box(self._handle, byref(box), rows.ctypes.data))
+        check(lib.rf_store_fit_box(self._handle, byref(c_box(box)), rows.ctypes.data))
         return homogeneous(rows)
 
     def fit_sphere(self, center: ArrayLike = (0, 0, 0), radius: float = 1.0) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ctypes import byref
-from typing import TYPE_CHECKING, Sequence
+from typing import TYPE_CHECKING, Any, Sequence
 
 from ._arguments import PathLike, sides, whole
 from ._batch import FIELDS, Batch
@@ -48,6 +48,7 @@ class RayStream(Stream):
             batch_size = max(_DEFAULT_BATCH // self.patch_size**2, 1) * self.patch_size**2
         self.batch_size = batch_size
         self._marcher: Marcher | None = None
+        self._place_before_batch: dict[str, Any] | None = None  # for a signal handler
         super().__init__(open_stream, store, fields, FIELDS, **options)
 
     @property
@@ -95,8 +96,9 @@ class RayStream(Stream):
     __next__ = next
 
     def _fill_as_data_comes(self, batch: Batch, count: int) -> None:
-        start, row = self.position, 0
+        before, row = self.state_dict(), 0
         try:
+            self._place_before_batch = before
             while row < count:
                 self._wait(count - row)
                 piece = min(self._ready, count - row)
@@ -106,9 +108,16 @@ class RayStream(Stream):
                 row += piece
         except BaseException:
             # So that a checkpoint saved after a Ctrl-C or a failure skips no ray.
-            if self._owned and self.position != start:
-                super().seek(start)
+            if self._owned and self.position != before["position"]:
+                super().seek(before["position"])
             raise
+        finally:
+            self._place_before_batch = None
+
+    def state_dict(self) -> dict[str, Any]:
+        """This rank's place, as plain data. A batch that is being filled counts as not taken."""
+        with self._lock:
+            return self._place_before_batch or super().state_dict()
 
     def march(
         self,
@@ -127,6 +136,8 @@ class RayStream(Stream):
 
         No ray is dropped or cut short. It waits for the device, to read the counts.
         """
+        if self.patch_size > 1:
+            raise ArgumentError("this would cut patches; give a batch from next() to grid.march()")
         if grid.device != self.device:
             raise ArgumentError(f"the grid is on {grid.device}; open it on {self.device}")
         if not {"origin", "direction"} <= set(self.fields):

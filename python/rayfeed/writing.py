@@ -100,6 +100,10 @@ class Writer(Resource):
         """
         size = camera.height, camera.width
         samples = np.atleast_3d(on_host(color))
+        if samples.shape[-1] > 4:
+            raise ArgumentError(
+                f"color has the shape {list(samples.shape)}; its last axis must be 1 to 4 channels"
+            )
         colors = _plane("color", samples, ("uint8", "uint16"), *size, samples.shape[-1])
         kept = None if mask is None else _plane("mask", mask, ("bool", "uint8"), *size)
         depths = None if depth is None else _plane("depth", depth, ("uint16", "float32"), *size)

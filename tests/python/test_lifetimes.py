@@ -20,11 +20,12 @@ BOX = [-1, -1, -1, 1, 1, 1]
 
 
 def test_ctrl_c_ends_a_long_batch_and_skips_no_ray(large, where):
-    count, seen = 1 << 30, []
+    count, seen, saved = 1 << 30, [], {}
 
     def interrupt(number, frame):
-        seen.append(rays.state_dict()["position"])
+        seen.append(rays.position)
         if seen[-1] > 100:
+            saved.update(rays.state_dict())
             signal.setitimer(signal.ITIMER_REAL, 0)
             raise KeyboardInterrupt
 
@@ -40,6 +41,7 @@ def test_ctrl_c_ends_a_long_batch_and_skips_no_ray(large, where):
             signal.signal(signal.SIGALRM, before)
         assert 100 < seen[-1] < count
         assert rays.position == 100
+        assert saved == rays.state_dict()
         assert rays.next(10).mask.shape == (10,)
 
 

@@ -129,6 +129,12 @@ def test_defaults_suit_any_patch_size(small, where):
         assert len(next(rays).color) == 83 * 49
 
 
+def test_patches_do_not_fill_a_budget_of_samples(small):
+    rays = rayfeed.RayStream(small.path, patch_size=4, device="cpu")
+    with pytest.raises(rayfeed.ArgumentError, match=r"grid\.march"):
+        rays.march(rayfeed.OccupancyGrid([0, 0, 0, 1, 1, 1], device="cpu"), 0.1)
+
+
 def test_patches(small, where):
     with rayfeed.RayStream(small.path, 16 * 9, fields=RAYS, patch_size=4, **where) as rays:
         batch = next(rays)
@@ -211,6 +217,7 @@ def test_budgets(small, budget, size):
         ({"fields": ("origin", "origin")}, "only once"),
         ({"fields": ()}, "at least one"),
         ({"split": "training"}, "train, val"),
+        ({"split": "test", "images": [0]}, "not both"),
         ({"images": []}, "number of images"),
         ({"images": [-1]}, "integers from 0"),
         ({"images": [True, False]}, "integers from 0"),

@@ -89,6 +89,7 @@ def test_a_store_without_points(small):
         ({"color": GREY / 255}, "float64; convert it to uint8 or uint16"),
         ({"color": GREY.T}, "shape"),
         ({"color": np.zeros((4, 6, 5), np.uint8)}, "channels"),
+            ({"color": np.zeros((3, 4, 6), np.uint8)}, "last axis"),
         ({"mask": GREY[:3]}, "mask has the shape"),
         ({"depth": GREY.astype(np.int32)}, "depth is int32"),
         ({"split": "all"}, "split"),
@@ -114,9 +115,8 @@ def test_bad_points_are_refused(tmp_path):
 def test_fits(small):
     store = rayfeed.Store(small.path)
     corners = np.column_stack([BOUNDS, np.ones(2)]).T
-    assert np.allclose(
-        (store.fit_box(0, 1) @ corners)[:3].T, [[0, 0.125, 0.375], [1, 0.875, 0.625]]
-    )
+    in_box = (store.fit_box([0, 0, 0, 1, 1, 1]) @ corners)[:3].T
+    assert np.allclose(in_box, [[0, 0.125, 0.375], [1, 0.875, 0.625]])
     in_sphere = (store.fit_sphere((1, 2, 3), 0.5) @ corners)[:3].T
     assert np.allclose(np.linalg.norm(in_sphere - (1, 2, 3), axis=1), 0.5)
 
