@@ -27,7 +27,7 @@ const char *rf_errno_text(int number);
 #define RF_REQUIRE(pointer)                                                                        \
     do {                                                                                           \
         if (!(pointer))                                                                            \
-            return RF_FAIL(RF_ERROR_ARGUMENT, "%s: %s must not be NULL", __func__, #pointer);      \
+            return RF_FAIL(RF_ERROR_ARGUMENT, "the argument `%s` must not be NULL", #pointer);     \
     } while (0)
 
 /* A failure on its way from the thread that met it to the thread that reports it. */

@@ -44,8 +44,9 @@ rf_status rf_grid_begin_update(rf_grid *grid, const rf_grid_update_options *opti
     *point_count = 0;
     grid->updating = false;
     if (grid->options.bits_only)
-        return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "a bits_only grid cannot be updated; import its bits, or open another");
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "a bits_only grid cannot be updated; set its cells yourself, or open another");
     RF_TRY(read_options(&grid->update, options));
     grid->proposal.key = rf_mix(rf_mix(0, grid->update.seed), grid->update.training_step);
 

@@ -54,9 +54,9 @@ const char *cli_parse_u32(const char *text, void *target) {
 }
 
 const char *cli_parse_positive(const char *text, void *target) {
-    if (cli_parse_u32(text, target) || *(uint32_t *)target == 0)
-        return "a whole number from 1 to 4294967295";
-    return NULL;
+    if (text[strspn(text, DIGITS)] || !text[strspn(text, "0")])
+        return "a whole number above 0";
+    return cli_parse_u32(text, target) ? "a smaller number" : NULL;
 }
 
 const char *cli_parse_u64(const char *text, void *target) {
