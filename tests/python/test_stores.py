@@ -89,7 +89,7 @@ def test_a_store_without_points(small):
         ({"color": GREY / 255}, "float64; convert it to uint8 or uint16"),
         ({"color": GREY.T}, "shape"),
         ({"color": np.zeros((4, 6, 5), np.uint8)}, "channels"),
-            ({"color": np.zeros((3, 4, 6), np.uint8)}, "last axis"),
+        ({"color": np.zeros((3, 4, 6), np.uint8)}, "last axis"),
         ({"mask": GREY[:3]}, "mask has the shape"),
         ({"depth": GREY.astype(np.int32)}, "depth is int32"),
         ({"split": "all"}, "split"),
