@@ -49,8 +49,7 @@ static rf_status failed_to(const char *action, const char *path) {
                    path, action, rf_errno_text(errno));
 }
 
-/* The working folder may change before the store is done, and a link should lead to the new store.
- */
+/* The working folder may change meanwhile, and a link should lead to the new store. */
 static rf_status resolve(const char *path, char **resolved) {
     char known[PATH_MAX] = "";
     struct stat link;
