@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
-TARGETS = ["store", "transforms", "colmap-binary", "colmap-text", "nsvf", "idr", "llff", "ply"]
+DATASET_TARGETS = ["transforms", "colmap-binary", "colmap-text", "nsvf", "idr", "llff"]
+TARGETS = ["store", *DATASET_TARGETS, "ply", "image"]
 
 
 @pytest.fixture(scope="module")

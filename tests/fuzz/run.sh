@@ -11,7 +11,7 @@ source tools/setup.sh
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(store transforms colmap-binary colmap-text nsvf idr llff ply)
+((${#targets[@]})) || targets=(store transforms colmap-binary colmap-text nsvf idr llff ply image)
 build=build/fuzz
 
 rayfeed_require clang-14

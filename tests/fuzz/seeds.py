@@ -12,7 +12,9 @@ from pathlib import Path
 import datasets as ds
 import folder_formats as ff
 import numpy as np
+import pictures
 import small_capture
+from PIL import Image
 from test_pack_transforms_files import PLY_FILES
 
 STREAM_KINDS = 4  # as in store.c
@@ -142,8 +144,50 @@ def store_seeds(build):
     return [store + bytes([kind]) for store in stores.values() for kind in range(STREAM_KINDS)]
 
 
+def tiff_seeds(rgba):
+    rgb, grey = Image.fromarray(rgba[..., :3]), rgba[..., 0]
+    wide = ds.noise(7, 5, 4, np.uint16)
+    by_pillow = [
+        *((rgb, c) for c in ("raw", "tiff_lzw", "packbits", "jpeg")),
+        (rgb.convert("YCbCr"), "jpeg"),
+        *((rgb.convert("1"), c) for c in ("raw", "group3", "group4")),
+        (rgb.quantize(16), "raw"),
+        (Image.fromarray(rgba), "raw"),
+        (rgb.convert("F"), "raw"),
+    ]
+    layouts = [{}, {"planar": True}, {"tile": 16}, {"order": ">", "big": True}]
+    return [
+        *(pictures.encode(image, "TIFF", compression=c) for image, c in by_pillow),
+        *(pictures.tiff_bytes(pixels, **layout) for pixels in (rgba, wide) for layout in layouts),
+        *(pictures.tiff_bytes(grey.astype(kind)) for kind in ("i2", "i4", "u4", "f8")),
+        *(pictures.tiff_bytes(pixels, tags={338: [1], 274: [6]}) for pixels in (rgba, wide)),
+        pictures.tiff_bytes(rgba[..., :2], tags={262: [0], 338: [0]}),
+        pictures.tiff_bytes(grey, tags={256: [14], 258: [4], 262: [3], 320: list(range(48))}),
+        pictures.tiff_bytes(grey, tags={317: [2]}),
+    ]
+
+
+def image_seeds():
+    """Small, so that most mutations land in the headers."""
+    rgba = ds.noise(7, 5, 4)
+    rgb, grey = Image.fromarray(rgba[..., :3]), rgba[..., 0]
+    encode, turned = pictures.encode, {"exif": pictures.exif(6)}
+    return [
+        *(ds.png_bytes(ds.noise(7, 5, n, kind)) for n in (1, 4) for kind in (np.uint8, np.uint16)),
+        ds.png_bytes(rgba[..., :2], interlaced=True),
+        encode(rgb.quantize(16), "PNG", bits=4, transparency=bytes(range(16))),
+        *(encode(rgb, kind, **turned) for kind in ("PNG", "JPEG", "WEBP")),
+        *(encode(rgb.convert(mode), "JPEG") for mode in ("L", "CMYK")),
+        encode(rgb, "JPEG", progressive=True),
+        *(encode(image, "WEBP", lossless=on) for image in (rgb, rgba) for on in (False, True)),
+        *(pictures.npy_bytes(grey.astype(t)) for t in ("?", "u1", ">u2", "i4", "f2", "f4", "f8")),
+        pictures.npy_bytes(np.asfortranarray(grey[..., None], np.float32)),
+        *tiff_seeds(rgba),
+    ]
+
+
 def main(build, out):
-    seeds = {"store": store_seeds(build), "ply": PLY_FILES.values()}
+    seeds = {"store": store_seeds(build), "ply": PLY_FILES.values(), "image": image_seeds()}
     for target, writers in DATASET_WRITERS.items():
         seeds[target] = [bundle(files_made_by(write)) for write in writers]
     for target, inputs in seeds.items():
