@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import resource
 import signal
 
@@ -147,6 +148,27 @@ def test_a_signal_leaves_the_old_output(signalled, mixed_capture, old_output):
 
     arguments = ["sample", mixed_capture.store, "-o", old_output, "-n", 100_000_000, "--batch", 1]
     assert signalled(signal.SIGTERM, output_is_begun, "rayfeed", *arguments) == ""
+
+
+def test_what_a_killed_run_left_is_in_no_later_runs_way(run, signalled, mixed_capture, tmp_path):
+    output = tmp_path / "rays.npy"
+    command = ["rayfeed", "sample", mixed_capture.store, "-o", output, "--device", "cpu"]
+    endless = ["-n", 100_000_000, "--batch", 1]
+    signalled(signal.SIGKILL, lambda: any(tmp_path.iterdir()), *command, *endless)
+    (left,) = tmp_path.iterdir()
+
+    def as_if_with_the_same_process_id():
+        os.link(left, f"{output}.{os.getpid()}.partial")
+
+    run(*command, "-n", 5, preexec_fn=as_if_with_the_same_process_id)
+    assert len(np.load(output)) == 5
+
+
+@pytest.mark.parametrize(("umask", "mode"), [(0o002, 0o664), (0o027, 0o640)])
+def test_the_output_has_the_permissions_of_the_umask(run, mixed_capture, tmp_path, umask, mode):
+    output = tmp_path / "rays.npy"
+    run("rayfeed", "sample", mixed_capture.store, "-n", 1, "-o", output, umask=umask)
+    assert output.stat().st_mode & 0o777 == mode
 
 
 @pytest.fixture(scope="module")

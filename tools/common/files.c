@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,7 +67,13 @@ int cli_output_open(cli_output *output, const char *path) {
     }
     if (!realpath(path, output->final))
         snprintf(output->final, PATH_MAX, "%s", path);
-    if (snprintf(output->partial, PATH_MAX, "%s.%d.partial", output->final, getpid()) >= PATH_MAX)
+    /* A killed run leaves its file, and in containers the next has the same process id. mkstemp
+     * would not give the permissions of the umask. */
+    unsigned tag;
+    if (getentropy(&tag, sizeof tag) != 0)
+        return cli_fail("%s: cannot choose a temporary name: %s; allow the getrandom system call",
+                        path, strerror(errno));
+    if (snprintf(output->partial, PATH_MAX, "%s.%08x.partial", output->final, tag) >= PATH_MAX)
         return cli_fail("%s: the path is too long; choose a shorter one", path);
     interrupt_removes(output->partial);
     output->file = fopen(output->partial, "wbx");
