@@ -184,9 +184,17 @@ def test_an_image_that_claims_too_much(refusal, tmp_path, case):
 
 def test_an_image_is_not_skipped_for_want_of_memory(refusal, tmp_path):
     paths = pictures.write_files(tmp_path, [WEBP, WEBP])
+    overwrite(paths[1], 4, "<I", 2 * MEMORY_BYTES - 8)
     os.truncate(paths[1], 2 * MEMORY_BYTES)
     message = refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays", "--skip-bad")
     assert "1.jpg: out of memory" in message
+
+
+def test_an_array_is_held_to_the_limits_before_it_is_read(refusal, tmp_path):
+    header = npy_claiming((VAST, VAST))[:-32]
+    (path,) = pictures.write_files(tmp_path, [header])
+    os.truncate(path, len(header) + 8 * VAST**2)
+    assert "past the limit" in refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays")
 
 
 @pytest.mark.parametrize("raw_bytes", [352 * 2**22, 2**34, 2**64 - 1])

@@ -50,7 +50,7 @@ bool dataset_fail(dataset *set, const char *format, ...) {
 FILE *dataset_open_file(dataset *set, const char *path) {
     FILE *file = input_open(path);
     if (!file)
-        dataset_fail(set, "cannot open %s: %s; make it readable", path, strerror(errno));
+        dataset_fail(set, "cannot open %s: %s; %s", path, strerror(errno), input_remedy());
     return file;
 }
 

@@ -14,10 +14,10 @@ image_decoder decode_png;
 image_decoder decode_tiff;
 image_decoder decode_webp;
 
-/* The same for a codec that wants the whole file at once. Only what it touches is read. */
-typedef bool memory_decoder(const uint8_t *bytes, size_t size, image_extent extent,
-                            image_file *image);
-bool decode_in_memory(FILE *file, image_extent extent, image_file *image, memory_decoder *decode);
+/* For a codec that decodes from memory. Mapping the file would turn a read error, or a file that is
+ * truncated meanwhile, into SIGBUS. On failure both set the message. */
+bool image_measure_file(FILE *file, uint64_t *file_bytes, image_file *image);
+bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, image_file *image);
 
 #define REFUSAL_OF_RAW                                                                             \
     "camera raw files are not supported; develop it to 16-bit TIFF or PNG, as with "               \

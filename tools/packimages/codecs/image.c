@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 typedef struct file_type {
@@ -101,17 +100,19 @@ static bool fail_to_read(image_file *image) {
     return image_fail(image, "cannot read the file: %s; check the disk", strerror(errno));
 }
 
-bool decode_in_memory(FILE *file, image_extent extent, image_file *image, memory_decoder *decode) {
+bool image_measure_file(FILE *file, uint64_t *file_bytes, image_file *image) {
     struct stat status;
     if (fstat(fileno(file), &status) != 0)
         return fail_to_read(image);
-    const size_t size = (size_t)status.st_size;
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fileno(file), 0);
-    if (bytes == MAP_FAILED)
-        return fail_to_read(image);
-    const bool decoded = decode(bytes, size, extent, image);
-    munmap(bytes, size);
-    return decoded;
+    *file_bytes = (uint64_t)status.st_size;
+    return true;
+}
+
+bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, image_file *image) {
+    if (fseeko(file, (off_t)offset, SEEK_SET) == 0 && fread(bytes, 1, count, file) == count)
+        return true;
+    return feof(file) ? image_fail(image, "the file shrank while it was being read; pack again")
+                      : fail_to_read(image);
 }
 
 static bool decode_by_content(const char *path, FILE *file, image_extent extent,
@@ -139,9 +140,12 @@ bool image_read(const char *path, image_extent extent, image_file *image) {
     *image = (image_file){0};
     FILE *file = input_open(path);
     if (!file)
-        return image_fail(image, "cannot open the file: %s; make it readable", strerror(errno));
+        return image_fail(image, "cannot open the file: %s; %s", strerror(errno), input_remedy());
     errno = 0;
     bool decoded = decode_by_content(path, file, extent, image);
+    /* Libraries take a failed read for damage. libtiff reads past stdio, and leaves only errno. */
+    if (ferror(file) || errno == EIO)
+        decoded = fail_to_read(image);
     fclose(file);
     if (!decoded) {
         input_stop_if_exhausted(path);

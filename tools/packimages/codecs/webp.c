@@ -1,8 +1,39 @@
 /* WebP through libwebp with its default settings, which give Pillow's and OpenCV's values. */
 #include "codec.h"
 
+#include "files/bytes.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 #include <webp/decode.h>
 #include <webp/demux.h>
+
+/* A chunk is a name, a length, and its data padded to an even length. The file is one, named RIFF,
+ * whose data are "WEBP" and the others. */
+enum { NAME_BYTES = 4, CHUNK_HEADER_BYTES = 8, FILE_HEADER_BYTES = 12 };
+
+static uint64_t chunk_bytes(const uint8_t *chunk) {
+    const uint64_t length = load_unsigned(chunk + NAME_BYTES, 4, false);
+    return CHUNK_HEADER_BYTES + length + length % 2;
+}
+
+/* Fills in only what libwebp looks at for a header: the start of each chunk, and all of EXIF. */
+static bool read_outline(FILE *file, uint8_t *bytes, size_t size, image_file *image) {
+    enum { START_BYTES = 64 };
+    if (!image_read_bytes(file, 0, MIN(size, START_BYTES), bytes, image))
+        return false;
+    for (size_t at = FILE_HEADER_BYTES; at + CHUNK_HEADER_BYTES <= size;
+         at += chunk_bytes(bytes + at)) {
+        uint8_t *chunk = bytes + at;
+        if (!image_read_bytes(file, at, MIN(size - at, START_BYTES), chunk, image))
+            return false;
+        if (memcmp(chunk, "EXIF", NAME_BYTES) == 0 &&
+            !image_read_bytes(file, at, MIN(size - at, chunk_bytes(chunk)), chunk, image))
+            return false;
+    }
+    return true;
+}
 
 static bool check_status(image_file *image, VP8StatusCode status) {
     switch (status) {
@@ -66,5 +97,18 @@ static bool read_webp(const uint8_t *bytes, size_t size, image_extent extent, im
 }
 
 bool decode_webp(FILE *file, image_extent extent, image_file *image) {
-    return decode_in_memory(file, extent, image, read_webp);
+    uint64_t size;
+    uint8_t riff[CHUNK_HEADER_BYTES];
+    if (!image_measure_file(file, &size, image) ||
+        !image_read_bytes(file, 0, sizeof riff, riff, image))
+        return false;
+    size = MIN(size, MAX(chunk_bytes(riff), FILE_HEADER_BYTES));
+    uint8_t *bytes = calloc(size, 1);
+    if (!bytes)
+        return image_fail_for_memory();
+    const bool read = extent == IMAGE_HEADER_ONLY ? read_outline(file, bytes, size, image)
+                                                  : image_read_bytes(file, 0, size, bytes, image);
+    const bool decoded = read && read_webp(bytes, size, extent, image);
+    free(bytes);
+    return decoded;
 }

@@ -14,6 +14,10 @@ FILE *input_open(const char *path) {
     return file;
 }
 
+const char *input_remedy(void) {
+    return errno == EIO || errno == ESTALE ? "check the disk" : "make it readable";
+}
+
 void input_stop_if_exhausted(const char *path) {
     if (errno == ENOMEM)
         cli_fail("%s: out of memory while reading it; free some, or try fewer --threads", path);

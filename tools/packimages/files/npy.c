@@ -90,16 +90,18 @@ const char *npy_parse_header(const void *bytes, size_t size, npy_array *array) {
     return NULL;
 }
 
+const char *npy_check_length(const npy_array *array, uint64_t file_bytes) {
+    if (file_bytes > array->file_bytes)
+        return "the file is longer than its array; save one array in it, with numpy.save";
+    return file_bytes < array->file_bytes ? cut_short : NULL;
+}
+
 const char *npy_parse(const void *bytes, size_t size, npy_array *array) {
     const char *cause = npy_parse_header(bytes, size, array);
-    if (cause)
-        return cause;
-    if (size < array->file_bytes)
-        return cut_short;
-    if (size > array->file_bytes)
-        return "the file is longer than its array; save one array in it, with numpy.save";
-    array->data = (const uint8_t *)bytes + size - array->count * array->item_bytes;
-    return NULL;
+    cause = cause ? cause : npy_check_length(array, size);
+    if (!cause)
+        array->data = (const uint8_t *)bytes + size - array->count * array->item_bytes;
+    return cause;
 }
 
 static uint64_t fortran_index(const npy_array *array, uint64_t index) {

@@ -17,12 +17,13 @@ typedef struct npy_array {
     uint32_t item_bytes;
     bool big_endian, fortran_order;
     uint64_t file_bytes; /* the header and all elements */
-    const uint8_t *data; /* from npy_parse; it points into the caller's bytes */
+    const uint8_t *data; /* the elements; npy_parse points it into the caller's bytes */
 } npy_array;
 
-/* Both return NULL, or a constant text with the cause and the remedy. The first needs only the
- * start of the file; the second needs all of it. */
+/* These return NULL, or a constant text with the cause and the remedy. The first needs only the
+ * start of the file; the last does the work of both others, and needs all of it. */
 const char *npy_parse_header(const void *bytes, size_t size, npy_array *array);
+const char *npy_check_length(const npy_array *array, uint64_t file_bytes);
 const char *npy_parse(const void *bytes, size_t size, npy_array *array);
 
 /* `index` counts row by row, as in C, whatever the file's order. */

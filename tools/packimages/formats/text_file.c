@@ -19,7 +19,7 @@ text_file text_open_for(dataset *set, frame *view, const char *path) {
     text_file text = {.set = set, .view = view, .path = path, .file = input_open(path), .rest = ""};
     text.ended = !text.file;
     if (!text.file)
-        text_fail(&text, "cannot open it: %s; make it readable", strerror(errno));
+        text_fail(&text, "cannot open it: %s; %s", strerror(errno), input_remedy());
     return text;
 }
 

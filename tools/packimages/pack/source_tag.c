@@ -17,7 +17,7 @@ static bool hash_file(frame *view, const char *path, uint64_t *hash) {
         *hash = XXH3_64bits_withSeed(block, length, *hash);
     const bool read = file && !ferror(file);
     if (!read)
-        frame_reject(view, "cannot read %s: %s; make it readable", path, strerror(errno));
+        frame_reject(view, "cannot read %s: %s; %s", path, strerror(errno), input_remedy());
     if (file)
         fclose(file);
     return read;

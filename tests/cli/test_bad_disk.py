@@ -1,0 +1,65 @@
+"""The programs on a disk whose reads fail: they say where, and never lose an image unnoticed."""
+
+import errno
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import datasets as ds
+import folder_formats as ff
+import numpy as np
+import pytest
+from pictures import encode, exif, npy_bytes, write_files
+
+
+@pytest.fixture(scope="module")
+def spoiled(tmp_path_factory):
+    """spoiled(path, kind, number) is an environment with a fault that bad_disk.c describes."""
+    library = tmp_path_factory.mktemp("bad_disk") / "bad_disk.so"
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", "-D_FILE_OFFSET_BITS=64"]
+    source = Path(__file__).with_name("bad_disk.c")
+    subprocess.run([*compiler, *flags, source, "-o", library, "-ldl"], check=True)
+
+    def environment(path, kind, number):
+        fault = {"LD_PRELOAD": library, "BAD_PATH": path, "BAD_KIND": kind, "BAD_NUMBER": number}
+        settings = {name: str(value) for name, value in fault.items()}
+        return ds.with_asan_option("verify_asan_link_order=0") | settings
+
+    return environment
+
+
+PIXELS = ds.noise(200, 150, 4)
+IMAGES = {
+    **{kind: encode(PIXELS[..., :3], kind) for kind in ("PNG", "JPEG", "TIFF")},
+    "WebP": encode(PIXELS, "WEBP", exif=exif(6)),
+    "lossless WebP": encode(PIXELS, "WEBP", lossless=True),
+    "npy": npy_bytes(PIXELS[..., 0]),
+}
+READ_WHOLE = ["WebP", "lossless WebP", "npy"]
+AMONG_THE_PIXELS = 10_000
+
+
+@pytest.mark.parametrize("kind", READ_WHOLE)
+def test_an_image_that_shrinks_while_it_is_read_is_named(packer, spoiled, tmp_path, kind):
+    (path,) = write_files(tmp_path, [IMAGES[kind]])
+    message = packer.pack(tmp_path, status=1, env=spoiled(path, "shrink", 0)).stderr
+    assert re.search(r"0\.jpg.*: the file shrank", message)
+
+
+@pytest.mark.parametrize("reads", ["read", "reread"], ids=["when hashed", "when decoded"])
+@pytest.mark.parametrize("kind", IMAGES)
+def test_an_unreadable_image_is_blamed_on_the_disk(packer, spoiled, tmp_path, kind, reads):
+    (path,) = write_files(tmp_path, [IMAGES[kind]])
+    message = packer.pack(tmp_path, status=1, env=spoiled(path, reads, AMONG_THE_PIXELS)).stderr
+    assert re.search(r"0\.jpg.*: Input/output error; check the disk", message)
+
+
+@pytest.mark.parametrize("kind", READ_WHOLE)
+def test_a_header_is_read_without_the_pixels(packer, spoiled, tmp_path, kind):
+    # A dry run decodes only a few images, for its estimate.
+    paths = write_files(tmp_path, [IMAGES[kind]] * 40)
+    fault = spoiled(paths[1], "read", AMONG_THE_PIXELS)
+    assert "Input/output" not in packer.pack(tmp_path, "--dry-run", env=fault).stderr
