@@ -63,3 +63,40 @@ def test_a_header_is_read_without_the_pixels(packer, spoiled, tmp_path, kind):
     paths = write_files(tmp_path, [IMAGES[kind]] * 40)
     fault = spoiled(paths[1], "read", AMONG_THE_PIXELS)
     assert "Input/output" not in packer.pack(tmp_path, "--dry-run", env=fault).stderr
+
+
+def write_nsvf(folder):
+    views = ds.make_views(3, "rgb/{}.png")
+    ff.write_nsvf(folder, views)
+    for index, view in enumerate(views):
+        ff.write_silhouette(folder / f"mask/{index}.png", view, index)
+
+
+def write_idr(folder):
+    ff.write_idr(folder, ds.make_views(3, "image/{}.png"))
+
+
+@pytest.mark.parametrize(
+    ("write", "name", "call", "number", "cause"),
+    [
+        (write_nsvf, "rgb", "readdir", 2, "Input/output error; check the disk"),
+        (write_idr, "image", "readdir", 2, "Input/output error; check the disk"),
+        (write_nsvf, "mask", "opendir", errno.EIO, "Input/output error; check the disk"),
+        (write_nsvf, "mask", "opendir", errno.EACCES, "Permission denied; make it readable"),
+        (write_nsvf, "mask", "stat", errno.EIO, "Input/output error; check the disk"),
+        (write_nsvf, "bbox.txt", "stat", errno.ESTALE, "Stale file handle; check the disk"),
+    ],
+)
+def test_a_failed_search_stops_the_pack(packer, spoiled, tmp_path, write, name, call, number, cause):
+    write(tmp_path)
+    fault = spoiled(tmp_path / name, call, number)
+    message = packer.pack(tmp_path, "--skip-bad", status=1, env=fault).stderr
+    assert f"cannot read {tmp_path / name}: {cause}" in message
+    assert not packer.store.exists()
+
+
+def test_a_search_passes_through_a_folder_that_cannot_be_listed(packer, spoiled, tmp_path):
+    ds.write_file(tmp_path / "home/images/A.png", IMAGES["PNG"])
+    ds.write_transforms_for_files(tmp_path, ["home/images/a.png"])
+    packer.pack(tmp_path, env=spoiled(tmp_path / "home", "opendir", errno.EACCES))
+    assert packer.column("width") == [200]

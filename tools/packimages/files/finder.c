@@ -3,23 +3,52 @@
 #include "alloc.h"
 #include "compare.h"
 #include "input.h"
+#include "interrupt.h"
 #include "paths.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-listing list_folder(const char *folder) {
+/* Going on with what could be read would leave out images or masks without a word. */
+static void stop_for_error(const char *path) {
+    input_stop_if_exhausted(path);
+    cli_fail("cannot read %s: %s; %s", path, strerror(errno), input_remedy());
+    interrupt_exit();
+}
+
+/* Whether errno says that nothing has the name, or that nothing could. */
+static bool is_absent(void) {
+    return errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == ELOOP ||
+           errno == EINVAL;
+}
+
+/* A search may pass through folders that can be entered but not listed, as homes often are. */
+static bool is_absent_or_private(void) {
+    return is_absent() || errno == EACCES;
+}
+
+static const struct dirent *next_entry(DIR *directory, const char *folder) {
+    errno = 0;
+    const struct dirent *entry = readdir(directory);
+    if (!entry && errno)
+        stop_for_error(folder);
+    return entry;
+}
+
+static listing read_listing(const char *folder, bool (*counts_as_empty)(void)) {
     listing entries = {0};
     DIR *directory = opendir(folder);
     if (!directory) {
-        input_stop_if_exhausted(folder);
+        if (!counts_as_empty())
+            stop_for_error(folder);
         return entries;
     }
-    for (const struct dirent *entry; (entry = readdir(directory));) {
+    for (const struct dirent *entry; (entry = next_entry(directory, folder));) {
         if (entry->d_name[0] == '.')
             continue;
         entries.names = grow(entries.names, entries.count, sizeof(char *));
@@ -29,6 +58,10 @@ listing list_folder(const char *folder) {
     if (entries.count)
         qsort(entries.names, entries.count, sizeof(char *), compare_names_in_any_case);
     return entries;
+}
+
+listing list_folder(const char *folder) {
+    return read_listing(folder, is_absent);
 }
 
 void listing_free(listing *entries) {
@@ -76,7 +109,7 @@ static const listing *remembered_listing(file_finder *finder, char *path) {
     if (found)
         return &(*found)->entries;
     known_folder *folder = allocate(1, sizeof *folder);
-    *folder = (known_folder){copy_text(path), list_folder(path)};
+    *folder = (known_folder){copy_text(path), read_listing(path, is_absent_or_private)};
     require_memory(tsearch(folder, &finder->folders, compare_folders));
     return &folder->entries;
 }
@@ -124,11 +157,19 @@ static bool respell(file_finder *finder, char *path, char *start) {
     return respell_last(finder, path);
 }
 
+static bool is_there(const char *path, bool (*is_wanted)(const char *)) {
+    errno = 0;
+    const bool found = is_wanted(path);
+    if (!found && errno && !is_absent_or_private())
+        stop_for_error(path);
+    return found;
+}
+
 static char *find_entry(file_finder *finder, const char *folder, const char *name,
                         bool (*is_wanted)(const char *)) {
     char *path = path_join(folder, name);
-    if (is_wanted(path) ||
-        (respell(finder, path, path + strlen(path) - strlen(name)) && is_wanted(path)))
+    if (is_there(path, is_wanted) ||
+        (respell(finder, path, path + strlen(path) - strlen(name)) && is_there(path, is_wanted)))
         return path;
     free(path);
     return NULL;

@@ -1,4 +1,5 @@
-/* Lists folders, and finds the files that a dataset names. The caller frees returned paths. */
+/* Lists folders, and finds the files that a dataset names. The caller frees returned paths.
+ * A folder that does not exist is empty. An error that could hide a file ends the program. */
 #ifndef PACKIMAGES_FINDER_H
 #define PACKIMAGES_FINDER_H
 
