@@ -100,3 +100,27 @@ def test_a_search_passes_through_a_folder_that_cannot_be_listed(packer, spoiled,
     ds.write_transforms_for_files(tmp_path, ["home/images/a.png"])
     packer.pack(tmp_path, env=spoiled(tmp_path / "home", "opendir", errno.EACCES))
     assert packer.column("width") == [200]
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_verify_names_an_unreadable_image_and_goes_on(run, spoiled, large_capture, tmp_path, threads):
+    content = bytearray(large_capture.store.read_bytes())
+    middles = (np.arange(6) + 0.5) * len(content) // 6  # of six images of one size
+    content[int(middles[4])] ^= 1
+    store = tmp_path / "damaged.rays"
+    store.write_bytes(content)
+    fault = spoiled(store, "read", int(middles[1]))
+    message = run("rayfeed", "verify", store, "--threads", threads, status=1, env=fault).stderr
+    assert set(re.findall(r"\d\.png", message)) == {"1.png", "4.png"}
+    assert re.search(r"1\.png.*Input/output error", message)
+    assert "2 of 6 images;" in message
+
+
+def test_verify_goes_on_past_an_unreadable_page(run, spoiled, large_capture):
+    # Pages lie between the images and the sections, the first of which the directory locates.
+    content = large_capture.store.read_bytes()
+    directory = len(content) - 40 * int.from_bytes(content[12:16], "little")
+    first_section = int.from_bytes(content[directory + 8 : directory + 16], "little")
+    fault = spoiled(large_capture.store, "read", first_section - 1)
+    message = run("rayfeed", "verify", large_capture.store, status=1, env=fault).stderr
+    assert "0 of 6 images and in the data that they share" in message

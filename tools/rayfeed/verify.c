@@ -12,12 +12,20 @@ typedef struct verification {
     bool shared_is_damaged;
 } verification;
 
-/* Damage, whose message names the image, is counted and the search goes on. Other failures would
- * only repeat, and end it. */
+/* Damage and unreadable sectors are counted and the search goes on. Other failures would only
+ * repeat, and end it. */
+static bool is_damage(rf_status status) {
+    return status == RF_ERROR_DAMAGED || status == RF_ERROR_IO;
+}
+
 static int verify_image(verification *job, uint32_t index) {
     rf_status status = rf_store_verify_image(job->store, index);
-    int result = cli_check(status);
-    if (status != RF_ERROR_DAMAGED)
+    /* The library's message names the image for damage, but only the byte for a failed read. */
+    int result =
+        status == RF_ERROR_IO
+            ? cli_fail("image %s: %s", store_image(job->store, index).name, rf_last_error())
+            : cli_check(status);
+    if (!is_damage(status))
         return result;
     job->damaged_images++;
     return CLI_OK;
@@ -25,7 +33,7 @@ static int verify_image(verification *job, uint32_t index) {
 
 static int verify_shared(verification *job) {
     rf_status status = rf_store_verify_shared(job->store);
-    job->shared_is_damaged = status == RF_ERROR_DAMAGED;
+    job->shared_is_damaged = is_damage(status);
     int result = cli_check(status);
     return job->shared_is_damaged ? CLI_OK : result;
 }
