@@ -166,6 +166,7 @@ IMAGES = {
     "PNG": (ds.png_bytes(SMALL, claimed_size=(VAST, VAST)), "past the limit"),
     "PNG text": (png_with_a_vast_chunk(b"tEXt"), "truncated"),
     "PNG palette": (png_with_a_vast_chunk(b"sPLT"), "truncated"),
+    "PNG EXIF": (png_with_a_vast_chunk(b"eXIf"), "truncated"),
     "JPEG": (vast_jpeg(b"\xff\xc0"), "past the limit"),
     "progressive JPEG": (vast_jpeg(b"\xff\xc2", progressive=True), "past the limit"),
     "TIFF": (pictures.tiff_bytes(SMALL, tags={256: [VAST], 257: [VAST]}), "past the limit"),

@@ -3,6 +3,8 @@
 
 #include <png.h>
 
+enum { MAX_EXIF_BYTES = 8 << 20 };
+
 static void on_error(png_structp png, png_const_charp cause) {
     image_file *image = png_get_error_ptr(png);
     if (feof(png_get_io_ptr(png)))
@@ -20,18 +22,19 @@ static void on_warning(png_structp png, png_const_charp text) {
 
 static bool read_png(png_structp png, png_infop info, image_extent extent, image_file *image) {
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); /* ours have a better message */
-    /* libpng clears as much memory as a chunk of text claims, so other metadata is passed over. */
+    /* libpng allocates as much as a chunk of text or EXIF claims. So metadata is passed over, and
+     * EXIF is kept as an unknown chunk, whose size it does limit. */
+    png_set_chunk_malloc_max(png, MAX_EXIF_BYTES);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "eXIf", 1);
     png_read_info(png, info);
     image->header = (image_header){
         .width = png_get_image_width(png, info),
         .height = png_get_image_height(png, info),
     };
-    png_bytep exif;
-    png_uint_32 exif_bytes;
-    if (png_get_eXIf_1(png, info, &exif_bytes, &exif))
-        image->header.orientation = exif_orientation(exif, exif_bytes);
+    png_unknown_chunkp exif;
+    if (png_get_unknown_chunks(png, info, &exif) > 0)
+        image->header.orientation = exif_orientation(exif->data, exif->size);
     if (!image_prepare(image, IMAGE_HEADER_ONLY)) /* before libpng allocates its rows */
         return false;
 
