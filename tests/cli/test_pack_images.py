@@ -120,6 +120,25 @@ def test_tiff_keeps_its_samples(packer, tmp_path, layout):
     assert packer.column("bits") == [8, 16] * 4
 
 
+def test_a_tiff_whose_last_strip_is_padded_keeps_its_last_row(packer, tmp_path):
+    # Rows that repeat are one long match, which reaches past the image's end.
+    pixels = np.repeat(ds.noise(37, 2), 4, axis=0)
+    write_files(tmp_path, [tiff_bytes(pixels, tags={257: [6]})])
+    assert packer.pack(tmp_path).stderr == ""
+    packer.assert_pixels([ds.as_rgba(pixels[:6])])
+
+
+def test_no_flipped_bit_in_a_deflated_tiff_changes_a_pixel(packer, tmp_path):
+    # With so few values, damage often makes the data longer, which libtiff does not notice.
+    pixels = ds.noise(37, 4) // 64
+    sound = tiff_bytes(pixels)
+    places = range(16, 16 + len(zlib.compress(pixels.tobytes())))
+    damaged = [sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :] for at in places]
+    write_files(tmp_path, [sound, *damaged])
+    packer.pack(tmp_path, "--skip-bad")
+    packer.assert_pixels([ds.as_rgba(pixels)] * len(packer.column("name")))
+
+
 def test_tiff_and_webp_match_pillow(packer, tmp_path):
     rgba = ds.noise(45, 35, 4)
     premultiplied = np.asarray(Image.fromarray(rgba).convert("RGBa"))
@@ -127,6 +146,8 @@ def test_tiff_and_webp_match_pillow(packer, tmp_path):
         encode(photo(), "TIFF"),
         encode(photo(), "TIFF", compression="tiff_lzw"),
         encode(photo(), "TIFF", compression="packbits"),
+        encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={317: 2}),  # predicted
+        encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={266: 2}),  # low bit first
         encode(photo(), "TIFF", compression="jpeg"),
         encode(photo("YCbCr"), "TIFF", compression="jpeg"),
         encode(photo("1"), "TIFF", compression="group4"),

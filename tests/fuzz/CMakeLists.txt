@@ -16,9 +16,8 @@ target_link_libraries(write-store-seeds PRIVATE test_support)
 add_executable(fuzz-ply ply.c)
 target_link_libraries(fuzz-ply PRIVATE fuzz_driver packimages_parts)
 
-find_package(ZLIB REQUIRED) # which libpng needs too
 add_executable(fuzz-image image.c)
-target_link_libraries(fuzz-image PRIVATE fuzz_driver packimages_parts ZLIB::ZLIB)
+target_link_libraries(fuzz-image PRIVATE fuzz_driver packimages_parts)
 target_link_options(fuzz-image PRIVATE LINKER:--wrap=malloc)
 
 foreach(target transforms colmap-binary colmap-text nsvf idr llff)

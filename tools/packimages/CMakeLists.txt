@@ -1,5 +1,5 @@
 pkg_check_modules(PACKIMAGES_LIBRARIES REQUIRED IMPORTED_TARGET
-  libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip)
+  libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)

@@ -1,5 +1,6 @@
 /* A TIFF's first image, through libtiff's strips and tiles. Its RGBA interface would drop to
  * 8 bits and premultiply. */
+#include "tiff_deflate.h"
 #include "tiff_samples.h"
 
 #include <pthread.h>
@@ -172,7 +173,7 @@ static bool measure_chunks(tiff_reader *reader, uint64_t file_bytes) {
             return image_fail(reader->image, "the TIFF is truncated; copy it again");
         largest = bytes > largest ? bytes : largest;
     }
-    header->decoder_bytes = 2 * reader->chunk_bytes + largest;
+    header->decoder_bytes = 2 * (reader->chunk_bytes + largest);
     return true;
 }
 
@@ -208,9 +209,14 @@ static bool read_chunk(tiff_reader *reader, uint8_t *chunk, uint32_t x, uint32_t
     const bool tiled = TIFFIsTiled(tiff);
     const size_t row_bytes = tiled ? TIFFTileRowSize64(tiff) : TIFFScanlineSize64(tiff);
     const size_t rows = MIN(reader->chunk_height, header->height - y);
+    const uint32_t index =
+        tiled ? TIFFComputeTile(tiff, x, y, 0, plane) : TIFFComputeStrip(tiff, y, plane);
+    if (!tiff_check_deflated(tiff, index, tiled ? reader->chunk_bytes : rows * row_bytes))
+        return image_fail(
+            reader->image,
+            "the TIFF is damaged (its deflated data fail their check); copy it again");
     const tmsize_t got =
-        tiled ? TIFFReadTile(tiff, chunk, x, y, 0, plane)
-              : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), chunk, -1);
+        (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, chunk, -1);
     if (got < (tmsize_t)(rows * row_bytes) || reader->damaged)
         return fail_as_damaged(reader);
     for (size_t i = 0; i < rows; i++) {

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 /* Raise it whenever the same files would give other colour, alpha or depth samples. */
-enum { DECODER_VERSION = 1 };
+enum { DECODER_VERSION = 2 };
 
 /* Each block seeds the hash of the next. */
 static bool hash_file(frame *view, const char *path, uint64_t *hash) {
