@@ -87,7 +87,9 @@ def write_idr(folder):
         (write_nsvf, "bbox.txt", "stat", errno.ESTALE, "Stale file handle; check the disk"),
     ],
 )
-def test_a_failed_search_stops_the_pack(packer, spoiled, tmp_path, write, name, call, number, cause):
+def test_a_failed_search_stops_the_pack(
+    packer, spoiled, tmp_path, write, name, call, number, cause
+):
     write(tmp_path)
     fault = spoiled(tmp_path / name, call, number)
     message = packer.pack(tmp_path, "--skip-bad", status=1, env=fault).stderr
@@ -103,7 +105,9 @@ def test_a_search_passes_through_a_folder_that_cannot_be_listed(packer, spoiled,
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_verify_names_an_unreadable_image_and_goes_on(run, spoiled, large_capture, tmp_path, threads):
+def test_verify_names_an_unreadable_image_and_goes_on(
+    run, spoiled, large_capture, tmp_path, threads
+):
     content = bytearray(large_capture.store.read_bytes())
     middles = (np.arange(6) + 0.5) * len(content) // 6  # of six images of one size
     content[int(middles[4])] ^= 1

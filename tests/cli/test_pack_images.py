@@ -147,7 +147,9 @@ def test_tiff_and_webp_match_pillow(packer, tmp_path):
         encode(photo(), "TIFF", compression="tiff_lzw"),
         encode(photo(), "TIFF", compression="packbits"),
         encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={317: 2}),  # predicted
-        encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={266: 2}),  # low bit first
+        encode(
+            photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={266: 2}
+        ),  # low bit first
         encode(photo(), "TIFF", compression="jpeg"),
         encode(photo("YCbCr"), "TIFF", compression="jpeg"),
         encode(photo("1"), "TIFF", compression="group4"),
@@ -189,6 +191,16 @@ def test_exif_rotate_turns_every_orientation_upright(packer, tmp_path):
     assert result.stderr == ""
     assert "10 images, by EXIF tag" in result.stdout
     packer.assert_pixels([ds.as_rgba(pixels) for pixels in expected])
+
+
+def test_a_webp_is_read_past_long_metadata_and_before_a_trailer(packer, tmp_path):
+    tags = Image.Exif()
+    tags.update({**dict.fromkeys(range(0x0100, 0x0109), 1), 0x0112: 6})
+    metadata = {"exif": tags.tobytes(), "icc_profile": bytes(999), "xmp": bytes(999)}
+    content = encode(ds.noise(45, 35, 4), "WEBP", **metadata)
+    write_files(tmp_path, [content, content + b"a maker's trailer"])
+    packer.pack(tmp_path, "--exif-rotate")
+    packer.assert_pixels([ds.as_rgba(upright(content))] * 2)
 
 
 def test_exif_rotate_on_real_photographs(packer, tmp_path, real_data):
