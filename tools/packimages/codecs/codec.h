@@ -14,7 +14,7 @@ image_decoder decode_png;
 image_decoder decode_tiff;
 image_decoder decode_webp;
 
-/* For a codec that decodes from memory. Mapping the file would turn a read error, or a file that is
+/* These read the file, since mapping it would turn a read error, or a file that is
  * truncated meanwhile, into SIGBUS. On failure both set the message. */
 bool image_measure_file(FILE *file, uint64_t *file_bytes, image_file *image);
 bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, image_file *image);

@@ -143,8 +143,7 @@ bool image_read(const char *path, image_extent extent, image_file *image) {
         return image_fail(image, "cannot open the file: %s; %s", strerror(errno), input_remedy());
     errno = 0;
     bool decoded = decode_by_content(path, file, extent, image);
-    /* Libraries take a failed read for damage. libtiff reads past stdio, and leaves only errno. */
-    if (ferror(file) || errno == EIO)
+    if (ferror(file)) /* libraries take that for damage */
         decoded = fail_to_read(image);
     fclose(file);
     if (!decoded) {

@@ -1,6 +1,7 @@
 /* A TIFF's first image, through libtiff's strips and tiles. Its RGBA interface would drop to
  * 8 bits and premultiply. */
 #include "tiff_deflate.h"
+#include "tiff_file.h"
 #include "tiff_samples.h"
 
 #include <pthread.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/param.h>
 #include <tiffio.h>
-#include <unistd.h>
 
 typedef struct tiff_reader {
     TIFF *tiff;
@@ -246,18 +246,18 @@ static bool read_pixels(tiff_reader *reader) {
 bool decode_tiff(FILE *file, image_extent extent, image_file *image) {
     static pthread_once_t handlers_installed = PTHREAD_ONCE_INIT;
     pthread_once(&handlers_installed, install_handlers);
+    uint64_t file_bytes;
+    if (!image_measure_file(file, &file_bytes, image))
+        return false;
     tiff_reader reader = {.image = image};
     current_reader = &reader;
 
-    const off_t file_bytes = lseek(fileno(file), 0, SEEK_END);
-    lseek(fileno(file), 0, SEEK_SET);
-    reader.tiff = TIFFFdOpen(fileno(file), "TIFF", "rm"); /* m: read, do not map */
-    bool decoded =
-        reader.tiff ? read_header(&reader, (uint64_t)file_bytes) : fail_as_damaged(&reader);
+    reader.tiff = tiff_open_file(file);
+    bool decoded = reader.tiff ? read_header(&reader, file_bytes) : fail_as_damaged(&reader);
     if (decoded && extent == IMAGE_WITH_PIXELS)
         decoded = image_prepare(image, extent) && read_pixels(&reader);
     if (reader.tiff)
-        TIFFCleanup(reader.tiff); /* leaves the file open */
+        TIFFClose(reader.tiff);
     current_reader = NULL;
     return decoded;
 }
