@@ -142,14 +142,13 @@ def test_no_flipped_bit_in_a_deflated_tiff_changes_a_pixel(packer, tmp_path):
 def test_tiff_and_webp_match_pillow(packer, tmp_path):
     rgba = ds.noise(45, 35, 4)
     premultiplied = np.asarray(Image.fromarray(rgba).convert("RGBa"))
+    predicted, low_bit_first = {317: 2}, {266: 2}
     contents = [
         encode(photo(), "TIFF"),
         encode(photo(), "TIFF", compression="tiff_lzw"),
         encode(photo(), "TIFF", compression="packbits"),
-        encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={317: 2}),  # predicted
-        encode(
-            photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo={266: 2}
-        ),  # low bit first
+        encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo=predicted),
+        encode(photo(), "TIFF", compression="tiff_adobe_deflate", tiffinfo=low_bit_first),
         encode(photo(), "TIFF", compression="jpeg"),
         encode(photo("YCbCr"), "TIFF", compression="jpeg"),
         encode(photo("1"), "TIFF", compression="group4"),
