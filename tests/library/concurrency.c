@@ -27,18 +27,15 @@ TEST(streams_of_one_store_taken_in_turn) {
 
 /* A run of rays for a thread to draw. Only the main thread may fail a test. */
 typedef struct {
-    rf_stream *stream; /* opened by the thread if NULL */
+    rf_stream *stream;
     rf_batch batch;
     size_t count;
     rf_status status;
     pthread_t thread;
 } errand;
 
-static void *run_errand(void *argument) {
+static void *draw_from_given_stream(void *argument) {
     errand *job = argument;
-    rf_stream_options options = small_options();
-    if (!job->stream)
-        job->status = rf_stream_open(reference.capture.store, &options, &job->stream);
     for (size_t done = 0; done < job->count && job->status == RF_OK; done += BATCH_RAYS) {
         rf_batch rest = rows_from(&job->batch, done);
         job->status = rf_stream_next(job->stream, BATCH_RAYS, &rest, PER_THREAD_CUDA_STREAM);
@@ -46,11 +43,25 @@ static void *run_errand(void *argument) {
     return NULL;
 }
 
-static void start_errand(errand *job, rf_stream *stream, size_t batch_count) {
+/* compute-sanitizer (CUDA 13.0) can deadlock in any program where a thread that used its per-thread
+ * CUDA stream ends while another creates or destroys a CUDA stream. So the threads end together. */
+static pthread_barrier_t all_closed;
+
+static void *draw_from_own_stream(void *argument) {
+    errand *job = argument;
+    rf_stream_options options = small_options();
+    job->status = rf_stream_open(reference.capture.store, &options, &job->stream);
+    draw_from_given_stream(job);
+    rf_stream_close(job->stream);
+    pthread_barrier_wait(&all_closed);
+    return NULL;
+}
+
+static void start_errand(errand *job, void *(*run)(void *), rf_stream *stream, size_t batch_count) {
     *job =
         (errand){.stream = stream, .batch = RF_INIT(rf_batch), .count = batch_count * BATCH_RAYS};
     assert_ok(rf_batch_alloc(test_device, job->count, RF_FIELDS_ALL, &job->batch));
-    assert_int_equal(pthread_create(&job->thread, NULL, run_errand, job), 0);
+    assert_int_equal(pthread_create(&job->thread, NULL, run, job), 0);
 }
 
 static void join_errand(const errand *job) {
@@ -67,20 +78,21 @@ static void assert_errand_drew(errand *job, size_t first) {
 
 TEST(streams_of_one_store_on_their_own_threads) {
     errand jobs[STREAM_COUNT];
+    assert_int_equal(pthread_barrier_init(&all_closed, NULL, STREAM_COUNT), 0);
     for (size_t index = 0; index < STREAM_COUNT; index++)
-        start_errand(&jobs[index], NULL, 70);
-    for (size_t index = 0; index < STREAM_COUNT; index++) {
+        start_errand(&jobs[index], draw_from_own_stream, NULL, 70);
+    for (size_t index = 0; index < STREAM_COUNT; index++)
         join_errand(&jobs[index]);
-        rf_stream_close(jobs[index].stream);
+    pthread_barrier_destroy(&all_closed);
+    for (size_t index = 0; index < STREAM_COUNT; index++)
         assert_errand_drew(&jobs[index], 0);
-    }
 }
 
 TEST(one_stream_handed_from_thread_to_thread) {
     errand jobs[6];
     rf_stream *stream = open_stream(&reference.capture, small_options());
     for (size_t index = 0; index < COUNT_OF(jobs); index++) {
-        start_errand(&jobs[index], stream, 20);
+        start_errand(&jobs[index], draw_from_given_stream, stream, 20);
         join_errand(&jobs[index]);
     }
     rf_stream_close(stream);
