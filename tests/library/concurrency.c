@@ -27,15 +27,18 @@ TEST(streams_of_one_store_taken_in_turn) {
 
 /* A run of rays for a thread to draw. Only the main thread may fail a test. */
 typedef struct {
-    rf_stream *stream;
+    rf_stream *stream; /* opened by the thread if NULL */
     rf_batch batch;
     size_t count;
     rf_status status;
     pthread_t thread;
 } errand;
 
-static void *draw_from_given_stream(void *argument) {
+static void *run_errand(void *argument) {
     errand *job = argument;
+    rf_stream_options options = small_options();
+    if (!job->stream)
+        job->status = rf_stream_open(reference.capture.store, &options, &job->stream);
     for (size_t done = 0; done < job->count && job->status == RF_OK; done += BATCH_RAYS) {
         rf_batch rest = rows_from(&job->batch, done);
         job->status = rf_stream_next(job->stream, BATCH_RAYS, &rest, PER_THREAD_CUDA_STREAM);
@@ -47,20 +50,21 @@ static void *draw_from_given_stream(void *argument) {
  * CUDA stream ends while another creates or destroys a CUDA stream. So the threads end together. */
 static pthread_barrier_t all_closed;
 
-static void *draw_from_own_stream(void *argument) {
+static void *run_errand_and_close(void *argument) {
     errand *job = argument;
-    rf_stream_options options = small_options();
-    job->status = rf_stream_open(reference.capture.store, &options, &job->stream);
-    draw_from_given_stream(job);
+    run_errand(job);
     rf_stream_close(job->stream);
     pthread_barrier_wait(&all_closed);
     return NULL;
 }
 
-static void start_errand(errand *job, void *(*run)(void *), rf_stream *stream, size_t batch_count) {
-    *job =
-        (errand){.stream = stream, .batch = RF_INIT(rf_batch), .count = batch_count * BATCH_RAYS};
-    assert_ok(rf_batch_alloc(test_device, job->count, RF_FIELDS_ALL, &job->batch));
+static errand make_errand(rf_stream *stream, size_t batch_count) {
+    errand job = {.stream = stream, .batch = RF_INIT(rf_batch), .count = batch_count * BATCH_RAYS};
+    assert_ok(rf_batch_alloc(test_device, job.count, RF_FIELDS_ALL, &job.batch));
+    return job;
+}
+
+static void start_errand(errand *job, void *(*run)(void *)) {
     assert_int_equal(pthread_create(&job->thread, NULL, run, job), 0);
 }
 
@@ -78,9 +82,11 @@ static void assert_errand_drew(errand *job, size_t first) {
 
 TEST(streams_of_one_store_on_their_own_threads) {
     errand jobs[STREAM_COUNT];
+    for (size_t index = 0; index < STREAM_COUNT; index++)
+        jobs[index] = make_errand(NULL, 70);
     assert_int_equal(pthread_barrier_init(&all_closed, NULL, STREAM_COUNT), 0);
     for (size_t index = 0; index < STREAM_COUNT; index++)
-        start_errand(&jobs[index], draw_from_own_stream, NULL, 70);
+        start_errand(&jobs[index], run_errand_and_close);
     for (size_t index = 0; index < STREAM_COUNT; index++)
         join_errand(&jobs[index]);
     pthread_barrier_destroy(&all_closed);
@@ -90,10 +96,12 @@ TEST(streams_of_one_store_on_their_own_threads) {
 
 TEST(one_stream_handed_from_thread_to_thread) {
     errand jobs[6];
-    rf_stream *stream = open_stream(&reference.capture, small_options());
+    rf_stream *stream = NULL;
     for (size_t index = 0; index < COUNT_OF(jobs); index++) {
-        start_errand(&jobs[index], draw_from_given_stream, stream, 20);
+        jobs[index] = make_errand(stream, 20);
+        start_errand(&jobs[index], run_errand);
         join_errand(&jobs[index]);
+        stream = jobs[index].stream;
     }
     rf_stream_close(stream);
     for (size_t index = 0; index < COUNT_OF(jobs); index++)
@@ -131,6 +139,11 @@ static void assert_sleeps_in_peace(void) {
 
 TEST(the_end_of_an_io_uring_does_not_interrupt_the_caller) {
     rf_stream *stream = open_stream(&reference.capture, small_options());
+    if (stats_of(stream).io != RF_IO_URING) {
+        rf_stream_close(stream);
+        print_message("This system refuses io_uring.\n");
+        skip();
+    }
     assert_sleeps_in_peace();
     assert_ok(rf_stream_seek(stream, 1));
     assert_sleeps_in_peace();
