@@ -1,6 +1,6 @@
 pkg_check_modules(LOADER_DEPENDENCIES REQUIRED libzstd liburing libxxhash)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(rayfeed_objects OBJECT ${sources})
 target_include_directories(rayfeed_objects PRIVATE . include)
 target_include_directories(rayfeed_objects SYSTEM PRIVATE ${LOADER_DEPENDENCIES_INCLUDE_DIRS})

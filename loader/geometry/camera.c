@@ -11,7 +11,7 @@
 #define FOLD_SEARCH_STEP 0.04F /* radians */
 #define MIN_GROWTH 0.03F       /* of the radius in the picture with the angle; 1 on the axis */
 
-/* Places in a view's run of radial, tangential and prism terms. */
+/* Places in a device camera's run of radial, tangential and prism terms. */
 enum { K1, K2, K3, K4, K5, K6, P1, P2, X1, X2, Y1, Y2, TERM_COUNT };
 
 static const struct {
@@ -152,31 +152,33 @@ rf_status rf_world_init(rf_world *world, const double *rows) {
 }
 
 /* The radius before distortion that belongs to an angle from the axis. */
-static float radius_at(const rf_view *view, float angle) {
-    return rf_lens_is_perspective(view->lens) ? tanf(angle) : angle;
+static float radius_at(const rf_device_camera *device_camera, float angle) {
+    return rf_lens_is_perspective(device_camera->lens) ? tanf(angle) : angle;
 }
 
 /* Whether the picture still grows with the angle, and fast enough to be inverted. */
-static bool unfolds_at(const rf_view *view, float radius) {
-    const rf_distorted d = rf_distort(view, RF_TERMS_RADIAL, radius, 0);
-    const float growth = d.dx_du * (rf_lens_is_perspective(view->lens) ? 1 + radius * radius : 1);
+static bool unfolds_at(const rf_device_camera *device_camera, float radius) {
+    const rf_distorted d = rf_distort(device_camera, RF_TERMS_RADIAL, radius, 0);
+    const float growth =
+        d.dx_du * (rf_lens_is_perspective(device_camera->lens) ? 1 + radius * radius : 1);
     return d.x > 0 && growth > MIN_GROWTH && growth < INFINITY;
 }
 
 /* A fitted polynomial may fold back and then rise again. What lies past the first fold is no ray
  * of the real lens. Leaving it out also keeps the pixels that have a ray a convex region. */
-static float widest_radius(const rf_view *view, const rf_camera *camera) {
+static float widest_radius(const rf_device_camera *device_camera, const rf_camera *camera) {
     const double x = fmax(camera->cx, camera->width - camera->cx) / camera->fx;
     const double y = fmax(camera->cy, camera->height - camera->cy) / camera->fy;
     const double past_the_corners = 1.5 * (hypot(x, y) + y * fabs(camera->skew) / camera->fx) + 0.1;
-    const float last_angle = rf_lens_is_perspective(view->lens) ? 0.999F * RF_PI / 2 : RF_PI;
+    const float last_angle =
+        rf_lens_is_perspective(device_camera->lens) ? 0.999F * RF_PI / 2 : RF_PI;
 
     float angle = 0, radius = 0, reached = 0;
     for (float step = FOLD_SEARCH_STEP; step > 1e-5F && angle < last_angle;) {
         const float next_angle = fminf(angle + step, last_angle),
-                    next = radius_at(view, next_angle);
-        const float distorted = rf_distort(view, RF_TERMS_RADIAL, next, 0).x;
-        if (distorted < reached || !unfolds_at(view, next)) {
+                    next = radius_at(device_camera, next_angle);
+        const float distorted = rf_distort(device_camera, RF_TERMS_RADIAL, next, 0).x;
+        if (distorted < reached || !unfolds_at(device_camera, next)) {
             step /= 2;
             continue;
         }
@@ -202,8 +204,8 @@ void rf_move_pose(const rf_world *world, const rf_camera *camera, double moved[3
     }
 }
 
-rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
-    rf_view view = {
+rf_device_camera rf_device_camera_of(const rf_camera *camera, const rf_world *world) {
+    rf_device_camera device_camera = {
         .inverse_fx = (float)(1 / camera->fx),
         .inverse_fy = (float)(1 / camera->fy),
         .cx = (float)camera->cx,
@@ -215,7 +217,7 @@ rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
     double pose[3][4];
     rf_move_pose(world, camera, pose);
     for (int i = 0; i < 12; i++)
-        view.pose[i / 4][i % 4] = (float)pose[i / 4][i % 4];
+        device_camera.pose[i / 4][i % 4] = (float)pose[i / 4][i % 4];
 
     float terms[TERM_COUNT] = {0};
     bool distorts = false;
@@ -223,14 +225,15 @@ rf_view rf_view_of(const rf_camera *camera, const rf_world *world) {
         terms[lenses[camera->lens].place[i]] = (float)camera->distortion[i];
         distorts |= camera->distortion[i] != 0;
     }
-    memcpy(view.radial, &terms[K1], sizeof view.radial);
-    memcpy(view.tangential, &terms[P1], sizeof view.tangential);
-    memcpy(view.prism, &terms[X1], sizeof view.prism);
-    if (view.lens == RF_LENS_FOV)
-        view.radial[1] = 2 * tanf(fabsf(view.radial[0]) / 2); /* for rf_lens_project */
-    if (!distorts && rf_lens_is_perspective(view.lens))
-        view.lens = RF_LENS_PINHOLE;
-    if (view.lens >= RF_LENS_OPENCV && view.lens <= RF_LENS_FISHEYE624)
-        view.widest = powf(widest_radius(&view, camera), 2);
-    return view;
+    memcpy(device_camera.radial, &terms[K1], sizeof device_camera.radial);
+    memcpy(device_camera.tangential, &terms[P1], sizeof device_camera.tangential);
+    memcpy(device_camera.prism, &terms[X1], sizeof device_camera.prism);
+    if (device_camera.lens == RF_LENS_FOV)
+        device_camera.radial[1] =
+            2 * tanf(fabsf(device_camera.radial[0]) / 2); /* for rf_lens_project */
+    if (!distorts && rf_lens_is_perspective(device_camera.lens))
+        device_camera.lens = RF_LENS_PINHOLE;
+    if (device_camera.lens >= RF_LENS_OPENCV && device_camera.lens <= RF_LENS_FISHEYE624)
+        device_camera.widest = powf(widest_radius(&device_camera, camera), 2);
+    return device_camera;
 }

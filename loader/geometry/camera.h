@@ -24,7 +24,7 @@ rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera);
 /* A checked camera's pose in the transformed world. Its axes shed their scale. */
 void rf_move_pose(const rf_world *world, const rf_camera *camera, double moved[3][4]);
 
-/* The view of a checked camera. Its image and depth scale are 0. */
-rf_view rf_view_of(const rf_camera *camera, const rf_world *world);
+/* A checked camera as kernels read it. Its image and depth scale are 0. */
+rf_device_camera rf_device_camera_of(const rf_camera *camera, const rf_world *world);
 
 #endif

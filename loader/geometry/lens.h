@@ -10,7 +10,7 @@
 #define RF_PI 3.14159265358979323846f
 
 /* A camera as kernels read it: in single precision, after the world transform. */
-typedef struct __attribute__((aligned(16))) rf_view {
+typedef struct __attribute__((aligned(16))) rf_device_camera {
     float pose[3][4];
     float inverse_fx, inverse_fy, cx, cy, skew;
     float widest; /* the squared radius, before distortion, within which the lens does not fold */
@@ -20,11 +20,12 @@ typedef struct __attribute__((aligned(16))) rf_view {
     /* In one order for all lenses: the radial terms (or the lens's own parameters), p1 and p2,
      * and the prism terms of x and then of y. */
     float radial[6], tangential[2], prism[4];
-} rf_view;
+} rf_device_camera;
 
-static_assert(sizeof(rf_view) == 128, "a budget's segment size, and so the order, depends on it");
+static_assert(sizeof(rf_device_camera) == 128,
+              "a budget's segment size, and so the order, depends on it");
 
-/* The terms of a view that one step of distortion applies. FISHEYE624 takes two steps. */
+/* The terms of a lens that one step of distortion applies. FISHEYE624 takes two steps. */
 enum { RF_TERMS_RADIAL = 1, RF_TERMS_DECENTERING = 2, RF_TERMS_ALL = 3 };
 
 typedef struct rf_distorted {
@@ -32,15 +33,15 @@ typedef struct rf_distorted {
     float dx_du, dx_dv, dy_du, dy_dv;
 } rf_distorted;
 
-RF_SHARED rf_distorted rf_distort(const rf_view *view, int terms, float u, float v) {
+RF_SHARED rf_distorted rf_distort(const rf_device_camera *camera, int terms, float u, float v) {
     const float s = u * u + v * v;
     float gain = 1, slope = 0; /* the radial factor, and its derivative by s */
     if (terms & RF_TERMS_RADIAL) {
-        const float *k = view->radial;
+        const float *k = camera->radial;
         const float low = k[0] + s * (k[1] + s * k[2]), high = k[3] + s * (k[4] + s * k[5]);
         gain = 1 + s * low;
         slope = k[0] + s * (2 * k[1] + 3 * s * k[2]);
-        if (view->lens == RF_LENS_OPENCV) {
+        if (camera->lens == RF_LENS_OPENCV) {
             const float inverse = 1 / (1 + s * high);
             gain *= inverse;
             slope = (slope - gain * (k[3] + s * (2 * k[4] + 3 * s * k[5]))) * inverse;
@@ -53,7 +54,7 @@ RF_SHARED rf_distorted rf_distort(const rf_view *view, int terms, float u, float
     rf_distorted d = {u * gain, v * gain, gain + 2 * u * u * slope,
                       cross,    cross,    gain + 2 * v * v * slope};
     if (terms & RF_TERMS_DECENTERING) {
-        const float p1 = view->tangential[0], p2 = view->tangential[1], *q = view->prism;
+        const float p1 = camera->tangential[0], p2 = camera->tangential[1], *q = camera->prism;
         const float x_slope = 2 * (q[0] + 2 * s * q[1]), y_slope = 2 * (q[2] + 2 * s * q[3]);
         d.x += 2 * p1 * u * v + p2 * (s + 2 * u * u) + s * (q[0] + s * q[1]);
         d.y += 2 * p2 * u * v + p1 * (s + 2 * v * v) + s * (q[2] + s * q[3]);
@@ -72,13 +73,13 @@ RF_SHARED float rf_unfolded_area(const rf_distorted *d) {
 }
 
 /* Inverts rf_distort in place, by Newton's method. False if nothing lands on the point. */
-RF_SHARED bool rf_undistort(const rf_view *view, int terms, float *x, float *y) {
+RF_SHARED bool rf_undistort(const rf_device_camera *camera, int terms, float *x, float *y) {
     const float tolerance = 2e-6f * (fabsf(*x) + fabsf(*y)) + 1e-9f;
     float u = *x, v = *y;
     for (int iteration = 0; iteration < 32; iteration++) {
-        const rf_distorted d = rf_distort(view, terms, u, v);
+        const rf_distorted d = rf_distort(camera, terms, u, v);
         const float area = rf_unfolded_area(&d);
-        if (area == 0 || (terms & RF_TERMS_RADIAL && u * u + v * v > view->widest)) {
+        if (area == 0 || (terms & RF_TERMS_RADIAL && u * u + v * v > camera->widest)) {
             u *= 0.75f;
             v *= 0.75f;
             continue;
@@ -134,28 +135,29 @@ RF_SHARED bool rf_eucm_direction(float alpha, float beta, float x, float y, rf_v
 }
 
 /* The direction through the point (column, row), in pixels. False if the lens has none there. */
-RF_SHARED bool rf_lens_direction(const rf_view *view, float column, float row, rf_vec3 *direction) {
-    float y = (row - view->cy) * view->inverse_fy;
-    float x = (column - view->cx - view->skew * y) * view->inverse_fx;
+RF_SHARED bool rf_lens_direction(const rf_device_camera *camera, float column, float row,
+                                 rf_vec3 *direction) {
+    float y = (row - camera->cy) * camera->inverse_fy;
+    float x = (column - camera->cx - camera->skew * y) * camera->inverse_fx;
     bool found = true;
-    switch (view->lens) {
+    switch (camera->lens) {
     case RF_LENS_OPENCV:
     case RF_LENS_POLYNOMIAL:
-        found = rf_undistort(view, RF_TERMS_ALL, &x, &y);
+        found = rf_undistort(camera, RF_TERMS_ALL, &x, &y);
         break;
     case RF_LENS_FISHEYE:
-        found = rf_undistort(view, RF_TERMS_ALL, &x, &y);
+        found = rf_undistort(camera, RF_TERMS_ALL, &x, &y);
         return rf_fisheye_direction(x, y, direction) && found;
     case RF_LENS_FISHEYE624:
-        found = rf_undistort(view, RF_TERMS_DECENTERING, &x, &y) &&
-                rf_undistort(view, RF_TERMS_RADIAL, &x, &y);
+        found = rf_undistort(camera, RF_TERMS_DECENTERING, &x, &y) &&
+                rf_undistort(camera, RF_TERMS_RADIAL, &x, &y);
         return rf_fisheye_direction(x, y, direction) && found;
     case RF_LENS_FOV:
-        return rf_fov_direction(view->radial[0], x, y, direction);
+        return rf_fov_direction(camera->radial[0], x, y, direction);
     case RF_LENS_DIVISION:
-        return rf_unit_direction(x, y, 1 + view->radial[0] * (x * x + y * y), direction);
+        return rf_unit_direction(x, y, 1 + camera->radial[0] * (x * x + y * y), direction);
     case RF_LENS_EUCM:
-        return rf_eucm_direction(view->radial[0], view->radial[1], x, y, direction);
+        return rf_eucm_direction(camera->radial[0], camera->radial[1], x, y, direction);
     case RF_LENS_EQUIRECTANGULAR:
         *direction = rf_vec3_of(cosf(y) * sinf(x), sinf(y), cosf(y) * cosf(x));
         return true;
@@ -166,9 +168,9 @@ RF_SHARED bool rf_lens_direction(const rf_view *view, float column, float row, r
     return found;
 }
 
-RF_SHARED bool rf_pixel_has_ray(const rf_view *view, uint32_t x, uint32_t y) {
+RF_SHARED bool rf_pixel_has_ray(const rf_device_camera *camera, uint32_t x, uint32_t y) {
     rf_vec3 direction;
-    return rf_lens_direction(view, (float)x + 0.5f, (float)y + 0.5f, &direction);
+    return rf_lens_direction(camera, (float)x + 0.5f, (float)y + 0.5f, &direction);
 }
 
 #endif

@@ -644,7 +644,7 @@ typedef struct rf_grid_options {
     rf_box box;
     uint32_t resolution[3]; /* 0 is 128 */
     uint32_t levels;        /* 0 is 1 */
-    /* Non-zero: keep no density for each cell, which leaves two bits of 4.6 bytes. Such a grid is
+    /* Non-zero: keep no densities, so that a cell takes two bits and not 4.6 bytes. Such a grid is
      * filled by import, and cannot be updated. */
     uint32_t bits_only;
 } rf_grid_options;

@@ -9,7 +9,7 @@
 
 typedef struct rf_draw {
     const uint32_t *ring;
-    const rf_view *views;
+    const rf_device_camera *cameras;
     rf_record_layout layout;
     uint32_t group;     /* the records of a patch, which stay together; or 1 */
     uint32_t capacity;  /* of the ring, in groups */
@@ -42,7 +42,8 @@ RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
 
 RF_SHARED void rf_write_drawn(const rf_draw *draw, uint32_t ray, const uint32_t *record) {
     const size_t row = draw->row + ray;
-    const rf_texel texel = rf_expand_record(&draw->layout, record, draw->views, &draw->batch, row);
+    const rf_texel texel =
+        rf_expand_record(&draw->layout, record, draw->cameras, &draw->batch, row);
     rf_write_texel(&draw->batch, row, &texel, &draw->backdrop, draw->begin + draw->first + ray);
 }
 

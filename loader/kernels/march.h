@@ -45,8 +45,8 @@ typedef rf_march_args rf_count_samples_args, rf_sum_groups_args, rf_fit_rays_arg
 RF_SHARED bool rf_begin_walk(const rf_march_args *args, uint32_t ray, rf_walk *walk) {
     const size_t row = args->rays.first + ray;
     const bool valid = rf_load_line(&args->rays, row, args->near, args->far, &walk->line);
-    const uint64_t lot = rf_mix(args->jitter_key, args->rays.first_number + row);
-    walk->line.near += args->jitter * (float)(uint32_t)(lot >> 40) / (1 << 24);
+    const uint64_t random = rf_mix(args->jitter_key, args->rays.first_number + row);
+    walk->line.near += args->jitter * (float)(uint32_t)(random >> 40) / (1 << 24);
     walk->step = args->step;
     walk->cone = args->cone;
     walk->t = walk->equal_steps = walk->run.start = 0;

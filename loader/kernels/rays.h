@@ -6,7 +6,7 @@
 #include "geometry/ray.h"
 
 typedef struct rf_rect_rays_args {
-    rf_view view;
+    rf_device_camera camera;
     rf_rect rect;
     rf_batch batch;
 } rf_rect_rays_args;
@@ -14,21 +14,21 @@ typedef struct rf_rect_rays_args {
 RF_SHARED void rf_rect_rays_kernel(const rf_rect_rays_args *args, uint64_t row) {
     const uint32_t x = args->rect.x + (uint32_t)row % args->rect.width;
     const uint32_t y = args->rect.y + (uint32_t)row / args->rect.width;
-    rf_write_ray(&args->batch, row, &args->view, x, y);
+    rf_write_ray(&args->batch, row, &args->camera, x, y);
     if (args->batch.mask)
-        args->batch.mask[row] = rf_pixel_has_ray(&args->view, x, y);
+        args->batch.mask[row] = rf_pixel_has_ray(&args->camera, x, y);
 }
 
 typedef struct rf_chosen_rays_args {
-    const rf_view *views; /* with one more at the end, which has no rays */
-    uint32_t view_count;
+    const rf_device_camera *cameras; /* with one more at the end, which has no rays */
+    uint32_t camera_count;
     const uint32_t *image, *pixel;
     rf_batch batch;
 } rf_chosen_rays_args;
 
 RF_SHARED void rf_chosen_rays_kernel(const rf_chosen_rays_args *args, uint64_t row) {
-    const rf_view *view = &args->views[RF_MIN(args->image[row], args->view_count)];
-    rf_write_ray(&args->batch, row, view, args->pixel[2 * row], args->pixel[2 * row + 1]);
+    const rf_device_camera *camera = &args->cameras[RF_MIN(args->image[row], args->camera_count)];
+    rf_write_ray(&args->batch, row, camera, args->pixel[2 * row], args->pixel[2 * row + 1]);
 }
 
 typedef struct rf_clip_rays_args {

@@ -1,7 +1,8 @@
 /* A record is a pixel as it waits in the ring. The smaller it is, the less a stream re-reads.
  *
  * Its first 64 bits hold its place, from the lowest bit up: column and row within the tile (8 bits
- * each), the tile's column, the tile's row, and the view. Colour takes their top bytes if it fits.
+ * each), the tile's column, the tile's row, and the image's number in the stream.
+ * Colour takes their top bytes if it fits.
  * Otherwise it follows in one word, or in two for 16 bits: the high bytes, then the low ones. A
  * word of colour is alpha, red, green and blue from the lowest byte up. Depth comes last. */
 #ifndef RF_KERNELS_RECORD_H
@@ -13,14 +14,15 @@
 
 typedef struct rf_record_layout {
     uint8_t words; /* of 32 bits */
-    uint8_t column_bits, row_bits, view_bits;
+    uint8_t column_bits, row_bits, image_bits;
     uint8_t color_words; /* after the place */
     bool has_alpha, has_depth;
 } rf_record_layout;
 
-RF_SHARED uint64_t rf_tile_place(const rf_record_layout *layout, uint32_t view, uint32_t column,
-                                 uint32_t row) {
-    return (((uint64_t)view << layout->row_bits | row) << layout->column_bits | column) << 16;
+RF_SHARED uint64_t rf_tile_place(const rf_record_layout *layout, uint32_t image_number,
+                                 uint32_t column, uint32_t row) {
+    return (((uint64_t)image_number << layout->row_bits | row) << layout->column_bits | column)
+           << 16;
 }
 
 RF_SHARED uint32_t rf_take_bits(uint64_t *bits, uint32_t count) {
@@ -31,12 +33,13 @@ RF_SHARED uint32_t rf_take_bits(uint64_t *bits, uint32_t count) {
 
 /* Writes the ray's fields, and returns the pixel. */
 RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32_t *record,
-                                    const rf_view *views, const rf_batch *batch, size_t row) {
+                                    const rf_device_camera *cameras, const rf_batch *batch,
+                                    size_t row) {
     uint64_t place = (uint64_t)record[1] << 32 | record[0];
     uint32_t x = rf_take_bits(&place, 8), y = rf_take_bits(&place, 8);
     x |= rf_take_bits(&place, layout->column_bits) << 8;
     y |= rf_take_bits(&place, layout->row_bits) << 8;
-    const rf_view *view = &views[rf_take_bits(&place, layout->view_bits)];
+    const rf_device_camera *camera = &cameras[rf_take_bits(&place, layout->image_bits)];
 
     const uint32_t high = record[layout->color_words ? 2 : 1];
     const uint32_t low = layout->color_words == 2 ? record[3] : high;
@@ -47,8 +50,8 @@ RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32
         rf_vec3_of(rf_sample_value(high >> 8, low >> 8), rf_sample_value(high >> 16, low >> 16),
                    rf_sample_value(high >> 24, low >> 24)),
         layout->has_alpha ? rf_sample_value(high, low) : 1,
-        layout->has_depth ? rf_scaled_depth(depth, view->depth_scale) : 0, true};
-    rf_write_ray(batch, row, view, x, y);
+        layout->has_depth ? rf_scaled_depth(depth, camera->depth_scale) : 0, true};
+    rf_write_ray(batch, row, camera, x, y);
     return texel;
 }
 

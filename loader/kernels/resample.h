@@ -37,7 +37,7 @@ typedef struct rf_block {
 
 typedef struct rf_view_pixels_args {
     rf_tile_window window;
-    rf_view stored, pinhole; /* the cameras before and after undistorting */
+    rf_device_camera stored, pinhole; /* the cameras before and after undistorting */
     rf_block block;
     bool undistort;
     bool narrows_mask; /* the batch's mask already says which pixels have a ray */

@@ -33,8 +33,8 @@ RF_SHARED rf_vec3 rf_backdrop_color(const rf_backdrop *backdrop, uint64_t number
     const float *fixed = backdrop->background.color;
     if (backdrop->background.kind != RF_BACKGROUND_RANDOM)
         return rf_vec3_of(fixed[0], fixed[1], fixed[2]);
-    const uint64_t lot = rf_mix(backdrop->key, number);
-    const uint32_t low = (uint32_t)lot, high = (uint32_t)(lot >> 32);
+    const uint64_t random = rf_mix(backdrop->key, number);
+    const uint32_t low = (uint32_t)random, high = (uint32_t)(random >> 32);
     return rf_vec3_of(rf_sample_value(low >> 8, low), rf_sample_value(low >> 24, low >> 16),
                       rf_sample_value(high >> 8, high));
 }

@@ -56,8 +56,9 @@ RF_SHARED void rf_choose_cells_kernel(const rf_choose_cells_args *args, uint64_t
     const uint64_t occupied_chance = args->occupied_chance[brick / proposal->cells.level_bricks];
     uint64_t chosen = 0;
     for (uint32_t bit = 0; bit < RF_BRICK_CELLS; bit++) {
-        const uint64_t lots = rf_mix(proposal->key, brick * RF_BRICK_CELLS + bit);
-        if ((uint32_t)lots < args->chance || (occupied >> bit & 1 && lots >> 32 < occupied_chance))
+        const uint64_t random = rf_mix(proposal->key, brick * RF_BRICK_CELLS + bit);
+        if ((uint32_t)random < args->chance ||
+            (occupied >> bit & 1 && random >> 32 < occupied_chance))
             chosen |= (uint64_t)1 << bit;
     }
     chosen &= proposal->cells.seen[brick];
@@ -91,11 +92,11 @@ RF_SHARED void rf_place_points_kernel(const rf_place_points_args *args, uint64_t
     const uint64_t index = rf_proposed_cell(&args->proposal, args->first + row);
     const rf_cell cell =
         rf_cell_at(cells, (uint32_t)(index / RF_BRICK_CELLS), index % RF_BRICK_CELLS);
-    uint64_t lots = rf_mix(~args->proposal.key, index);
+    uint64_t random = rf_mix(~args->proposal.key, index);
     /* On a lattice of 256 a side, which keeps a point clear of the faces after rounding. */
-    for (int axis = 0; axis < 3; axis++, lots >>= 8)
+    for (int axis = 0; axis < 3; axis++, random >>= 8)
         args->points[3 * row + axis] =
-            rf_cell_coordinate(cells, &cell, axis, ((float)(lots & 255) + 0.5f) / 256);
+            rf_cell_coordinate(cells, &cell, axis, ((float)(random & 255) + 0.5f) / 256);
 }
 
 typedef struct rf_take_densities_args {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "format/planes.h"
 #include "store/page.h"
-#include "store/planes.h"
 
 #define KNOWN_PLANES ((1U << RF_PLANES) - 1)
 

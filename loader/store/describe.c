@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "store/planes.h"
+#include "format/planes.h"
 #include "store/store.h"
 
 static uint64_t covered_pixels(const rf_disk_tile *tiles, uint32_t count, rf_coverage coverage) {

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/vectorised.h"
-#include "store/donors.h"
+#include "format/planes.h"
 #include "store/mask.h"
-#include "store/planes.h"
+#include "store/reuse.h"
 
 static rf_status check_description(const rf_image *image) {
     RF_TRY(rf_camera_check(&image->camera));
@@ -78,11 +78,11 @@ static uint64_t hash_pixels(const rf_disk_image *record, const rf_sample_format 
     return pixels->depth ? rf_hash(pixels->depth, count * rf_depth_bytes(format), hash) : hash;
 }
 
-/* An image's levels come from its pixels or, if there is one, from a donor. */
+/* An image's levels come from its pixels or, if there is one, from an earlier store. */
 typedef struct encoding {
     rf_sample_format format;
     rf_pixels pixels;
-    const rf_donor *donor;
+    const rf_reusable *earlier;
     rf_coder *coder;
     rf_image_mask mask;
 } encoding;
@@ -114,8 +114,8 @@ static rf_status encode_levels(const encoding *work, rf_encoded_image *encoded, 
 static rf_status encode_tiles(encoding *work, const rf_image *image, rf_encoded_image *encoded) {
     rf_disk_image *record = &encoded->record;
     *record = record_of(image, &work->format);
-    record->pixel_hash = work->donor ? work->donor->image->pixel_hash
-                                     : hash_pixels(record, &work->format, &work->pixels);
+    record->pixel_hash = work->earlier ? work->earlier->image->pixel_hash
+                                       : hash_pixels(record, &work->format, &work->pixels);
     encoded->name = strdup(image->name);
     encoded->tiles = calloc(rf_image_tile_count(record), sizeof *encoded->tiles);
     if (!encoded->name || !encoded->tiles)
@@ -127,8 +127,8 @@ static rf_status encode_tiles(encoding *work, const rf_image *image, rf_encoded_
         rf_disk_tile *entry = &encoded->tiles[tile];
         RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile, entry,
                                    &encoded->bytes));
-        RF_TRY(work->donor ? rf_donor_copy_levels(work->donor, tile, entry, &encoded->bytes)
-                           : encode_levels(work, encoded, tile));
+        RF_TRY(work->earlier ? rf_reusable_copy_tile(work->earlier, tile, entry, &encoded->bytes)
+                             : encode_levels(work, encoded, tile));
     }
     return RF_OK;
 }
@@ -137,12 +137,12 @@ static rf_sample_format format_of(const rf_image *image) {
     return (rf_sample_format){image->channels, image->bits, image->depth_type};
 }
 
-static rf_status encode(const rf_image *image, const rf_pixels *pixels, const rf_donor *donor,
+static rf_status encode(const rf_image *image, const rf_pixels *pixels, const rf_reusable *earlier,
                         rf_encoded_image **encoded) {
     rf_encoded_image *made = calloc(1, sizeof *made);
     if (!made)
         return RF_OUT_OF_MEMORY(image->name);
-    encoding work = {.format = format_of(image), .pixels = *pixels, .donor = donor};
+    encoding work = {.format = format_of(image), .pixels = *pixels, .earlier = earlier};
     const rf_status status = encode_tiles(&work, image, made);
     rf_image_mask_free(&work.mask);
     rf_coder_free(work.coder);
@@ -172,13 +172,13 @@ static bool suits(const rf_disk_image *old, const rf_image *image) {
            old->planes == rf_planes_of(&format) && old->codec == RF_CODEC_LEVELS;
 }
 
-rf_status rf_encode_from_donors(const rf_buffer *donors, const rf_image *image, const uint8_t *mask,
-                                rf_encoded_image **encoded) {
+rf_status rf_encode_by_reuse(const rf_buffer *reusables, const rf_image *image, const uint8_t *mask,
+                             rf_encoded_image **encoded) {
     rf_image description;
     RF_TRY(read_description(&description, image));
     const rf_pixels arrays = {.mask = (uint8_t *)mask};
-    const rf_donor *found;
-    const size_t count = rf_donors_find(donors, description.source_tag, &found);
+    const rf_reusable *found;
+    const size_t count = rf_reusables_find(reusables, description.source_tag, &found);
     for (size_t i = 0; i < count; i++) {
         if (!suits(found[i].image, &description))
             continue;

@@ -3,7 +3,7 @@
 #define RF_STORE_ENCODE_H
 
 #include "base/buffer.h"
-#include "store/format.h"
+#include "format/format.h"
 
 struct rf_encoded_image {
     rf_disk_image record;
@@ -12,8 +12,8 @@ struct rf_encoded_image {
     rf_buffer bytes;
 };
 
-/* As rf_writer_reuse, from a buffer of rf_donor. */
-rf_status rf_encode_from_donors(const rf_buffer *donors, const rf_image *image, const uint8_t *mask,
-                                rf_encoded_image **encoded);
+/* As rf_writer_reuse, from a buffer of rf_reusable. */
+rf_status rf_encode_by_reuse(const rf_buffer *reusables, const rf_image *image, const uint8_t *mask,
+                             rf_encoded_image **encoded);
 
 #endif

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "store/lattice.h"
+#include "format/lattice.h"
 
 static size_t tile_bytes(const rf_disk_image *image) {
     return rf_image_tile_count(image) * sizeof(rf_disk_tile);

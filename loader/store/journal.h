@@ -6,7 +6,7 @@
 #define RF_STORE_JOURNAL_H
 
 #include "base/buffer.h"
-#include "store/format.h"
+#include "format/format.h"
 
 /* All zeros is a journal that is not kept. */
 typedef struct rf_journal {

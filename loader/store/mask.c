@@ -9,10 +9,10 @@
 #define ROW_BYTES (RF_TILE_SIDE / 8)
 
 /* A lens has rays in a convex region, so a few probes stand for the tile. */
-static bool has_all_rays(const rf_view *view, const rf_tile_shape *shape) {
+static bool has_all_rays(const rf_device_camera *camera, const rf_tile_shape *shape) {
     for (uint32_t j = 0; j <= 4; j++)
         for (uint32_t i = 0; i <= 4; i++)
-            if (!rf_pixel_has_ray(view, shape->column * RF_TILE_SIDE + (shape->width - 1) * i / 4,
+            if (!rf_pixel_has_ray(camera, shape->column * RF_TILE_SIDE + (shape->width - 1) * i / 4,
                                   shape->row * RF_TILE_SIDE + (shape->height - 1) * j / 4))
                 return false;
     return true;
@@ -24,10 +24,10 @@ static void pack_row(const uint8_t flags[RF_TILE_SIDE], uint8_t *bits) {
 }
 
 /* Returns whether any pixel of the tile is left out; if so, `bitmaps` says which. */
-RF_VECTORISED static bool build_tile(const rf_view *view, const rf_tile_shape *shape,
+RF_VECTORISED static bool build_tile(const rf_device_camera *camera, const rf_tile_shape *shape,
                                      const uint8_t *ignore, size_t image_width,
                                      rf_tile_mask *bitmaps) {
-    const bool all_rays = has_all_rays(view, shape);
+    const bool all_rays = has_all_rays(camera, shape);
     if (all_rays && !ignore)
         return false;
 
@@ -38,7 +38,7 @@ RF_VECTORISED static bool build_tile(const rf_view *view, const rf_tile_shape *s
     memset(bitmaps, 0, sizeof *bitmaps);
     for (size_t j = 0, y = (size_t)shape->row * RF_TILE_SIDE; j < shape->height; j++, y++) {
         for (uint32_t i = 0; !all_rays && i < width; i++)
-            ray[i] = rf_pixel_has_ray(view, left + i, (uint32_t)y);
+            ray[i] = rf_pixel_has_ray(camera, left + i, (uint32_t)y);
         const uint8_t *kept = ignore ? ignore + y * image_width + left : ray;
         for (uint32_t i = 0; i < width; i++)
             usable[i] = ray[i] & (kept[i] != 0);
@@ -56,11 +56,11 @@ rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const 
         return RF_OUT_OF_MEMORY("a mask");
     mask->tile_count = tile_count;
 
-    const rf_view view = rf_view_of(&record->camera, &rf_same_world);
+    const rf_device_camera camera = rf_device_camera_of(&record->camera, &rf_same_world);
     for (uint32_t tile = 0; tile < tile_count; tile++) {
         const rf_tile_shape shape = rf_tile_shape_of(record, tile);
         rf_tile_mask bitmaps;
-        if (!build_tile(&view, &shape, ignore, record->camera.width, &bitmaps))
+        if (!build_tile(&camera, &shape, ignore, record->camera.width, &bitmaps))
             continue;
         /* The bitmaps are hashed, so that masks which mean the same give the same store. */
         record->mask_hash = rf_hash(&bitmaps, sizeof bitmaps, record->mask_hash + tile);

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/host.h"
-#include "store/chunk.h"
+#include "format/chunk.h"
 #include "store/store.h"
 
 static const char *const section_names[RF_SECTION_TYPES] = {

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "store/planes.h"
-#include "store/predict.h"
+#include "codecs/levels/predict.h"
+#include "format/planes.h"
 
 #define COVERAGE_PART RF_PLANES
 

@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "store/format.h"
+#include "format/format.h"
 
 #define WRITEBACK_BYTES ((uint64_t)8 << 20)
 

@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/sized.h"
+#include "format/planes.h"
 #include "store/page.h"
-#include "store/planes.h"
 
 typedef struct reading {
     const rf_store *store;

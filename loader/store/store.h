@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "format/lattice.h"
 #include "geometry/camera.h"
-#include "store/lattice.h"
 
 struct rf_store {
     atomic_uint references;

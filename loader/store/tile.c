@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "store/planes.h"
-#include "store/predict.h"
-#include "store/triples.h"
+#include "codecs/levels/predict.h"
+#include "codecs/levels/triples.h"
+#include "format/planes.h"
 
 #define ZSTD_DECOMPRESSOR_BYTES ((size_t)160 << 10)
 

@@ -2,7 +2,7 @@
 #ifndef RF_STORE_TILE_H
 #define RF_STORE_TILE_H
 
-#include "store/chunk.h"
+#include "format/chunk.h"
 #include "store/store.h"
 
 /* A bit for each position in the tile, for each coverage. */

@@ -6,12 +6,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/sized.h"
-#include "store/chunk.h"
+#include "format/chunk.h"
 #include "store/coarse.h"
-#include "store/donors.h"
 #include "store/encode.h"
 #include "store/journal.h"
 #include "store/points.h"
+#include "store/reuse.h"
 
 struct rf_writer {
     rf_partial file;
@@ -22,7 +22,7 @@ struct rf_writer {
     rf_buffer sections[RF_SECTION_TYPES];
 
     rf_journal journal;
-    rf_buffer donors;
+    rf_buffer reusables;
     rf_buffer left_images, left_tiles; /* what an unfinished writer left */
     bool has_left_images;              /* or may have, until the journal is read */
     rf_store *replaced;
@@ -33,10 +33,10 @@ static rf_status take_over_left_images(rf_writer *writer) {
     RF_TRY(rf_journal_open(&writer->journal, writer->file.path, &writer->left_images,
                            &writer->left_tiles));
     writer->has_left_images = writer->left_images.length != 0;
-    return rf_donors_add(&writer->donors, writer->file.fd,
-                         (rf_disk_image *)writer->left_images.data,
-                         writer->left_images.length / sizeof(rf_disk_image),
-                         (rf_disk_tile *)writer->left_tiles.data);
+    return rf_reusables_add(&writer->reusables, writer->file.fd,
+                            (rf_disk_image *)writer->left_images.data,
+                            writer->left_images.length / sizeof(rf_disk_image),
+                            (rf_disk_tile *)writer->left_tiles.data);
 }
 
 /* A store that is missing or does not open has nothing to give, and is replaced all the same. */
@@ -45,8 +45,8 @@ static rf_status take_over_replaced_store(rf_writer *writer) {
     if (status != RF_OK)
         return status == RF_ERROR_MEMORY ? status : RF_OK;
     const rf_store *store = writer->replaced;
-    return rf_donors_add(&writer->donors, store->fd, store->images, store->image_count,
-                         store->tiles);
+    return rf_reusables_add(&writer->reusables, store->fd, store->images, store->image_count,
+                            store->tiles);
 }
 
 static rf_status start(rf_writer *writer, const char *path, const rf_writer_options *options) {
@@ -92,7 +92,7 @@ void rf_writer_close(rf_writer *writer) {
     rf_journal_close(&writer->journal);
     rf_partial_close(&writer->file, worth_keeping);
     rf_store_close(writer->replaced);
-    rf_buffer_free(&writer->donors);
+    rf_buffer_free(&writer->reusables);
     rf_buffer_free(&writer->left_images);
     rf_buffer_free(&writer->left_tiles);
     for (int type = 0; type < RF_SECTION_TYPES; type++)
@@ -167,7 +167,7 @@ rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image, const 
     *encoded = NULL;
     RF_TRY(require_unfinished(writer));
     RF_REQUIRE(image);
-    return rf_encode_from_donors(&writer->donors, image, mask, encoded);
+    return rf_encode_by_reuse(&writer->reusables, image, mask, encoded);
 }
 
 rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene) {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "stream/records.h"
-#include "stream/worker.h"
+#include "stream/prefetch/worker.h"
+#include "stream/rays/records.h"
 #include "views/slot.h"
 
 #define MIB ((uint64_t)1 << 20)
@@ -68,7 +68,7 @@ static rf_status choose_threads(rf_blueprint *blueprint) {
 }
 
 static uint64_t ring_bytes(const rf_blueprint *blueprint, uint64_t items) {
-    return blueprint->view_count * sizeof(rf_view) + items * blueprint->item.bytes;
+    return blueprint->camera_count * sizeof(rf_device_camera) + items * blueprint->item.bytes;
 }
 
 uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_items) {
@@ -105,12 +105,12 @@ static void shape_items(rf_blueprint *blueprint, uint64_t share) {
         blueprint->item =
             (rf_item_shape){rf_slot_bytes(selection->planes, selection->has_masks), TILES_IN_JOB};
         blueprint->min_budget_bytes =
-            rf_budget_for(blueprint, rf_tour_most_tiles(selection, &blueprint->tour.options));
+            rf_budget_for(blueprint, rf_view_most_tiles(selection, &blueprint->tour.options));
         return;
     }
     const uint32_t group = rf_group_of(selection);
     blueprint->layout = rf_record_layout_for(selection);
-    blueprint->view_count = selection->image_count;
+    blueprint->camera_count = selection->image_count;
     blueprint->item =
         (rf_item_shape){sizeof(uint32_t) * blueprint->layout.words * group, RF_TILE_PIXELS / group};
     const uint64_t fewest = RF_MIN(group > 1 ? 2 * share : share, MIN_RING_RAYS / group);
@@ -133,7 +133,7 @@ static void lay_out_order(rf_blueprint *blueprint) {
     blueprint->ring_items = rf_ring_records(&blueprint->order);
     if (selection->of_views) {
         const uint32_t ahead =
-            PREFETCHED_VIEWS * rf_tour_most_tiles(selection, &blueprint->tour.options);
+            PREFETCHED_VIEWS * rf_view_most_tiles(selection, &blueprint->tour.options);
         blueprint->ring_items = (uint32_t)RF_MIN(room, RF_MAX(ahead, PREFETCHED_TILES));
     }
 }
@@ -141,7 +141,7 @@ static void lay_out_order(rf_blueprint *blueprint) {
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
                             const rf_stream_options *options, const rf_view_options *views) {
     rf_stream_options *ours = &blueprint->options;
-    rf_tour *tour = &blueprint->tour;
+    rf_view_order *tour = &blueprint->tour;
     tour->order = &blueprint->order;
     RF_TRY(RF_READ_STRUCT(rf_view_options, &tour->options, views));
     RF_TRY(rf_reserved_check(tour->options.reserved, "rf_view_options"));

@@ -2,7 +2,7 @@
 #ifndef RF_STREAM_PLAN_H
 #define RF_STREAM_PLAN_H
 
-#include "stream/tour.h"
+#include "stream/views/order.h"
 
 /* What follows from the options without allocating on the device. It points into itself. */
 typedef struct rf_blueprint {
@@ -12,9 +12,9 @@ typedef struct rf_blueprint {
     rf_selection selection;
     rf_order order;
     rf_record_layout layout; /* for rays */
-    rf_tour tour;            /* for views */
+    rf_view_order tour;      /* for views */
     rf_item_shape item;
-    uint32_t view_count; /* cameras on the device */
+    uint32_t camera_count; /* cameras on the device */
     uint32_t ring_items;
     uint64_t budget_bytes, min_budget_bytes;
     uint64_t max_budget_bytes; /* what a checkpoint may raise it to; 0 if it is fixed */

@@ -11,7 +11,7 @@
 #define SPARSEST_PAGES 16
 
 static bool is_chosen(const rf_selection *selection, uint32_t tile) {
-    return selection->view_of_image[selection->store->tiles[tile].image] != RF_NOT_CHOSEN;
+    return selection->number_of_image[selection->store->tiles[tile].image] != RF_NOT_CHOSEN;
 }
 
 /* Each level takes the share of a tile's patches that it would of its pixels, rounded up or down by
@@ -22,7 +22,7 @@ uint32_t rf_patches_before(const rf_selection *selection, uint32_t level, uint32
     return level < 2 ? 0 : (selection->tile_patches[tile] + lot) >> bits;
 }
 
-uint32_t rf_tile_pixels(const rf_selection *selection, uint32_t level, uint32_t tile) {
+uint32_t rf_tile_items(const rf_selection *selection, uint32_t level, uint32_t tile) {
     if (!is_chosen(selection, tile))
         return 0;
     if (selection->tile_patches)
@@ -31,9 +31,9 @@ uint32_t rf_tile_pixels(const rf_selection *selection, uint32_t level, uint32_t 
     return selection->store->tiles[tile].count[selection->coverage][level];
 }
 
-uint32_t rf_unit_pixels(const rf_selection *selection, uint32_t level, uint32_t unit) {
+uint32_t rf_unit_items(const rf_selection *selection, uint32_t level, uint32_t unit) {
     return selection->levels[level].paged ? selection->page_pixels[unit]
-                                          : rf_tile_pixels(selection, level, unit);
+                                          : rf_tile_items(selection, level, unit);
 }
 
 uint32_t rf_unit_extents(const rf_selection *selection, uint32_t level, uint32_t unit,
@@ -66,15 +66,15 @@ static rf_status mark_images(rf_selection *selection, const rf_stream_options *o
     for (uint32_t i = 0; i < store->image_count; i++) {
         const bool in_split =
             options->split == RF_SPLIT_ALL || store->images[i].split == options->split;
-        selection->view_of_image[i] = !options->images && in_split ? 0 : RF_NOT_CHOSEN;
+        selection->number_of_image[i] = !options->images && in_split ? 0 : RF_NOT_CHOSEN;
     }
     for (uint32_t i = 0; options->images && i < options->image_count; i++) {
         const uint32_t image = options->images[i];
         RF_TRY(rf_store_require_image(store, image, false));
-        if (selection->view_of_image[image] != RF_NOT_CHOSEN)
+        if (selection->number_of_image[image] != RF_NOT_CHOSEN)
             return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u is listed twice; list each once",
                            store->path, image);
-        selection->view_of_image[image] = 0;
+        selection->number_of_image[image] = 0;
     }
     return RF_OK;
 }
@@ -85,11 +85,11 @@ static rf_status list_tiles(rf_selection *selection) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < store->image_count; i++) {
         const rf_disk_image *image = &store->images[i];
-        if (selection->view_of_image[i] == RF_NOT_CHOSEN)
+        if (selection->number_of_image[i] == RF_NOT_CHOSEN)
             continue;
         RF_TRY(rf_store_require_image(store, i, true));
         selection->images[selection->image_count] = i;
-        selection->view_of_image[i] = selection->image_count++;
+        selection->number_of_image[i] = selection->image_count++;
         selection->planes |= image->planes;
         selection->most_columns =
             RF_MAX(selection->most_columns, rf_tiles_across(image->camera.width));
@@ -130,7 +130,7 @@ static void add_up_tile(rf_selection *selection, uint32_t tile) {
     selection->has_masks |= entry->mask_bytes != 0;
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
         rf_level_units *units = &selection->levels[level];
-        const uint32_t pixels = patches ? rf_tile_pixels(selection, level, tile)
+        const uint32_t pixels = patches ? rf_tile_items(selection, level, tile)
                                         : entry->count[selection->coverage][level];
         if (pixels)
             units->bytes += patches ? unit_bytes(selection, level, tile) : entry->level_end[level];
@@ -196,11 +196,11 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
         .coverage = options->disregard_mask ? RF_COVER_WITH_RAY : RF_COVER_USABLE,
         .of_views = views != NULL,
         .images = malloc(store->image_count * sizeof(uint32_t)),
-        .view_of_image = malloc(store->image_count * sizeof(uint32_t)),
+        .number_of_image = malloc(store->image_count * sizeof(uint32_t)),
         .tiles = malloc(store->tile_count * sizeof(uint32_t)),
         .page_pixels = calloc(store->page_count, sizeof(uint32_t)),
     };
-    if (!selection->images || !selection->view_of_image || !selection->tiles ||
+    if (!selection->images || !selection->number_of_image || !selection->tiles ||
         !selection->page_pixels)
         return RF_OUT_OF_MEMORY("the stream's index");
     RF_TRY(mark_images(selection, options));
@@ -228,7 +228,7 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
             RF_TRY(prefer_pages(selection, level));
     }
     const uint64_t kind = views ? 1 + !views->in_order : 0;
-    selection->hash = rf_hash(selection->view_of_image, store->image_count * sizeof(uint32_t),
+    selection->hash = rf_hash(selection->number_of_image, store->image_count * sizeof(uint32_t),
                               kind << 16 | options->patch_size << 8 | selection->coverage);
     return RF_OK;
 }
@@ -239,7 +239,7 @@ void rf_selection_free(rf_selection *selection) {
             free(selection->levels[level].ids);
     free(selection->images);
     free(selection->tile_patches);
-    free(selection->view_of_image);
+    free(selection->number_of_image);
     free(selection->tiles);
     free(selection->page_pixels);
 }

@@ -5,7 +5,7 @@
 #ifndef RF_STREAM_SELECTION_H
 #define RF_STREAM_SELECTION_H
 
-#include "stream/patch_cells.h"
+#include "stream/patches/cells.h"
 
 #define RF_NOT_CHOSEN UINT32_MAX
 
@@ -23,8 +23,8 @@ typedef struct rf_selection {
     const rf_store *store;
     rf_coverage coverage;
     uint32_t image_count;
-    uint32_t *images;        /* the chosen ones, in ascending order */
-    uint32_t *view_of_image; /* its place among the chosen images, or RF_NOT_CHOSEN */
+    uint32_t *images;          /* the chosen ones, in ascending order */
+    uint32_t *number_of_image; /* its place among the chosen images, or RF_NOT_CHOSEN */
     uint32_t *tiles;
     uint32_t *page_pixels;  /* for every page of the store, how many are chosen */
     rf_patching patching;   /* its size is 0 without patches */
@@ -51,8 +51,8 @@ RF_SHARED uint32_t rf_group_of(const rf_selection *selection) {
 }
 
 /* The pixels that a level of a tile, or of a unit, gives to the stream. */
-uint32_t rf_tile_pixels(const rf_selection *selection, uint32_t level, uint32_t tile);
-uint32_t rf_unit_pixels(const rf_selection *selection, uint32_t level, uint32_t unit);
+uint32_t rf_tile_items(const rf_selection *selection, uint32_t level, uint32_t tile);
+uint32_t rf_unit_items(const rf_selection *selection, uint32_t level, uint32_t unit);
 
 /* How many of a tile's patches belong to the levels before this one. */
 uint32_t rf_patches_before(const rf_selection *selection, uint32_t level, uint32_t tile);

@@ -22,7 +22,7 @@ rf_status rf_stream_require(const rf_stream *stream, const rf_stream_kind *kind)
 static rf_status open_ring(rf_stream *stream) {
     rf_blueprint *blueprint = &stream->blueprint;
     for (;;) {
-        const rf_status status = rf_ring_open(&stream->ring, blueprint->view_count,
+        const rf_status status = rf_ring_open(&stream->ring, blueprint->camera_count,
                                               blueprint->ring_items, blueprint->item.bytes);
         if (status != RF_ERROR_MEMORY || !rf_blueprint_shrink(blueprint))
             return status;
@@ -112,29 +112,29 @@ static rf_status check_position(const rf_stream *stream, uint64_t position, uint
  * stands for all the reads of the ring so far. */
 rf_status rf_stream_begin_call(rf_stream *stream, size_t most_taken, void *queue) {
     RF_TRY(check_position(stream, stream->position, most_taken));
-    if (stream->prefetch.ledger.stopped)
-        return rf_ledger_await(&stream->prefetch.ledger, 0);
+    if (stream->prefetch.state.stopped)
+        return rf_ring_state_await(&stream->prefetch.state, 0);
     return stream->ring.target.backend->queue_wait(queue, stream->ring.drawn);
 }
 
 rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, void *queue) {
-    rf_ledger *ledger = &stream->prefetch.ledger;
+    rf_ring_state *state = &stream->prefetch.state;
     if (status != RF_OK)
-        rf_ledger_stop(ledger, status);
+        rf_ring_state_stop(state, status);
     const rf_status recorded = stream->ring.target.backend->event_record(stream->ring.drawn, queue);
     if (status == RF_OK && recorded == RF_OK) {
         stream->position += taken;
         return RF_OK;
     }
-    rf_ledger_stop(ledger, recorded);
-    return rf_ledger_await(ledger, 0);
+    rf_ring_state_stop(state, recorded);
+    return rf_ring_state_await(state, 0);
 }
 
 /* Stops the workers, unless it fails. */
 static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
     rf_blueprint *blueprint = &stream->blueprint;
     rf_ring larger;
-    RF_TRY(rf_ring_enlarge(&stream->ring, blueprint->view_count, items, blueprint->item.bytes,
+    RF_TRY(rf_ring_enlarge(&stream->ring, blueprint->camera_count, items, blueprint->item.bytes,
                            &larger));
     rf_prefetch_stop(&stream->prefetch);
     rf_ring_replace(&stream->ring, &larger);
@@ -148,7 +148,7 @@ rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t p
     if (order && rf_ring_records(order) > stream->ring.room)
         RF_TRY(enlarge_ring(stream, rf_ring_records(order)));
     rf_order *ours = &stream->blueprint.order;
-    const bool same_records = ours->resident && !stream->prefetch.ledger.stopped &&
+    const bool same_records = ours->resident && !stream->prefetch.state.stopped &&
                               (!order || (order->resident && order->key.seed == ours->key.seed));
     if (!same_records)
         rf_prefetch_stop(&stream->prefetch);
@@ -165,7 +165,7 @@ rf_status rf_stream_seek(rf_stream *stream, uint64_t position) {
 }
 
 static uint64_t report(rf_stream *stream, rf_stream_stats *stats) {
-    return stream->kind->offers(stream, rf_ledger_report(&stream->prefetch.ledger, stats));
+    return stream->kind->offers(stream, rf_ring_state_report(&stream->prefetch.state, stats));
 }
 
 rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64_t *ready) {
@@ -175,7 +175,7 @@ rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64
     if (!(seconds >= 0))
         return RF_FAIL(RF_ERROR_ARGUMENT, "cannot wait for %g seconds; give 0 or more", seconds);
     const uint64_t end = count ? stream->kind->needs(stream, RF_MIN(count, RF_MAX_POSITION)) : 0;
-    RF_TRY(rf_ledger_await_for(&stream->prefetch.ledger, end, seconds));
+    RF_TRY(rf_ring_state_await_for(&stream->prefetch.state, end, seconds));
     *ready = report(stream, &(rf_stream_stats){0});
     return RF_OK;
 }
@@ -185,7 +185,7 @@ static rf_status check_new_camera(const rf_stream *stream, uint32_t image,
     const rf_store *store = stream->store;
     RF_TRY(rf_store_require_image(store, image, false));
     const rf_camera *stored = &store->images[image].camera;
-    if (stream->blueprint.selection.view_of_image[image] == RF_NOT_CHOSEN)
+    if (stream->blueprint.selection.number_of_image[image] == RF_NOT_CHOSEN)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u is not in this stream; leave it out",
                        store->path, image);
     if (rf_camera_check(camera) != RF_OK)

@@ -2,9 +2,9 @@
 #ifndef RF_STREAM_STREAM_H
 #define RF_STREAM_STREAM_H
 
-#include "stream/emit.h"
 #include "stream/plan.h"
-#include "stream/prefetch.h"
+#include "stream/prefetch/prefetch.h"
+#include "stream/rays/feed.h"
 
 #define RF_MAX_POSITION ((uint64_t)1 << 62)
 
@@ -23,7 +23,7 @@ typedef struct rf_view_mark {
 
 typedef struct rf_view_consumer {
     rf_view_feed feed;
-    rf_stop next;
+    rf_ordered_view next;
     uint64_t first_item;  /* of that view */
     rf_view_mark counted; /* those before it have been seen complete; framing them again is slow */
 } rf_view_consumer;

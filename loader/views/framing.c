@@ -34,7 +34,7 @@ typedef struct extent {
 
 /* Where the outline of a rectangle of a pinhole camera lands through a lens. Infinite if any of it
  * lands nowhere. */
-static extent project_outline(const rf_view *lens, const rf_camera *pinhole, rf_rect rect,
+static extent project_outline(const rf_device_camera *lens, const rf_camera *pinhole, rf_rect rect,
                               uint32_t probes) {
     extent landed = {INFINITY, INFINITY, -INFINITY, -INFINITY};
     for (uint32_t probe = 0; probe <= probes; probe++) {
@@ -59,7 +59,7 @@ static rf_camera zoomed(rf_camera camera, double zoom) {
     return camera;
 }
 
-static bool has_empty_border(const rf_framing *framing, const rf_view *lens, double zoom) {
+static bool has_empty_border(const rf_framing *framing, const rf_device_camera *lens, double zoom) {
     const float slack = 0.01F;
     const rf_camera pinhole = zoomed(framing->whole, zoom);
     const extent landed = project_outline(lens, &pinhole, framing->rect, ZOOM_PROBES);
@@ -69,7 +69,7 @@ static bool has_empty_border(const rf_framing *framing, const rf_view *lens, dou
 }
 
 /* No zoom helps if the principal point is outside the image; the border is then ignored pixels. */
-static double least_zoom(const rf_framing *framing, const rf_view *lens) {
+static double least_zoom(const rf_framing *framing, const rf_device_camera *lens) {
     double low = 1, high = MAX_ZOOM;
     if (!has_empty_border(framing, lens, low) || has_empty_border(framing, lens, high))
         return 1;
@@ -95,7 +95,7 @@ rf_framing rf_framing_of(const rf_camera *stored, uint32_t downscale, bool undis
     if (!undistort)
         return framing;
 
-    const rf_view lens = rf_view_of(stored, &rf_same_world);
+    const rf_device_camera lens = rf_device_camera_of(stored, &rf_same_world);
     whole->lens = RF_LENS_PINHOLE;
     whole->skew = 0;
     memset(whole->distortion, 0, sizeof whole->distortion);
@@ -119,7 +119,7 @@ rf_rect rf_framing_tiles(const rf_framing *framing) {
     const float left = (float)(rect.x * block.width), top = (float)(rect.y * block.height);
     extent needed = {left, top, left + (float)(width_px - 1), top + (float)(height_px - 1)};
     if (framing->undistort) {
-        const rf_view lens = rf_view_of(&framing->stored, &rf_same_world);
+        const rf_device_camera lens = rf_device_camera_of(&framing->stored, &rf_same_world);
         const uint32_t probes = RF_MAX(width_px, height_px) / TILE_PROBE_PITCH_PX + 2;
         needed = project_outline(&lens, &framing->whole, rect, probes);
         needed = (extent){needed.left - MARGIN_PX, needed.top - MARGIN_PX, needed.right + MARGIN_PX,
@@ -146,8 +146,8 @@ rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world
     if (!batch->origin && !batch->direction && !batch->image && !batch->pixel &&
         !batch->pixel_area && !batch->direction_norm && !batch->mask)
         return RF_OK;
-    rf_rect_rays_args args = {rf_view_of(&framing->whole, world), framing->rect, *batch};
-    args.view.image = image;
+    rf_rect_rays_args args = {rf_device_camera_of(&framing->whole, world), framing->rect, *batch};
+    args.camera.image = image;
     return RF_RUN(target, rect_rays, &args, (uint64_t)args.rect.width * args.rect.height, queue);
 }
 
@@ -158,8 +158,8 @@ rf_view_pixels_args rf_framing_pixels(const rf_framing *framing) {
         .undistort = framing->undistort,
         .rect = framing->rect};
     if (framing->undistort) {
-        args.stored = rf_view_of(&framing->stored, &rf_same_world);
-        args.pinhole = rf_view_of(&framing->whole, &rf_same_world);
+        args.stored = rf_device_camera_of(&framing->stored, &rf_same_world);
+        args.pinhole = rf_device_camera_of(&framing->whole, &rf_same_world);
     }
     return args;
 }

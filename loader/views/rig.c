@@ -7,24 +7,24 @@
 
 struct rf_rig {
     rf_target target;
-    rf_view *views;
+    rf_device_camera *cameras;
     uint32_t count;
 };
 
 /* At the origin, with no pixel that has a ray. */
-static const rf_view blind_view = {.lens = RF_LENS_FISHEYE, .cx = NAN, .cy = NAN};
+static const rf_device_camera blind_camera = {.lens = RF_LENS_FISHEYE, .cx = NAN, .cy = NAN};
 
 static rf_status upload(rf_rig *rig, const rf_camera *cameras, const rf_world *world) {
-    const size_t bytes = (rig->count + 1) * sizeof(rf_view);
-    RF_TRY(rf_device_alloc(rig->target.id, bytes, (void **)&rig->views));
-    rf_view *views = malloc(bytes);
-    if (!views)
+    const size_t bytes = (rig->count + 1) * sizeof(rf_device_camera);
+    RF_TRY(rf_device_alloc(rig->target.id, bytes, (void **)&rig->cameras));
+    rf_device_camera *converted = malloc(bytes);
+    if (!converted)
         return RF_OUT_OF_MEMORY("the cameras");
     for (uint32_t i = 0; i < rig->count; i++)
-        views[i] = rf_view_of(&cameras[i], world);
-    views[rig->count] = blind_view;
-    const rf_status status = rf_device_copy(rig->target.id, rig->views, views, bytes, NULL);
-    free(views);
+        converted[i] = rf_device_camera_of(&cameras[i], world);
+    converted[rig->count] = blind_camera;
+    const rf_status status = rf_device_copy(rig->target.id, rig->cameras, converted, bytes, NULL);
+    free(converted);
     return status;
 }
 
@@ -52,13 +52,13 @@ rf_status rf_rig_open(rf_device device, const rf_camera *cameras, uint32_t count
 
 void rf_rig_close(rf_rig *rig) {
     if (rig)
-        rf_device_free(rig->target.id, rig->views);
+        rf_device_free(rig->target.id, rig->cameras);
     free(rig);
 }
 
 rf_status rf_rig_rays(const rf_rig *rig, size_t count, const rf_batch *batch, void *cuda_stream) {
     RF_REQUIRE(rig);
-    rf_chosen_rays_args args = {.views = rig->views, .view_count = rig->count};
+    rf_chosen_rays_args args = {.cameras = rig->cameras, .camera_count = rig->count};
     RF_TRY(rf_batch_read(&args.batch, batch, count));
     if (count && (!args.batch.image || !args.batch.pixel))
         return RF_FAIL(RF_ERROR_ARGUMENT, "rf_rig_rays needs a batch with image and pixel");

@@ -1,7 +1,7 @@
 #include "views/slot.h"
 
 #include "base/error.h"
-#include "store/planes.h"
+#include "format/planes.h"
 
 static_assert(RF_SLOT_SIDE == RF_TILE_SIDE, "a slot holds one tile");
 

@@ -2,7 +2,7 @@
  * The sanitizers see to it that the coder stays within its memory meanwhile. */
 #include "support/capture.h"
 
-#include "store/planes.h"
+#include "format/planes.h"
 #include "store/tile.h"
 
 enum { ESCAPE = 128 };

@@ -1,5 +1,5 @@
 /* The promises that only show before the shuffle: exact passes, and the visits in a segment. */
-#include "stream/order.h"
+#include "stream/rays/order.h"
 #include "support/capture.h"
 
 typedef struct {
@@ -40,10 +40,9 @@ static void assert_even_after_pass(const rf_order *order, const rf_visit *last,
                                    const uint32_t *given) {
     const double passes = order->levels[last->level].passes;
     for (uint32_t tile = 0; tile < order->selection->store->tile_count; tile++) {
-        double due =
-            rf_tile_pixels(order->selection, last->level, tile) * (last->pass + 1) / passes;
+        double due = rf_tile_items(order->selection, last->level, tile) * (last->pass + 1) / passes;
         for (uint32_t level = 0; level < last->level; level++)
-            due += rf_tile_pixels(order->selection, level, tile);
+            due += rf_tile_items(order->selection, level, tile);
         /* Each pass rounds a tile's slice up or down by less than a pixel. */
         check(fabs(given[tile] - due) < last->pass + 1,
               "level %u, pass %u: tile %u gave %u, not %g", last->level, last->pass, tile,

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "stream/reader.h"
+#include "stream/prefetch/reader.h"
 
 /* A thread uses one ring at a time. The last `unreported` have not been reported as submitted. */
 static _Thread_local struct {

@@ -1,0 +1,112 @@
+#include "format/planes.h"
+
+#include "base/vectorised.h"
+
+/* The plane of each channel's high byte, by the number of channels. */
+static const uint8_t channel_planes[5][4] = {
+    [1] = {RF_PLANE_GREEN},
+    [2] = {RF_PLANE_GREEN, RF_PLANE_ALPHA},
+    [3] = {RF_PLANE_RED, RF_PLANE_GREEN, RF_PLANE_BLUE},
+    [4] = {RF_PLANE_RED, RF_PLANE_GREEN, RF_PLANE_BLUE, RF_PLANE_ALPHA},
+};
+
+size_t rf_color_bytes(const rf_sample_format *format) {
+    return (size_t)format->channels * format->bits / 8;
+}
+
+size_t rf_depth_bytes(const rf_sample_format *format) {
+    return format->depth_type == RF_DEPTH_F32 ? 4 : format->depth_type == RF_DEPTH_U16 ? 2 : 0;
+}
+
+/* The plane of one byte of an interleaved pixel. */
+static size_t color_plane(const rf_sample_format *format, size_t byte) {
+    const uint8_t *planes = channel_planes[format->channels];
+    return format->bits == 8 ? planes[byte] : planes[byte / 2] + (byte & 1 ? 0 : RF_PLANE_LOW);
+}
+
+uint32_t rf_planes_of(const rf_sample_format *format) {
+    uint32_t planes = ((1U << rf_depth_bytes(format)) - 1) << RF_PLANE_DEPTH;
+    for (size_t byte = 0; byte < rf_color_bytes(format); byte++)
+        planes |= 1U << color_plane(format, byte);
+    return planes;
+}
+
+bool rf_sample_format_of(uint32_t planes, rf_sample_format *format) {
+    const uint32_t depth_bytes = rf_plane_count(planes >> RF_PLANE_DEPTH);
+    format->channels = (planes >> RF_PLANE_RED & 1 ? 3 : 1) + (planes >> RF_PLANE_ALPHA & 1);
+    format->bits = planes >> RF_PLANE_LOW & 1 ? 16 : 8;
+    format->depth_type = depth_bytes > 2 ? RF_DEPTH_F32
+                         : depth_bytes   ? RF_DEPTH_U16
+                                         : RF_DEPTH_NONE;
+    return rf_planes_of(format) == planes;
+}
+
+uint32_t rf_plane_count(uint32_t planes) {
+    return (uint32_t)__builtin_popcount(planes);
+}
+
+void rf_planes_lay_out(uint32_t planes, uint8_t *memory, size_t plane_bytes,
+                       uint8_t *pointers[RF_PLANES]) {
+    for (int plane = 0; plane < RF_PLANES; plane++) {
+        pointers[plane] = planes >> plane & 1 ? memory : NULL;
+        memory += pointers[plane] ? plane_bytes : 0;
+    }
+}
+
+static void gather(uint8_t *restrict plane, const uint8_t *restrict pixels, size_t pixel_bytes,
+                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        plane[i] = pixels[i * pixel_bytes];
+}
+
+static void spread(const uint8_t *restrict plane, uint8_t *restrict pixels, size_t pixel_bytes,
+                   size_t count) {
+    for (size_t i = 0; i < count; i++)
+        pixels[i * pixel_bytes] = plane[i];
+}
+
+/* The usual kinds of pixel, with `channels` a constant, take one pass that vectorises. */
+RF_INLINED void gather_color(const uint8_t *restrict pixels, size_t channels, uint8_t *restrict red,
+                             uint8_t *restrict green, uint8_t *restrict blue,
+                             uint8_t *restrict alpha, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        red[i] = pixels[channels * i];
+        green[i] = pixels[channels * i + 1];
+        blue[i] = pixels[channels * i + 2];
+        if (channels == 4)
+            alpha[i] = pixels[channels * i + 3];
+    }
+}
+
+RF_VECTORISED void rf_planes_from_pixels(const rf_sample_format *format, const rf_pixels *pixels,
+                                         uint8_t *const planes[RF_PLANES], rf_pixel_run run) {
+    const size_t color_bytes = rf_color_bytes(format), depth_bytes = rf_depth_bytes(format);
+    const uint8_t *color = (uint8_t *)pixels->color + run.pixel_at * color_bytes;
+    uint8_t *to[8] = {0};
+    for (size_t byte = 0; byte < color_bytes; byte++)
+        to[byte] = planes[color_plane(format, byte)] + run.plane_at;
+    if (color_bytes == 3)
+        gather_color(color, 3, to[0], to[1], to[2], NULL, run.count);
+    else if (color_bytes == 4)
+        gather_color(color, 4, to[0], to[1], to[2], to[3], run.count);
+    else
+        for (size_t byte = 0; byte < color_bytes; byte++)
+            gather(to[byte], color + byte, color_bytes, run.count);
+    for (size_t byte = 0; byte < depth_bytes; byte++)
+        gather(planes[RF_PLANE_DEPTH + byte] + run.plane_at,
+               (uint8_t *)pixels->depth + run.pixel_at * depth_bytes + byte, depth_bytes,
+               run.count);
+}
+
+void rf_planes_to_pixels(const rf_sample_format *format, const rf_pixels *pixels,
+                         uint8_t *const planes[RF_PLANES], rf_pixel_run run) {
+    const size_t color_bytes = rf_color_bytes(format), depth_bytes = rf_depth_bytes(format);
+    for (size_t byte = 0; pixels->color && byte < color_bytes; byte++)
+        spread(planes[color_plane(format, byte)] + run.plane_at,
+               (uint8_t *)pixels->color + run.pixel_at * color_bytes + byte, color_bytes,
+               run.count);
+    for (size_t byte = 0; pixels->depth && byte < depth_bytes; byte++)
+        spread(planes[RF_PLANE_DEPTH + byte] + run.plane_at,
+               (uint8_t *)pixels->depth + run.pixel_at * depth_bytes + byte, depth_bytes,
+               run.count);
+}

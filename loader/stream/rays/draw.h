@@ -1,0 +1,17 @@
+/* The steps of a call that takes rays, between rf_stream_begin_call and rf_stream_end_call. */
+#ifndef RF_STREAM_RAYS_DRAW_H
+#define RF_STREAM_RAYS_DRAW_H
+
+#include "stream/stream.h"
+
+/* Fills `count` rows from `row` on. Row 0 is the ray at the stream's position. */
+rf_status rf_stream_peek(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
+                         void *queue);
+
+/* Lets the workers overwrite the segments before that of ray `position`. */
+rf_status rf_stream_release(rf_stream *stream, uint64_t position, void *queue);
+
+/* How far one can peek once everything before ray `position` is released. */
+uint64_t rf_stream_horizon(const rf_stream *stream, uint64_t position);
+
+#endif

@@ -1,0 +1,125 @@
+/* Takes whole views and crops from a ring of decoded tiles. */
+#include <stdlib.h>
+
+#include "base/sized.h"
+#include "devices/batch.h"
+#include "stream/stream.h"
+
+rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
+    RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
+    RF_REQUIRE(info);
+    const rf_ordered_view *next = &stream->views.next;
+    const rf_view_info ours =
+        rf_framing_info(&next->framing, &stream->blueprint.world, next->image);
+    return RF_WRITE_STRUCT(rf_view_info, info, &ours);
+}
+
+static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queue) {
+    const rf_blueprint *blueprint = &stream->blueprint;
+    const rf_ring *ring = &stream->ring;
+    const rf_ordered_view *stop = &stream->views.next;
+    const uint64_t end = stream->views.first_item + rf_view_tile_count(stop);
+    rf_view_pixels_args args = rf_framing_pixels(&stop->framing);
+    args.window.slots = ring->items;
+    args.window.slot_count = ring->room;
+    args.window.first_slot = (uint32_t)(stream->views.first_item % ring->room);
+    args.window.layout = rf_view_slot_layout(&blueprint->selection, stop->image);
+    args.window.tiles = stop->tiles;
+    args.window.depth_scale =
+        (float)(blueprint->world.scale * stream->store->images[stop->image].depth_scale);
+    args.backdrop = rf_stream_backdrop(stream);
+    args.backdrop.key = rf_mix(args.backdrop.key, stream->position);
+    args.batch = *batch;
+    /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
+    args.narrows_mask = batch->mask && blueprint->tour.replaced;
+    rf_batch rays = *batch;
+    rays.mask = args.narrows_mask ? batch->mask : NULL;
+
+    RF_TRY(rf_ring_state_await(&stream->prefetch.state, end));
+    RF_TRY(rf_framing_queue_rays(&stop->framing, &blueprint->world, stop->image, &ring->target,
+                                 &rays, queue));
+    RF_TRY(RF_RUN(&ring->target, view_pixels, &args, (uint64_t)args.rect.width * args.rect.height,
+                  queue));
+    RF_TRY(ring->target.backend->event_record(ring->released, queue));
+    rf_ring_state_release(&stream->prefetch.state, end);
+    return RF_OK;
+}
+
+static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue) {
+    RF_TRY(rf_stream_begin_call(stream, 1, queue));
+    RF_TRY(rf_stream_end_call(stream, queue_view(stream, batch, queue), 1, queue));
+    stream->views.first_item += rf_view_tile_count(&stream->views.next);
+    stream->views.next = rf_view_at(&stream->blueprint.tour, stream->position);
+    return RF_OK;
+}
+
+rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream) {
+    RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
+    const rf_rect rect = stream->views.next.framing.rect;
+    rf_batch arrays;
+    RF_TRY(rf_batch_read(&arrays, batch, (size_t)rect.width * rect.height));
+    RF_RETURN_ON_TARGET(&stream->ring.target, next_view(stream, &arrays, cuda_stream));
+}
+
+static rf_feed *seek(rf_stream *stream, bool refill) {
+    (void)refill; /* only rays stay resident */
+    const rf_view_order *tour = &stream->blueprint.tour;
+    stream->views =
+        (rf_view_consumer){.feed = rf_view_feed_at(tour, stream->ring.room, stream->position),
+                           .next = rf_view_at(tour, stream->position)};
+    return &stream->views.feed.feed;
+}
+
+static rf_view_mark next_mark(const rf_stream *stream) {
+    return (rf_view_mark){stream->position, stream->views.first_item};
+}
+
+/* Moves a mark past up to `most` views whose tiles all come before item `limit`. */
+static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint64_t most,
+                               uint64_t limit) {
+    for (; most > 0 && mark.item < limit; most--) {
+        const rf_ordered_view stop = rf_view_at(&stream->views.feed.tour, mark.position);
+        if (mark.item + rf_view_tile_count(&stop) > limit)
+            break;
+        mark = (rf_view_mark){mark.position + 1, mark.item + rf_view_tile_count(&stop)};
+    }
+    return mark;
+}
+
+static uint64_t needs(const rf_stream *stream, uint64_t count) {
+    const rf_view_mark next = next_mark(stream);
+    return pass_views(stream, next, count, next.item + stream->ring.room).item;
+}
+
+static uint64_t offers(rf_stream *stream, uint64_t filled) {
+    rf_view_mark *counted = &stream->views.counted;
+    if (counted->position <= stream->position || counted->item > filled)
+        *counted = next_mark(stream);
+    *counted = pass_views(stream, *counted, UINT64_MAX, filled);
+    return counted->position - stream->position;
+}
+
+static rf_status set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                             uint32_t count, void *queue) {
+    (void)queue; /* each kernel is given its camera by value */
+    const rf_selection *selection = &stream->blueprint.selection;
+    rf_view_order *tour = &stream->blueprint.tour;
+    if (!cameras)
+        return RF_OK;
+    if (!tour->replaced) {
+        tour->replaced = malloc(selection->image_count * sizeof *tour->replaced);
+        if (!tour->replaced)
+            return RF_OUT_OF_MEMORY("the cameras");
+        for (uint32_t view = 0; view < selection->image_count; view++)
+            tour->replaced[view] = stream->store->images[selection->images[view]].camera;
+    }
+    const bool restart = rf_view_tiles_follow_cameras(&tour->options);
+    if (restart)
+        rf_prefetch_stop(&stream->prefetch);
+    for (uint32_t i = 0; i < count; i++)
+        tour->replaced[selection->number_of_image[images[i]]] = cameras[i];
+    stream->views.next = rf_view_at(tour, stream->position);
+    return restart ? rf_stream_restart(stream, NULL, stream->position) : RF_OK;
+}
+
+const rf_stream_kind rf_stream_of_views = {seek, needs, offers, set_cameras};
