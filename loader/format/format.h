@@ -42,6 +42,9 @@ typedef enum rf_section_type {
     RF_SECTION_TYPES
 } rf_section_type;
 
+/* Every store starts its directory with these. A type that is added later may be missing. */
+#define RF_BASE_SECTIONS (RF_SECTION_POINTS + 1)
+
 /* A reader must refuse the store if it does not know a section with this flag. */
 #define RF_SECTION_REQUIRED 1U
 

@@ -4,15 +4,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "format/planes.h"
 #include "store/page.h"
 
 #define KNOWN_PLANES ((1U << RF_PLANES) - 1)
-
-static bool is_decodable(const rf_disk_image *image) {
-    rf_sample_format format;
-    return image->codec == RF_CODEC_LEVELS && rf_sample_format_of(image->planes, &format);
-}
 
 rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool decodable) {
     RF_REQUIRE(store);
@@ -20,7 +14,7 @@ rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool dec
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: has no image %u; indices run from 0 to %u",
                        store->path, index, store->image_count - 1);
     const rf_disk_image *image = &store->images[index];
-    if (decodable && !is_decodable(image))
+    if (decodable && !rf_image_is_decodable(image))
         return RF_FAIL(RF_ERROR_UNSUPPORTED,
                        "%s: image %s has codec %u and planes %#x, which rayfeed %s cannot decode; "
                        "upgrade rayfeed",
@@ -69,14 +63,12 @@ static bool is_in_file(const rf_store *store, uint64_t offset, uint64_t bytes) {
     return offset <= store->header.file_bytes && bytes <= store->header.file_bytes - offset;
 }
 
-static bool is_possible_tile(const rf_disk_tile *tile, const rf_tile_shape *shape) {
-    for (uint32_t level = 0, start = tile->mask_bytes; level < RF_LEVELS;
-         start = tile->level_end[level++]) {
+static bool has_possible_counts(const rf_disk_tile *tile, const rf_tile_shape *shape) {
+    for (uint32_t level = 0; level < RF_LEVELS; level++) {
         const uint32_t pixels = rf_pixels_in_level(shape, level);
         const uint32_t usable = tile->count[RF_COVER_USABLE][level];
         const uint32_t with_ray = tile->count[RF_COVER_WITH_RAY][level];
-        if (tile->level_end[level] < start || (!pixels && tile->level_end[level] != start) ||
-            usable > with_ray || with_ray > pixels || (!tile->mask_bytes && usable != pixels))
+        if (usable > with_ray || with_ray > pixels || (!tile->mask_bytes && usable != pixels))
             return false;
     }
     return true;
@@ -85,14 +77,15 @@ static bool is_possible_tile(const rf_disk_tile *tile, const rf_tile_shape *shap
 rf_status rf_store_check_tiles(const rf_store *store) {
     for (uint32_t index = 0; index < store->image_count; index++) {
         const rf_disk_image *image = &store->images[index];
-        const bool decodable = is_decodable(image);
+        const bool decodable = rf_image_is_decodable(image);
         const size_t bound = rf_tile_bound(image->planes);
         for (uint32_t i = 0, count = rf_image_tile_count(image); i < count; i++) {
             const rf_disk_tile *tile = &store->tiles[image->first_tile + i];
             const rf_tile_shape shape = rf_tile_shape_of(image, i);
             const uint32_t bytes = tile->level_end[RF_LEVELS - 1];
             if (tile->image != index || !is_in_file(store, tile->offset, bytes) ||
-                (decodable && (bytes > bound || !is_possible_tile(tile, &shape))))
+                (decodable && (bytes > bound || !has_possible_counts(tile, &shape) ||
+                               !rf_codec_of(image)->has_possible_ends(tile, &shape))))
                 return RF_DAMAGED(store, "the index of image %s makes no sense",
                                   rf_image_name(store, image));
         }

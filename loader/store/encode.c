@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/sized.h"
 #include "base/vectorised.h"
+#include "codecs/levels/levels.h"
 #include "format/planes.h"
 #include "store/mask.h"
 #include "store/reuse.h"
@@ -108,7 +109,7 @@ static rf_status encode_levels(const encoding *work, rf_encoded_image *encoded, 
         rf_planes_from_pixels(&work->format, &work->pixels, planes,
                               (rf_pixel_run){corner + y * pitch, y * shape.width, shape.width});
     }
-    return rf_tile_encode_levels(work->coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
+    return rf_levels_encode(work->coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
 }
 
 static rf_status encode_tiles(encoding *work, const rf_image *image, rf_encoded_image *encoded) {

@@ -80,7 +80,7 @@ static rf_status read_header(rf_store *store, uint64_t file_bytes) {
 static rf_status read_directory(rf_store *store) {
     const rf_disk_header *header = &store->header;
     const size_t bytes = header->section_count * sizeof(rf_disk_section);
-    if (header->section_count < RF_SECTION_TYPES || header->section_count > RF_MAX_SECTIONS ||
+    if (header->section_count < RF_BASE_SECTIONS || header->section_count > RF_MAX_SECTIONS ||
         bytes > header->file_bytes)
         return RF_DAMAGED(store, "it claims %u sections", header->section_count);
     RF_TRY(
@@ -90,10 +90,10 @@ static rf_status read_directory(rf_store *store) {
 
     for (uint32_t i = 0; i < header->section_count; i++) {
         const rf_disk_section *section = &store->sections[i];
-        if ((i < RF_SECTION_TYPES && section->type != i) || section->offset > header->file_bytes ||
+        if ((i < RF_BASE_SECTIONS && section->type != i) || section->offset > header->file_bytes ||
             section->bytes > header->file_bytes - section->offset)
             return RF_DAMAGED(store, "section %u is out of place", i);
-        if (i >= RF_SECTION_TYPES && section->flags & RF_SECTION_REQUIRED)
+        if (i >= RF_BASE_SECTIONS && section->flags & RF_SECTION_REQUIRED)
             return RF_FAIL(RF_ERROR_UNSUPPORTED,
                            "%s: needs section type %u, which rayfeed %s lacks; upgrade rayfeed",
                            store->path, section->type, rf_version());

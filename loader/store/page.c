@@ -70,12 +70,14 @@ static rf_status gather_tiles(rf_page_reader *writer, const rf_disk_page *page, 
     const rf_store *store = writer->store;
     for (uint32_t i = 0; i < page->tile_count; i++) {
         const uint32_t tile = store->page_tiles[page->first + i];
-        const rf_disk_tile *entry = &store->tiles[tile];
+        const rf_tile_parts parts = rf_tile_parts_of(store, tile, page->level);
         rf_level_pixels decoded;
         uint8_t *runs[RF_PAGE_PARTS];
-        RF_TRY(rf_file_read(store->fd, store->path, prefix, entry->level_end[page->level],
-                            entry->offset));
-        RF_TRY(rf_tile_decode_level(writer->coder, store, tile, prefix, page->level, &decoded));
+        RF_TRY(rf_file_read(store->fd, store->path, prefix, parts.host_bytes + parts.device_bytes,
+                            store->tiles[tile].offset));
+        RF_TRY(rf_tile_decode_level(writer->coder, store,
+                                    (rf_tile_bytes){.tile = tile, .bytes = prefix}, page->level,
+                                    &decoded));
         take_runs(writer, tile, decoded.pixels, runs);
         put_level(&decoded, runs);
     }

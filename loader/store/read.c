@@ -59,7 +59,9 @@ static rf_status read_rect(reading *work, const rf_disk_image *image, const rf_r
             const uint32_t tile = image->first_tile + row * across + column;
             const rf_disk_tile *entry = &work->store->tiles[tile];
             RF_TRY(read_bytes(work, entry->offset, entry->level_end[RF_LEVELS - 1]));
-            RF_TRY(rf_tile_decode_whole(work->coder, work->store, tile, work->bytes.data, NULL));
+            RF_TRY(rf_tile_decode_whole(work->coder, work->store,
+                                        (rf_tile_bytes){.tile = tile, .bytes = work->bytes.data},
+                                        NULL));
             copy_overlap(work, tile, rect, pixels);
         }
     }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "store/tile.h"
+#include "codecs/codec.h"
 
 static int by_tag(const void *a, const void *b) {
     const uint64_t first = ((const rf_reusable *)a)->image->source_tag;
@@ -49,26 +49,23 @@ size_t rf_reusables_find(const rf_buffer *reusables, uint64_t source_tag,
 
 rf_status rf_reusable_copy_tile(const rf_reusable *earlier, uint32_t tile, rf_disk_tile *entry,
                                 rf_buffer *out) {
+    const rf_tile_codec *codec = rf_codec_of(earlier->image);
     const rf_disk_tile *old = &earlier->tiles[tile];
+    const rf_tile_shape shape = rf_tile_shape_of(earlier->image, tile);
     const uint32_t bytes = old->level_end[RF_LEVELS - 1] - old->mask_bytes;
-    if (bytes > rf_tile_bound(earlier->image->planes))
+    if (!codec->has_possible_ends(old, &shape) || bytes > rf_tile_bound(earlier->image->planes))
         return RF_ERROR_DAMAGED;
     RF_TRY(rf_buffer_reserve(out, bytes));
-    uint8_t *levels = out->data + out->length;
-    if (rf_file_read(earlier->fd, "", levels, bytes, old->offset + old->mask_bytes) != RF_OK)
+    if (rf_file_read(earlier->fd, "", out->data + out->length, bytes,
+                     old->offset + old->mask_bytes) != RF_OK)
         return RF_ERROR_DAMAGED;
 
-    const rf_tile_shape shape = rf_tile_shape_of(earlier->image, tile);
-    for (uint32_t level = 0, start = 0; level < RF_LEVELS; level++) {
-        const uint32_t end = old->level_end[level] - old->mask_bytes;
-        if (end < start || end > bytes ||
-            (rf_pixels_in_level(&shape, level) &&
-             !rf_chunk_is_whole(levels + start, end - start,
-                                rf_level_seed(earlier->image, tile, level))))
-            return RF_ERROR_DAMAGED;
-        entry->level_end[level] = entry->mask_bytes + end;
-        start = end;
-    }
+    for (uint32_t level = 0; level < RF_LEVELS; level++)
+        entry->level_end[level] = entry->mask_bytes + old->level_end[level] - old->mask_bytes;
+    const rf_coded_tile copy = {
+        .image = earlier->image, .entry = entry, .index = tile, .bytes = out->data + entry->offset};
+    if (!codec->is_whole(&copy))
+        return RF_ERROR_DAMAGED;
     out->length += bytes;
     return RF_OK;
 }

@@ -46,9 +46,11 @@ uint32_t rf_unit_extents(const rf_selection *selection, uint32_t level, uint32_t
     uint32_t tiles[RF_PATCH_TILES] = {unit};
     const uint32_t count = selection->tile_patches ? rf_patch_tiles(store, unit, tiles) : 1;
     const uint32_t last_level = selection->tile_patches ? RF_LEVELS - 1 : level;
-    for (uint32_t i = 0; i < count; i++)
-        extents[i] = (rf_extent){store->tiles[tiles[i]].offset,
-                                 store->tiles[tiles[i]].level_end[last_level]};
+    for (uint32_t i = 0; i < count; i++) {
+        const rf_tile_parts parts = rf_tile_parts_of(store, tiles[i], last_level);
+        extents[i] =
+            (rf_extent){store->tiles[tiles[i]].offset, parts.host_bytes + parts.device_bytes};
+    }
     return count;
 }
 
@@ -133,7 +135,7 @@ static void add_up_tile(rf_selection *selection, uint32_t tile) {
         const uint32_t pixels = patches ? rf_tile_items(selection, level, tile)
                                         : entry->count[selection->coverage][level];
         if (pixels)
-            units->bytes += patches ? unit_bytes(selection, level, tile) : entry->level_end[level];
+            units->bytes += unit_bytes(selection, level, tile);
         units->largest_tile = RF_MAX(units->largest_tile, pixels);
         units->pixels += pixels;
         selection->pixels += pixels;

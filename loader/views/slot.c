@@ -35,7 +35,7 @@ rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bo
 
 rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, uint32_t tile, const uint8_t *bytes,
                        const rf_slot_layout *layout, rf_coverage coverage, uint8_t *slot) {
-    RF_TRY(rf_tile_decode_whole(coder, store, tile, bytes, slot));
+    RF_TRY(rf_tile_decode_whole(coder, store, (rf_tile_bytes){.tile = tile, .bytes = bytes}, slot));
     if (layout->mask && store->tiles[tile].mask_bytes)
         memcpy(slot + layout->mask, coder->mask.bits[coverage], RF_BITMAP_BYTES);
     else if (layout->mask)

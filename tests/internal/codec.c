@@ -55,9 +55,12 @@ static void decode_forgery(rf_coder *coder, rf_disk_image *image, forgery kind) 
     const bool refused = kind >= TOO_SHORT ||
                          (kind == MORE_ESCAPES_THAN_VALUES && image->planes >> RF_PLANE_RED & 1);
     const rf_status expected = refused ? RF_ERROR_DAMAGED : RF_OK;
-    assert_status(expected, rf_tile_decode_whole(coder, &store, 0, bytes.data, NULL));
-    assert_status(expected, rf_tile_decode_level(coder, &store, 0, bytes.data, RF_LEVELS - 1,
-                                                 &(rf_level_pixels){0}));
+    assert_status(
+        expected,
+        rf_tile_decode_whole(coder, &store, (rf_tile_bytes){.tile = 0, .bytes = bytes.data}, NULL));
+    assert_status(expected, rf_tile_decode_level(coder, &store,
+                                                 (rf_tile_bytes){.tile = 0, .bytes = bytes.data},
+                                                 RF_LEVELS - 1, &(rf_level_pixels){0}));
     rf_buffer_free(&bytes);
 }
 
@@ -76,7 +79,8 @@ TEST(forged_chunks_of_every_set_of_planes_and_shape_of_tile) {
             for (forgery kind = 0; kind < FORGERIES; kind++) {
                 rf_disk_image image = {.camera = plain_camera(0, sides[i][0], sides[i][1]),
                                        .pixel_hash = scramble(planes << 8 | i << 4 | kind),
-                                       .planes = planes};
+                                       .planes = planes,
+                                       .codec = RF_CODEC_LEVELS};
                 decode_forgery(coder, &image, kind);
             }
         }

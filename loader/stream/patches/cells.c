@@ -74,7 +74,8 @@ static rf_status gather_masks(rf_cell_map *map, rf_coder *coder, const rf_store 
     memset(map->masks, 0xff, sizeof map->masks);
     for (uint32_t i = 0; i < count; i++) {
         const rf_tile_shape shape = rf_store_tile_shape(store, tiles[i]);
-        RF_TRY(rf_tile_decode_mask(coder, store, tiles[i], bytes[i]));
+        RF_TRY(rf_tile_decode_mask(coder, store,
+                                   (rf_tile_bytes){.tile = tiles[i], .bytes = bytes[i]}));
         if (store->tiles[tiles[i]].mask_bytes)
             map->masks[shape.row - own.row][shape.column - own.column] = coder->mask;
     }

@@ -81,7 +81,9 @@ rf_status rf_emit_patches(const rf_feed *feed, rf_scratch *scratch, const rf_vis
             if (!find_overlap(scratch->picked[patch], patching->size, shift, &shared))
                 continue;
             if (!decoded)
-                RF_TRY(rf_tile_decode_whole(scratch->coder, store, tiles[i], bytes[i], NULL));
+                RF_TRY(rf_tile_decode_whole(scratch->coder, store,
+                                            (rf_tile_bytes){.tile = tiles[i], .bytes = bytes[i]},
+                                            NULL));
             decoded = true;
             write_overlap(rays, scratch->coder, tiles[i], &shared,
                           (uint32_t *)items + patch * patch_words);

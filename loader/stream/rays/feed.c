@@ -48,8 +48,9 @@ static rf_status emit_pixels(const rf_feed *feed, rf_scratch *scratch, const rf_
     rf_visit left = *visit;
     rf_level_pixels decoded;
     if (!feed->selection->levels[visit->level].paged) {
-        RF_TRY(rf_tile_decode_level(scratch->coder, store, visit->unit, bytes[0], visit->level,
-                                    &decoded));
+        RF_TRY(rf_tile_decode_level(scratch->coder, store,
+                                    (rf_tile_bytes){.tile = visit->unit, .bytes = bytes[0]},
+                                    visit->level, &decoded));
         return emit_tile(rays, scratch, visit->unit, &decoded,
                          rf_visit_take(rays->order, &left, visit->unit), records);
     }
