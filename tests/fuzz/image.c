@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "alloc.h"
-#include "codecs/image.h"
+#include "decoders/image.h"
 #include "files/bytes.h"
 #include "planes/raster.h"
 

@@ -3,7 +3,7 @@
 #define PACKIMAGES_DATASET_H
 
 #include "cli.h"
-#include "codecs/image.h"
+#include "decoders/image.h"
 #include "options.h"
 
 #include <rayfeed.h>

@@ -7,7 +7,7 @@
 
 static const char *const readable[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", NULL};
 
-/* These have no codec. They are found, where there is nothing better, to be refused by name. */
+/* These have no decoder. They are found, where there is nothing better, to be refused by name. */
 static const char *const unreadable[] = {".exr", ".bmp", ".tga", ".heic", ".heif", ".avif",
                                          ".dng", ".cr2", ".cr3", ".nef",  ".arw",  NULL};
 

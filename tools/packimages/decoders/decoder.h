@@ -1,6 +1,6 @@
-/* To add a codec, write its image_decoder and give it a row in image.c. */
-#ifndef PACKIMAGES_CODEC_H
-#define PACKIMAGES_CODEC_H
+/* To read another file type, write its image_decoder and give it a row in image.c. */
+#ifndef PACKIMAGES_DECODER_H
+#define PACKIMAGES_DECODER_H
 
 #include "cli.h"
 #include "image.h"

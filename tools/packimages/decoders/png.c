@@ -1,5 +1,5 @@
 /* PNG through libpng's row interface. Its simplified one would apply gamma and premultiply. */
-#include "codec.h"
+#include "decoder.h"
 
 #include <png.h>
 

@@ -2,7 +2,7 @@
 #ifndef PACKIMAGES_TIFF_SAMPLES_H
 #define PACKIMAGES_TIFF_SAMPLES_H
 
-#include "codec.h"
+#include "decoder.h"
 
 typedef struct tiff_layout {
     uint16_t photometric, sample_format, bits;

@@ -1,4 +1,4 @@
-/* Reads an image file to its own sample values. The codec follows from the content. */
+/* Reads an image file to its own sample values. The content decides the decoder. */
 #ifndef PACKIMAGES_IMAGE_H
 #define PACKIMAGES_IMAGE_H
 

@@ -32,7 +32,7 @@ static void on_error(const char *module, const char *format, va_list arguments) 
     reader->damaged |= reader->decoding;
 }
 
-/* The JPEG and fax codecs only warn when they make up pixels. */
+/* The JPEG and fax decoders only warn when they make up pixels. */
 static void on_warning(const char *module, const char *format, va_list arguments) {
     static const char *const harmless[] = {"Old-style LZW", "exceeds expected", "progressive mode"};
     tiff_reader *reader = current_reader;

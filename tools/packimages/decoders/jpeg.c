@@ -1,5 +1,5 @@
 /* JPEG through libjpeg-turbo with its default settings, which give Pillow's and OpenCV's values. */
-#include "codec.h"
+#include "decoder.h"
 
 #include <jpeglib.h>
 

@@ -1,5 +1,5 @@
 /* WebP through libwebp with its default settings, which give Pillow's and OpenCV's values. */
-#include "codec.h"
+#include "decoder.h"
 
 #include "files/bytes.h"
 

@@ -1,4 +1,4 @@
-#include "codec.h"
+#include "decoder.h"
 
 #include "files/input.h"
 #include "paths.h"

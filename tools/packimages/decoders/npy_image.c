@@ -1,5 +1,5 @@
 /* A NumPy array of rows and columns, as depth maps are often saved. */
-#include "codec.h"
+#include "decoder.h"
 
 #include "files/npy.h"
 
