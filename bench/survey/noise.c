@@ -1,13 +1,13 @@
 #include "noise.h"
 
+#include "splitmix64.h"
+
 #include <string.h>
 
-/* SplitMix64. */
 uint64_t random_bits(uint64_t *state) {
-    uint64_t bits = *state += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
-    return bits ^ bits >> 31;
+    const uint64_t bits = splitmix64(*state, 0);
+    *state += SPLITMIX64_INCREMENT;
+    return bits;
 }
 
 double random_between(uint64_t *state, double low, double high) {

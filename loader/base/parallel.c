@@ -1,41 +1,34 @@
 #include "base/parallel.h"
 
-#include <stdatomic.h>
-
 #include "base/error.h"
 #include "base/host.h"
-#include "base/portable.h"
+#include "parallel_for.h"
 
-#define MAX_THREADS 64
-
-typedef struct loop {
+typedef struct fallible_loop {
     rf_parallel_body *body;
     void *context;
-    size_t count;
-    atomic_size_t next;
     atomic_bool failed;
     rf_failure failure; /* written by the one thread that sets `failed` */
-} loop;
+} fallible_loop;
 
-static void *take_turns(void *argument) {
-    loop *shared = argument;
-    for (size_t index; !shared->failed && (index = shared->next++) < shared->count;) {
-        const rf_status status = shared->body(shared->context, index);
-        if (status != RF_OK && !atomic_exchange(&shared->failed, true))
-            rf_failure_keep(&shared->failure, status);
-    }
-    return NULL;
+static bool run_and_keep_failure(void *context, size_t index) {
+    fallible_loop *work = context;
+    const rf_status status = work->body(work->context, index);
+    if (status != RF_OK && !atomic_exchange(&work->failed, true))
+        rf_failure_keep(&work->failure, status);
+    return status == RF_OK;
+}
+
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    return rf_thread_start(thread, run, argument) == RF_OK;
 }
 
 rf_status rf_parallel_for(size_t count, uint32_t threads, rf_parallel_body *body, void *context) {
-    loop shared = {.body = body, .context = context, .count = count};
-    pthread_t others[MAX_THREADS];
-    size_t started = 0;
-    while (started + 1 < threads && started + 1 < count && started < MAX_THREADS &&
-           rf_thread_start(&others[started], take_turns, &shared) == RF_OK)
-        started++;
-    take_turns(&shared);
-    while (started)
-        (void)pthread_join(others[--started], NULL);
-    return rf_failure_report(&shared.failure);
+    fallible_loop work = {.body = body, .context = context};
+    parallel_loop loop = {.count = count,
+                          .body = run_and_keep_failure,
+                          .context = &work,
+                          .start_thread = start_thread};
+    parallel_for(&loop, threads);
+    return rf_failure_report(&work.failure);
 }

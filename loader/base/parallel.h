@@ -1,4 +1,4 @@
-/* A loop whose turns are spread over threads. */
+/* A loop whose iterations are spread over threads. */
 #ifndef RF_BASE_PARALLEL_H
 #define RF_BASE_PARALLEL_H
 

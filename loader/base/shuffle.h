@@ -4,13 +4,11 @@
 #define RF_BASE_SHUFFLE_H
 
 #include "base/portable.h"
+#include "splitmix64.h"
 
-/* Derives an unrelated key from a key and a number. */
+/* Derives an unrelated key from a key and a number, by SplitMix64. */
 RF_SHARED uint64_t rf_mix(uint64_t key, uint64_t number) {
-    uint64_t z = key + (number + 1) * 0x9e3779b97f4a7c15ULL;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ULL;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111ebULL;
-    return z ^ (z >> 31);
+    return splitmix64(key, number);
 }
 
 /* A number below `bound` that looks random, given a word and a key. */

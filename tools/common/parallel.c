@@ -1,68 +1,52 @@
 #include "parallel.h"
 
 #include "cli.h"
+#include "parallel_for.h"
 #include "status_line.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
+static const double SECONDS_BETWEEN_UPDATES = 0.1;
 
-enum { MAX_THREADS = 256 };
-
-typedef struct loop {
+typedef struct task_run {
     cli_task *task;
     void *context;
     uint32_t count;
-    atomic_uint_fast64_t next;
     atomic_int status;
-} loop;
 
-/* Returns false once there is no turn left to take. */
-static bool take_turn(loop *shared) {
-    uint64_t index = shared->next++;
-    if (index >= shared->count || shared->status != CLI_OK)
-        return false;
-    int status = shared->task(shared->context, (uint32_t)index);
+    /* Only the calling thread shows progress. */
+    const char *verb;
+    pthread_t caller;
+    double shown_at;
+} task_run;
+
+static bool run_task(void *context, size_t index) {
+    task_run *run = context;
+    if (run->verb && pthread_equal(pthread_self(), run->caller) &&
+        cli_now() - run->shown_at > SECONDS_BETWEEN_UPDATES) {
+        status_show("%s %zu of %u", run->verb, index, run->count);
+        run->shown_at = cli_now();
+    }
+    const int status = run->task(run->context, (uint32_t)index);
     if (status != CLI_OK)
-        shared->status = status;
-    return true;
+        run->status = status;
+    return status == CLI_OK;
 }
 
-static void *work(void *shared) {
-    while (take_turn(shared)) {
-    }
-    return NULL;
-}
-
-static void work_and_show_progress(loop *shared, const char *verb) {
-    double shown_at = cli_now();
-    while (take_turn(shared)) {
-        uint64_t started = shared->next;
-        if (started < shared->count && cli_now() - shown_at > 0.1) {
-            status_show("%s %u of %u", verb, (uint32_t)started, shared->count);
-            shown_at = cli_now();
-        }
-    }
-    status_clear();
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    return pthread_create(thread, NULL, run, argument) == 0;
 }
 
 int cli_parallel_for(uint32_t count, uint32_t threads, const char *verb, cli_task *task,
                      void *context) {
-    loop shared = {.task = task, .context = context, .count = count};
-    if (threads == 0)
-        threads = rf_cpu_count();
-
-    /* If the system refuses a thread, those that did start take its turns. */
-    pthread_t workers[MAX_THREADS];
-    uint32_t started = 0;
-    while (started + 1 < threads && started + 1 < count && started < MAX_THREADS &&
-           pthread_create(&workers[started], NULL, work, &shared) == 0)
-        started++;
-
+    task_run run = {.task = task,
+                    .context = context,
+                    .count = count,
+                    .verb = verb,
+                    .caller = pthread_self(),
+                    .shown_at = cli_now()};
+    parallel_loop loop = {
+        .count = count, .body = run_task, .context = &run, .start_thread = start_thread};
+    parallel_for(&loop, threads ? threads : rf_cpu_count());
     if (verb)
-        work_and_show_progress(&shared, verb);
-    else
-        work(&shared);
-    for (uint32_t i = 0; i < started; i++)
-        pthread_join(workers[i], NULL);
-    return shared.status;
+        status_clear();
+    return run.status;
 }

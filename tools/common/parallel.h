@@ -1,10 +1,10 @@
-/* A loop whose turns run on several threads. */
+/* A loop whose iterations run on several threads. */
 #ifndef RAYFEED_CLI_PARALLEL_H
 #define RAYFEED_CLI_PARALLEL_H
 
 #include <stdint.h>
 
-/* One turn. It returns CLI_OK, or a failure that keeps further turns from starting. */
+/* One iteration. It returns CLI_OK, or a failure that keeps further ones from starting. */
 typedef int cli_task(void *context, uint32_t index);
 
 /* Runs task(context, 0 .. count - 1) on up to `threads` threads, this one among them; 0 is all

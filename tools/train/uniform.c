@@ -111,7 +111,7 @@ int uniform_open(uniform_order *order, const settings *s, const scene *world, si
                              .pool = {.image_count = world->train_count,
                                       .channels = 3,
                                       .sample_bytes = 1,
-                                      .key = random_bits(s->stream.seed, RANDOM_PIXELS)}};
+                                      .key = splitmix64(s->stream.seed, RANDOM_PIXELS)}};
     loading load = {order, world, calloc(world->train_count, sizeof(pool_image))};
     if (!load.images)
         return cli_fail("%s: out of memory for the list of its views", s->path);

@@ -72,10 +72,10 @@ static void *allocate(const model *m, size_t bytes, int *status) {
 }
 
 int model_open(model *m, const model_options *options) {
-    *m = (model){
-        .device = options->device,
-        .run = kernels_for(options->device),
-        .goal = {random_bits(options->seed, RANDOM_BACKGROUNDS), options->damping_distance}};
+    *m =
+        (model){.device = options->device,
+                .run = kernels_for(options->device),
+                .goal = {splitmix64(options->seed, RANDOM_BACKGROUNDS), options->damping_distance}};
     field *f = &m->field;
     for (int axis = 0; axis < 3; axis++)
         f->encoding.half_side[axis] = options->half_side[axis];
@@ -93,7 +93,7 @@ int model_open(model *m, const model_options *options) {
     f->shaded = allocate(m, f->capacity * sizeof(radiance), &status);
     f->shaded_gradients = allocate(m, f->capacity * sizeof(radiance), &status);
     m->errors = allocate(m, f->capacity * sizeof(float), &status);
-    return status || randomize(m, random_bits(options->seed, RANDOM_WEIGHTS));
+    return status || randomize(m, splitmix64(options->seed, RANDOM_WEIGHTS));
 }
 
 void model_close(model *m) {

@@ -47,10 +47,10 @@ SHARED uint32_t pool_image_of(const pixel_pool *pool, uint64_t index) {
 /* Writes image, pixel, colour and alpha of draw `number` to a row. The pool has a usable pixel. */
 SHARED void pool_draw(const pixel_pool *pool, uint64_t number, const rf_batch *batch, size_t row) {
     uint32_t pixel_bytes = pool_pixel_bytes(pool);
-    uint64_t key = random_bits(pool->key, number), attempt = 0, index;
+    uint64_t key = splitmix64(pool->key, number), attempt = 0, index;
     const uint8_t *pixel;
     do {
-        index = random_bits(key, attempt++) % pool->pixel_count;
+        index = splitmix64(key, attempt++) % pool->pixel_count;
         pixel = &pool->pixels[index * pixel_bytes];
     } while (pool->has_mask && !pixel[pixel_bytes - 1]);
 

@@ -2,6 +2,8 @@
 #ifndef TRAIN_PORTABLE_H
 #define TRAIN_PORTABLE_H
 
+#include "splitmix64.h"
+
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,20 +22,12 @@ SHARED float clamp(float value, float low, float high) {
     return value > low ? (value < high ? value : high) : low;
 }
 
-/* Draw number `index` of SplitMix64. With no state to carry, any thread can make any draw. */
-SHARED uint64_t random_bits(uint64_t key, uint64_t index) {
-    uint64_t bits = key + (index + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31);
-}
-
 /* From 0 to below 1. */
 SHARED float random_fraction(uint64_t key, uint64_t index) {
-    return (float)(random_bits(key, index) >> 40) / (1 << 24);
+    return (float)(splitmix64(key, index) >> 40) / (1 << 24);
 }
 
-/* random_bits(seed, use) is the key for one use of the run's seed. */
+/* splitmix64(seed, use) is the key for one use of the run's seed. */
 enum { RANDOM_WEIGHTS, RANDOM_BACKGROUNDS, RANDOM_PIXELS };
 
 #endif
