@@ -28,7 +28,7 @@ static size_t largest_view_pixels(const rf_store *store) {
     return pixels;
 }
 
-/* The clocks start before the stream does, so that no view is decoded for free. */
+/* The clocks start before the stream does, so that prefetched views are timed too. */
 static int time_views(view_run *run, rf_store *store, const rf_batch *batch) {
     rf_stream *stream = NULL;
     usage start = usage_now();

@@ -27,7 +27,7 @@ rf_split flight_split(const flight *plan, uint32_t view) {
     return view < plan->train_views ? RF_SPLIT_TRAIN : RF_SPLIT_TEST;
 }
 
-/* A random point in the stop's own stretch of a winding path that covers a square of side 1. */
+/* A stratified random point along a lawnmower path over the unit square. */
 static vec3 waypoint(uint32_t stop, uint32_t stops, uint64_t *random) {
     double lines = round(sqrt(stops));
     double line;

@@ -121,7 +121,7 @@ static void sample_levels(timing *run) {
     }
 }
 
-/* Costs for a ray add up, where rates do not. */
+/* Averages the cost of a ray, which makes the rate a weighted harmonic mean. */
 static void combine_stretches(rate *result, double range) {
     double seconds = 0, cpu_seconds = 0, background_seconds = 0;
     result->read_bytes_per_ray = result->reads_per_ray = 0;

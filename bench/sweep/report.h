@@ -4,7 +4,7 @@
 
 #include "sweep/sweep.h"
 
-/* A name that cannot be written should not wait for the end of the sweep to say so. */
+/* A name that cannot be written fails now, not at the end of the sweep. */
 int check_report_files(const sweep *run);
 
 /* Prints the form that was asked for, and writes the files. */

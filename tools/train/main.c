@@ -21,7 +21,7 @@ static int start_device(settings *s, uint64_t *runtime_bytes) {
     return CLI_OK;
 }
 
-/* A folder that cannot be used should not wait for the end of training to say so. */
+/* A folder that cannot be used fails now, not at the end of training. */
 static int make_renders_folder(const settings *s) {
     char inside[PATH_MAX];
     if (!s->renders)

@@ -53,16 +53,16 @@ static void check_repeats(dataset *set) {
     free(order);
 }
 
-/* Bad frames keep their turn, so that mending one does not move the others between splits. */
+/* Bad frames are counted too, so that mending one does not move the others between splits. */
 static void hold_out_test_images(dataset *set, uint32_t every) {
-    size_t turn = 0;
+    size_t counted = 0;
     bool had_splits = false;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
         if (view->state == FRAME_LEFT_OUT)
             continue;
         had_splits |= view->image.split != RF_SPLIT_TRAIN;
-        view->image.split = turn++ % every == 0 ? RF_SPLIT_TEST : RF_SPLIT_TRAIN;
+        view->image.split = counted++ % every == 0 ? RF_SPLIT_TEST : RF_SPLIT_TRAIN;
     }
     if (had_splits)
         cli_warn("--test-every replaces the dataset's own splits");

@@ -11,9 +11,9 @@ static void replace_layer(layer *old, char *path) {
     *old = (layer){.path = path};
 }
 
-/* `named` has the frame's files from --masks and --silhouettes, and gives them up. */
+/* `named` has the frame's files from --masks and --silhouettes, which move to the frame. */
 static void choose_for_frame(const pack_options *options, frame *view, char *const named[2]) {
-    /* With folders of the user's own, the dataset's layers are not what is the wrong way round. */
+    /* If --masks or --silhouettes is given, --invert-masks applies to those folders alone. */
     const bool inverts_own = !options->masks && !options->silhouettes;
     for (layer_kind kind = LAYER_MASK; kind <= LAYER_SILHOUETTE; kind++) {
         layer *own = &view->layers[kind];

@@ -15,7 +15,7 @@ typedef struct compression {
     uint64_t pixels, bytes;
 } compression;
 
-/* A frame with a damaged file is reported and becomes bad, and the others still get their turn.
+/* A frame with a damaged file is reported and becomes bad, and the others are still compressed.
  * Returns whether the dataset can be packed. */
 bool compress_frames(dataset *set, compression *work);
 

@@ -12,7 +12,7 @@ void count_splits(const rf_store *store, uint32_t counts[RF_SPLIT_ALL]) {
         counts[store_image(store, i).split]++;
 }
 
-/* Gives each place in turn to the split that has the most views for each place that it has. */
+/* Shares the places among the splits by the highest averages method. */
 static void share_places(const uint32_t *counts, uint32_t places, uint32_t *shares) {
     for (; places > 0; places--) {
         int neediest = 0;
