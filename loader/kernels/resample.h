@@ -21,14 +21,14 @@ typedef struct rf_slot_layout {
 } rf_slot_layout;
 
 /* Some tiles of an image, row by row in a ring of slots. */
-typedef struct rf_tile_window {
+typedef struct rf_mosaic {
     const uint8_t *slots;
     uint32_t slot_count, first_slot;
     rf_slot_layout layout;
     rf_rect tiles;
     uint32_t width, height; /* of the image */
     float depth_scale;
-} rf_tile_window;
+} rf_mosaic;
 
 /* The stored pixels that make one of the view: the downscale, or all of a shorter side. */
 typedef struct rf_block {
@@ -36,7 +36,7 @@ typedef struct rf_block {
 } rf_block;
 
 typedef struct rf_view_pixels_args {
-    rf_tile_window window;
+    rf_mosaic mosaic;
     rf_device_camera stored, pinhole; /* the cameras before and after undistorting */
     rf_block block;
     bool undistort;
@@ -62,25 +62,25 @@ RF_SHARED uint32_t rf_into_tiles(uint32_t at, uint32_t first, uint32_t count, ui
                   RF_MIN((first + count) * RF_SLOT_SIDE, side) - 1);
 }
 
-/* The stored pixel, or the nearest that the window has. */
-RF_SHARED rf_texel rf_window_texel(const rf_tile_window *window, uint32_t x, uint32_t y) {
-    const rf_slot_layout *layout = &window->layout;
-    x = rf_into_tiles(x, window->tiles.x, window->tiles.width, window->width);
-    y = rf_into_tiles(y, window->tiles.y, window->tiles.height, window->height);
-    uint32_t index = window->first_slot +
-                     (y / RF_SLOT_SIDE - window->tiles.y) * window->tiles.width + x / RF_SLOT_SIDE -
-                     window->tiles.x;
-    index -= index >= window->slot_count ? window->slot_count : 0;
-    const uint8_t *slot = window->slots + (size_t)index * layout->bytes;
+/* The stored pixel, or the nearest that the mosaic has. */
+RF_SHARED rf_texel rf_mosaic_texel(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+    const rf_slot_layout *layout = &mosaic->layout;
+    x = rf_into_tiles(x, mosaic->tiles.x, mosaic->tiles.width, mosaic->width);
+    y = rf_into_tiles(y, mosaic->tiles.y, mosaic->tiles.height, mosaic->height);
+    uint32_t index = mosaic->first_slot +
+                     (y / RF_SLOT_SIDE - mosaic->tiles.y) * mosaic->tiles.width + x / RF_SLOT_SIDE -
+                     mosaic->tiles.x;
+    index -= index >= mosaic->slot_count ? mosaic->slot_count : 0;
+    const uint8_t *slot = mosaic->slots + (size_t)index * layout->bytes;
 
     const uint32_t column = x % RF_SLOT_SIDE, row = y % RF_SLOT_SIDE;
-    const uint8_t *pixel = slot + row * RF_MIN(window->width - (x - column), RF_SLOT_SIDE) + column;
+    const uint8_t *pixel = slot + row * RF_MIN(mosaic->width - (x - column), RF_SLOT_SIDE) + column;
     const rf_texel texel = {
         rf_vec3_of(rf_sample_value(pixel[layout->high[0]], pixel[layout->low[0]]),
                    rf_sample_value(pixel[layout->high[1]], pixel[layout->low[1]]),
                    rf_sample_value(pixel[layout->high[2]], pixel[layout->low[2]])),
         layout->has_alpha ? rf_sample_value(pixel[layout->high[3]], pixel[layout->low[3]]) : 1,
-        rf_scaled_depth(rf_slot_depth(layout, pixel), window->depth_scale),
+        rf_scaled_depth(rf_slot_depth(layout, pixel), mosaic->depth_scale),
         !layout->mask || slot[layout->mask + (row * RF_SLOT_SIDE + column) / 8] >> column % 8 & 1};
     return texel;
 }
@@ -91,11 +91,11 @@ typedef struct rf_blend {
     bool usable;
 } rf_blend;
 
-RF_SHARED void rf_blend_in(rf_blend *blend, const rf_tile_window *window, uint32_t x, uint32_t y,
+RF_SHARED void rf_blend_in(rf_blend *blend, const rf_mosaic *mosaic, uint32_t x, uint32_t y,
                            float weight) {
     if (weight == 0)
         return;
-    const rf_texel texel = rf_window_texel(window, x, y);
+    const rf_texel texel = rf_mosaic_texel(mosaic, x, y);
     blend->by_alpha = rf_sum(blend->by_alpha, rf_scaled(texel.color, weight * texel.alpha));
     blend->plain = rf_sum(blend->plain, rf_scaled(texel.color, weight));
     blend->alpha += weight * texel.alpha;
@@ -109,8 +109,8 @@ RF_SHARED bool rf_stored_point(const rf_view_pixels_args *args, float *x, float 
     *x = (*x - args->pinhole.cx) * args->pinhole.inverse_fx;
     *y = (*y - args->pinhole.cy) * args->pinhole.inverse_fy;
     const bool inside = rf_lens_project(&args->stored, x, y) && *x > -0.5f && *y > -0.5f &&
-                        *x < (float)args->window.width + 0.5f &&
-                        *y < (float)args->window.height + 0.5f;
+                        *x < (float)args->mosaic.width + 0.5f &&
+                        *y < (float)args->mosaic.height + 0.5f;
     *x = inside ? RF_MAX(*x, 0) : 0;
     *y = inside ? RF_MAX(*y, 0) : 0;
     return inside;
@@ -126,7 +126,7 @@ RF_SHARED void rf_blend_undistorted(rf_blend *blend, const rf_view_pixels_args *
     y = RF_MAX(y - 0.5f, 0);
     const float right = x - floorf(x), below = y - floorf(y);
     for (uint32_t tap = 0; tap < 4; tap++)
-        rf_blend_in(blend, &args->window, (uint32_t)x + tap % 2, (uint32_t)y + tap / 2,
+        rf_blend_in(blend, &args->mosaic, (uint32_t)x + tap % 2, (uint32_t)y + tap / 2,
                     (tap % 2 ? right : 1 - right) * (tap / 2 ? below : 1 - below));
 }
 
@@ -138,7 +138,7 @@ RF_SHARED float rf_nearest_depth(const rf_view_pixels_args *args, uint32_t x, ui
     } else if (!rf_stored_point(args, &u, &v)) {
         return 0;
     }
-    return rf_window_texel(&args->window, (uint32_t)u, (uint32_t)v).depth;
+    return rf_mosaic_texel(&args->mosaic, (uint32_t)u, (uint32_t)v).depth;
 }
 
 RF_SHARED rf_texel rf_filtered_texel(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
@@ -150,7 +150,7 @@ RF_SHARED rf_texel rf_filtered_texel(const rf_view_pixels_args *args, uint32_t x
                 rf_blend_undistorted(&blend, args, (float)x + ((float)i + 0.5f) / (float)across,
                                      (float)y + ((float)j + 0.5f) / (float)down);
             else
-                rf_blend_in(&blend, &args->window, x * across + i, y * down + j, 1);
+                rf_blend_in(&blend, &args->mosaic, x * across + i, y * down + j, 1);
         }
     }
     const float weight = blend.weight > 0 ? blend.weight : 1;
@@ -158,7 +158,7 @@ RF_SHARED rf_texel rf_filtered_texel(const rf_view_pixels_args *args, uint32_t x
     const float total = blend.alpha > 0 ? blend.alpha : weight;
     const rf_texel texel = {
         rf_vec3_of(sum.x / total, sum.y / total, sum.z / total), blend.alpha / weight,
-        args->window.layout.depth_bytes ? rf_nearest_depth(args, x, y) : 0, blend.usable};
+        args->mosaic.layout.depth_bytes ? rf_nearest_depth(args, x, y) : 0, blend.usable};
     return texel;
 }
 
@@ -168,7 +168,7 @@ RF_SHARED void rf_view_pixels_kernel(const rf_view_pixels_args *args, uint64_t r
     const uint32_t y = args->rect.y + pixel / args->rect.width;
     rf_texel texel = args->block.width * args->block.height > 1 || args->undistort
                          ? rf_filtered_texel(args, x, y)
-                         : rf_window_texel(&args->window, x, y);
+                         : rf_mosaic_texel(&args->mosaic, x, y);
     if (args->narrows_mask && !args->batch.mask[row])
         texel.usable = false;
     rf_write_texel(&args->batch, row, &texel, &args->backdrop, pixel);

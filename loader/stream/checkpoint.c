@@ -20,7 +20,7 @@ static uint64_t checksum_of(const saved_place *place) {
 }
 
 rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(checkpoint);
     const rf_order_key *key = &stream->blueprint.order.key;
     saved_place place = {
@@ -83,9 +83,9 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
             "of %u; give each rank its own, or restore with RF_RESTORE_APPROXIMATE",
             stream->store->path, key.rank, key.world_size, blueprint->order.key.rank,
             blueprint->order.key.world_size);
-    rf_order_init(order, &blueprint->selection, &key);
-    const uint64_t needed = rf_budget_for(blueprint, rf_ring_records(order));
-    if (rf_ring_records(order) > stream->ring.room && needed > blueprint->max_budget_bytes)
+    stream->kind->init_order(order, &blueprint->selection, &key);
+    const uint64_t needed = rf_budget_for(blueprint, order->ring_items);
+    if (order->ring_items > stream->ring.room && needed > blueprint->max_budget_bytes)
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: the checkpoint needs a budget of %" PRIu64 " MiB; open the stream with "
                        "that, or restore with RF_RESTORE_APPROXIMATE",
@@ -107,19 +107,19 @@ static rf_status restore(rf_stream *stream, const saved_place *place, bool appro
     rf_status status = exact_order(stream, place, &order);
     if (status == RF_OK) {
         status = rf_stream_restart(stream, &order, place->position);
-        if (status != RF_ERROR_MEMORY || rf_ring_records(&order) <= stream->ring.room)
+        if (status != RF_ERROR_MEMORY || order.ring_items <= stream->ring.room)
             return status;
     }
     if (!approximate)
         return status;
     rf_order_key key = stream->blueprint.order.key;
     key.seed = place->seed;
-    rf_order_init(&order, &stream->blueprint.selection, &key);
+    stream->kind->init_order(&order, &stream->blueprint.selection, &key);
     return rf_stream_restart(stream, &order, nearest_position(&order, place));
 }
 
 rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, uint32_t flags) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(checkpoint);
     if (flags & ~RF_RESTORE_APPROXIMATE)
         return RF_FAIL(RF_ERROR_UNSUPPORTED,

@@ -5,8 +5,6 @@
 
 #include "base/sized.h"
 #include "stream/prefetch/worker.h"
-#include "stream/rays/records.h"
-#include "views/slot.h"
 
 #define MIB ((uint64_t)1 << 20)
 
@@ -19,14 +17,6 @@
 #define DEFAULT_HOST_BUDGET (128 * MIB)
 #define MAX_AUTO_THREADS 16
 
-/* Below this, visits are so thin that nearly all decoding is wasted. */
-#define MIN_RING_RAYS 100000
-
-/* Views are not shuffled in the ring, so more than this much would only be read early. */
-#define PREFETCHED_VIEWS 8
-#define PREFETCHED_TILES 256
-#define TILES_IN_JOB 4
-
 static rf_status check_options(rf_stream_options *options) {
     options->world_size = RF_MAX(options->world_size, 1);
     if (options->rank >= options->world_size)
@@ -38,6 +28,9 @@ static rf_status check_options(rf_stream_options *options) {
     if (options->threads > RF_MAX_WORKERS)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%u threads are too many; a stream takes at most %d",
                        options->threads, RF_MAX_WORKERS);
+    if (options->patch_size == 1 || options->patch_size > RF_MAX_PATCH_SIZE)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "patch_size is %u; it must be 0, or from 2 to %d",
+                       options->patch_size, RF_MAX_PATCH_SIZE);
     if ((uint32_t)options->io > RF_IO_PREAD)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%d is no I/O method; give an rf_io", (int)options->io);
     return rf_background_check(&options->background);
@@ -99,80 +92,48 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
     return RF_OK;
 }
 
-static void shape_items(rf_blueprint *blueprint, uint64_t share) {
-    const rf_selection *selection = &blueprint->selection;
-    if (selection->of_views) {
-        blueprint->item =
-            (rf_item_shape){rf_slot_bytes(selection->planes, selection->has_masks), TILES_IN_JOB};
-        blueprint->min_budget_bytes =
-            rf_budget_for(blueprint, rf_view_most_tiles(selection, &blueprint->tour.options));
-        return;
-    }
-    const uint32_t group = rf_group_of(selection);
-    blueprint->layout = rf_record_layout_for(selection);
-    blueprint->camera_count = selection->image_count;
-    blueprint->item =
-        (rf_item_shape){sizeof(uint32_t) * blueprint->layout.words * group, RF_TILE_PIXELS / group};
-    const uint64_t fewest = RF_MIN(group > 1 ? 2 * share : share, MIN_RING_RAYS / group);
-    blueprint->min_budget_bytes = rf_budget_for(blueprint, fewest);
+static void lay_out(rf_blueprint *blueprint) {
+    const uint64_t usable_bytes = blueprint->budget_bytes / BUDGET_STEP * BUDGET_STEP;
+    blueprint->selection.kind->lay_out(blueprint, usable_bytes - ring_bytes(blueprint, 0));
 }
 
-static void lay_out_order(rf_blueprint *blueprint) {
-    const rf_stream_options *options = &blueprint->options;
-    const rf_selection *selection = &blueprint->selection;
-    const uint64_t share = rf_share_of(selection, options->rank, options->world_size);
-    const uint64_t usable_bytes = blueprint->budget_bytes / BUDGET_STEP * BUDGET_STEP;
-    const uint64_t room = (usable_bytes - ring_bytes(blueprint, 0)) / blueprint->item.bytes;
-    const uint32_t group = rf_group_of(selection);
-    const uint64_t segment =
-        group == 1 && room >= share ? rf_divide_up(share, 2) : RF_MIN(room / 2, share);
-    const rf_order_key key = {
-        options->seed, options->rank, options->world_size,
-        selection->of_views ? 1 : (uint32_t)RF_MIN(segment, RF_MAX_SEGMENT_RAYS / group)};
-    rf_order_init(&blueprint->order, selection, &key);
-    blueprint->ring_items = rf_ring_records(&blueprint->order);
-    if (selection->of_views) {
-        const uint32_t ahead =
-            PREFETCHED_VIEWS * rf_view_most_tiles(selection, &blueprint->tour.options);
-        blueprint->ring_items = (uint32_t)RF_MIN(room, RF_MAX(ahead, PREFETCHED_TILES));
-    }
+static rf_status read_view_options(rf_view_options *ours, const rf_view_options *given) {
+    RF_TRY(RF_READ_STRUCT(rf_view_options, ours, given));
+    RF_TRY(rf_reserved_check(ours->reserved, "rf_view_options"));
+    return rf_downscale_check(&ours->downscale);
 }
 
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
                             const rf_stream_options *options, const rf_view_options *views) {
     rf_stream_options *ours = &blueprint->options;
-    rf_view_order *tour = &blueprint->tour;
-    tour->order = &blueprint->order;
-    RF_TRY(RF_READ_STRUCT(rf_view_options, &tour->options, views));
-    RF_TRY(rf_reserved_check(tour->options.reserved, "rf_view_options"));
-    RF_TRY(rf_downscale_check(&tour->options.downscale));
+    RF_TRY(read_view_options(&blueprint->views.options, views));
     RF_TRY(RF_READ_STRUCT(rf_stream_options, ours, options));
     RF_TRY(check_options(ours));
     ours->threads = ours->threads ? ours->threads : automatic_threads(ours->local_ranks);
     RF_TRY(rf_world_init(&blueprint->world, ours->world_transform));
     RF_TRY(rf_target_find(ours->device, &blueprint->target));
-    RF_TRY(rf_selection_init(&blueprint->selection, store, ours, views ? &tour->options : NULL));
+    const rf_stream_kind *kind = views              ? &rf_stream_of_views
+                                 : ours->patch_size ? &rf_stream_of_patches
+                                                    : &rf_stream_of_rays;
+    RF_TRY(rf_selection_init(&blueprint->selection, store, kind, ours));
     ours->images = NULL;
     ours->world_transform = NULL;
+    RF_TRY(kind->measure(blueprint));
 
-    const uint64_t share = rf_share_of(&blueprint->selection, ours->rank, ours->world_size);
-    if (share == 0)
+    if (rf_share_of(&blueprint->selection, ours->rank, ours->world_size) == 0)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: %" PRIu64 " %s leave rank %u of %u with none; use fewer ranks",
-                       store->path, rf_share_of(&blueprint->selection, 0, 1),
-                       views              ? "views"
-                       : ours->patch_size ? "patches"
-                                          : "pixels",
-                       ours->rank, ours->world_size);
-    shape_items(blueprint, share);
+                       store->path, blueprint->selection.epoch_length, kind->counts, ours->rank,
+                       ours->world_size);
+    blueprint->min_budget_bytes = rf_budget_for(blueprint, blueprint->fewest_ring_items);
     RF_TRY(choose_threads(blueprint));
     RF_TRY(choose_budget(blueprint));
-    lay_out_order(blueprint);
+    lay_out(blueprint);
     return RF_OK;
 }
 
 void rf_blueprint_free(rf_blueprint *blueprint) {
-    free(blueprint->tour.replaced);
+    free(blueprint->views.replaced);
     rf_selection_free(&blueprint->selection);
 }
 
@@ -181,7 +142,7 @@ bool rf_blueprint_shrink(rf_blueprint *blueprint) {
     if (blueprint->options.budget_bytes || needed <= blueprint->min_budget_bytes)
         return false;
     blueprint->budget_bytes = RF_MAX(needed / 2, blueprint->min_budget_bytes);
-    lay_out_order(blueprint);
+    lay_out(blueprint);
     return true;
 }
 
@@ -202,12 +163,7 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
         .threads = blueprint->threads,
         .device = blueprint->target.id,
     };
-    for (uint32_t level = 0; level < RF_LEVELS; level++) {
-        const uint32_t passes =
-            selection->of_views ? level == RF_LEVELS - 1 : order->levels[level].passes;
-        plan.passes += passes;
-        plan.epoch_read_bytes += passes * (selection->levels[level].bytes / order->key.world_size);
-    }
+    selection->kind->describe(blueprint, &plan);
     return plan;
 }
 

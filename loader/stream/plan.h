@@ -2,24 +2,26 @@
 #ifndef RF_STREAM_PLAN_H
 #define RF_STREAM_PLAN_H
 
+#include "kernels/record.h"
+#include "stream/kind.h"
 #include "stream/views/order.h"
 
 /* What follows from the options without allocating on the device. It points into itself. */
-typedef struct rf_blueprint {
+struct rf_blueprint {
     rf_stream_options options; /* checked, and with no pointer of the caller's */
     rf_target target;
     rf_world world;
     rf_selection selection;
     rf_order order;
-    rf_record_layout layout; /* for rays */
-    rf_view_order tour;      /* for views */
+    rf_record_layout layout; /* for rays and patches */
+    rf_view_order views;     /* for views */
     rf_item_shape item;
-    uint32_t camera_count; /* cameras on the device */
-    uint32_t ring_items;
+    uint32_t camera_count; /* on the device */
+    uint32_t fewest_ring_items, ring_items;
     uint64_t budget_bytes, min_budget_bytes;
     uint64_t max_budget_bytes; /* what a checkpoint may raise it to; 0 if it is fixed */
     uint32_t threads;
-} rf_blueprint;
+};
 
 /* `views` is NULL for rays. The blueprint must be zeroed, and needs rf_blueprint_free even if this
  * fails. */

@@ -6,16 +6,21 @@
 #include "base/host.h"
 #include "base/sized.h"
 
-rf_status rf_stream_require(const rf_stream *stream, const rf_stream_kind *kind) {
+rf_status rf_stream_require(const rf_stream *stream) {
     RF_REQUIRE(stream);
     if (stream->generation != rf_process_generation())
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: this stream was opened before fork(); open a new one in the child",
                        stream->store->path);
-    if (kind && kind != stream->kind)
+    return RF_OK;
+}
+
+rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output output) {
+    RF_TRY(rf_stream_require(stream));
+    if (stream->kind->gives != output)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: this stream gives %s", stream->store->path,
-                       kind == &rf_stream_of_rays ? "views; take them with rf_stream_next_view"
-                                                  : "rays; open one with rf_stream_open_views");
+                       output == RF_GIVES_RAYS ? "views; take them with rf_stream_next_view"
+                                               : "rays; open one with rf_stream_open_views");
     return RF_OK;
 }
 
@@ -45,6 +50,7 @@ static rf_status open_pipeline(rf_stream *stream) {
 static rf_status build(rf_stream *stream, const rf_stream_options *options,
                        const rf_view_options *views) {
     RF_TRY(rf_blueprint_init(&stream->blueprint, stream->store, options, views));
+    stream->kind = stream->blueprint.selection.kind;
     RF_RETURN_ON_TARGET(&stream->blueprint.target, open_pipeline(stream));
 }
 
@@ -56,7 +62,6 @@ static rf_status open_stream(rf_store *store, const rf_stream_options *options,
     rf_stream *opened = calloc(1, sizeof *opened);
     if (!opened)
         return RF_OUT_OF_MEMORY("a stream");
-    opened->kind = views ? &rf_stream_of_views : &rf_stream_of_rays;
     opened->store = rf_store_retain(store);
     opened->generation = rf_process_generation();
 
@@ -96,8 +101,9 @@ void rf_stream_close(rf_stream *stream) {
 }
 
 rf_backdrop rf_stream_backdrop(const rf_stream *stream) {
+    const rf_order *order = &stream->blueprint.order;
     return (rf_backdrop){stream->blueprint.options.background,
-                         rf_background_key(&stream->blueprint.order)};
+                         rf_mix(rf_key_for(order, RF_KEY_BACKGROUND, 0), order->key.rank)};
 }
 
 static rf_status check_position(const rf_stream *stream, uint64_t position, uint64_t count) {
@@ -145,8 +151,8 @@ static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
 
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
     RF_TRY(check_position(stream, position, 0));
-    if (order && rf_ring_records(order) > stream->ring.room)
-        RF_TRY(enlarge_ring(stream, rf_ring_records(order)));
+    if (order && order->ring_items > stream->ring.room)
+        RF_TRY(enlarge_ring(stream, order->ring_items));
     rf_order *ours = &stream->blueprint.order;
     const bool same_records = ours->resident && !stream->prefetch.state.stopped &&
                               (!order || (order->resident && order->key.seed == ours->key.seed));
@@ -160,7 +166,7 @@ rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t p
 }
 
 rf_status rf_stream_seek(rf_stream *stream, uint64_t position) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     RF_RETURN_ON_TARGET(&stream->ring.target, rf_stream_restart(stream, NULL, position));
 }
 
@@ -169,7 +175,7 @@ static uint64_t report(rf_stream *stream, rf_stream_stats *stats) {
 }
 
 rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64_t *ready) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(ready);
     *ready = 0;
     if (!(seconds >= 0))
@@ -199,7 +205,7 @@ static rf_status check_new_camera(const rf_stream *stream, uint32_t image,
 
 rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
                                 uint32_t count, void *cuda_stream) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     const rf_selection *selection = &stream->blueprint.selection;
     if (!images && count != selection->image_count)
         return RF_FAIL(
@@ -221,14 +227,14 @@ rf_device rf_stream_device(const rf_stream *stream) {
 }
 
 rf_status rf_stream_get_plan(const rf_stream *stream, rf_plan *plan) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(plan);
     const rf_plan ours = rf_blueprint_plan(&stream->blueprint);
     return RF_WRITE_STRUCT(rf_plan, plan, &ours);
 }
 
 rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats) {
-    RF_TRY(rf_stream_require(stream, NULL));
+    RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(stats);
     const rf_plan plan = rf_blueprint_plan(&stream->blueprint);
     rf_stream_stats ours = {

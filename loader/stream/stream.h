@@ -1,10 +1,11 @@
-/* The consumer's side of a stream: what rays and views have in common. */
+/* The consumer's side of a stream: what all kinds have in common. */
 #ifndef RF_STREAM_STREAM_H
 #define RF_STREAM_STREAM_H
 
 #include "stream/plan.h"
 #include "stream/prefetch/prefetch.h"
 #include "stream/rays/feed.h"
+#include "stream/views/feed.h"
 
 #define RF_MAX_POSITION ((uint64_t)1 << 62)
 
@@ -28,23 +29,6 @@ typedef struct rf_view_consumer {
     rf_view_mark counted; /* those before it have been seen complete; framing them again is slow */
 } rf_view_consumer;
 
-/* Where the two kinds of stream differ. The stream's target is current. */
-typedef struct rf_stream_kind {
-    /* Goes on from the stream's position. With `refill`, the workers are stopped, and it returns
-     * the feed to start them on. */
-    rf_feed *(*seek)(rf_stream *stream, bool refill);
-    /* The item that the ring must be filled up to for `count` more, or for as many as it can hold.
-     */
-    uint64_t (*needs)(const rf_stream *stream, uint64_t count);
-    /* How many can be taken once it is filled up to an item. */
-    uint64_t (*offers)(rf_stream *stream, uint64_t filled);
-    /* The arguments are checked. `cameras` may be NULL for the stored ones of all images. */
-    rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
-                             uint32_t count, void *queue);
-} rf_stream_kind;
-
-extern const rf_stream_kind rf_stream_of_rays, rf_stream_of_views;
-
 struct rf_stream {
     const rf_stream_kind *kind;
     rf_store *store;
@@ -59,8 +43,9 @@ struct rf_stream {
     };
 };
 
-/* Fails for NULL, in the child of a fork, and for another kind if one is given. */
-rf_status rf_stream_require(const rf_stream *stream, const rf_stream_kind *kind);
+/* Both fail for NULL, and in the child of a fork. */
+rf_status rf_stream_require(const rf_stream *stream);
+rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output output);
 
 /* Goes on from `position`, in another order if one is given, for which the ring may have to grow.
  * The stream's target must be current. */

@@ -153,7 +153,7 @@ rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world
 
 rf_view_pixels_args rf_framing_pixels(const rf_framing *framing) {
     rf_view_pixels_args args = {
-        .window = {.width = framing->stored.width, .height = framing->stored.height},
+        .mosaic = {.width = framing->stored.width, .height = framing->stored.height},
         .block = framing->block,
         .undistort = framing->undistort,
         .rect = framing->rect};

@@ -43,7 +43,7 @@ rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, uint32_t tile, co
     return RF_OK;
 }
 
-uint32_t rf_window_tile(const rf_disk_image *image, const rf_rect *tiles, uint32_t index) {
+uint32_t rf_tile_in_rect(const rf_disk_image *image, const rf_rect *tiles, uint32_t index) {
     return image->first_tile +
            (tiles->y + index / tiles->width) * rf_tiles_across(image->camera.width) + tiles->x +
            index % tiles->width;

@@ -15,7 +15,7 @@ rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bo
 rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, uint32_t tile, const uint8_t *bytes,
                        const rf_slot_layout *layout, rf_coverage coverage, uint8_t *slot);
 
-/* The store's number for tile `index` of a window on an image. */
-uint32_t rf_window_tile(const rf_disk_image *image, const rf_rect *tiles, uint32_t index);
+/* The store's number for tile `index` of a rectangle of an image's tiles. */
+uint32_t rf_tile_in_rect(const rf_disk_image *image, const rf_rect *tiles, uint32_t index);
 
 #endif

@@ -73,20 +73,20 @@ rf_status rf_store_view_info(const rf_store *store, uint32_t index, const rf_vie
     return RF_WRITE_STRUCT(rf_view_info, info, &ours);
 }
 
-/* Fills the window's slots. Room for one tile's bytes follows them. */
-static rf_status decode_window(const rf_store *store, const rf_disk_image *image,
-                               const rf_tile_window *window, uint8_t *slots) {
-    uint8_t *bytes = slots + (size_t)window->slot_count * window->layout.bytes;
+/* Fills the mosaic's slots. Room for one tile's bytes follows them. */
+static rf_status decode_mosaic(const rf_store *store, const rf_disk_image *image,
+                               const rf_mosaic *mosaic, uint8_t *slots) {
+    uint8_t *bytes = slots + (size_t)mosaic->slot_count * mosaic->layout.bytes;
     rf_coder *coder;
     rf_status status = rf_coder_create(image->planes, &coder);
-    for (uint32_t i = 0; status == RF_OK && i < window->slot_count; i++) {
-        const uint32_t tile = rf_window_tile(image, &window->tiles, i);
+    for (uint32_t i = 0; status == RF_OK && i < mosaic->slot_count; i++) {
+        const uint32_t tile = rf_tile_in_rect(image, &mosaic->tiles, i);
         const rf_disk_tile *entry = &store->tiles[tile];
         status = rf_file_read(store->fd, store->path, bytes, entry->level_end[RF_LEVELS - 1],
                               entry->offset);
         if (status == RF_OK)
-            status = rf_slot_fill(coder, store, tile, bytes, &window->layout, RF_COVER_USABLE,
-                                  slots + (size_t)i * window->layout.bytes);
+            status = rf_slot_fill(coder, store, tile, bytes, &mosaic->layout, RF_COVER_USABLE,
+                                  slots + (size_t)i * mosaic->layout.bytes);
     }
     rf_coder_free(coder);
     return status;
@@ -114,18 +114,18 @@ static rf_status write_pixels(const view_call *call, rf_view_pixels_args *args, 
 static rf_status read_pixels(const view_call *call, const rf_store *store,
                              const rf_disk_image *image) {
     rf_view_pixels_args args = rf_framing_pixels(&call->framing);
-    rf_tile_window *window = &args.window;
+    rf_mosaic *mosaic = &args.mosaic;
     args.backdrop.background = call->request.background;
-    window->tiles = rf_framing_tiles(&call->framing);
-    window->slot_count = window->tiles.width * window->tiles.height;
-    window->layout = rf_slot_layout_of(image->planes, image->planes, true);
-    window->depth_scale = (float)(call->world.scale * image->depth_scale);
+    mosaic->tiles = rf_framing_tiles(&call->framing);
+    mosaic->slot_count = mosaic->tiles.width * mosaic->tiles.height;
+    mosaic->layout = rf_slot_layout_of(image->planes, image->planes, true);
+    mosaic->depth_scale = (float)(call->world.scale * image->depth_scale);
     uint8_t *slots =
-        malloc((size_t)window->slot_count * window->layout.bytes + rf_tile_bound(image->planes));
+        malloc((size_t)mosaic->slot_count * mosaic->layout.bytes + rf_tile_bound(image->planes));
     if (!slots)
         return RF_OUT_OF_MEMORY("a view");
-    window->slots = slots;
-    rf_status status = decode_window(store, image, window, slots);
+    mosaic->slots = slots;
+    rf_status status = decode_mosaic(store, image, mosaic, slots);
     if (status == RF_OK)
         status = write_pixels(call, &args, (uint64_t)args.rect.width * args.rect.height);
     free(slots);

@@ -1,22 +1,25 @@
 /* The promises that only show before the shuffle: exact passes, and the visits in a segment. */
 #include "stream/rays/order.h"
+#include "stream/plan.h"
 #include "support/capture.h"
 
 typedef struct {
     test_capture capture;
-    rf_selection selection;
+    rf_blueprint blueprint; /* for its selection */
     rf_order order;
 } ordered_capture;
 
 static void begin_order(ordered_capture *run, image_spec spec, uint32_t images, rf_order_key key) {
     run->capture = make_uniform_capture("order.rays", spec, images);
-    assert_ok(
-        rf_selection_init(&run->selection, run->capture.store, &RF_INIT(rf_stream_options), NULL));
-    rf_order_init(&run->order, &run->selection, &key);
+    rf_stream_options options = RF_INIT(rf_stream_options);
+    options.device = RF_DEVICE_CPU;
+    run->blueprint = (rf_blueprint){0};
+    assert_ok(rf_blueprint_init(&run->blueprint, run->capture.store, &options, NULL));
+    rf_ray_order_init(&run->order, &run->blueprint.selection, &key);
 }
 
 static void end_order(ordered_capture *run) {
-    rf_selection_free(&run->selection);
+    rf_blueprint_free(&run->blueprint);
     free_capture(&run->capture);
 }
 

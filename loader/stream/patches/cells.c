@@ -21,11 +21,11 @@ uint32_t rf_patch_tiles(const rf_store *store, uint32_t tile, uint32_t tiles[RF_
 }
 
 /* The corners that keep a patch within the image, and their cells. */
-static void lay_out_cells(const rf_patching *patching, uint32_t tile, uint32_t corners[2],
+static void lay_out_cells(const rf_selection *selection, uint32_t tile, uint32_t corners[2],
                           uint32_t cells[2]) {
-    const rf_camera *camera = &rf_tile_image(patching->store, tile)->camera;
-    const rf_tile_shape shape = rf_store_tile_shape(patching->store, tile);
-    const uint32_t size = patching->size;
+    const rf_camera *camera = &rf_tile_image(selection->store, tile)->camera;
+    const rf_tile_shape shape = rf_store_tile_shape(selection->store, tile);
+    const uint32_t size = selection->patch_size;
     const uint32_t rest[2] = {camera->width - shape.column * RF_TILE_SIDE,
                               camera->height - shape.row * RF_TILE_SIDE};
     for (int axis = 0; axis < 2; axis++) {
@@ -34,17 +34,17 @@ static void lay_out_cells(const rf_patching *patching, uint32_t tile, uint32_t c
     }
 }
 
-static uint32_t usable_pixels(const rf_patching *patching, uint32_t tile) {
+static uint32_t usable_pixels(const rf_selection *selection, uint32_t tile) {
     uint32_t pixels = 0;
     for (uint32_t level = 0; level < RF_LEVELS; level++)
-        pixels += patching->store->tiles[tile].count[patching->coverage][level];
+        pixels += selection->store->tiles[tile].count[selection->coverage][level];
     return pixels;
 }
 
-static bool are_all_usable(const rf_patching *patching, const uint32_t *tiles, uint32_t count) {
+static bool are_all_usable(const rf_selection *selection, const uint32_t *tiles, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        const rf_tile_shape shape = rf_store_tile_shape(patching->store, tiles[i]);
-        if (usable_pixels(patching, tiles[i]) < shape.width * shape.height)
+        const rf_tile_shape shape = rf_store_tile_shape(selection->store, tiles[i]);
+        if (usable_pixels(selection, tiles[i]) < shape.width * shape.height)
             return false;
     }
     return true;
@@ -97,17 +97,17 @@ static uint32_t count_fits(const rf_cell_map *map, rf_rect cell) {
     return count;
 }
 
-rf_status rf_cell_map_build(rf_cell_map *map, rf_coder *coder, const rf_patching *patching,
+rf_status rf_cell_map_build(rf_cell_map *map, rf_coder *coder, const rf_selection *selection,
                             uint32_t tile, const uint8_t *const *bytes) {
     uint32_t tiles[RF_PATCH_TILES];
-    const uint32_t tile_count = rf_patch_tiles(patching->store, tile, tiles);
-    const bool all_usable = are_all_usable(patching, tiles, tile_count);
-    lay_out_cells(patching, tile, map->corners, map->cells);
+    const uint32_t tile_count = rf_patch_tiles(selection->store, tile, tiles);
+    const bool all_usable = are_all_usable(selection, tiles, tile_count);
+    lay_out_cells(selection, tile, map->corners, map->cells);
     if (all_usable) {
         memset(map->fits, true, sizeof map->fits);
     } else {
-        RF_TRY(gather_masks(map, coder, patching->store, tiles, tile_count, bytes));
-        find_fits(map, patching->coverage, patching->size);
+        RF_TRY(gather_masks(map, coder, selection->store, tiles, tile_count, bytes));
+        find_fits(map, selection->coverage, selection->patch_size);
     }
     map->count = 0;
     for (uint32_t row = 0; row < map->cells[1]; row++)
@@ -128,9 +128,7 @@ uint16_t rf_cell_map_corner(const rf_cell_map *map, uint32_t index, uint64_t ran
 }
 
 typedef struct census {
-    const rf_patching *patching;
-    const uint32_t *tiles;
-    uint32_t tile_count;
+    const rf_selection *selection;
     uint16_t *counts;
 } census;
 
@@ -140,14 +138,14 @@ typedef struct census_memory {
     uint8_t chunks[]; /* one for each of rf_patch_tiles */
 } census_memory;
 
-static rf_status count_in_tile(const rf_patching *patching, census_memory *memory, uint32_t tile,
+static rf_status count_in_tile(const rf_selection *selection, census_memory *memory, uint32_t tile,
                                uint16_t *count) {
-    const rf_store *store = patching->store;
+    const rf_store *store = selection->store;
     uint32_t tiles[RF_PATCH_TILES], corners[2], cells[2];
     const uint32_t tile_count = rf_patch_tiles(store, tile, tiles);
-    lay_out_cells(patching, tile, corners, cells);
-    *count = usable_pixels(patching, tile) ? (uint16_t)(cells[0] * cells[1]) : 0;
-    if (*count == 0 || are_all_usable(patching, tiles, tile_count))
+    lay_out_cells(selection, tile, corners, cells);
+    *count = usable_pixels(selection, tile) ? (uint16_t)(cells[0] * cells[1]) : 0;
+    if (*count == 0 || are_all_usable(selection, tiles, tile_count))
         return RF_OK;
 
     const uint8_t *bytes[RF_PATCH_TILES] = {NULL};
@@ -157,7 +155,7 @@ static rf_status count_in_tile(const rf_patching *patching, census_memory *memor
         bytes[i] = chunk;
         RF_TRY(rf_file_read(store->fd, store->path, chunk, entry->mask_bytes, entry->offset));
     }
-    RF_TRY(rf_cell_map_build(&memory->map, memory->coder, patching, tile, bytes));
+    RF_TRY(rf_cell_map_build(&memory->map, memory->coder, selection, tile, bytes));
     *count = (uint16_t)memory->map.count;
     return RF_OK;
 }
@@ -165,22 +163,22 @@ static rf_status count_in_tile(const rf_patching *patching, census_memory *memor
 static rf_status count_in_turn(void *context, size_t turn) {
     const census *work = context;
     census_memory *memory =
-        malloc(sizeof *memory + RF_PATCH_TILES * rf_tile_bound(work->patching->store->planes));
+        malloc(sizeof *memory + RF_PATCH_TILES * rf_tile_bound(work->selection->store->planes));
     if (!memory)
         return RF_OUT_OF_MEMORY("the masks");
     rf_status status = rf_coder_create(0, &memory->coder);
-    const size_t end = RF_MIN((turn + 1) * TILES_PER_TURN, work->tile_count);
+    const uint32_t *tiles = work->selection->tiles;
+    const size_t end = RF_MIN((turn + 1) * TILES_PER_TURN, work->selection->tile_count);
     for (size_t i = turn * TILES_PER_TURN; status == RF_OK && i < end; i++)
-        status =
-            count_in_tile(work->patching, memory, work->tiles[i], &work->counts[work->tiles[i]]);
+        status = count_in_tile(work->selection, memory, tiles[i], &work->counts[tiles[i]]);
     rf_coder_free(memory->coder);
     free(memory);
     return status;
 }
 
-rf_status rf_count_open_cells(const rf_patching *patching, const uint32_t *tiles,
-                              uint32_t tile_count, uint32_t threads, uint16_t *counts) {
-    census work = {patching, tiles, tile_count, NULL};
+rf_status rf_count_open_cells(const rf_selection *selection, uint32_t threads, uint16_t *counts) {
+    census work = {selection, NULL};
     work.counts = counts;
-    return rf_parallel_for(rf_divide_up(tile_count, TILES_PER_TURN), threads, count_in_turn, &work);
+    return rf_parallel_for(rf_divide_up(selection->tile_count, TILES_PER_TURN), threads,
+                           count_in_turn, &work);
 }

@@ -6,17 +6,10 @@
 #ifndef RF_STREAM_PATCHES_CELLS_H
 #define RF_STREAM_PATCHES_CELLS_H
 
-#include "store/tile.h"
+#include "stream/selection.h"
 
 #define RF_PATCH_TILES 4
 #define RF_MOST_CELLS (RF_TILE_PIXELS / 4)
-
-/* Which patches are wanted of which store. */
-typedef struct rf_patching {
-    const rf_store *store;
-    rf_coverage coverage;
-    uint32_t size;
-} rf_patching;
 
 /* Lists `tile` and those that its patches may reach, and returns how many. */
 uint32_t rf_patch_tiles(const rf_store *store, uint32_t tile, uint32_t tiles[RF_PATCH_TILES]);
@@ -30,14 +23,13 @@ typedef struct rf_cell_map {
 } rf_cell_map;
 
 /* `bytes` are those of rf_patch_tiles, of which only the masks are needed. */
-rf_status rf_cell_map_build(rf_cell_map *map, rf_coder *coder, const rf_patching *patching,
+rf_status rf_cell_map_build(rf_cell_map *map, rf_coder *coder, const rf_selection *selection,
                             uint32_t tile, const uint8_t *const *bytes);
 
 /* A corner that fits in open cell number `index`, as row * 256 + column; `random` chooses it. */
 uint16_t rf_cell_map_corner(const rf_cell_map *map, uint32_t index, uint64_t random);
 
-/* Sets counts[tile] to the open cells of each listed tile. It reads only masks that may matter. */
-rf_status rf_count_open_cells(const rf_patching *patching, const uint32_t *tiles,
-                              uint32_t tile_count, uint32_t threads, uint16_t *counts);
+/* Sets counts[tile] to the open cells of each chosen tile. It reads only masks that may matter. */
+rf_status rf_count_open_cells(const rf_selection *selection, uint32_t threads, uint16_t *counts);
 
 #endif

@@ -2,15 +2,35 @@
 
 #include "base/error.h"
 
+static_assert(RF_PATCH_TILES <= RF_VISIT_SOURCES, "a visit brings all that its patches reach");
+
+uint32_t rf_patches_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+                                 rf_source sources[RF_VISIT_SOURCES]) {
+    (void)level; /* a patch needs every level of its tiles */
+    uint32_t tiles[RF_PATCH_TILES];
+    const uint32_t count = rf_patch_tiles(selection->store, unit, tiles);
+    for (uint32_t i = 0; i < count; i++)
+        sources[i] = rf_tile_source(selection->store, tiles[i], RF_LEVELS - 1);
+    return count;
+}
+
+static uint32_t patches_before(const rf_selection *selection, uint32_t level, uint32_t tile) {
+    uint32_t patches = 0;
+    while (level-- > 0)
+        patches += selection->tile_patches[tile][level];
+    return patches;
+}
+
 /* As row * 256 + column. Neighbours in the tile's sequence lie far apart, so any run is spread. */
 static void place_corners(const rf_order *order, const rf_visit *visit, const rf_cell_map *map,
                           uint16_t *corners) {
     rf_visit left = *visit;
     const rf_pick pick = rf_visit_take(order, &left, visit->unit);
-    const uint64_t earlier = rf_patches_before(order->selection, visit->level, visit->unit);
-    const uint64_t key = rf_patch_key(order, visit->unit), step = rf_scattering_step(map->count);
+    const uint64_t earlier = patches_before(order->selection, visit->level, visit->unit);
+    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_PATCH, 0), visit->unit);
+    const uint64_t step = rf_scattering_step(map->count);
     for (uint64_t i = 0; i < pick.count; i++) {
-        const uint64_t number = earlier + (pick.first + i * pick.step) % pick.pixels;
+        const uint64_t number = earlier + (pick.first + i * pick.step) % pick.total;
         const uint32_t cell = (uint32_t)((key % map->count + number * step) % map->count);
         corners[i] = rf_cell_map_corner(map, cell, rf_mix(rf_mix(key, visit->epoch), cell));
     }
@@ -51,43 +71,50 @@ static void write_overlap(const rf_ray_feed *rays, const rf_coder *coder, uint32
         for (uint32_t i = 0; i < shared->length[0]; i++)
             positions[i] = (uint16_t)(y * RF_TILE_SIDE + shared->in_tile[0] + i);
         const size_t first =
-            (shared->in_patch[1] + j) * selection->patching.size + shared->in_patch[0];
+            (shared->in_patch[1] + j) * selection->patch_size + shared->in_patch[0];
         rf_write_records(&rays->layout, &row, place, (rf_pixel_list){.count = shared->length[0]},
                          patch + first * rays->layout.words);
     }
 }
 
-rf_status rf_emit_patches(const rf_feed *feed, rf_scratch *scratch, const rf_visit *visit,
-                          const uint8_t *const *bytes, void *items) {
-    const rf_ray_feed *rays = (const rf_ray_feed *)feed;
-    const rf_patching *patching = &feed->selection->patching;
-    const rf_store *store = patching->store;
-    RF_TRY(rf_cell_map_build(&scratch->cells, scratch->coder, patching, visit->unit, bytes));
-    if (scratch->cells.count != feed->selection->tile_patches[visit->unit])
-        return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
-                          rf_image_name(store, rf_tile_image(store, visit->unit)));
-    place_corners(rays->order, visit, &scratch->cells, scratch->picked);
-
-    uint32_t tiles[RF_PATCH_TILES];
-    const rf_tile_shape own = rf_store_tile_shape(store, visit->unit);
+/* Writes what the visit's patches have of one of its tiles. */
+static rf_status decode_source(const rf_ray_feed *rays, const rf_decoding *work,
+                               const rf_source *source, const uint16_t *corners) {
+    const rf_selection *selection = rays->feed.selection;
+    const rf_tile_shape own = rf_store_tile_shape(selection->store, work->visit->unit);
+    const rf_tile_shape shape = rf_store_tile_shape(selection->store, source->id);
+    const uint32_t shift[2] = {(shape.column - own.column) * RF_TILE_SIDE,
+                               (shape.row - own.row) * RF_TILE_SIDE};
     const size_t patch_words = (size_t)rays->order->group * rays->layout.words;
-    for (uint32_t i = 0, count = rf_patch_tiles(store, visit->unit, tiles); i < count; i++) {
-        const rf_tile_shape shape = rf_store_tile_shape(store, tiles[i]);
-        const uint32_t shift[2] = {(shape.column - own.column) * RF_TILE_SIDE,
-                                   (shape.row - own.row) * RF_TILE_SIDE};
-        bool decoded = false;
-        for (uint32_t patch = 0; patch < visit->count; patch++) {
-            overlap shared;
-            if (!find_overlap(scratch->picked[patch], patching->size, shift, &shared))
-                continue;
-            if (!decoded)
-                RF_TRY(rf_tile_decode_whole(scratch->coder, store,
-                                            (rf_tile_bytes){.tile = tiles[i], .bytes = bytes[i]},
-                                            NULL));
-            decoded = true;
-            write_overlap(rays, scratch->coder, tiles[i], &shared,
-                          (uint32_t *)items + patch * patch_words);
-        }
+    bool decoded = false;
+    for (uint32_t patch = 0; patch < work->visit->count; patch++) {
+        overlap shared;
+        if (!find_overlap(corners[patch], selection->patch_size, shift, &shared))
+            continue;
+        if (!decoded)
+            RF_TRY(
+                rf_tile_decode_whole(work->coder, selection->store, rf_source_tile(source), NULL));
+        decoded = true;
+        write_overlap(rays, work->coder, source->id, &shared,
+                      (uint32_t *)work->staged + patch * patch_words);
     }
+    return RF_OK;
+}
+
+rf_status rf_patches_decode(const rf_feed *feed, const rf_decoding *work) {
+    const rf_ray_feed *rays = (const rf_ray_feed *)feed;
+    const rf_store *store = feed->selection->store;
+    const uint32_t tile = work->visit->unit;
+    rf_patch_scratch *scratch = work->scratch;
+    const uint8_t *bytes[RF_PATCH_TILES] = {NULL};
+    for (uint32_t i = 0; i < work->source_count; i++)
+        bytes[i] = work->sources[i].bytes;
+    RF_TRY(rf_cell_map_build(&scratch->cells, work->coder, feed->selection, tile, bytes));
+    if (scratch->cells.count != patches_before(feed->selection, RF_LEVELS, tile))
+        return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
+                          rf_image_name(store, rf_tile_image(store, tile)));
+    place_corners(rays->order, work->visit, &scratch->cells, scratch->corners);
+    for (uint32_t i = 0; i < work->source_count; i++)
+        RF_TRY(decode_source(rays, work, &work->sources[i], scratch->corners));
     return RF_OK;
 }

@@ -1,10 +1,17 @@
-/* Turns a visit into the records of its patches. */
+/* Turns a visit into the records of its patches. kind.h describes the functions. */
 #ifndef RF_STREAM_PATCHES_FEED_H
 #define RF_STREAM_PATCHES_FEED_H
 
+#include "stream/patches/cells.h"
 #include "stream/rays/feed.h"
 
-rf_status rf_emit_patches(const rf_feed *feed, rf_scratch *scratch, const rf_visit *visit,
-                          const uint8_t *const *bytes, void *items);
+typedef struct rf_patch_scratch {
+    rf_cell_map cells;
+    uint16_t corners[RF_MOST_CELLS];
+} rf_patch_scratch;
+
+uint32_t rf_patches_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+                                 rf_source sources[RF_VISIT_SOURCES]);
+rf_status rf_patches_decode(const rf_feed *feed, const rf_decoding *work);
 
 #endif

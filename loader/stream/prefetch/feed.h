@@ -1,41 +1,56 @@
-/* What fills a ring: an endless sequence of visits, each of which decodes to some items. An item is
- * a pixel's record, the records of a patch, or a tile's slot. */
+/* What fills a ring: an endless sequence of visits, each of which decodes to some items. */
 #ifndef RF_STREAM_PREFETCH_FEED_H
 #define RF_STREAM_PREFETCH_FEED_H
 
-#include "store/tile.h"
-#include "stream/rays/order.h"
-
-/* Working memory for one thread. */
-typedef struct rf_scratch {
-    rf_coder *coder;
-    union {
-        uint16_t usable[RF_TILE_PIXELS];
-        rf_cell_map cells;
-    };
-    uint16_t picked[RF_TILE_PIXELS];
-} rf_scratch;
+#include "stream/order.h"
 
 typedef struct rf_item_shape {
     size_t bytes;
     uint32_t most_in_job;
 } rf_item_shape;
 
-/* A kind of feed has this as its first member. */
-typedef struct rf_feed rf_feed;
-struct rf_feed {
+/* Each kind of stream has a larger struct that starts with this. */
+typedef struct rf_feed {
     const rf_selection *selection;
     uint32_t capacity; /* of the ring. Item number n lies at n modulo this. */
     bool once;         /* the ring holds all that there is, and is never released */
+    uint64_t position; /* the next item to be claimed */
+} rf_feed;
 
-    /* Under the ring state's lock. The visit has at least one item. */
-    uint64_t position;
-    rf_visit (*peek)(const rf_feed *feed);
-    void (*advance)(rf_feed *feed, uint32_t items);
+/* A patch reaches into at most four tiles. */
+#define RF_VISIT_SOURCES 4
 
-    /* On any thread. `bytes` are the extents of the visit's unit. Writes visit->count items. */
-    rf_status (*decode)(const rf_feed *feed, rf_scratch *scratch, const rf_visit *visit,
-                        const uint8_t *const *bytes, void *items);
-};
+/* A page or a tile that a visit decodes. */
+typedef struct rf_source {
+    uint32_t id;
+    uint64_t offset; /* in the file */
+    rf_tile_parts parts;
+    const uint8_t *bytes; /* where the worker finds it */
+} rf_source;
+
+/* As much of a tile as its levels up to `level` need. */
+RF_SHARED rf_source rf_tile_source(const rf_store *store, uint32_t tile, uint32_t level) {
+    return (rf_source){.id = tile,
+                       .offset = store->tiles[tile].offset,
+                       .parts = rf_tile_parts_of(store, tile, level)};
+}
+
+RF_SHARED uint32_t rf_source_bytes(const rf_source *source) {
+    return source->parts.host_bytes + source->parts.device_bytes;
+}
+
+RF_SHARED rf_tile_bytes rf_source_tile(const rf_source *source) {
+    return (rf_tile_bytes){.tile = source->id, .bytes = source->bytes};
+}
+
+/* A visit whose bytes have arrived, and what a worker decodes it with. */
+typedef struct rf_decoding {
+    const rf_visit *visit;
+    const rf_source *sources;
+    uint32_t source_count;
+    rf_coder *coder;
+    void *scratch;
+    void *staged; /* for the items, on their way to the ring */
+} rf_decoding;
 
 #endif

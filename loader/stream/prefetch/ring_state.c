@@ -74,19 +74,26 @@ static const uint8_t *add_extent(rf_job *job, const rf_reader *reader, rf_extent
 /* False if the job may have no room for the visit. */
 static bool add_visit(rf_job *job, const rf_selection *selection, const rf_reader *reader,
                       const rf_visit *visit) {
-    rf_extent extents[RF_UNIT_EXTENTS];
-    const uint32_t count = rf_unit_extents(selection, visit->level, visit->unit, extents);
+    rf_source sources[RF_VISIT_SOURCES];
+    rf_extent extents[RF_VISIT_SOURCES];
+    const uint32_t count =
+        selection->kind->list_sources(selection, visit->level, visit->unit, sources);
     size_t bytes = used_bytes(job);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        extents[i] = (rf_extent){sources[i].offset, rf_source_bytes(&sources[i])};
         bytes += rf_read_of(reader, extents[i], NULL).bytes;
+    }
     if (job->items + visit->count > job->most_items || job->visit_count == RF_JOB_READS ||
         job->read_count + count > RF_JOB_READS || bytes > job->buffer_bytes)
         return false;
 
     rf_job_visit *added = &job->visits[job->visit_count++];
     added->visit = *visit;
-    for (uint32_t i = 0; i < count; i++)
-        added->bytes[i] = add_extent(job, reader, extents[i]);
+    added->source_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        added->sources[i] = sources[i];
+        added->sources[i].bytes = add_extent(job, reader, extents[i]);
+    }
     added->reads_end = job->read_count;
     job->items += visit->count;
     return true;
@@ -99,11 +106,11 @@ static void fill_job(rf_ring_state *state, const rf_reader *reader, rf_job *job)
     job->begin = feed->position;
     job->items = job->visit_count = job->read_count = 0;
     while (feed->position < end) {
-        rf_visit visit = feed->peek(feed);
+        rf_visit visit = feed->selection->kind->peek(feed);
         visit.count = (uint32_t)RF_MIN(RF_MIN(visit.count, job->most_items), end - feed->position);
         if (!add_visit(job, feed->selection, reader, &visit))
             break;
-        feed->advance(feed, visit.count);
+        feed->selection->kind->advance(feed, visit.count);
         feed->position += visit.count;
     }
     const size_t used = used_bytes(job);

@@ -8,7 +8,7 @@
 #define RF_STREAM_PREFETCH_RING_STATE_H
 
 #include "base/error.h"
-#include "stream/prefetch/feed.h"
+#include "stream/kind.h"
 #include "stream/prefetch/reader.h"
 
 #define RF_MAX_WORKERS 256
@@ -17,7 +17,8 @@
 
 typedef struct rf_job_visit {
     rf_visit visit;
-    const uint8_t *bytes[RF_UNIT_EXTENTS];
+    rf_source sources[RF_VISIT_SOURCES];
+    uint32_t source_count;
     uint32_t reads_end; /* it needs the job's reads before this one */
 } rf_job_visit;
 

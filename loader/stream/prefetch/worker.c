@@ -1,5 +1,7 @@
 #include "stream/prefetch/worker.h"
 
+#include <stdlib.h>
+
 #include "base/host.h"
 #include "store/page.h"
 
@@ -10,7 +12,7 @@
 static size_t buffer_bytes(const rf_selection *selection) {
     const uint32_t planes = selection->store->planes;
     const size_t largest = RF_MAX(rf_tile_bound(planes), rf_page_bound(planes));
-    const size_t extents = selection->patching.size ? RF_UNIT_EXTENTS : 1;
+    const size_t extents = selection->patch_size > 1 ? RF_VISIT_SOURCES : 1;
     return RF_MAX(extents * (rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES),
                   MIN_BUFFER_BYTES);
 }
@@ -20,15 +22,19 @@ size_t rf_worker_staging_bytes(rf_item_shape item) {
 }
 
 size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item) {
-    return sizeof(rf_worker) + rf_coder_bytes(selection->store->planes) +
-           2 * buffer_bytes(selection) + rf_worker_staging_bytes(item);
+    return sizeof(rf_worker) + selection->kind->scratch_bytes +
+           rf_coder_bytes(selection->store->planes) + 2 * buffer_bytes(selection) +
+           rf_worker_staging_bytes(item);
 }
 
 rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_item_shape item,
                          uint8_t *staging) {
     const rf_ring *ring = worker->ring;
     worker->item_bytes = item.bytes;
-    RF_TRY(rf_coder_create(selection->store->planes, &worker->scratch.coder));
+    RF_TRY(rf_coder_create(selection->store->planes, &worker->coder));
+    worker->scratch = malloc(RF_MAX(selection->kind->scratch_bytes, 1));
+    if (!worker->scratch)
+        return RF_OUT_OF_MEMORY("decoding");
     for (size_t i = 0; i < 2; i++) {
         worker->staging[i] = staging + i * rf_worker_staging_bytes(item) / 2;
         worker->jobs[i].most_items = item.most_in_job;
@@ -42,7 +48,8 @@ rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_it
 }
 
 void rf_worker_close(rf_worker *worker) {
-    rf_coder_free(worker->scratch.coder);
+    rf_coder_free(worker->coder);
+    free(worker->scratch);
     for (size_t i = 0; i < 2; i++) {
         rf_pages_free(worker->jobs[i].buffer, worker->jobs[i].buffer_bytes);
         worker->ring->target.backend->event_destroy(worker->uploaded[i]);
@@ -64,7 +71,9 @@ static rf_status decode_job(rf_worker *worker, int side) {
     for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
         for (; read < job->reads + next->reads_end; read++)
             RF_TRY(rf_reader_finish(&worker->reader, read));
-        RF_TRY(feed->decode(feed, &worker->scratch, &next->visit, next->bytes, items));
+        const rf_decoding work = {&next->visit,  next->sources,   next->source_count,
+                                  worker->coder, worker->scratch, items};
+        RF_TRY(feed->selection->kind->decode(feed, &work));
         items += next->visit.count * worker->item_bytes;
     }
     return RF_OK;

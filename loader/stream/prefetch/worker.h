@@ -17,7 +17,8 @@ typedef struct rf_worker {
     size_t item_bytes;
     uint8_t *staging[2]; /* a job's items on their way to the ring */
     void *uploaded[2];   /* an event for each */
-    rf_scratch scratch;
+    rf_coder *coder;
+    void *scratch;
 } rf_worker;
 
 /* What one worker takes of the pages for staging, and of host memory in all. */

@@ -2,9 +2,8 @@
 
 #include "base/error.h"
 #include "store/page.h"
-#include "stream/patches/feed.h"
 
-static uint32_t list_usable(rf_scratch *scratch, const rf_level_pixels *decoded,
+static uint32_t list_usable(rf_ray_scratch *scratch, const rf_level_pixels *decoded,
                             rf_coverage coverage) {
     const rf_level_pixels level = *decoded;
     uint32_t count = 0;
@@ -16,23 +15,23 @@ static uint32_t list_usable(rf_scratch *scratch, const rf_level_pixels *decoded,
     return count;
 }
 
-static rf_pixel_list list_picked(rf_scratch *scratch, const uint16_t *usable, rf_pick pick) {
-    if (pick.step == 1 && pick.first + pick.count <= pick.pixels)
+static rf_pixel_list list_picked(rf_ray_scratch *scratch, const uint16_t *usable, rf_pick pick) {
+    if (pick.step == 1 && pick.first + pick.count <= pick.total)
         return (rf_pixel_list){usable ? usable + pick.first : NULL, pick.first, pick.count};
     for (uint32_t i = 0, number = pick.first; i < pick.count; i++) {
         scratch->picked[i] = usable ? usable[number] : (uint16_t)number;
         number += pick.step;
-        number -= number >= pick.pixels ? pick.pixels : 0;
+        number -= number >= pick.total ? pick.total : 0;
     }
     return (rf_pixel_list){scratch->picked, 0, pick.count};
 }
 
-static rf_status emit_tile(const rf_ray_feed *rays, rf_scratch *scratch, uint32_t tile,
-                           const rf_level_pixels *decoded, rf_pick pick, uint32_t *records) {
+static rf_status write_tile(const rf_ray_feed *rays, rf_ray_scratch *scratch, uint32_t tile,
+                            const rf_level_pixels *decoded, rf_pick pick, uint32_t *records) {
     const rf_selection *selection = rays->feed.selection;
     const rf_store *store = selection->store;
     const bool masked = decoded->mask || decoded->covered;
-    if (masked && list_usable(scratch, decoded, selection->coverage) != pick.pixels)
+    if (masked && list_usable(scratch, decoded, selection->coverage) != pick.total)
         return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
                           rf_image_name(store, rf_tile_image(store, tile)));
     rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile),
@@ -40,39 +39,56 @@ static rf_status emit_tile(const rf_ray_feed *rays, rf_scratch *scratch, uint32_
     return RF_OK;
 }
 
-static rf_status emit_pixels(const rf_feed *feed, rf_scratch *scratch, const rf_visit *visit,
-                             const uint8_t *const *bytes, void *items) {
-    const rf_ray_feed *rays = (const rf_ray_feed *)feed;
-    const rf_store *store = feed->selection->store;
-    uint32_t *records = items;
-    rf_visit left = *visit;
-    rf_level_pixels decoded;
-    if (!feed->selection->levels[visit->level].paged) {
-        RF_TRY(rf_tile_decode_level(scratch->coder, store,
-                                    (rf_tile_bytes){.tile = visit->unit, .bytes = bytes[0]},
-                                    visit->level, &decoded));
-        return emit_tile(rays, scratch, visit->unit, &decoded,
-                         rf_visit_take(rays->order, &left, visit->unit), records);
-    }
-
+static rf_status decode_page(const rf_ray_feed *rays, const rf_decoding *work) {
+    const rf_store *store = rays->feed.selection->store;
+    const rf_disk_page *page = &store->pages[work->visit->unit];
     rf_page_reader reader;
-    const rf_disk_page *page = &store->pages[visit->unit];
-    RF_TRY(rf_page_decode(scratch->coder, store, page, bytes[0], &reader));
+    RF_TRY(rf_page_decode(work->coder, store, page, work->sources->bytes, &reader));
+    uint32_t *records = work->staged;
+    rf_visit left = *work->visit;
     for (const uint32_t *tile = &store->page_tiles[page->first]; left.count; tile++) {
         const rf_pick pick = rf_visit_take(rays->order, &left, *tile);
+        rf_level_pixels decoded;
         rf_page_next(&reader, *tile, pick.count ? &decoded : NULL);
         if (pick.count)
-            RF_TRY(emit_tile(rays, scratch, *tile, &decoded, pick, records));
+            RF_TRY(write_tile(rays, work->scratch, *tile, &decoded, pick, records));
         records += (size_t)pick.count * rays->layout.words;
     }
     return RF_OK;
 }
 
-static rf_visit peek(const rf_feed *feed) {
+static rf_status decode_tile(const rf_ray_feed *rays, const rf_decoding *work) {
+    rf_visit visit = *work->visit;
+    const rf_pick pick = rf_visit_take(rays->order, &visit, visit.unit);
+    rf_level_pixels decoded;
+    RF_TRY(rf_tile_decode_level(work->coder, rays->feed.selection->store,
+                                rf_source_tile(work->sources), visit.level, &decoded));
+    return write_tile(rays, work->scratch, visit.unit, &decoded, pick, work->staged);
+}
+
+rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work) {
+    const rf_ray_feed *rays = (const rf_ray_feed *)feed;
+    return feed->selection->levels[work->visit->level].paged ? decode_page(rays, work)
+                                                             : decode_tile(rays, work);
+}
+
+uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+                              rf_source sources[RF_VISIT_SOURCES]) {
+    const rf_store *store = selection->store;
+    if (selection->levels[level].paged)
+        sources[0] = (rf_source){.id = unit,
+                                 .offset = store->pages[unit].offset,
+                                 .parts.host_bytes = store->pages[unit].bytes};
+    else
+        sources[0] = rf_tile_source(store, unit, level);
+    return 1;
+}
+
+rf_visit rf_rays_peek(const rf_feed *feed) {
     return ((const rf_ray_feed *)feed)->cursor.visit;
 }
 
-static void advance(rf_feed *feed, uint32_t items) {
+void rf_rays_advance(rf_feed *feed, uint32_t items) {
     rf_ray_feed *rays = (rf_ray_feed *)feed;
     rf_cursor_advance(rays->order, &rays->cursor, items);
 }
@@ -82,11 +98,8 @@ rf_ray_feed rf_ray_feed_at(const rf_order *order, const rf_record_layout *layout
     /* A resident share is the records of epoch 0, whichever epoch is drawn from them. */
     const uint64_t begin = order->resident ? 0 : rf_segment_at(order, position).begin;
     const rf_feed feed = {.selection = order->selection,
-                          .capacity = rf_ring_records(order),
+                          .capacity = order->ring_items,
                           .once = order->resident,
-                          .position = begin,
-                          .peek = peek,
-                          .advance = advance,
-                          .decode = order->group > 1 ? rf_emit_patches : emit_pixels};
+                          .position = begin};
     return (rf_ray_feed){feed, order, *layout, rf_cursor_at(order, begin)};
 }

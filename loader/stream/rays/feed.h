@@ -1,8 +1,10 @@
-/* The feed of a stream of rays: it follows the order, and turns visits into records. */
+/* Follows the order of a stream of rays, and turns visits into records. kind.h describes the
+ * functions. */
 #ifndef RF_STREAM_RAYS_FEED_H
 #define RF_STREAM_RAYS_FEED_H
 
 #include "stream/prefetch/feed.h"
+#include "stream/rays/order.h"
 #include "stream/rays/records.h"
 
 typedef struct rf_ray_feed {
@@ -12,8 +14,18 @@ typedef struct rf_ray_feed {
     rf_cursor cursor;
 } rf_ray_feed;
 
-/* Starts with the segment that holds record number `position`. */
+/* Starts with the segment that holds item number `position`. */
 rf_ray_feed rf_ray_feed_at(const rf_order *order, const rf_record_layout *layout,
                            uint64_t position);
+
+typedef struct rf_ray_scratch {
+    uint16_t usable[RF_TILE_PIXELS], picked[RF_TILE_PIXELS];
+} rf_ray_scratch;
+
+uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+                              rf_source sources[RF_VISIT_SOURCES]);
+rf_visit rf_rays_peek(const rf_feed *feed);
+void rf_rays_advance(rf_feed *feed, uint32_t items);
+rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work);
 
 #endif

@@ -2,7 +2,7 @@
 #include "grid/march.h"
 #include "base/sized.h"
 #include "devices/batch.h"
-#include "stream/rays/draw.h"
+#include "stream/rays/take.h"
 
 /* More than fitted last time, so that one round nearly always decides. How many rays are tried
  * changes the cost, never the result. */
@@ -45,8 +45,8 @@ rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid 
     rf_march_args args;
     rf_batch arrays;
     RF_TRY(RF_WRITE_STRUCT(rf_march_result, result, &total));
-    RF_TRY(rf_stream_require(stream, &rf_stream_of_rays));
-    if (stream->blueprint.order.group > 1)
+    RF_TRY(rf_stream_require_output(stream, RF_GIVES_RAYS));
+    if (stream->kind == &rf_stream_of_patches)
         return RF_FAIL(
             RF_ERROR_ARGUMENT,
             "%s: filling a budget of samples would cut patches; use rf_stream_next and rf_march",

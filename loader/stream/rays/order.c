@@ -1,75 +1,38 @@
 #include "stream/rays/order.h"
 
+#include "stream/split.h"
+
 /* The first segment is cut at a quarter, a sixteenth and so on, for a quick first batch. Each level
  * is three times the size of all before it, so such pieces still reach about every tile. */
 #define RAMP_FACTOR 4
 #define SHORTEST_RAMP 125000
 
-enum { KEY_LINEUP, KEY_TURNS, KEY_TILE, KEY_SEGMENT, KEY_BACKGROUND, KEY_PATCH, KEY_VIEWS };
-
-static uint64_t key_for(const rf_order *order, uint32_t purpose, uint32_t level) {
-    return rf_mix(rf_mix(rf_mix(0, order->key.seed), purpose), level);
-}
-
-/* Ranks, passes and segments all split things as one deals cards: `total` of them, in turn, to
- * `hands`. This is how many the hands before `hand` hold. */
-static uint64_t dealt_before(uint64_t total, uint64_t hands, uint64_t hand) {
-    return total / hands * hand + RF_MIN(total % hands, hand);
-}
-
-/* The hand that holds number `index`, once the hands are laid end to end. */
-static uint64_t hand_holding(uint64_t total, uint64_t hands, uint64_t index) {
-    const uint64_t small = total / hands, in_large = total % hands * (small + 1);
-    return index < in_large || !small ? index / (small + 1)
-                                      : total % hands + (index - in_large) / small;
-}
-
-typedef struct range {
-    uint64_t begin, count;
-} range;
-
-/* A hand's range of `count` more things, if the deal goes on after `earlier` others. Going on
- * keeps the hands within one of each other, however many small lots there are. */
-static range deal_more(uint64_t earlier, uint64_t count, uint64_t hands, uint64_t hand) {
-    const uint64_t begin =
-        dealt_before(earlier + count, hands, hand) - dealt_before(earlier, hands, hand);
-    const uint64_t end =
-        dealt_before(earlier + count, hands, hand + 1) - dealt_before(earlier, hands, hand + 1);
-    return (range){begin, end - begin};
-}
-
-uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t world_size) {
-    return deal_more(0, selection->of_views ? selection->image_count : selection->pixels,
-                     world_size, rank)
-        .count;
-}
-
 static uint32_t unit_in_lineup(const rf_order *order, uint32_t level, uint32_t entry) {
-    const uint64_t key = key_for(order, KEY_LINEUP, level);
+    const uint64_t key = rf_key_for(order, RF_KEY_LINEUP, level);
     const uint32_t index = rf_shuffle_at(&order->levels[level].lineup, key, entry);
     return order->selection->levels[level].ids[index];
 }
 
-static uint32_t pixels_in_lineup(const rf_order *order, uint32_t level, uint32_t entry) {
+static uint32_t items_in_lineup(const rf_order *order, uint32_t level, uint32_t entry) {
     return rf_unit_items(order->selection, level, unit_in_lineup(order, level, entry));
 }
 
 /* Walks in from both ends, so that a single rank has nothing to scan. */
-static void find_share_in_lineup(rf_order *order, uint32_t level, range mine) {
+static void find_share_in_lineup(rf_order *order, uint32_t level, rf_range mine) {
     const rf_level_units *units = &order->selection->levels[level];
     rf_level_share *share = &order->levels[level];
     share->lineup = rf_shuffle_of(units->count);
 
     uint32_t first = 0, last = units->count - 1;
-    uint64_t before = mine.begin, after = units->pixels - mine.begin - mine.count;
-    for (uint32_t pixels; (pixels = pixels_in_lineup(order, level, first)) <= before; first++)
-        before -= pixels;
-    for (uint32_t pixels; (pixels = pixels_in_lineup(order, level, last)) <= after; last--)
-        after -= pixels;
+    uint64_t before = mine.begin, after = units->items - mine.begin - mine.count;
+    for (uint32_t items; (items = items_in_lineup(order, level, first)) <= before; first++)
+        before -= items;
+    for (uint32_t items; (items = items_in_lineup(order, level, last)) <= after; last--)
+        after -= items;
     share->first_entry = first;
     share->turns = rf_shuffle_of(last - first + 1);
     share->first_begin = (uint32_t)before;
-    share->last_end = pixels_in_lineup(order, level, last) - (uint32_t)after;
+    share->last_end = items_in_lineup(order, level, last) - (uint32_t)after;
 }
 
 /* Enough for a segment to hold 1,024 visits, or two whole passes and thus every tile. */
@@ -80,44 +43,34 @@ static uint32_t passes_for(const rf_order *order, uint32_t level) {
     const uint64_t largest_visit = RF_MAX(segment / RF_VISITS_PER_SEGMENT, 1);
     return (uint32_t)RF_MIN(
         rf_divide_up(order->selection->levels[level].largest_tile, largest_visit),
-        rf_divide_up(2 * order->levels[level].pixels, segment));
+        rf_divide_up(2 * order->levels[level].items, segment));
 }
 
-void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
-    *order = (rf_order){.selection = selection,
-                        .key = *key,
-                        .group = rf_group_of(selection),
-                        .share = rf_share_of(selection, key->rank, key->world_size)};
-    if (selection->of_views)
-        return;
+void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
+    rf_order_init(order, selection, key);
     /* Patches are placed anew in each epoch, so they cannot stay. */
     order->resident = order->group == 1 && order->share <= 2 * (uint64_t)key->segment_records;
     order->segment_count = order->resident ? 1 : rf_divide_up(order->share, key->segment_records);
+    order->ring_items = order->resident ? (uint32_t)order->share : 2 * key->segment_records;
 
     uint64_t earlier = 0;
-    for (uint32_t level = 0; level < RF_LEVELS; earlier += selection->levels[level++].pixels) {
-        const range mine =
-            deal_more(earlier, selection->levels[level].pixels, key->world_size, key->rank);
+    for (uint32_t level = 0; level < RF_LEVELS; earlier += selection->levels[level++].items) {
+        const rf_range mine =
+            rf_part_of(earlier, selection->levels[level].items, key->world_size, key->rank);
         if (mine.count == 0)
             continue;
-        order->levels[level].pixels = mine.count;
+        order->levels[level].items = mine.count;
         order->levels[level].passes = passes_for(order, level);
         find_share_in_lineup(order, level, mine);
     }
 }
 
-uint32_t rf_ring_records(const rf_order *order) {
-    if (order->selection->of_views)
-        return 0;
-    return order->resident ? (uint32_t)order->share : 2 * order->key.segment_records;
-}
-
 rf_segment rf_segment_at(const rf_order *order, uint64_t position) {
     const uint64_t offset = position % order->share, epoch_begin = position - offset;
-    const uint64_t index = hand_holding(order->share, order->segment_count, offset);
-    rf_segment segment = {epoch_begin + dealt_before(order->share, order->segment_count, index),
+    const uint64_t index = rf_part_holding(order->share, order->segment_count, offset);
+    rf_segment segment = {epoch_begin + rf_part_begin(order->share, order->segment_count, index),
                           epoch_begin +
-                              dealt_before(order->share, order->segment_count, index + 1)};
+                              rf_part_begin(order->share, order->segment_count, index + 1)};
     while (segment.begin == 0 && segment.end / RAMP_FACTOR * order->group >= SHORTEST_RAMP) {
         if (position < segment.end / RAMP_FACTOR)
             segment.end /= RAMP_FACTOR;
@@ -127,27 +80,12 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position) {
     return segment;
 }
 
-uint64_t rf_segment_key(const rf_order *order) {
-    return rf_mix(key_for(order, KEY_SEGMENT, 0), order->key.rank);
-}
-
-uint64_t rf_background_key(const rf_order *order) {
-    return rf_mix(key_for(order, KEY_BACKGROUND, 0), order->key.rank);
-}
-
-uint64_t rf_patch_key(const rf_order *order, uint32_t tile) {
-    return rf_mix(key_for(order, KEY_PATCH, 0), tile);
-}
-
-uint64_t rf_view_order_key(const rf_order *order, uint64_t epoch) {
-    return rf_mix(key_for(order, KEY_VIEWS, 0), epoch);
-}
-
-/* Fills in the rest of the visit from its epoch, level, pass and `dealt`, and the cursor's turn. */
+/* Fills in the rest of the visit from its epoch, level, pass and `earlier`, and the cursor's turn.
+ */
 static void begin_visit(const rf_order *order, rf_cursor *cursor) {
     rf_visit *visit = &cursor->visit;
     const rf_level_share *share = &order->levels[visit->level];
-    const uint64_t key = rf_mix(key_for(order, KEY_TURNS, visit->level), visit->epoch);
+    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_TURNS, visit->level), visit->epoch);
     const uint32_t entry = rf_shuffle_at(&share->turns, key, cursor->turn);
     visit->unit = unit_in_lineup(order, visit->level, share->first_entry + entry);
     visit->begin = entry == 0 ? share->first_begin : 0;
@@ -156,16 +94,16 @@ static void begin_visit(const rf_order *order, rf_cursor *cursor) {
                      : rf_unit_items(order->selection, visit->level, visit->unit);
     visit->skip = 0;
     visit->count =
-        (uint32_t)deal_more(visit->dealt, visit->end - visit->begin, share->passes, visit->pass)
+        (uint32_t)rf_part_of(visit->earlier, visit->end - visit->begin, share->passes, visit->pass)
             .count;
 }
 
 static void next_visit(const rf_order *order, rf_cursor *cursor) {
     rf_visit *visit = &cursor->visit;
-    visit->dealt += visit->end - visit->begin;
+    visit->earlier += visit->end - visit->begin;
     if (++cursor->turn == order->levels[visit->level].turns.count) {
         cursor->turn = 0;
-        visit->dealt = 0;
+        visit->earlier = 0;
         visit->pass++;
     }
     /* A level of which the rank has nothing has no passes. */
@@ -177,24 +115,24 @@ static void next_visit(const rf_order *order, rf_cursor *cursor) {
     begin_visit(order, cursor);
 }
 
-void rf_cursor_advance(const rf_order *order, rf_cursor *cursor, uint64_t records) {
-    cursor->position += records;
-    while (records >= cursor->visit.count) {
-        records -= cursor->visit.count;
+void rf_cursor_advance(const rf_order *order, rf_cursor *cursor, uint64_t items) {
+    cursor->position += items;
+    while (items >= cursor->visit.count) {
+        items -= cursor->visit.count;
         next_visit(order, cursor);
     }
-    cursor->visit.skip += (uint32_t)records;
-    cursor->visit.count -= (uint32_t)records;
+    cursor->visit.skip += (uint32_t)items;
+    cursor->visit.count -= (uint32_t)items;
 }
 
 rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
     rf_cursor cursor = {.visit.epoch = position / order->share};
     uint64_t offset = position % order->share;
     const rf_level_share *share = order->levels;
-    for (; offset >= share->pixels; share++, cursor.visit.level++)
-        offset -= share->pixels;
-    cursor.visit.pass = (uint32_t)hand_holding(share->pixels, share->passes, offset);
-    offset -= dealt_before(share->pixels, share->passes, cursor.visit.pass);
+    for (; offset >= share->items; share++, cursor.visit.level++)
+        offset -= share->items;
+    cursor.visit.pass = (uint32_t)rf_part_holding(share->items, share->passes, offset);
+    offset -= rf_part_begin(share->items, share->passes, cursor.visit.pass);
 
     cursor.position = position - offset;
     begin_visit(order, &cursor);
@@ -220,25 +158,25 @@ uint32_t rf_scattering_step(uint32_t count) {
 }
 
 rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile) {
-    const uint32_t pixels = rf_tile_items(order->selection, visit->level, tile);
+    const uint32_t items = rf_tile_items(order->selection, visit->level, tile);
     const uint32_t passes = order->levels[visit->level].passes;
-    const uint32_t begin = RF_MIN(visit->begin, pixels), end = RF_MIN(visit->end, pixels);
-    const range slice = deal_more(visit->dealt, end - begin, passes, visit->pass);
+    const uint32_t begin = RF_MIN(visit->begin, items), end = RF_MIN(visit->end, items);
+    const rf_range slice = rf_part_of(visit->earlier, end - begin, passes, visit->pass);
     const uint32_t skip = (uint32_t)RF_MIN(visit->skip, slice.count);
     const uint32_t count = (uint32_t)RF_MIN(visit->count, slice.count - skip);
     visit->begin -= begin;
     visit->end -= end;
-    visit->dealt += end - begin;
+    visit->earlier += end - begin;
     visit->skip -= skip;
     visit->count -= count;
 
-    const bool whole = end - begin == pixels;
+    const bool whole = end - begin == items;
     if (count == 0 || (whole && passes == 1))
-        return (rf_pick){skip, 1, pixels, count};
+        return (rf_pick){skip, 1, items, count};
     /* Ranks that share a tile must agree on its order in every epoch. */
-    const uint64_t key = rf_mix(key_for(order, KEY_TILE, visit->level), tile);
-    const uint64_t start = rf_mix(key, whole ? visit->epoch : 0) % pixels;
-    const uint32_t step = rf_scattering_step(pixels);
-    return (rf_pick){(uint32_t)((start + (begin + slice.begin + skip) * step) % pixels), step,
-                     pixels, count};
+    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_TILE, visit->level), tile);
+    const uint64_t start = rf_mix(key, whole ? visit->epoch : 0) % items;
+    const uint32_t step = rf_scattering_step(items);
+    return (rf_pick){(uint32_t)((start + (begin + slice.begin + skip) * step) % items), step, items,
+                     count};
 }

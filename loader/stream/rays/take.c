@@ -1,4 +1,4 @@
-#include "stream/rays/draw.h"
+#include "stream/rays/take.h"
 
 #include <stdlib.h>
 
@@ -21,10 +21,10 @@ static rf_status enter_segment(rf_stream *stream, uint64_t position) {
         .cameras = stream->ring.cameras,
         .layout = stream->blueprint.layout,
         .group = order->group,
-        .capacity = rf_ring_records(order),
-        .start = (uint32_t)(items.begin % rf_ring_records(order)),
+        .capacity = order->ring_items,
+        .start = (uint32_t)(items.begin % order->ring_items),
         .shuffle = rf_shuffle_of((uint32_t)(items.end - items.begin)),
-        .key = rf_segment_key(order),
+        .key = rf_mix(rf_key_for(order, RF_KEY_SEGMENT, 0), order->key.rank),
         .begin = stream->rays.segment.begin,
         .backdrop = rf_stream_backdrop(stream),
     };
@@ -88,13 +88,13 @@ static rf_status next(rf_stream *stream, size_t count, const rf_batch *batch, vo
 
 rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
                          void *cuda_stream) {
-    RF_TRY(rf_stream_require(stream, &rf_stream_of_rays));
+    RF_TRY(rf_stream_require_output(stream, RF_GIVES_RAYS));
     rf_batch arrays;
     RF_TRY(rf_batch_read(&arrays, batch, count));
     RF_RETURN_ON_TARGET(&stream->ring.target, next(stream, count, &arrays, cuda_stream));
 }
 
-static rf_feed *seek(rf_stream *stream, bool refill) {
+rf_feed *rf_rays_seek(rf_stream *stream, bool refill) {
     const rf_order *order = &stream->blueprint.order;
     stream->rays.oldest = segment_of_ray(order, stream->position);
     stream->rays.segment = (rf_segment){0};
@@ -104,14 +104,14 @@ static rf_feed *seek(rf_stream *stream, bool refill) {
     return &stream->rays.feed.feed;
 }
 
-static uint64_t needs(const rf_stream *stream, uint64_t count) {
+uint64_t rf_rays_needs(const rf_stream *stream, uint64_t count) {
     const rf_order *order = &stream->blueprint.order;
     const uint64_t end =
         RF_MIN(stream->position + count, rf_stream_horizon(stream, stream->position));
     return rf_segment_at(order, (end - 1) / order->group).end;
 }
 
-static uint64_t offers(rf_stream *stream, uint64_t filled) {
+uint64_t rf_rays_offers(rf_stream *stream, uint64_t filled) {
     if (filled == UINT64_MAX)
         return UINT64_MAX;
     const rf_order *order = &stream->blueprint.order;
@@ -134,8 +134,8 @@ static rf_status upload_cameras(const rf_stream *stream, const rf_device_camera 
     return backend->queue_finish(queue);
 }
 
-static rf_status set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
-                             uint32_t count, void *queue) {
+rf_status rf_rays_set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                              uint32_t count, void *queue) {
     rf_device_camera *converted = malloc(count * sizeof *converted);
     if (!converted)
         return RF_OUT_OF_MEMORY("the cameras");
@@ -153,5 +153,3 @@ static rf_status set_cameras(rf_stream *stream, const uint32_t *images, const rf
     free(converted);
     return status;
 }
-
-const rf_stream_kind rf_stream_of_rays = {seek, needs, offers, set_cameras};

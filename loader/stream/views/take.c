@@ -1,12 +1,12 @@
-/* Takes whole views and crops from a ring of decoded tiles. */
+#include "stream/views/take.h"
+
 #include <stdlib.h>
 
 #include "base/sized.h"
 #include "devices/batch.h"
-#include "stream/stream.h"
 
 rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
-    RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
+    RF_TRY(rf_stream_require_output(stream, RF_GIVES_VIEWS));
     RF_REQUIRE(info);
     const rf_ordered_view *next = &stream->views.next;
     const rf_view_info ours =
@@ -17,26 +17,26 @@ rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
 static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queue) {
     const rf_blueprint *blueprint = &stream->blueprint;
     const rf_ring *ring = &stream->ring;
-    const rf_ordered_view *stop = &stream->views.next;
-    const uint64_t end = stream->views.first_item + rf_view_tile_count(stop);
-    rf_view_pixels_args args = rf_framing_pixels(&stop->framing);
-    args.window.slots = ring->items;
-    args.window.slot_count = ring->room;
-    args.window.first_slot = (uint32_t)(stream->views.first_item % ring->room);
-    args.window.layout = rf_view_slot_layout(&blueprint->selection, stop->image);
-    args.window.tiles = stop->tiles;
-    args.window.depth_scale =
-        (float)(blueprint->world.scale * stream->store->images[stop->image].depth_scale);
+    const rf_ordered_view *view = &stream->views.next;
+    const uint64_t end = stream->views.first_item + rf_view_tile_count(view);
+    rf_view_pixels_args args = rf_framing_pixels(&view->framing);
+    args.mosaic.slots = ring->items;
+    args.mosaic.slot_count = ring->room;
+    args.mosaic.first_slot = (uint32_t)(stream->views.first_item % ring->room);
+    args.mosaic.layout = rf_view_slot_layout(&blueprint->selection, view->image);
+    args.mosaic.tiles = view->tiles;
+    args.mosaic.depth_scale =
+        (float)(blueprint->world.scale * stream->store->images[view->image].depth_scale);
     args.backdrop = rf_stream_backdrop(stream);
     args.backdrop.key = rf_mix(args.backdrop.key, stream->position);
     args.batch = *batch;
     /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
-    args.narrows_mask = batch->mask && blueprint->tour.replaced;
+    args.narrows_mask = batch->mask && blueprint->views.replaced;
     rf_batch rays = *batch;
     rays.mask = args.narrows_mask ? batch->mask : NULL;
 
     RF_TRY(rf_ring_state_await(&stream->prefetch.state, end));
-    RF_TRY(rf_framing_queue_rays(&stop->framing, &blueprint->world, stop->image, &ring->target,
+    RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, view->image, &ring->target,
                                  &rays, queue));
     RF_TRY(RF_RUN(&ring->target, view_pixels, &args, (uint64_t)args.rect.width * args.rect.height,
                   queue));
@@ -49,24 +49,24 @@ static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue
     RF_TRY(rf_stream_begin_call(stream, 1, queue));
     RF_TRY(rf_stream_end_call(stream, queue_view(stream, batch, queue), 1, queue));
     stream->views.first_item += rf_view_tile_count(&stream->views.next);
-    stream->views.next = rf_view_at(&stream->blueprint.tour, stream->position);
+    stream->views.next = rf_view_at(&stream->blueprint.views, stream->position);
     return RF_OK;
 }
 
 rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream) {
-    RF_TRY(rf_stream_require(stream, &rf_stream_of_views));
+    RF_TRY(rf_stream_require_output(stream, RF_GIVES_VIEWS));
     const rf_rect rect = stream->views.next.framing.rect;
     rf_batch arrays;
     RF_TRY(rf_batch_read(&arrays, batch, (size_t)rect.width * rect.height));
     RF_RETURN_ON_TARGET(&stream->ring.target, next_view(stream, &arrays, cuda_stream));
 }
 
-static rf_feed *seek(rf_stream *stream, bool refill) {
+rf_feed *rf_views_seek(rf_stream *stream, bool refill) {
     (void)refill; /* only rays stay resident */
-    const rf_view_order *tour = &stream->blueprint.tour;
+    const rf_view_order *views = &stream->blueprint.views;
     stream->views =
-        (rf_view_consumer){.feed = rf_view_feed_at(tour, stream->ring.room, stream->position),
-                           .next = rf_view_at(tour, stream->position)};
+        (rf_view_consumer){.feed = rf_view_feed_at(views, stream->ring.room, stream->position),
+                           .next = rf_view_at(views, stream->position)};
     return &stream->views.feed.feed;
 }
 
@@ -78,20 +78,20 @@ static rf_view_mark next_mark(const rf_stream *stream) {
 static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint64_t most,
                                uint64_t limit) {
     for (; most > 0 && mark.item < limit; most--) {
-        const rf_ordered_view stop = rf_view_at(&stream->views.feed.tour, mark.position);
-        if (mark.item + rf_view_tile_count(&stop) > limit)
+        const rf_ordered_view view = rf_view_at(&stream->views.feed.views, mark.position);
+        if (mark.item + rf_view_tile_count(&view) > limit)
             break;
-        mark = (rf_view_mark){mark.position + 1, mark.item + rf_view_tile_count(&stop)};
+        mark = (rf_view_mark){mark.position + 1, mark.item + rf_view_tile_count(&view)};
     }
     return mark;
 }
 
-static uint64_t needs(const rf_stream *stream, uint64_t count) {
+uint64_t rf_views_needs(const rf_stream *stream, uint64_t count) {
     const rf_view_mark next = next_mark(stream);
     return pass_views(stream, next, count, next.item + stream->ring.room).item;
 }
 
-static uint64_t offers(rf_stream *stream, uint64_t filled) {
+uint64_t rf_views_offers(rf_stream *stream, uint64_t filled) {
     rf_view_mark *counted = &stream->views.counted;
     if (counted->position <= stream->position || counted->item > filled)
         *counted = next_mark(stream);
@@ -99,27 +99,25 @@ static uint64_t offers(rf_stream *stream, uint64_t filled) {
     return counted->position - stream->position;
 }
 
-static rf_status set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
-                             uint32_t count, void *queue) {
+rf_status rf_views_set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                               uint32_t count, void *queue) {
     (void)queue; /* each kernel is given its camera by value */
     const rf_selection *selection = &stream->blueprint.selection;
-    rf_view_order *tour = &stream->blueprint.tour;
+    rf_view_order *views = &stream->blueprint.views;
     if (!cameras)
         return RF_OK;
-    if (!tour->replaced) {
-        tour->replaced = malloc(selection->image_count * sizeof *tour->replaced);
-        if (!tour->replaced)
+    if (!views->replaced) {
+        views->replaced = malloc(selection->image_count * sizeof *views->replaced);
+        if (!views->replaced)
             return RF_OUT_OF_MEMORY("the cameras");
-        for (uint32_t view = 0; view < selection->image_count; view++)
-            tour->replaced[view] = stream->store->images[selection->images[view]].camera;
+        for (uint32_t i = 0; i < selection->image_count; i++)
+            views->replaced[i] = stream->store->images[selection->images[i]].camera;
     }
-    const bool restart = rf_view_tiles_follow_cameras(&tour->options);
+    const bool restart = rf_view_tiles_follow_cameras(&views->options);
     if (restart)
         rf_prefetch_stop(&stream->prefetch);
     for (uint32_t i = 0; i < count; i++)
-        tour->replaced[selection->number_of_image[images[i]]] = cameras[i];
-    stream->views.next = rf_view_at(tour, stream->position);
+        views->replaced[selection->number_of_image[images[i]]] = cameras[i];
+    stream->views.next = rf_view_at(views, stream->position);
     return restart ? rf_stream_restart(stream, NULL, stream->position) : RF_OK;
 }
-
-const rf_stream_kind rf_stream_of_views = {seek, needs, offers, set_cameras};

@@ -1,0 +1,59 @@
+/* The one table behind which streams of rays, patches and views differ. Each kind has a folder.
+ *
+ * Workers follow an endless sequence of visits, and decode each into items of the ring: the record
+ * of a pixel, the records of a patch, or the slot of a tile. The caller's thread takes batches from
+ * the ring. */
+#ifndef RF_STREAM_KIND_H
+#define RF_STREAM_KIND_H
+
+#include "stream/prefetch/feed.h"
+
+typedef struct rf_blueprint rf_blueprint;
+
+typedef enum rf_stream_output { RF_GIVES_RAYS, RF_GIVES_VIEWS } rf_stream_output;
+
+struct rf_stream_kind {
+    rf_stream_output gives;
+    const char *counts; /* what an epoch consists of, for messages */
+
+    /* ---- Planning ---- */
+
+    /* Once the images are chosen: counts what they give, and sets the shape of an item, the cameras
+     * and the smallest ring. */
+    rf_status (*measure)(rf_blueprint *blueprint);
+    /* Sets the order and the ring's items, for so many bytes of the device. */
+    void (*lay_out)(rf_blueprint *blueprint, uint64_t room_bytes);
+    /* The key must leave the rank a share. */
+    void (*init_order)(rf_order *order, const rf_selection *selection, const rf_order_key *key);
+    /* Fills in the plan's passes and reads. */
+    void (*describe)(const rf_blueprint *blueprint, rf_plan *plan);
+
+    /* ---- Filling the ring ---- */
+
+    size_t scratch_bytes; /* working memory for each worker */
+    /* Lists the pages or tiles that a visit to a unit decodes, and returns how many. */
+    uint32_t (*list_sources)(const rf_selection *selection, uint32_t level, uint32_t unit,
+                             rf_source sources[RF_VISIT_SOURCES]);
+    /* These two are called under the ring state's lock. The visit has at least one item. */
+    rf_visit (*peek)(const rf_feed *feed);
+    void (*advance)(rf_feed *feed, uint32_t items);
+    /* On any worker. Writes the visit's items. */
+    rf_status (*decode)(const rf_feed *feed, const rf_decoding *work);
+
+    /* ---- Taking from it, with the stream's target current ---- */
+
+    /* Goes on from the stream's position. With `refill`, the workers are stopped, and it returns
+     * the feed to start them on. */
+    rf_feed *(*seek)(rf_stream *stream, bool refill);
+    /* The item that the ring must be filled up to for `count` more, or for all that it can hold. */
+    uint64_t (*needs)(const rf_stream *stream, uint64_t count);
+    /* How many can be taken once it is filled up to an item. */
+    uint64_t (*offers)(rf_stream *stream, uint64_t filled);
+    /* The arguments are checked. `cameras` may be NULL for the stored ones of all images. */
+    rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
+                             uint32_t count, void *queue);
+};
+
+extern const rf_stream_kind rf_stream_of_rays, rf_stream_of_patches, rf_stream_of_views;
+
+#endif

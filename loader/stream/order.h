@@ -1,0 +1,71 @@
+/* What the orders of all kinds of stream have in common. An order is arithmetic on the index alone;
+ * docs/order.md gives the reasons. Any change to a result needs a new order version. */
+#ifndef RF_STREAM_ORDER_H
+#define RF_STREAM_ORDER_H
+
+#include "base/shuffle.h"
+#include "stream/selection.h"
+
+#define RF_ORDER_VERSION 1
+#define RF_MAX_SEGMENT_RAYS (1U << 30)
+
+/* All that an order depends on, besides the selection. */
+typedef struct rf_order_key {
+    uint64_t seed;
+    uint32_t rank, world_size;
+    uint32_t segment_records;
+} rf_order_key;
+
+/* A rank's range of one level, whose units are lined up by the seed alone. It is the same in every
+ * epoch, so that one rank can keep its share resident while another streams. */
+typedef struct rf_level_share {
+    rf_shuffle lineup; /* of all the level's units */
+    rf_shuffle turns;  /* of the rank's entries in the lineup, keyed anew in each epoch */
+    uint32_t first_entry;
+    uint32_t first_begin, last_end; /* where the range starts and stops within its end units */
+    uint32_t passes;
+    uint64_t items;
+} rf_level_share;
+
+typedef struct rf_order {
+    const rf_selection *selection;
+    rf_order_key key;
+    uint32_t group; /* the rays of a patch, which counts as one item; or 1 */
+    uint64_t share; /* of the epoch's length */
+
+    /* The order of views leaves these zero. */
+    uint32_t ring_items;    /* how many the ring must hold */
+    bool resident;          /* that is the whole share */
+    uint64_t segment_count; /* in an epoch; 1 if resident */
+    rf_level_share levels[RF_LEVELS];
+} rf_order;
+
+/* Sets the fields that every order has. */
+void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
+
+uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t world_size);
+
+/* Each random choice has a key of its own, which follows from the seed. */
+typedef enum rf_key_purpose {
+    RF_KEY_LINEUP,
+    RF_KEY_TURNS,
+    RF_KEY_TILE,
+    RF_KEY_SEGMENT,
+    RF_KEY_BACKGROUND,
+    RF_KEY_PATCH,
+    RF_KEY_VIEWS
+} rf_key_purpose;
+
+/* `level` is 0 for a choice that is the same in all levels. */
+uint64_t rf_key_for(const rf_order *order, rf_key_purpose purpose, uint32_t level);
+
+/* A run of items that all come from one level of one unit. */
+typedef struct rf_visit {
+    uint64_t epoch;
+    uint64_t earlier; /* the rank's items in the units that came before in this pass */
+    uint32_t level, pass, unit;
+    uint32_t begin, end;  /* the rank's range of the unit's items */
+    uint32_t skip, count; /* the run, within the pass's slice of that range */
+} rf_visit;
+
+#endif

@@ -1,0 +1,66 @@
+#include "stream/rays/pages.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* Pages pay as long as one tile in so many is chosen. For fewer, the tiles are less to read. */
+#define SPARSEST_PAGES 16
+
+/* Pages list their tiles in a shuffled order. Looking each up in the index would miss the cache, so
+ * the tiles are taken in their own order, and told which page has them. */
+static rf_status count_page_pixels(rf_selection *selection) {
+    const rf_store *store = selection->store;
+    uint32_t *page_of_tile = malloc(store->tile_count * sizeof *page_of_tile);
+    if (!page_of_tile)
+        return RF_OUT_OF_MEMORY("the stream's index");
+    for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++) {
+        for (uint32_t id = 0; id < store->page_count; id++)
+            for (uint32_t i = 0; store->pages[id].level == level && i < store->pages[id].tile_count;
+                 i++)
+                page_of_tile[store->page_tiles[store->pages[id].first + i]] = id;
+        for (uint32_t i = 0; i < selection->tile_count; i++) {
+            const uint32_t tile = selection->tiles[i];
+            selection->page_items[page_of_tile[tile]] +=
+                store->tiles[tile].count[selection->coverage][level];
+        }
+    }
+    free(page_of_tile);
+    return RF_OK;
+}
+
+static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
+    const rf_store *store = selection->store;
+    rf_level_units pages = selection->levels[level];
+    uint64_t tiles_in_pages = 0;
+    pages.paged = true;
+    pages.count = 0;
+    pages.bytes = 0;
+    pages.ids = malloc(store->page_count * sizeof *pages.ids);
+    if (!pages.ids)
+        return RF_OUT_OF_MEMORY("the stream's index");
+
+    for (uint32_t id = 0; id < store->page_count; id++) {
+        const rf_disk_page *page = &store->pages[id];
+        if (page->level == level && selection->page_items[id]) {
+            pages.ids[pages.count++] = id;
+            pages.bytes += page->bytes;
+            tiles_in_pages += page->tile_count;
+        }
+    }
+    if (tiles_in_pages <= (uint64_t)selection->levels[level].count * SPARSEST_PAGES)
+        selection->levels[level] = pages;
+    else
+        free(pages.ids);
+    return RF_OK;
+}
+
+rf_status rf_selection_prefer_pages(rf_selection *selection) {
+    selection->page_items = calloc(selection->store->page_count, sizeof *selection->page_items);
+    if (!selection->page_items)
+        return RF_OUT_OF_MEMORY("the stream's index");
+    RF_TRY(count_page_pixels(selection));
+    for (uint32_t level = 0; level < RF_COARSE_LEVELS; level++)
+        RF_TRY(prefer_pages(selection, level));
+    return RF_OK;
+}

@@ -1,0 +1,52 @@
+#include "stream/views/feed.h"
+
+#include "views/slot.h"
+
+rf_view_feed rf_view_feed_at(const rf_view_order *views, uint32_t capacity, uint64_t position) {
+    rf_view_feed feed = {.feed = {.selection = views->order->selection, .capacity = capacity},
+                         .views = *views,
+                         .view_position = position};
+    /* The workers then never read cameras that the consumer may be replacing. */
+    if (!rf_view_tiles_follow_cameras(&views->options)) {
+        feed.views.replaced = NULL;
+        feed.views.options.undistort = 0;
+    }
+    feed.view = rf_view_at(&feed.views, position);
+    return feed;
+}
+
+rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image) {
+    return rf_slot_layout_of(selection->store->images[image].planes, selection->planes,
+                             selection->has_masks);
+}
+
+uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+                               rf_source sources[RF_VISIT_SOURCES]) {
+    sources[0] = rf_tile_source(selection->store, unit, level);
+    return 1;
+}
+
+rf_visit rf_views_peek(const rf_feed *feed) {
+    const rf_view_feed *at = (const rf_view_feed *)feed;
+    const rf_disk_image *image = &feed->selection->store->images[at->view.image];
+    return (rf_visit){.level = RF_LEVELS - 1,
+                      .unit = rf_tile_in_rect(image, &at->view.tiles, at->tile),
+                      .count = 1};
+}
+
+void rf_views_advance(rf_feed *feed, uint32_t items) {
+    rf_view_feed *at = (rf_view_feed *)feed;
+    at->tile += items;
+    if (at->tile == rf_view_tile_count(&at->view)) {
+        at->view = rf_view_at(&at->views, ++at->view_position);
+        at->tile = 0;
+    }
+}
+
+rf_status rf_views_decode(const rf_feed *feed, const rf_decoding *work) {
+    const rf_selection *selection = feed->selection;
+    const rf_slot_layout layout =
+        rf_view_slot_layout(selection, selection->store->tiles[work->visit->unit].image);
+    return rf_slot_fill(work->coder, selection->store, work->visit->unit, work->sources->bytes,
+                        &layout, selection->coverage, work->staged);
+}

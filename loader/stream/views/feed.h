@@ -1,0 +1,28 @@
+/* Follows the order of views, and decodes their tiles into slots. kind.h describes the functions.
+ */
+#ifndef RF_STREAM_VIEWS_FEED_H
+#define RF_STREAM_VIEWS_FEED_H
+
+#include "stream/prefetch/feed.h"
+#include "stream/views/order.h"
+
+typedef struct rf_view_feed {
+    rf_feed feed;
+    rf_view_order views;
+    uint64_t view_position;
+    rf_ordered_view view;
+    uint32_t tile; /* within that view */
+} rf_view_feed;
+
+/* Its items count from 0 at view number `position`. */
+rf_view_feed rf_view_feed_at(const rf_view_order *views, uint32_t capacity, uint64_t position);
+
+rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image);
+
+uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+                               rf_source sources[RF_VISIT_SOURCES]);
+rf_visit rf_views_peek(const rf_feed *feed);
+void rf_views_advance(rf_feed *feed, uint32_t items);
+rf_status rf_views_decode(const rf_feed *feed, const rf_decoding *work);
+
+#endif
