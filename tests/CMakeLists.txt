@@ -15,6 +15,10 @@ endfunction()
 function(register_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800)
+  # Some tests count the card's free memory, so no two may use it at once.
+  if(name MATCHES "-cuda$")
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu)
+  endif()
 endfunction()
 
 foreach(suite arguments io_fallback read_limits restrictions reuse store struct_sizes verify writer)
@@ -29,7 +33,6 @@ foreach(suite backgrounds batches box budget concurrency coverage damage determi
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite}-cpu test-${suite} cpu)
   register_test(${suite}-cuda test-${suite} cuda)
-  set_tests_properties(${suite}-cuda PROPERTIES RESOURCE_LOCK gpu)
 endforeach()
 
 if(RAYFEED_WITH_CUDA)
