@@ -29,8 +29,6 @@ TSAN_OPTIONS+=":suppressions='$PWD/tests/thread-suppressions.txt'"
 unset RAYFEED_TEST_DATA RAYFEED_REQUIRE_CUDA
 
 status=0
-ctest --test-dir "$build" --output-on-failure --no-tests=error --parallel "$(nproc)" \
-    --exclude-regex 'cuda$|package' || status=1
-RAYFEED_BUILD=$build RAYFEED_BIN=$build/bin "$python" -m pytest -q -ra -m "$marks" tests/cli ||
-    status=1
+rayfeed_ctest "$build" --exclude-regex 'cuda$|package' || status=1
+rayfeed_pytest "$build" --scale -m "$marks" tests/cli || status=1
 exit $status

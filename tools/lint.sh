@@ -16,7 +16,7 @@ sources() {
 }
 
 rayfeed_require git "clang-format-$llvm" "clang-tidy-$llvm" shellcheck
-venv=$build/lint-venv
+venv=$rayfeed_environments/lint
 rayfeed_venv "$venv" "${python_tools[@]}"
 
 status=0
@@ -29,6 +29,14 @@ check() {
 mapfile -t files < <(sources '*.c' '*.h' '*.cpp' '*.cu' '*.cuh')
 check format "clang-format-$llvm" --dry-run --Werror "${files[@]}"
 
+mapfile -t files < <(sources '*.sh' .ci/run)
+check shell shellcheck "${files[@]}"
+
+check Python "$venv/bin/ruff" check --quiet
+check 'Python format' "$venv/bin/ruff" format --quiet --diff
+mapfile -t files < <(sources '*.py' ':!tests')
+check 'Python types' "$venv/bin/mypy" --strict "${files[@]}"
+
 # LLVM 14 cannot parse the headers of CUDA 12 or 13, so .cu files have only nvcc's warnings. The
 # arithmetic in the kernels is in headers that the CPU back end includes, and is checked there.
 unbuilt=()
@@ -38,12 +46,4 @@ if ! grep -q RF_WITH_CUDA "$build/compile_commands.json"; then
 fi
 check C xargs -P "$(nproc)" -n 1 "clang-tidy-$llvm" --quiet -p "$build" \
     --extra-arg=-fno-caret-diagnostics < <(sources '*.c' "${unbuilt[@]}")
-
-mapfile -t files < <(sources '*.sh' .ci/run)
-check shell shellcheck "${files[@]}"
-
-check Python "$venv/bin/ruff" check --quiet
-check 'Python format' "$venv/bin/ruff" format --quiet --diff
-mapfile -t files < <(sources '*.py' ':!tests')
-check 'Python types' "$venv/bin/mypy" --strict "${files[@]}"
 exit $status

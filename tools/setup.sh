@@ -1,14 +1,20 @@
 # shellcheck shell=bash
 # Sourced by the scripts that must work on a fresh machine. It defines:
 #
-#   rayfeed_build DIR [CMAKE_ARGUMENT...]   install what the build lacks, then build in DIR
-#   rayfeed_require PACKAGE...              install those of these packages that are missing
-#   rayfeed_require_for_tests               install what the tests lack, and set $python
-#   rayfeed_venv DIR REQUIREMENT...         make DIR a Python environment that has these
+#   rayfeed_configure DIR [CMAKE_ARGUMENT...]   install what the build lacks, then configure DIR
+#   rayfeed_build DIR [CMAKE_ARGUMENT...]       the same, and build
+#   rayfeed_require PACKAGE...                  install those of these packages that are missing
+#   rayfeed_require_for_tests                   install what the tests lack, and set $python
+#   rayfeed_venv DIR REQUIREMENT...             make DIR a Python environment that has these
+#   rayfeed_ctest DIR [CTEST_ARGUMENT...]       run the C tests of a build on every core
+#   rayfeed_pytest DIR PYTEST_ARGUMENT...       run $python's pytest against a build on every core
 #
-# Packages go by their names in Debian and Ubuntu. Progress goes to standard error.
+# Packages go by their names in Debian and Ubuntu. Progress goes to standard error. Whatever comes
+# from PyPI or conda-forge goes into $RAYFEED_ENVIRONMENTS, which checkouts may share; by default
+# that is build/environments.
 
 rayfeed_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+rayfeed_environments=$(realpath -m "${RAYFEED_ENVIRONMENTS:-$rayfeed_root/build/environments}")
 
 # Prints the first Python that can import the given module or modules.
 rayfeed_python_with() {
@@ -70,12 +76,31 @@ rayfeed_require() {
         install --no-install-recommends "${missing[@]}" >&2
 }
 
+# rayfeed_from_pypi FOLDER CHECK REQUIREMENT... installs into FOLDER, unless the code in CHECK runs.
+rayfeed_from_pypi() {
+    "$python" -c "$2" 2>/dev/null && return
+    { "$python" -c 'import pip' 2>/dev/null || rayfeed_require python3-pip; } &&
+        "$python" -m pip install --quiet --disable-pip-version-check --retries 1 --no-deps \
+            --only-binary :all: --upgrade --target "$1" "${@:3}" >&2 ||
+        echo "${*:3} cannot be installed, so the tests must do without" >&2
+}
+
 rayfeed_require_for_tests() {
     rayfeed_require libcmocka-dev
     if ! python=$(rayfeed_python_with 'pytest, numpy, PIL, xxhash'); then
         rayfeed_require python3-pytest python3-numpy python3-pil python3-xxhash
         python=/usr/bin/python3
     fi
+
+    # Not every supported system has these as packages, or a NumPy new enough for DLPack.
+    local folder=$rayfeed_environments/test-packages
+    export PYTHONPATH=$folder${PYTHONPATH:+:$PYTHONPATH}
+    rayfeed_from_pypi "$folder" "import pycolmap; assert pycolmap.__version__ == '4.2.1'" \
+        pycolmap==4.2.1
+    rayfeed_from_pypi "$folder" \
+        "import numpy; assert numpy.lib.NumpyVersion(numpy.__version__) >= '1.24.0'" numpy==1.24.4
+    rayfeed_from_pypi "$folder" "import zstandard" zstandard==0.23.0
+    rayfeed_from_pypi "$folder" "import xdist" pytest-xdist==3.5.0 execnet==2.1.1
 }
 
 rayfeed_venv() {
@@ -84,11 +109,26 @@ rayfeed_venv() {
         "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
 }
 
-rayfeed_build() {
-    local folder=$1
-    shift
+rayfeed_configure() {
     rayfeed_require gcc g++ libc6-dev make cmake pkg-config libzstd-dev liburing-dev \
         libxxhash-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libjson-c-dev libzip-dev &&
-        cmake -S "$rayfeed_root" -B "$folder" -DCMAKE_RULE_MESSAGES=OFF "$@" >&2 &&
-        cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+        cmake -S "$rayfeed_root" -B "$1" -DCMAKE_RULE_MESSAGES=OFF "${@:2}" >&2
+}
+
+rayfeed_build() {
+    rayfeed_configure "$@" &&
+        cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+}
+
+rayfeed_ctest() {
+    ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel "$(nproc)" "${@:2}"
+}
+
+rayfeed_pytest() {
+    local build parallel=()
+    build=$(realpath "$1")
+    if "$python" -c 'import xdist' 2>/dev/null; then
+        parallel=(--numprocesses "$(nproc)" --dist loadgroup)
+    fi
+    RAYFEED_BUILD=$build RAYFEED_BIN=$build/bin "$python" -m pytest -q -ra "${parallel[@]}" "${@:2}"
 }

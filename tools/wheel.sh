@@ -4,13 +4,15 @@
 #   tools/wheel.sh [FOLDER]      the wheel goes into FOLDER; dist/ by default
 #
 # It needs micromamba, mamba or conda, which fetches the compilers, CUDA and the libraries from
-# conda-forge into build/wheel/. Nothing of this machine's own toolchain gets into the wheel.
+# conda-forge into build/environments/, or $RAYFEED_ENVIRONMENTS. Nothing of this machine's own
+# toolchain gets into the wheel.
 set -euo pipefail
 destination=$(realpath -m "${1:-$(dirname "$0")/../dist}")
 cd "$(dirname "$0")/.."
+source tools/setup.sh
 
 work=$PWD/build/wheel
-environment=$work/environment
+environment=$rayfeed_environments/wheel
 recipe=tools/wheel-environment.yml
 
 if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
@@ -18,7 +20,7 @@ if ! conda=$(command -v micromamba || command -v mamba || command -v conda); the
     exit 1
 fi
 if ! cmp --silent $recipe "$environment/recipe.yml"; then
-    rm -rf "$work"
+    rm -rf "$work" "$environment"
     "$conda" env create --quiet --yes --prefix "$environment" --file $recipe >&2
     cp $recipe "$environment/recipe.yml"
 fi

@@ -13,10 +13,6 @@ from small_capture import Capture, View
 TIMEOUT_SECONDS = 300
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "heavy: too slow to run under ThreadSanitizer")
-
-
 @pytest.fixture(scope="session")
 def bin_dir():
     """The folder with the programs."""

@@ -97,6 +97,7 @@ def test_same_bytes_at_any_thread_count_and_place(packer, tmp_path):
 
 
 @pytest.mark.heavy
+@pytest.mark.scale
 def test_memory_does_not_grow_with_the_images(bin_dir, tmp_path):
     def peak_bytes(count):
         folder = tmp_path / str(count)
@@ -139,6 +140,7 @@ def test_a_dry_run_estimates_the_size_and_writes_nothing(run, packer, tmp_path):
 
 
 @pytest.mark.heavy
+@pytest.mark.scale
 def test_a_hundred_thousand_images(packer, tmp_path):
     ds.write_file(tmp_path / "0/0.png", ds.png_bytes(ds.noise(3, 2)))
     for i in range(1, 400):
@@ -157,6 +159,7 @@ def test_a_hundred_thousand_images(packer, tmp_path):
 
 
 @pytest.mark.heavy
+@pytest.mark.scale
 def test_a_hundred_megapixels(packer, tmp_path):
     rows, columns = np.ogrid[:8_000, :12_500]
     pixels = (rows // 32).astype(np.uint8) + (columns // 50).astype(np.uint8)

@@ -21,7 +21,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 @pytest.fixture(scope="session")
 def torch():
-    return pytest.importorskip("torch")
+    return pytest.importorskip("torch", reason="without PyTorch, left to tests/slow.sh wheel")
 
 
 @pytest.fixture(scope="session")

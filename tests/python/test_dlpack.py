@@ -18,7 +18,8 @@ def batch(small, device):
 
 
 def import_or_skip(name, device):
-    return pytest.importorskip(name, reason=f"{name} is not installed for {device.upper()}")
+    reason = f"without {name}, left to tests/slow.sh wheel"
+    return pytest.importorskip(name, reason=reason if device == "cpu" else f"no {name} for CUDA")
 
 
 def test_numpy_shares_aligned_memory_for_as_long_as_it_needs(small):
