@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "grid/saved.h"
 
 #define DEFAULT_RESOLUTION 128
 
@@ -88,7 +89,7 @@ uint64_t rf_grid_state_bytes(const rf_grid *grid) {
 
 static rf_grid_info sizes_of(const rf_grid *grid) {
     return (rf_grid_info){.device_bytes = layout_of(grid).end,
-                          .saved_bytes = rf_grid_saved_bytes(grid),
+                          .saved_bytes = rf_saved_grid_bytes(rf_grid_state_bytes(grid)),
                           .cell_count = cell_count(&grid->cells)};
 }
 

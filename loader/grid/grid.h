@@ -33,6 +33,4 @@ typedef struct rf_grid_totals {
 /* Blocks. */
 rf_status rf_grid_add_up(rf_grid *grid, void *queue, rf_grid_totals *totals);
 
-uint64_t rf_grid_saved_bytes(const rf_grid *grid);
-
 #endif

@@ -1,36 +1,27 @@
-/* A saved grid is its shape, its state as it lies in memory, and a checksum of both. */
+/* Saves and restores the state of a grid. */
 #include <inttypes.h>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "grid/grid.h"
+#include "grid/saved.h"
 
 #define MAGIC "RFGR"
 #define VERSION 1
 
-typedef struct saved_shape {
-    char magic[4];
-    uint32_t version;
-    rf_box box;
-    uint32_t resolution[3], levels, bits_only, reserved;
-} saved_shape;
-
-uint64_t rf_grid_saved_bytes(const rf_grid *grid) {
-    return sizeof(saved_shape) + rf_grid_state_bytes(grid) + sizeof(uint64_t);
-}
-
 rf_status rf_grid_save(const rf_grid *grid, void *saved, size_t bytes, void *cuda_stream) {
     RF_REQUIRE(grid);
     RF_REQUIRE(saved);
-    const uint64_t needed = rf_grid_saved_bytes(grid), checked = needed - sizeof(uint64_t);
+    const uint64_t needed = rf_saved_grid_bytes(rf_grid_state_bytes(grid));
+    const uint64_t checked = needed - sizeof(uint64_t);
     if (bytes != needed)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%zu bytes are not the size of this grid; give its saved_bytes, %" PRIu64,
                        bytes, needed);
-    saved_shape shape = {.version = VERSION,
-                         .box = grid->options.box,
-                         .levels = grid->options.levels,
-                         .bits_only = grid->options.bits_only};
+    rf_saved_shape shape = {.version = VERSION,
+                            .box = grid->options.box,
+                            .levels = grid->options.levels,
+                            .bits_only = grid->options.bits_only};
     memcpy(shape.magic, MAGIC, sizeof shape.magic);
     memcpy(shape.resolution, grid->options.resolution, sizeof shape.resolution);
     memcpy(saved, &shape, sizeof shape);
@@ -43,13 +34,14 @@ rf_status rf_grid_save(const rf_grid *grid, void *saved, size_t bytes, void *cud
 
 static bool is_whole(const uint8_t *saved, size_t bytes) {
     uint64_t checksum;
-    if (bytes < sizeof(saved_shape) + sizeof checksum || memcmp(saved, MAGIC, strlen(MAGIC)) != 0)
+    if (bytes < sizeof(rf_saved_shape) + sizeof checksum ||
+        memcmp(saved, MAGIC, strlen(MAGIC)) != 0)
         return false;
     memcpy(&checksum, saved + bytes - sizeof checksum, sizeof checksum);
     return checksum == rf_hash(saved, bytes - sizeof checksum, 0);
 }
 
-static bool has_shape(const rf_grid_options *options, const saved_shape *shape) {
+static bool has_shape(const rf_grid_options *options, const rf_saved_shape *shape) {
     bool same = shape->levels == options->levels && shape->bits_only == options->bits_only;
     for (int axis = 0; axis < 3; axis++)
         same &= shape->resolution[axis] == options->resolution[axis] &&
@@ -64,13 +56,14 @@ rf_status rf_grid_restore(rf_grid *grid, const void *saved, size_t bytes, void *
     if (!is_whole(saved, bytes))
         return RF_FAIL(RF_ERROR_DAMAGED, "the saved grid is damaged or cut short; give just the "
                                          "saved_bytes that rf_grid_save wrote");
-    saved_shape shape;
+    rf_saved_shape shape;
     memcpy(&shape, saved, sizeof shape);
     if (shape.version != VERSION)
         return RF_FAIL(RF_ERROR_UNSUPPORTED,
                        "the saved grid has version %u, which rayfeed %s lacks; upgrade it",
                        shape.version, rf_version());
-    if (!has_shape(&grid->options, &shape) || bytes != rf_grid_saved_bytes(grid))
+    if (!has_shape(&grid->options, &shape) ||
+        bytes != rf_saved_grid_bytes(rf_grid_state_bytes(grid)))
         return RF_FAIL(RF_ERROR_MISMATCH,
                        "the saved grid has %ux%ux%u cells, %u levels, bits_only %u and a box from "
                        "(%.9g, %.9g, %.9g) to (%.9g, %.9g, %.9g); open a grid like that",
