@@ -1,7 +1,6 @@
 """Arrays that any library can take over through DLPack, and the reading of theirs.
 
-NumPy makes the capsules, so that their deleters are C functions that need no GIL to be held and are
-safe after Python has shut down. It takes the memory to be the host's, but never touches it.
+The capsules come from python/dlpack_exporter.c, since their deleters cannot be written in Python.
 """
 
 from __future__ import annotations
@@ -9,16 +8,16 @@ from __future__ import annotations
 import ctypes
 import math
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
-from functools import partial
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, Callable, Sequence
 
 import numpy as np
 
 from ._arguments import whole
 from ._arrays import Array, Arrays, Description, Maker, device_name
 from ._library import Handle, check, lib
-from .errors import ArgumentError, UnsupportedError
+from ._programs import dlpack_exporter_path
+from .errors import ArgumentError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -26,10 +25,10 @@ if TYPE_CHECKING:
 _ALIGNMENT = 256
 _CPU, _CUDA = 1, 2
 _BOOL = 6
+_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "b": _BOOL}  # by NumPy's dtype.kind
 _TYPE_NAMES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 _TENSOR_OFFSETS = {b"dltensor": 0, b"dltensor_versioned": 32}
 _NO_WAIT, _LEGACY_STREAM = -1, 1
-_NUMPY = np.lib.NumpyVersion(np.__version__)
 
 _capsule_name = ctypes.PYFUNCTYPE(c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -52,6 +51,18 @@ class _DLTensor(ctypes.Structure):
         ("strides", POINTER(c_int64)),
         ("byte_offset", c_uint64),
     )
+
+
+@lru_cache(maxsize=None)
+def _exporter() -> Callable[[_DLTensor, object, bool], object]:
+    prototype = ctypes.PYFUNCTYPE(
+        ctypes.py_object, POINTER(_DLTensor), ctypes.py_object, ctypes.c_bool
+    )
+    return prototype(("rf_dlpack_export", ctypes.PyDLL(str(dlpack_exporter_path()))))
+
+
+def _contiguous_strides(shape: Sequence[int]) -> list[int]:
+    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
 def _tensor_in(capsule: object) -> _DLTensor:
@@ -101,21 +112,20 @@ class DLPackArray:
         if stream not in (None, _NO_WAIT, _LEGACY_STREAM):
             self._arrays.finish()
 
-        is_bool = self.dtype == np.bool_  # which NumPy 1.24 does not export
-        interface = {
-            "version": 3,
-            "data": (self._address, False),
-            "shape": self.shape,
-            "typestr": "|u1" if is_bool else self.dtype.str,
-        }
-        owner = SimpleNamespace(__array_interface__=interface, memory=self._memory)
-        version: dict[str, Any] = {"max_version": max_version} if _NUMPY >= "2.1.0" else {}
-        capsule = np.asarray(owner).__dlpack__(**version)
-        tensor = _tensor_in(capsule)
-        tensor.device_type, tensor.device_id = device
-        if is_bool:
-            tensor.code = _BOOL
-        return capsule
+        per_axis = c_int64 * len(self.shape)
+        tensor = _DLTensor(
+            data=self._address,
+            device_type=device[0],
+            device_id=device[1],
+            ndim=len(self.shape),
+            code=_TYPE_CODES[self.dtype.kind],
+            bits=8 * self.dtype.itemsize,
+            lanes=1,
+            shape=per_axis(*self.shape),
+            strides=per_axis(*_contiguous_strides(self.shape)),
+        )
+        owner = self._memory, tensor  # the tensor keeps its shape and strides alive
+        return _exporter()(tensor, owner, max_version is not None and max_version[0] >= 1)
 
 
 def gpu_of(array: Array) -> int | None:
@@ -128,8 +138,8 @@ def gpu_of(array: Array) -> int | None:
 
 def _is_contiguous(shape: Sequence[int], strides: Sequence[int]) -> bool:
     return 0 in shape or all(
-        length == 1 or stride == math.prod(shape[axis + 1 :])
-        for axis, (length, stride) in enumerate(zip(shape, strides))
+        length == 1 or stride == contiguous
+        for length, stride, contiguous in zip(shape, strides, _contiguous_strides(shape))
     )
 
 
@@ -142,8 +152,6 @@ class DLPackArrays(Arrays):
     kind = "dlpack"
 
     def __init__(self, ordinal: int | None) -> None:
-        if _NUMPY < "1.24.0":
-            raise UnsupportedError("arrays='dlpack' needs NumPy 1.24 or later; upgrade it")
         super().__init__(ordinal)
         self.address = lambda array: array._address
 

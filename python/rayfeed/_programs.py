@@ -33,6 +33,10 @@ def library_path() -> Path:
     return _compiled_file("lib/librayfeed.so.0")
 
 
+def dlpack_exporter_path() -> Path:
+    return _compiled_file("lib/librayfeed_dlpack.so")
+
+
 def program_path(name: str) -> Path:
     """A program such as "packimages", from the same build as the library."""
     return _compiled_file(f"bin/{name}")

@@ -23,6 +23,8 @@ NOBODY = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 
 # Prints the colour of the rays of a store, and where the package came from.
 STREAM = """
 import sys, rayfeed
+with rayfeed.RayStream(sys.argv[1], 16, device="cpu", arrays="dlpack") as stream:
+    assert '"dltensor"' in repr(stream.next().color.__dlpack__())
 with rayfeed.RayStream(sys.argv[1], 16, device="cpu") as stream:
     print(*stream.next().color.mean(axis=0).round(), rayfeed.__file__)
 """

@@ -1,6 +1,8 @@
 """Handing arrays to other libraries."""
 
+import ctypes
 import gc
+import struct
 import weakref
 
 import numpy as np
@@ -41,8 +43,7 @@ def test_both_kinds_of_capsule(batch, device):
     assert batch.color.__dlpack_device__() == ((2, 0) if device == "cuda" else (1, 0))
     assert '"dltensor"' in repr(batch.color.__dlpack__())
     assert '"dltensor"' in repr(batch.color.__dlpack__(max_version=(0, 8)))
-    newest = "dltensor_versioned" if np.lib.NumpyVersion(np.__version__) >= "2.1.0" else "dltensor"
-    assert f'"{newest}"' in repr(batch.color.__dlpack__(max_version=(1, 0), copy=False))
+    assert '"dltensor_versioned"' in repr(batch.color.__dlpack__(max_version=(1, 0), copy=False))
     for refused in ({"copy": True}, {"dl_device": (2, 99)}):
         with pytest.raises(BufferError):
             batch.color.__dlpack__(**refused)
@@ -54,18 +55,57 @@ def test_both_kinds_of_capsule(batch, device):
                 batch.color.__dlpack__(stream=stream)
 
 
-def test_the_deleter_needs_no_gil_and_may_run_after_shutdown(run_python, small, device):
+def words_at(address, layout):
+    return struct.unpack(layout, ctypes.string_at(address, struct.calcsize(layout)))
+
+
+@pytest.mark.parametrize("max_version", [None, (1, 0), (2, 3)])
+def test_a_capsule_holds_what_dlpack_specifies(batch, max_version):
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    types = {"float32": (2, 32), "int32": (0, 32), "bool": (6, 8)}
+    for array in batch:
+        capsule = array.__dlpack__(max_version=max_version)
+        gc.collect()
+        tensor = pointer_in(capsule, b"dltensor_versioned" if max_version else b"dltensor")
+        if max_version:
+            major, minor, _, _, flags = words_at(tensor, "IIPPQ")
+            assert (major, minor, flags) == (1, 0, 0)
+            tensor += 32
+        *facts, shape, strides, byte_offset = words_at(tensor, "PiiiBBHPPQ")
+        axes, device = len(array.shape), array.__dlpack_device__()
+        assert facts == [array._address, *device, axes, *types[array.dtype.name], 1]
+        assert words_at(shape, f"{axes}q") == array.shape
+        assert words_at(strides, f"{axes}q") == np.empty(array.shape, "u1").strides
+        assert byte_offset == 0
+
+
+def test_a_versioned_capsule_that_nobody_takes_frees_its_memory(small, device):
+    array = next(rayfeed.RayStream(small.path, 101, device=device, arrays="dlpack")).color
+    memory, capsule = weakref.ref(array._memory), array.__dlpack__(max_version=(1, 0))
+    del array
+    assert memory() is not None
+    del capsule
+    assert memory() is None
+
+
+@pytest.mark.parametrize("versioned", [0, 1])
+def test_the_deleter_needs_no_gil_and_may_run_after_shutdown(run_python, small, device, versioned):
     code = """
         import ctypes, sys, weakref, rayfeed
         rays = rayfeed.RayStream(sys.argv[1], device=sys.argv[2], arrays="dlpack")
         api, libc, void = ctypes.pythonapi, ctypes.CDLL(None), ctypes.c_void_p
         api.PyCapsule_GetPointer.restype = void
+        major = int(sys.argv[3])
+        name, deleter_offset = (b"dltensor_versioned", 16) if major else (b"dltensor", 56)
+        used_name = b"used_" + name
 
         def consume(array):
-            capsule = ctypes.py_object(array.__dlpack__())
-            managed = api.PyCapsule_GetPointer(capsule, b"dltensor")
-            api.PyCapsule_SetName(capsule, b"used_dltensor")
-            return void(void.from_address(managed + 56).value), void(managed)
+            capsule = ctypes.py_object(array.__dlpack__(max_version=(major, 0)))
+            managed = api.PyCapsule_GetPointer(capsule, name)
+            api.PyCapsule_SetName(capsule, used_name)
+            return void(void.from_address(managed + deleter_offset).value), void(managed)
 
         array = next(rays).color
         memory, arguments, thread = weakref.ref(array._memory), consume(array), void()
@@ -76,7 +116,7 @@ def test_the_deleter_needs_no_gil_and_may_run_after_shutdown(run_python, small, 
         print(memory() is None)
         libc.__cxa_atexit(*consume(next(rays).color), None)
     """
-    assert run_python(code, small.path, device).split() == ["False", "True"]
+    assert run_python(code, small.path, device, versioned).split() == ["False", "True"]
 
 
 def test_torch_takes_a_batch(batch, torch, device):
