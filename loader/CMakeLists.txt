@@ -1,4 +1,4 @@
-pkg_check_modules(LOADER_DEPENDENCIES REQUIRED libzstd liburing libxxhash)
+pkg_check_modules(LOADER_DEPENDENCIES REQUIRED libjpeg libzstd liburing libxxhash)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(rayfeed_objects OBJECT ${sources})

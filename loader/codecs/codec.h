@@ -50,6 +50,9 @@ typedef struct rf_tile_codec {
      * rf_coder_tile_planes. One that is left out keeps its place. */
     bool (*decode_whole)(rf_coder *coder, const rf_coded_tile *tile, uint8_t *whole);
 
+    /* In pages, its pixels are predicted from the row above, and not from the one before. */
+    bool pages_predict_down;
+
     const rf_device_stage *device; /* NULL if the host decodes everything */
 } rf_tile_codec;
 

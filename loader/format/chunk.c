@@ -74,6 +74,11 @@ bool rf_chunk_is_whole(const uint8_t *chunk, size_t bytes, uint64_t seed) {
     return checksum == rf_hash(chunk, bytes - sizeof checksum, seed);
 }
 
+size_t rf_chunk_length(const uint8_t *bytes, size_t room) {
+    const size_t frame = ZSTD_findFrameCompressedSize(bytes, room);
+    return ZSTD_isError(frame) || frame + RF_CHECKSUM_BYTES > room ? 0 : frame + RF_CHECKSUM_BYTES;
+}
+
 uint64_t rf_chunk_raw_bytes(const uint8_t *chunk, size_t bytes) {
     return ZSTD_getFrameContentSize(chunk, bytes);
 }

@@ -24,6 +24,9 @@ rf_status rf_chunk_write(ZSTD_CCtx *zstd, const uint8_t *raw, const size_t *part
 
 bool rf_chunk_is_whole(const uint8_t *chunk, size_t bytes, uint64_t seed);
 
+/* The length of the chunk that starts `bytes`, unchecked; or 0 if none ends within `room`. */
+size_t rf_chunk_length(const uint8_t *bytes, size_t room);
+
 /* What the chunk claims to hold, unchecked. */
 uint64_t rf_chunk_raw_bytes(const uint8_t *chunk, size_t bytes);
 

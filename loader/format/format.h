@@ -54,8 +54,6 @@ typedef struct rf_disk_section {
     uint64_t hash; /* of the raw bytes */
 } rf_disk_section;
 
-#define RF_CODEC_LEVELS 1
-
 /* Every sample is split into planes of one byte. An image has a subset of them. */
 enum {
     RF_PLANE_GREEN, /* or grey */
@@ -78,7 +76,7 @@ typedef struct rf_disk_image {
     uint32_t name_offset;
     uint32_t first_tile;
     uint32_t planes; /* a bit for each */
-    uint16_t codec;
+    uint16_t codec;  /* an rf_codec */
     uint8_t split;
     uint8_t flags;
 } rf_disk_image;

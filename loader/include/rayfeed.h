@@ -161,6 +161,12 @@ typedef enum rf_split {
 
 typedef enum rf_depth_type { RF_DEPTH_NONE = 0, RF_DEPTH_U16 = 1, RF_DEPTH_F32 = 2 } rf_depth_type;
 
+/* How a store keeps an image's colours. Both give them back exactly. */
+typedef enum rf_codec {
+    RF_CODEC_LEVELS = 1, /* any pixels, from coarse to fine */
+    RF_CODEC_JPEG = 2    /* a JPEG file's own blocks, which a GPU can decode */
+} rf_codec;
+
 /* All that is known of one image but its pixels. */
 typedef struct rf_image {
     size_t size;
@@ -181,14 +187,18 @@ typedef struct rf_image {
     uint32_t has_mask;      /* the ignore-mask removes at least one pixel */
     uint64_t usable_pixels; /* those that have a ray and are not ignored */
     uint64_t stored_bytes;
+    uint32_t codec; /* an rf_codec */
+
+    uint32_t reserved;
 } rf_image;
 
 /* An image's planes in host memory: rows from the top, with no padding. */
 typedef struct rf_pixels {
     size_t size;
-    void *color;   /* [height][width][channels] of uint8_t or uint16_t; alpha is straight */
-    uint8_t *mask; /* [height][width]; a pixel with 0 is left out of streams */
-    void *depth;   /* [height][width] of the image's depth_type; 0 for unknown */
+    void *color;    /* [height][width][channels] of uint8_t or uint16_t; alpha is straight */
+    uint8_t *mask;  /* [height][width]; a pixel with 0 is left out of streams */
+    void *depth;    /* [height][width] of the image's depth_type; 0 for unknown */
+    uint8_t *alpha; /* [height][width]; only beside a JPEG file, for an image of 2 or 4 channels */
 } rf_pixels;
 
 /* What the dataset says of the scene as a whole. */
@@ -296,9 +306,34 @@ RF_API rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *enc
 RF_API void rf_encoded_image_free(rf_encoded_image *encoded);
 RF_API uint64_t rf_encoded_image_bytes(const rf_encoded_image *encoded);
 
-/* Gives what rf_image_encode would, without needing colour and depth, if the writer knows an intact
- * image with this source_tag, size and kind of pixel; and otherwise NULL. Name, camera, split and
- * `mask` (as in rf_pixels, or NULL) may be new. Any thread may call it while another appends. */
+/* rf_writer_add and rf_image_encode for the bytes of a JPEG file. The store keeps the file's own
+ * blocks, in about as much room, and gives exactly the pixels that libjpeg-turbo does by default.
+ * A file whose blocks cannot be kept so, such as a CMYK one, takes RF_CODEC_LEVELS.
+ *
+ * `image` must have the file's size, 8 bits, and its 1 or 3 channels plus any alpha; EXIF
+ * orientation is not applied. `others` has any mask, depth and alpha but no colour, and may be
+ * NULL. A damaged or truncated file is RF_ERROR_DAMAGED, and a kind that libjpeg cannot decode is
+ * RF_ERROR_ARGUMENT. Encoding takes up to 10 bytes of memory for each pixel. */
+RF_API rf_status rf_writer_add_jpeg(rf_writer *writer, const rf_image *image, const void *jpeg,
+                                    size_t jpeg_bytes, const rf_pixels *others);
+RF_API rf_status rf_image_encode_jpeg(const rf_image *image, const void *jpeg, size_t jpeg_bytes,
+                                      const rf_pixels *others, rf_encoded_image **encoded);
+
+/* The texts belong to the encoded image. One that was reused has neither. */
+typedef struct rf_encoded_info {
+    size_t size;
+    const char *warning;      /* about the JPEG file, such as that it has stray bytes; or NULL */
+    const char *why_not_kept; /* why a JPEG file took RF_CODEC_LEVELS; or NULL */
+    uint32_t codec;           /* an rf_codec */
+    uint32_t reserved;
+} rf_encoded_info;
+
+RF_API rf_status rf_encoded_image_get_info(const rf_encoded_image *encoded, rf_encoded_info *info);
+
+/* Gives what encoding it again would, without needing colour and depth, if the writer knows an
+ * intact image with this source_tag, size and kind of pixel; and otherwise NULL. Name, camera,
+ * split and `mask` (as in rf_pixels, or NULL) may be new. Any thread may call it while another
+ * appends. */
 RF_API rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image,
                                  const uint8_t *mask, rf_encoded_image **encoded);
 

@@ -20,6 +20,7 @@ typedef struct group {
 
 typedef struct wave {
     const rf_store *store;
+    const rf_spool *spool;
     group groups[GROUPS_AT_ONCE];
 } wave;
 
@@ -59,20 +60,25 @@ static rf_status list_pages(const rf_store *store, rf_buffer *pages, rf_buffer *
 
 static rf_status encode_group(void *context, size_t index) {
     const rf_store *store = ((wave *)context)->store;
+    const rf_spool *spool = ((wave *)context)->spool;
     group *work = &((wave *)context)->groups[index];
 
     /* Asked for together, the scattered reads are sorted and overlapped by the system. */
     for (uint32_t i = 0; i < work->pages[0].tile_count; i++) {
-        const rf_disk_tile *tile = &store->tiles[store->page_tiles[work->pages[0].first + i]];
-        (void)posix_fadvise(store->fd, (off_t)tile->offset,
-                            tile->level_end[RF_COARSE_LEVELS - 1] + 1, POSIX_FADV_WILLNEED);
+        const uint32_t tile = store->page_tiles[work->pages[0].first + i];
+        const uint32_t bytes = rf_tile_parts_of(store, tile, RF_COARSE_LEVELS - 1).host_bytes;
+        if (bytes)
+            (void)posix_fadvise(store->fd, (off_t)store->tiles[tile].offset, bytes,
+                                POSIX_FADV_WILLNEED);
+        if (rf_is_spooled(rf_tile_image(store, tile)))
+            rf_spool_prefetch(spool, store, tile);
     }
 
     rf_coder *coder;
     rf_status status = rf_coder_create(store->planes, &coder);
     work->bytes.length = 0;
     for (size_t i = 0; status == RF_OK && i < work->page_count; i++)
-        status = rf_page_encode(coder, store, &work->pages[i], &work->bytes);
+        status = rf_page_encode(coder, store, spool, &work->pages[i], &work->bytes);
     rf_coder_free(coder);
     return status;
 }
@@ -98,12 +104,12 @@ static rf_status write_waves(wave *work, uint32_t threads, rf_partial *file, rf_
     return RF_OK;
 }
 
-rf_status rf_coarse_write(rf_store *store, uint32_t threads, rf_partial *file, rf_buffer *pages,
-                          rf_buffer *page_tiles) {
+rf_status rf_coarse_write(rf_store *store, const rf_spool *spool, uint32_t threads,
+                          rf_partial *file, rf_buffer *pages, rf_buffer *page_tiles) {
     RF_TRY(list_pages(store, pages, page_tiles));
     store->page_tiles = (uint32_t *)page_tiles->data;
     rf_disk_page *first = (rf_disk_page *)pages->data;
-    wave work = {.store = store};
+    wave work = {.store = store, .spool = spool};
     const rf_status status =
         write_waves(&work, threads, file, first, first + pages->length / sizeof *first);
     for (size_t i = 0; i < GROUPS_AT_ONCE; i++)

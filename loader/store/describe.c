@@ -131,6 +131,7 @@ rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *im
         .time = record->time,
         .has_time = (record->flags & RF_IMAGE_HAS_TIME) != 0,
         .source_tag = record->source_tag,
+        .codec = record->codec,
         .usable_pixels = covered_pixels(tiles, tile_count, RF_COVER_USABLE),
     };
     ours.has_mask = ours.usable_pixels < covered_pixels(tiles, tile_count, RF_COVER_WITH_RAY);

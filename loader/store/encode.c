@@ -10,9 +10,11 @@
 #include "format/planes.h"
 #include "store/mask.h"
 #include "store/reuse.h"
+#include "store/spool.h"
 
 static rf_status check_description(const rf_image *image) {
     RF_TRY(rf_camera_check(&image->camera));
+    RF_TRY(rf_reserved_check(image->reserved, "rf_image"));
     if ((uint32_t)image->split >= RF_SPLIT_ALL)
         return RF_FAIL(RF_ERROR_ARGUMENT, "its split is %d; it must be train, val or test",
                        (int)image->split);
@@ -38,7 +40,7 @@ static rf_status check_description(const rf_image *image) {
     return RF_OK;
 }
 
-static rf_status read_description(rf_image *image, const rf_image *given) {
+rf_status rf_read_description(rf_image *image, const rf_image *given) {
     RF_TRY(RF_READ_STRUCT(rf_image, image, given));
     if (!image->name || !*image->name || strlen(image->name) > RF_MAX_NAME_BYTES)
         return RF_FAIL(RF_ERROR_ARGUMENT, "an image needs a name of 1 to %d bytes",
@@ -47,90 +49,10 @@ static rf_status read_description(rf_image *image, const rf_image *given) {
     return status == RF_OK ? RF_OK : RF_FAIL(status, "%s: %s", image->name, rf_last_error());
 }
 
-static rf_status read_pixels(rf_pixels *pixels, const rf_pixels *given, const rf_image *image) {
-    RF_TRY(RF_READ_STRUCT(rf_pixels, pixels, given));
-    if (!pixels->color)
-        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: rf_pixels.color must not be NULL", image->name);
+rf_status rf_check_depth(const rf_image *image, const rf_pixels *pixels) {
     if (!pixels->depth != !image->depth_type)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: set both rf_pixels.depth and depth_type, or neither",
                        image->name);
-    return RF_OK;
-}
-
-static rf_disk_image record_of(const rf_image *image, const rf_sample_format *format) {
-    return (rf_disk_image){
-        .camera = image->camera,
-        .depth_scale = image->depth_type ? image->depth_scale : 0,
-        .near = image->near,
-        .far = image->far,
-        .time = image->has_time ? image->time : 0,
-        .source_tag = image->source_tag,
-        .planes = rf_planes_of(format),
-        .codec = RF_CODEC_LEVELS,
-        .split = (uint8_t)image->split,
-        .flags = image->has_time ? RF_IMAGE_HAS_TIME : 0,
-    };
-}
-
-static uint64_t hash_pixels(const rf_disk_image *record, const rf_sample_format *format,
-                            const rf_pixels *pixels) {
-    const size_t count = (size_t)record->camera.width * record->camera.height;
-    const uint64_t hash = rf_hash(pixels->color, count * rf_color_bytes(format), record->planes);
-    return pixels->depth ? rf_hash(pixels->depth, count * rf_depth_bytes(format), hash) : hash;
-}
-
-/* An image's levels come from its pixels or, if there is one, from an earlier store. */
-typedef struct encoding {
-    rf_sample_format format;
-    rf_pixels pixels;
-    const rf_reusable *earlier;
-    rf_coder *coder;
-    rf_image_mask mask;
-} encoding;
-
-/* A tile's rows are too short and far apart for the processor to see the next ones coming. */
-enum { ROWS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
-
-RF_INLINED void prefetch_color(const encoding *work, size_t first_pixel, size_t count) {
-    const size_t pixel_bytes = rf_color_bytes(&work->format);
-    for (size_t byte = 0; byte < count * pixel_bytes; byte += CACHE_LINE_BYTES)
-        __builtin_prefetch((const uint8_t *)work->pixels.color + first_pixel * pixel_bytes + byte);
-}
-
-static rf_status encode_levels(const encoding *work, rf_encoded_image *encoded, uint32_t tile) {
-    const rf_disk_image *record = &encoded->record;
-    const rf_tile_shape shape = rf_tile_shape_of(record, tile);
-    const size_t corner = ((size_t)shape.row * record->camera.width + shape.column) * RF_TILE_SIDE;
-    uint8_t *planes[RF_PLANES];
-    rf_coder_tile_planes(work->coder, record->planes, planes);
-    for (size_t y = 0, pitch = record->camera.width; y < shape.height; y++) {
-        if (y + ROWS_AHEAD < shape.height)
-            prefetch_color(work, corner + (y + ROWS_AHEAD) * pitch, shape.width);
-        rf_planes_from_pixels(&work->format, &work->pixels, planes,
-                              (rf_pixel_run){corner + y * pitch, y * shape.width, shape.width});
-    }
-    return rf_levels_encode(work->coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
-}
-
-static rf_status encode_tiles(encoding *work, const rf_image *image, rf_encoded_image *encoded) {
-    rf_disk_image *record = &encoded->record;
-    *record = record_of(image, &work->format);
-    record->pixel_hash = work->earlier ? work->earlier->image->pixel_hash
-                                       : hash_pixels(record, &work->format, &work->pixels);
-    encoded->name = strdup(image->name);
-    encoded->tiles = calloc(rf_image_tile_count(record), sizeof *encoded->tiles);
-    if (!encoded->name || !encoded->tiles)
-        return RF_OUT_OF_MEMORY(image->name);
-    RF_TRY(rf_coder_create(record->planes, &work->coder));
-    RF_TRY(rf_image_mask_build(&work->mask, record, work->pixels.mask));
-
-    for (uint32_t tile = 0; tile < work->mask.tile_count; tile++) {
-        rf_disk_tile *entry = &encoded->tiles[tile];
-        RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile, entry,
-                                   &encoded->bytes));
-        RF_TRY(work->earlier ? rf_reusable_copy_tile(work->earlier, tile, entry, &encoded->bytes)
-                             : encode_levels(work, encoded, tile));
-    }
     return RF_OK;
 }
 
@@ -138,13 +60,68 @@ static rf_sample_format format_of(const rf_image *image) {
     return (rf_sample_format){image->channels, image->bits, image->depth_type};
 }
 
-static rf_status encode(const rf_image *image, const rf_pixels *pixels, const rf_reusable *earlier,
-                        rf_encoded_image **encoded) {
+static uint32_t planes_of(const rf_image *image) {
+    const rf_sample_format format = format_of(image);
+    return rf_planes_of(&format);
+}
+
+uint64_t rf_hash_pixels(const rf_image *image, const rf_pixels *pixels) {
+    const rf_sample_format format = format_of(image);
+    const size_t count = (size_t)image->camera.width * image->camera.height;
+    const uint64_t hash = rf_hash(pixels->color, count * rf_color_bytes(&format), planes_of(image));
+    return pixels->depth ? rf_hash(pixels->depth, count * rf_depth_bytes(&format), hash) : hash;
+}
+
+/* ---- Tiles from any source ------------------------------------------------------------------ */
+
+static rf_disk_image record_of(const rf_image *image, const rf_tile_source *source) {
+    return (rf_disk_image){
+        .camera = image->camera,
+        .depth_scale = image->depth_type ? image->depth_scale : 0,
+        .near = image->near,
+        .far = image->far,
+        .time = image->has_time ? image->time : 0,
+        .pixel_hash = source->pixel_hash,
+        .source_tag = image->source_tag,
+        .planes = planes_of(image),
+        .codec = (uint16_t)source->codec,
+        .split = (uint8_t)image->split,
+        .flags = image->has_time ? RF_IMAGE_HAS_TIME : 0,
+    };
+}
+
+typedef struct encoding {
+    const rf_tile_source *source;
+    rf_coder *coder;
+    rf_image_mask mask;
+} encoding;
+
+static rf_status append_tiles(encoding *work, const rf_image *image, const uint8_t *mask,
+                              rf_encoded_image *encoded) {
+    rf_disk_image *record = &encoded->record;
+    *record = record_of(image, work->source);
+    encoded->name = strdup(image->name);
+    encoded->tiles = calloc(rf_image_tile_count(record), sizeof *encoded->tiles);
+    if (!encoded->name || !encoded->tiles)
+        return RF_OUT_OF_MEMORY(image->name);
+    RF_TRY(rf_coder_create(record->planes, &work->coder));
+    RF_TRY(rf_image_mask_build(&work->mask, record, mask));
+
+    for (uint32_t tile = 0; tile < work->mask.tile_count; tile++) {
+        RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile,
+                                   &encoded->tiles[tile], &encoded->bytes));
+        RF_TRY(work->source->append(work->source->context, work->coder, encoded, tile));
+    }
+    return RF_OK;
+}
+
+rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask, const rf_tile_source *source,
+                          rf_encoded_image **encoded) {
     rf_encoded_image *made = calloc(1, sizeof *made);
     if (!made)
         return RF_OUT_OF_MEMORY(image->name);
-    encoding work = {.format = format_of(image), .pixels = *pixels, .earlier = earlier};
-    const rf_status status = encode_tiles(&work, image, made);
+    encoding work = {.source = source};
+    const rf_status status = append_tiles(&work, image, mask, made);
     rf_image_mask_free(&work.mask);
     rf_coder_free(work.coder);
     if (status == RF_OK)
@@ -152,6 +129,53 @@ static rf_status encode(const rf_image *image, const rf_pixels *pixels, const rf
     else
         rf_encoded_image_free(made);
     return status;
+}
+
+/* ---- From pixels ---------------------------------------------------------------------------- */
+
+/* A tile's rows are too short and far apart for the processor to see the next ones coming. */
+enum { ROWS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
+
+RF_INLINED void prefetch(const uint8_t *memory, size_t bytes) {
+    for (size_t byte = 0; byte < bytes; byte += CACHE_LINE_BYTES)
+        __builtin_prefetch(memory + byte);
+}
+
+void rf_split_tile(const rf_disk_image *image, uint32_t tile, const rf_pixels *pixels,
+                   uint8_t *const planes[RF_PLANES]) {
+    rf_sample_format format;
+    (void)rf_sample_format_of(image->planes, &format);
+    const rf_tile_shape shape = rf_tile_shape_of(image, tile);
+    const size_t pitch = image->camera.width, pixel_bytes = rf_color_bytes(&format);
+    const size_t corner = (shape.row * pitch + shape.column) * RF_TILE_SIDE;
+    for (size_t y = 0; y < shape.height; y++) {
+        if (y + ROWS_AHEAD < shape.height)
+            prefetch((uint8_t *)pixels->color + (corner + (y + ROWS_AHEAD) * pitch) * pixel_bytes,
+                     shape.width * pixel_bytes);
+        rf_planes_from_pixels(&format, pixels, planes,
+                              (rf_pixel_run){corner + y * pitch, y * shape.width, shape.width});
+    }
+}
+
+static rf_status append_levels(void *pixels, rf_coder *coder, rf_encoded_image *encoded,
+                               uint32_t tile) {
+    const rf_disk_image *record = &encoded->record;
+    uint8_t *planes[RF_PLANES];
+    rf_coder_tile_planes(coder, record->planes, planes);
+    rf_split_tile(record, tile, pixels, planes);
+    return rf_levels_encode(coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
+}
+
+static rf_status read_pixels(rf_pixels *pixels, const rf_pixels *given, const rf_image *image) {
+    RF_TRY(RF_READ_STRUCT(rf_pixels, pixels, given));
+    if (!pixels->color)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: rf_pixels.color must not be NULL", image->name);
+    if (pixels->alpha)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: rf_pixels.alpha goes only with a JPEG file; make it the last channel "
+                       "of rf_pixels.color",
+                       image->name);
+    return rf_check_depth(image, pixels);
 }
 
 rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
@@ -162,36 +186,73 @@ rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
     RF_REQUIRE(pixels);
     rf_image description;
     rf_pixels arrays;
-    RF_TRY(read_description(&description, image));
+    RF_TRY(rf_read_description(&description, image));
     RF_TRY(read_pixels(&arrays, pixels, &description));
-    return encode(&description, &arrays, NULL, encoded);
+    const rf_tile_source source = {RF_CODEC_LEVELS, rf_hash_pixels(&description, &arrays),
+                                   append_levels, &arrays};
+    return rf_encode_tiles(&description, arrays.mask, &source, encoded);
+}
+
+/* ---- From an earlier store ------------------------------------------------------------------ */
+
+static rf_status pick_from_copy(rf_coder *coder, rf_encoded_image *encoded, uint32_t tile) {
+    const rf_disk_image *record = &encoded->record;
+    const rf_disk_tile *entry = &encoded->tiles[tile];
+    const rf_coded_tile copy = {record, entry, tile, encoded->bytes.data + entry->offset, false};
+    if (!rf_codec_of(record)->decode_whole(coder, &copy, NULL))
+        return RF_ERROR_DAMAGED;
+    uint8_t *planes[RF_PLANES];
+    rf_coder_tile_planes(coder, record->planes, planes);
+    const rf_tile_colors colors = {
+        {planes[RF_PLANE_GREEN], planes[RF_PLANE_RED], planes[RF_PLANE_BLUE]},
+        .step = 1,
+        .pitch = rf_tile_shape_of(record, tile).width};
+    return rf_spool_pick(coder, record, tile, &colors, &encoded->picks);
+}
+
+static rf_status append_copy(void *earlier, rf_coder *coder, rf_encoded_image *encoded,
+                             uint32_t tile) {
+    RF_TRY(rf_reusable_copy_tile(earlier, tile, &encoded->tiles[tile], &encoded->bytes));
+    return rf_is_spooled(&encoded->record) ? pick_from_copy(coder, encoded, tile) : RF_OK;
 }
 
 static bool suits(const rf_disk_image *old, const rf_image *image) {
-    const rf_sample_format format = format_of(image);
     return old->camera.width == image->camera.width && old->camera.height == image->camera.height &&
-           old->planes == rf_planes_of(&format) && old->codec == RF_CODEC_LEVELS;
+           old->planes == planes_of(image) && rf_image_is_decodable(old);
 }
 
 rf_status rf_encode_by_reuse(const rf_buffer *reusables, const rf_image *image, const uint8_t *mask,
                              rf_encoded_image **encoded) {
     rf_image description;
-    RF_TRY(read_description(&description, image));
-    const rf_pixels arrays = {.mask = (uint8_t *)mask};
+    RF_TRY(rf_read_description(&description, image));
     const rf_reusable *found;
     const size_t count = rf_reusables_find(reusables, description.source_tag, &found);
     for (size_t i = 0; i < count; i++) {
-        if (!suits(found[i].image, &description))
+        rf_reusable earlier = found[i];
+        if (!suits(earlier.image, &description))
             continue;
-        const rf_status status = encode(&description, &arrays, &found[i], encoded);
+        const rf_tile_source source = {earlier.image->codec, earlier.image->pixel_hash, append_copy,
+                                       &earlier};
+        const rf_status status = rf_encode_tiles(&description, mask, &source, encoded);
         if (status != RF_ERROR_DAMAGED)
             return status;
     }
     return RF_OK;
 }
 
+/* ---- The result ----------------------------------------------------------------------------- */
+
 uint64_t rf_encoded_image_bytes(const rf_encoded_image *encoded) {
     return encoded ? encoded->bytes.length : 0;
+}
+
+rf_status rf_encoded_image_get_info(const rf_encoded_image *encoded, rf_encoded_info *info) {
+    RF_REQUIRE(encoded);
+    RF_REQUIRE(info);
+    const rf_encoded_info ours = {.warning = encoded->warning,
+                                  .why_not_kept = encoded->why_not_kept,
+                                  .codec = encoded->record.codec};
+    return RF_WRITE_STRUCT(rf_encoded_info, info, &ours);
 }
 
 void rf_encoded_image_free(rf_encoded_image *encoded) {
@@ -199,6 +260,8 @@ void rf_encoded_image_free(rf_encoded_image *encoded) {
         return;
     free(encoded->name);
     free(encoded->tiles);
+    free(encoded->warning);
     rf_buffer_free(&encoded->bytes);
+    rf_buffer_free(&encoded->picks);
     free(encoded);
 }

@@ -54,45 +54,92 @@ static void take_runs(rf_page_reader *reader, uint32_t tile, uint32_t pixels,
     }
 }
 
-/* With no coarser level at hand, each pixel is predicted by the one before it. */
-static void put_level(const rf_level_pixels *decoded, uint8_t *const runs[RF_PAGE_PARTS]) {
+/* With no coarser level at hand, a pixel is predicted from an earlier one of its run. Either of the
+ * level's two groups has rows of one width. Those after the first may use the pixel above, and all
+ * other pixels use the one before them. */
+typedef struct run_prediction {
+    struct {
+        uint32_t first_row_end, end, width;
+    } groups[2];
+} run_prediction;
+
+static run_prediction prediction_for(const rf_store *store, uint32_t tile, uint32_t level) {
+    const rf_tile_shape tile_shape = rf_store_tile_shape(store, tile);
+    const rf_level_shape shape = rf_level_shape_of(&tile_shape, level);
+    const rf_tile_codec *codec = rf_codec_of(rf_tile_image(store, tile));
+    if (!codec || !codec->pages_predict_down)
+        return (run_prediction){{{0}, {shape.pixels, shape.pixels, 0}}};
+    const uint32_t between = shape.y.added * shape.x.known;
+    return (run_prediction){
+        {{RF_MIN(shape.x.known, between), between, shape.x.known},
+         {RF_MIN(between + shape.x.added, shape.pixels), shape.pixels, shape.x.added}}};
+}
+
+static void subtract_predictions(const run_prediction *prediction, const uint8_t *restrict values,
+                                 uint8_t *restrict run) {
+    size_t i = 0;
+    for (int group = 0; group < 2; group++) {
+        for (const size_t end = prediction->groups[group].first_row_end; i < end; i++)
+            run[i] = values[i] - (i ? values[i - 1] : 0);
+        for (const size_t end = prediction->groups[group].end; i < end; i++)
+            run[i] = values[i] - values[i - prediction->groups[group].width];
+    }
+}
+
+static void add_predictions(const run_prediction *prediction, uint8_t *run) {
+    size_t i = 0;
+    for (int group = 0; group < 2; group++) {
+        const size_t width = prediction->groups[group].width;
+        uint8_t value = i ? run[i - 1] : 0;
+        for (const size_t end = prediction->groups[group].first_row_end; i < end; i++)
+            run[i] = value += run[i];
+        for (const size_t end = prediction->groups[group].end; i < end; i++)
+            run[i] += run[i - width];
+    }
+}
+
+static void put_level(const rf_level_pixels *decoded, const run_prediction *prediction,
+                      uint8_t *const runs[RF_PAGE_PARTS]) {
     rf_subtract_green(decoded->planes, decoded->pixels);
     for (int plane = 0; plane < RF_PLANES; plane++)
-        for (uint32_t i = 0; runs[plane] && i < decoded->pixels; i++)
-            runs[plane][i] = decoded->planes[plane][i] - (i ? decoded->planes[plane][i - 1] : 0);
+        if (runs[plane])
+            subtract_predictions(prediction, decoded->planes[plane], runs[plane]);
     for (uint32_t i = 0; decoded->mask && runs[COVERAGE_PART] && i < decoded->pixels; i++)
         runs[COVERAGE_PART][i] =
             (uint8_t)(rf_mask_bit(decoded->mask, RF_COVER_USABLE, decoded->positions[i]) |
                       rf_mask_bit(decoded->mask, RF_COVER_WITH_RAY, decoded->positions[i]) << 1);
 }
 
-static rf_status gather_tiles(rf_page_reader *writer, const rf_disk_page *page, uint8_t *prefix) {
+static rf_status gather_tiles(rf_page_reader *writer, const rf_spool *spool,
+                              const rf_disk_page *page, uint8_t *prefix) {
     const rf_store *store = writer->store;
     for (uint32_t i = 0; i < page->tile_count; i++) {
         const uint32_t tile = store->page_tiles[page->first + i];
-        const rf_tile_parts parts = rf_tile_parts_of(store, tile, page->level);
+        const rf_tile_bytes host_part = {.tile = tile, .bytes = prefix, .host_part_only = true};
         rf_level_pixels decoded;
-        uint8_t *runs[RF_PAGE_PARTS];
-        RF_TRY(rf_file_read(store->fd, store->path, prefix, parts.host_bytes + parts.device_bytes,
+        uint8_t *runs[RF_PAGE_PARTS], spooled[RF_SPOOL_TILE_BYTES];
+        RF_TRY(rf_file_read(store->fd, store->path, prefix,
+                            rf_tile_parts_of(store, tile, page->level).host_bytes,
                             store->tiles[tile].offset));
-        RF_TRY(rf_tile_decode_level(writer->coder, store,
-                                    (rf_tile_bytes){.tile = tile, .bytes = prefix}, page->level,
-                                    &decoded));
+        RF_TRY(rf_tile_decode_level(writer->coder, store, host_part, page->level, &decoded));
+        if (rf_is_spooled(rf_tile_image(store, tile)))
+            RF_TRY(rf_spool_read(spool, store, tile, page->level, spooled, decoded.planes));
+        const run_prediction prediction = prediction_for(store, tile, page->level);
         take_runs(writer, tile, decoded.pixels, runs);
-        put_level(&decoded, runs);
+        put_level(&decoded, &prediction, runs);
     }
     return RF_OK;
 }
 
-rf_status rf_page_encode(rf_coder *coder, const rf_store *store, rf_disk_page *page,
-                         rf_buffer *out) {
+rf_status rf_page_encode(rf_coder *coder, const rf_store *store, const rf_spool *spool,
+                         rf_disk_page *page, rf_buffer *out) {
     uint8_t *raw = malloc(raw_bound(store->planes) + rf_tile_bound(store->planes));
     if (!raw)
         return RF_OUT_OF_MEMORY("a page");
     rf_page_reader writer = {.coder = coder, .store = store, .level = page->level};
     size_t part_bytes[RF_PAGE_PARTS];
     const size_t raw_bytes = lay_out(&writer, page, raw, part_bytes);
-    rf_status status = gather_tiles(&writer, page, raw + raw_bound(store->planes));
+    rf_status status = gather_tiles(&writer, spool, page, raw + raw_bound(store->planes));
     if (status == RF_OK) {
         page->offset = out->length;
         page->hash = rf_hash(raw, raw_bytes, 0);
@@ -126,11 +173,11 @@ void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_level_pixels *decode
     rf_level_positions(&shape, reader->level, reader->coder->positions);
     *decoded = (rf_level_pixels){
         .pixels = pixels, .positions = reader->coder->positions, .covered = runs[COVERAGE_PART]};
+    const run_prediction prediction = prediction_for(reader->store, tile, reader->level);
     for (int plane = 0; plane < RF_PLANES; plane++) {
-        uint8_t *run = decoded->planes[plane] = runs[plane];
-        uint8_t value = 0;
-        for (uint32_t i = 0; run && i < pixels; i++)
-            run[i] = value += run[i];
+        decoded->planes[plane] = runs[plane];
+        if (runs[plane])
+            add_predictions(&prediction, runs[plane]);
     }
     rf_add_green(runs, pixels);
 }

@@ -5,17 +5,17 @@
 #ifndef RF_STORE_PAGE_H
 #define RF_STORE_PAGE_H
 
-#include "store/tile.h"
+#include "store/spool.h"
 
 #define RF_PAGE_PARTS (RF_PLANES + 1)
 
 /* The most that a page of images with these planes may take on disk. */
 size_t rf_page_bound(uint32_t planes);
 
-/* Appends a page to `out`, given its level and tiles, whose bytes it reads from the store's file.
- * Fills in the page's hash, its length, and its offset within `out`. */
-rf_status rf_page_encode(rf_coder *coder, const rf_store *store, rf_disk_page *page,
-                         rf_buffer *out);
+/* Appends a page to `out`, given its level and tiles, which it reads from the store's file and the
+ * spool. Fills in the page's hash, its length, and its offset within `out`. */
+rf_status rf_page_encode(rf_coder *coder, const rf_store *store, const rf_spool *spool,
+                         rf_disk_page *page, rf_buffer *out);
 
 /* A place in a decoded page. It points into a coder. */
 typedef struct rf_page_reader {

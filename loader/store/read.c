@@ -74,6 +74,11 @@ rf_status rf_store_read_pixels(const rf_store *store, uint32_t index, const rf_r
     RF_REQUIRE(pixels);
     rf_pixels arrays;
     RF_TRY(RF_READ_STRUCT(rf_pixels, &arrays, pixels));
+    if (arrays.alpha)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: rf_pixels.alpha is only for writing; alpha comes as the last channel "
+                       "of rf_pixels.color",
+                       store->path);
     const rf_disk_image *image = &store->images[index];
     const rf_rect whole = {0, 0, image->camera.width, image->camera.height};
     if (!rect)

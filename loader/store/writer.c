@@ -21,6 +21,7 @@ struct rf_writer {
     rf_disk_scene scene;
     rf_buffer sections[RF_SECTION_TYPES];
 
+    rf_spool spool;
     rf_journal journal;
     rf_buffer reusables;
     rf_buffer left_images, left_tiles; /* what an unfinished writer left */
@@ -90,6 +91,7 @@ void rf_writer_close(rf_writer *writer) {
     if (writer->file.owned && !worth_keeping)
         rf_journal_remove(&writer->journal);
     rf_journal_close(&writer->journal);
+    rf_spool_close(&writer->spool);
     rf_partial_close(&writer->file, worth_keeping);
     rf_store_close(writer->replaced);
     rf_buffer_free(&writer->reusables);
@@ -137,6 +139,7 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
         placed[i].offset += offset;
         placed[i].image = writer->image_count;
     }
+    RF_TRY(rf_spool_write(&writer->spool, writer->file.path, &encoded->picks));
     RF_TRY(rf_partial_append(&writer->file, encoded->bytes.data, encoded->bytes.length));
     const rf_status noted = rf_journal_append(&writer->journal, &record, placed);
     if (noted != RF_OK) {
@@ -144,6 +147,7 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
         return noted;
     }
 
+    rf_spool_keep(&writer->spool, &encoded->picks);
     (void)rf_buffer_append(images, &record, sizeof record);
     (void)rf_buffer_append(names, encoded->name, name_bytes);
     tiles->length += tile_count * sizeof *placed;
@@ -222,7 +226,8 @@ static rf_status write_pages(rf_writer *writer) {
     rf_buffer *pages = &writer->sections[RF_SECTION_PAGES];
     rf_buffer *page_tiles = &writer->sections[RF_SECTION_PAGE_TILES];
     pages->length = page_tiles->length = 0;
-    return rf_coarse_write(&store, writer->threads, &writer->file, pages, page_tiles);
+    return rf_coarse_write(&store, &writer->spool, writer->threads, &writer->file, pages,
+                           page_tiles);
 }
 
 static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_SECTION_TYPES]) {

@@ -75,8 +75,9 @@ rf_image = _sized(
     **_all(c_double, "depth_scale near far time"),
     **_all(c_uint32, "has_time has_mask"),
     **_all(c_uint64, "usable_pixels stored_bytes"),
+    **_all(c_uint32, "codec reserved"),
 )
-rf_pixels = _sized("rf_pixels", **_all(c_void_p, "color mask depth"))
+rf_pixels = _sized("rf_pixels", **_all(c_void_p, "color mask depth alpha"))
 rf_scene = _sized(
     "rf_scene",
     **_all(c_uint32, "has_bounds has_background"),

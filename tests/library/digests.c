@@ -41,6 +41,7 @@ int main(int argc, char **argv) {
     }
     begin_suite(argc, argv);
     print_digests(make_mixed_capture("mixed.rays"), 0);
+    print_digests(make_jpeg_capture("jpeg.rays"), 0);
     print_digests(make_streaming_capture("small.rays"), 0);
     print_digests(make_uniform_capture("large.rays", (image_spec){.width = 300, .height = 270}, 3),
                   5);

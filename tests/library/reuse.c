@@ -12,7 +12,8 @@ static const image_spec before[] = {
     {.width = 300, .height = 270, .mask = MASK_PARTIAL},
     {.width = 1, .height = 1, .channels = 1},
     {.width = 70, .height = 33, .channels = 4, .bits = 16, .depth = RF_DEPTH_F32},
-    {.width = 257, .height = 9}};
+    {.width = 257, .height = 9},
+    {.width = 270, .height = 40, .channels = 4, .depth = RF_DEPTH_U16, .jpeg = {.kind = JPEG_420}}};
 enum { COUNT = COUNT_OF(before) };
 
 static rf_writer *open_writer(const char *path, bool resume, bool update) {
@@ -34,7 +35,7 @@ static uint32_t add(rf_writer *writer, const image_spec *specs, uint32_t count) 
         assert_ok(rf_writer_reuse(writer, &rendered->image, rendered->pixels.mask, &encoded));
         reused += encoded != NULL;
         if (!encoded)
-            assert_ok(rf_image_encode(&rendered->image, &rendered->pixels, &encoded));
+            encoded = encode_rendered_image(rendered);
         assert_ok(rf_writer_append(writer, encoded));
         rf_encoded_image_free(encoded);
         free_rendered_image(rendered);
@@ -78,6 +79,7 @@ TEST(an_update_takes_every_image_whatever_became_of_its_mask_camera_and_split) {
     after[1].split = RF_SPLIT_TEST;
     after[2].mask = MASK_PARTIAL;
     after[3].camera = &fisheye;
+    after[4].mask = MASK_PARTIAL;
     assert_int_equal(write_like_fresh(after, false, true), COUNT);
     assert_int_equal(write_like_fresh(before, false, false), 0);
 }

@@ -22,7 +22,7 @@ static void assert_pixels_read_back(const test_capture *capture, uint32_t index,
     size_t color_bytes = spec->channels * spec->bits / 8;
     size_t depth_bytes = spec->depth == RF_DEPTH_U16 ? 2 : 4;
     rf_pixels found = {sizeof found, allocate(count, color_bytes), allocate(count, 1),
-                       spec->depth ? allocate(count, depth_bytes) : NULL};
+                       .depth = spec->depth ? allocate(count, depth_bytes) : NULL};
     assert_ok(rf_store_read_pixels(capture->store, index, part, &found));
 
     rendered_image *written = render_image(*spec, index);
@@ -44,6 +44,14 @@ TEST(whole_images_of_every_kind) {
     for (uint32_t index = 0; index < mixed.count; index++)
         assert_pixels_read_back(&mixed, index, NULL);
     free_capture(&mixed);
+}
+
+TEST(whole_images_from_jpeg_files) {
+    test_capture photos = make_jpeg_capture("photos.rays");
+    for (uint32_t index = 0; index < photos.count; index++)
+        assert_pixels_read_back(&photos, index, NULL);
+    assert_pixels_read_back(&photos, 1, &(rf_rect){250, 251, 40, 9});
+    free_capture(&photos);
 }
 
 TEST(rectangles_within_and_across_tiles) {
@@ -194,6 +202,7 @@ TEST(without_a_scene_the_transform_fits_the_cameras) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(whole_images_of_every_kind),
+        cmocka_unit_test(whole_images_from_jpeg_files),
         cmocka_unit_test(rectangles_within_and_across_tiles),
         cmocka_unit_test(counts_of_pixels_and_bytes),
         cmocka_unit_test(all_that_is_known_of_an_image),

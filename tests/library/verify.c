@@ -11,6 +11,7 @@ enum { HEADER_BYTES = 40 };
 static const image_spec specs[] = {
     {.width = 17, .height = 13, .channels = 4, .depth = RF_DEPTH_U16, .mask = MASK_PARTIAL},
     {.width = 259, .height = 2, .channels = 1, .bits = 16, .split = RF_SPLIT_TEST},
+    {.width = 19, .height = 9, .channels = 4, .mask = MASK_PARTIAL, .jpeg = {.kind = JPEG_420}},
 };
 
 /* A store with every kind of section. Returns its size. */

@@ -13,11 +13,13 @@ static_assert(RF_LEVELS % 2 == 0, "the finest lattice must end up in rf_coder_ti
 typedef struct level_planes {
     rf_level_shape shape;
     uint8_t *added[RF_PLANES], *known[RF_PLANES], *lattice[RF_PLANES];
+    int first; /* the plane that the others follow */
 } level_planes;
 
 static void lay_out_level(const rf_coder *coder, uint32_t planes, const rf_tile_shape *tile,
                           uint32_t level, level_planes *at) {
     at->shape = rf_level_shape_of(tile, level);
+    at->first = __builtin_ctz(planes);
     const size_t earlier = (size_t)at->shape.x.known * at->shape.y.known * rf_plane_count(planes);
     rf_planes_lay_out(planes, coder->residuals + earlier, at->shape.pixels, at->added);
     rf_planes_lay_out(planes, coder->lattices[~level & 1], RF_TILE_PIXELS, at->known);
@@ -32,10 +34,11 @@ static rf_status write_level(rf_coder *coder, const level_planes *at, uint64_t s
     for (int plane = 0; plane < RF_PLANES; plane++)
         parts[plane] = at->added[plane] ? pixels : 0;
     if (at->added[RF_PLANE_RED]) {
-        rf_triples_pack(at->added[0], pixels, at->lattice[0], parts);
+        rf_triples_pack(at->added[at->first], pixels, at->lattice[at->first], parts);
         saved = 3 * pixels - parts[0] - parts[1] - parts[2];
     }
-    return rf_chunk_write(coder->compressor, at->added[0] + saved, parts, RF_PLANES, seed, out);
+    return rf_chunk_write(coder->compressor, at->added[at->first] + saved, parts, RF_PLANES, seed,
+                          out);
 }
 
 static bool read_level(rf_coder *coder, const level_planes *at, uint32_t planes,
@@ -43,14 +46,15 @@ static bool read_level(rf_coder *coder, const level_planes *at, uint32_t planes,
     const size_t pixels = at->shape.pixels, unpacked = pixels * rf_plane_count(planes);
     const uint64_t raw_bytes = rf_chunk_raw_bytes(chunk, bytes), saved = unpacked - raw_bytes;
     if (saved == 0)
-        return rf_chunk_read(coder->decompressor, chunk, bytes, seed, at->added[0], raw_bytes);
+        return rf_chunk_read(coder->decompressor, chunk, bytes, seed, at->added[at->first],
+                             raw_bytes);
 
-    uint8_t *packed = at->lattice[0];
+    uint8_t *packed = at->lattice[at->first];
     if (raw_bytes > unpacked || !at->added[RF_PLANE_RED] || saved > 2 * pixels ||
         !rf_chunk_read(coder->decompressor, chunk, bytes, seed, packed, raw_bytes))
         return false;
-    memcpy(at->added[0] + 3 * pixels, packed + 3 * pixels - saved, unpacked - 3 * pixels);
-    return rf_triples_unpack(packed, 3 * pixels - saved, at->added[0], pixels);
+    memcpy(at->added[at->first] + 3 * pixels, packed + 3 * pixels - saved, unpacked - 3 * pixels);
+    return rf_triples_unpack(packed, 3 * pixels - saved, at->added[at->first], pixels);
 }
 
 rf_status rf_levels_encode(rf_coder *coder, const rf_disk_image *image, uint32_t tile,

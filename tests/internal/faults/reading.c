@@ -25,7 +25,7 @@ static int set_up(void **state) {
 static void read_store(void) {
     static uint8_t color[SIDE * SIDE * 8], mask[SIDE * SIDE], depth[SIDE * SIDE * 4];
     const rf_rect rect = {5, 2, SIDE, SIDE};
-    const rf_pixels pixels = {sizeof pixels, color, mask, depth};
+    const rf_pixels pixels = {sizeof pixels, color, mask, depth, NULL};
     rf_view_request request = RF_INIT(rf_view_request);
     request.device = RF_DEVICE_CPU;
     request.rect = rect;

@@ -1,6 +1,7 @@
 #include "capture.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 
 enum { DEPTH_PLANE = 4, MASK_PLANE = 5 };
@@ -16,8 +17,8 @@ static image_spec with_defaults(image_spec spec) {
 }
 
 /* Noise overflows a predictor and defeats compression; ramps and flat areas do the opposite. */
-uint32_t sample_at(const image_spec *spec, uint32_t index, uint32_t x, uint32_t y,
-                   uint32_t channel) {
+static uint32_t drawn_sample_at(const image_spec *spec, uint32_t index, uint32_t x, uint32_t y,
+                                uint32_t channel) {
     uint32_t largest = (1U << spec->bits) - 1;
     uint32_t noise = (uint32_t)noise_at(index, x, y, channel);
     if (index % 3 == 0)
@@ -25,6 +26,59 @@ uint32_t sample_at(const image_spec *spec, uint32_t index, uint32_t x, uint32_t 
     if (index % 3 == 1 && y >= spec->height / 2)
         return channel % 2 ? largest : 0;
     return (index * 37 + x * (channel + 1) + y * (largest / 100) + noise % 4) & largest;
+}
+
+static uint32_t color_channels(const image_spec *spec) {
+    return spec->channels < 3 ? 1 : 3;
+}
+
+static file_contents draw_jpeg(const image_spec *spec, uint32_t index) {
+    uint32_t channels = color_channels(spec);
+    uint8_t *pixels = allocate((size_t)spec->width * spec->height, channels), *next = pixels;
+    for (uint32_t y = 0; y < spec->height; y++)
+        for (uint32_t x = 0; x < spec->width; x++)
+            for (uint32_t channel = 0; channel < channels; channel++)
+                *next++ = (uint8_t)drawn_sample_at(spec, index, x, y, channel);
+    file_contents jpeg = compress_jpeg(spec->jpeg, pixels, spec->width, spec->height, channels);
+    free(pixels);
+    return jpeg;
+}
+
+/* libjpeg's pixels of an image, which are kept until the program ends. */
+typedef struct decoded_jpeg {
+    uint32_t key[7];
+    uint8_t *pixels;
+    struct decoded_jpeg *next;
+} decoded_jpeg;
+
+static const uint8_t *jpeg_pixels(const image_spec *spec, uint32_t index) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    enum { LISTS = 1024 };
+    static decoded_jpeg *lists[LISTS];
+    decoded_jpeg wanted = {.key = {index, spec->width, spec->height, color_channels(spec),
+                                   spec->jpeg.kind, spec->jpeg.quality, spec->jpeg.unfinished}};
+    pthread_mutex_lock(&lock);
+    decoded_jpeg **list = &lists[index % LISTS], *found = *list;
+    while (found && memcmp(found->key, wanted.key, sizeof wanted.key) != 0)
+        found = found->next;
+    if (!found) {
+        file_contents jpeg = draw_jpeg(spec, index);
+        wanted.pixels = decompress_jpeg(jpeg);
+        wanted.next = *list;
+        free(jpeg.bytes);
+        *list = found = allocate(1, sizeof wanted);
+        *found = wanted;
+    }
+    pthread_mutex_unlock(&lock);
+    return found->pixels;
+}
+
+uint32_t sample_at(const image_spec *spec, uint32_t index, uint32_t x, uint32_t y,
+                   uint32_t channel) {
+    uint32_t channels = color_channels(spec);
+    if (!spec->jpeg.kind || channel >= channels)
+        return drawn_sample_at(spec, index, x, y, channel);
+    return jpeg_pixels(spec, index)[((size_t)y * spec->width + x) * channels + channel];
 }
 
 /* A partial mask takes out whole blocks, and single pixels elsewhere. */
@@ -85,11 +139,25 @@ static void render_pixel(const image_spec *spec, uint32_t index, uint32_t x, uin
         ((float *)pixels->depth)[at] = float_depth_at(index, x, y);
 }
 
+static void render_jpeg(const image_spec *spec, uint32_t index, rendered_image *rendered) {
+    size_t pixel_count = (size_t)spec->width * spec->height;
+    rendered->jpeg = draw_jpeg(spec, index);
+    rendered->beside_jpeg = rendered->pixels;
+    rendered->beside_jpeg.color = NULL;
+    if (spec->channels == color_channels(spec))
+        return;
+    const uint8_t *first_alpha = (uint8_t *)rendered->pixels.color + color_channels(spec);
+    rendered->beside_jpeg.alpha = allocate(pixel_count, 1);
+    for (size_t i = 0; i < pixel_count; i++)
+        rendered->beside_jpeg.alpha[i] = first_alpha[i * spec->channels];
+}
+
 rendered_image *render_image(image_spec spec, uint32_t index) {
     spec = with_defaults(spec);
     size_t pixel_count = (size_t)spec.width * spec.height;
     rendered_image *rendered = allocate(1, sizeof *rendered);
-    snprintf(rendered->name, sizeof rendered->name, "views/%u.png", index);
+    snprintf(rendered->name, sizeof rendered->name, "views/%u.%s", index,
+             spec.jpeg.kind ? "jpg" : "png");
     rendered->image = (rf_image){
         .size = sizeof(rf_image),
         .name = rendered->name,
@@ -109,6 +177,8 @@ rendered_image *render_image(image_spec spec, uint32_t index) {
     for (uint32_t y = 0; y < spec.height; y++)
         for (uint32_t x = 0; x < spec.width; x++)
             render_pixel(&spec, index, x, y, &rendered->pixels);
+    if (spec.jpeg.kind)
+        render_jpeg(&spec, index, rendered);
     return rendered;
 }
 
@@ -116,13 +186,29 @@ void free_rendered_image(rendered_image *rendered) {
     free(rendered->pixels.color);
     free(rendered->pixels.mask);
     free(rendered->pixels.depth);
+    free(rendered->jpeg.bytes);
+    free(rendered->beside_jpeg.alpha);
     free(rendered);
+}
+
+rf_encoded_image *encode_rendered_image(const rendered_image *rendered) {
+    rf_encoded_image *encoded = NULL;
+    if (rendered->jpeg.bytes)
+        assert_ok(rf_image_encode_jpeg(&rendered->image, rendered->jpeg.bytes, rendered->jpeg.size,
+                                       &rendered->beside_jpeg, &encoded));
+    else
+        assert_ok(rf_image_encode(&rendered->image, &rendered->pixels, &encoded));
+    return encoded;
 }
 
 void add_images(rf_writer *writer, const image_spec *specs, uint32_t count) {
     for (uint32_t index = 0; index < count; index++) {
         rendered_image *rendered = render_image(specs[index], index);
-        assert_ok(rf_writer_add(writer, &rendered->image, &rendered->pixels));
+        if (rendered->jpeg.bytes)
+            assert_ok(rf_writer_add_jpeg(writer, &rendered->image, rendered->jpeg.bytes,
+                                         rendered->jpeg.size, &rendered->beside_jpeg));
+        else
+            assert_ok(rf_writer_add(writer, &rendered->image, &rendered->pixels));
         free_rendered_image(rendered);
     }
 }
@@ -164,6 +250,40 @@ test_capture make_mixed_capture(const char *path) {
         {.width = 150, .height = 101, .channels = 4, .bits = 16, .split = RF_SPLIT_TEST},
         {.width = 33, .height = 31, .mask = MASK_PARTIAL, .split = RF_SPLIT_VAL},
         {.width = 160, .height = 120},
+    };
+    return make_capture(path, specs, COUNT_OF(specs));
+}
+
+test_capture make_jpeg_capture(const char *path) {
+    static const image_spec specs[] = {
+        {.width = 1, .height = 1, .jpeg = {.kind = JPEG_420}},
+        {.width = 290,
+         .height = 263,
+         .channels = 4,
+         .mask = MASK_PARTIAL,
+         .jpeg = {.kind = JPEG_420}},
+        {.width = 97,
+         .height = 131,
+         .channels = 1,
+         .depth = RF_DEPTH_F32,
+         .jpeg = {.kind = JPEG_444}},
+        {.width = 130,
+         .height = 77,
+         .channels = 2,
+         .split = RF_SPLIT_VAL,
+         .jpeg = {.kind = JPEG_420}},
+        {.width = 515, .height = 3, .split = RF_SPLIT_TEST, .jpeg = {.kind = JPEG_422}},
+        {.width = 64, .height = 64, .mask = MASK_EVERYTHING, .jpeg = {.kind = JPEG_444}},
+        {.width = 121,
+         .height = 259,
+         .depth = RF_DEPTH_U16,
+         .mask = MASK_PARTIAL,
+         .jpeg = {.kind = JPEG_422, .progressive = true}},
+        {.width = 3, .height = 300, .jpeg = {.kind = JPEG_420, .quality = 50}},
+        {.width = 257, .height = 41, .jpeg = {.kind = JPEG_444, .quality = 100}},
+        {.width = 33, .height = 31, .channels = 4, .bits = 16, .mask = MASK_PARTIAL},
+        {.width = 70, .height = 50, .jpeg = {.kind = JPEG_440}},
+        {.width = 160, .height = 120, .jpeg = {.kind = JPEG_420, .quality = 20}},
     };
     return make_capture(path, specs, COUNT_OF(specs));
 }

@@ -2,7 +2,7 @@
 #ifndef TESTS_CAPTURE_H
 #define TESTS_CAPTURE_H
 
-#include "harness.h"
+#include "jpeg_files.h"
 
 typedef enum { MASK_NONE, MASK_PARTIAL, MASK_EVERYTHING } mask_kind;
 
@@ -14,12 +14,16 @@ typedef struct {
     mask_kind mask;
     rf_split split;
     const rf_camera *camera; /* NULL for plain_camera() */
+    jpeg_spec
+        jpeg; /* with a kind, the colours go through a JPEG file; not JPEG_CMYK, nor 16 bits */
 } image_spec;
 
 /* One image as the writer takes it. */
 typedef struct {
     rf_image image;
-    rf_pixels pixels;
+    rf_pixels pixels;      /* for a JPEG file, with what libjpeg makes of it */
+    file_contents jpeg;    /* if the spec asks for one */
+    rf_pixels beside_jpeg; /* the mask, depth and alpha that go with it */
     char name[32];
 } rendered_image;
 
@@ -41,6 +45,7 @@ rf_camera plain_camera(uint32_t index, uint32_t width, uint32_t height);
 
 rendered_image *render_image(image_spec spec, uint32_t index);
 void free_rendered_image(rendered_image *rendered);
+rf_encoded_image *encode_rendered_image(const rendered_image *rendered);
 void add_images(rf_writer *writer, const image_spec *specs, uint32_t count);
 
 /* Writes a store and opens it. */
@@ -49,6 +54,10 @@ test_capture make_uniform_capture(const char *path, image_spec spec, uint32_t co
 
 /* Every kind of image, mask and split, at sizes from 1x1 to several tiles. */
 test_capture make_mixed_capture(const char *path);
+
+/* Every kind of JPEG file whose blocks are kept, with masks, alpha and depth, at sizes from 1x1 to
+ * several tiles; and among them two images in the levels codec. */
+test_capture make_jpeg_capture(const char *path);
 
 /* A training set of several segments at the smallest budget, yet cheap to stream. */
 test_capture make_streaming_capture(const char *path);
