@@ -48,7 +48,8 @@ static rf_status adopt_thread(int ordinal) {
 }
 
 static rf_status load_kernels(void) {
-    return check(rf_load_draw(), "load the ray kernel");
+    RF_TRY(check(rf_load_draw(), "load the ray kernel"));
+    return check(rf_load_decode(), "load the decoding kernel");
 }
 
 static rf_status query(rf_device_info *info) {
@@ -73,6 +74,14 @@ static rf_status alloc(size_t bytes, void **memory) {
 
 static void free_memory(void *memory) {
     (void)cudaFree(memory);
+}
+
+static rf_status borrow(size_t bytes, void **memory, void *queue) {
+    return check(cudaMallocAsync(memory, bytes, queue), "allocate working memory");
+}
+
+static void give_back(void *memory, void *queue) {
+    (void)cudaFreeAsync(memory, queue);
 }
 
 /* Some systems cap or lack pinning. Copies still work there, more slowly. */
@@ -132,6 +141,10 @@ static rf_status draw(const rf_draw *work, void *queue) {
     return check(rf_launch_draw(work, queue), "launch the ray kernel");
 }
 
+static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
+    return check(rf_launch_decode(tasks, queue), "launch the decoding kernel");
+}
+
 static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
     return count ? check(rf_launch_map(kernel, args, count, queue), "launch a kernel") : RF_OK;
 }
@@ -148,6 +161,8 @@ const rf_backend rf_cuda_backend = {
     .query = query,
     .alloc = alloc,
     .free = free_memory,
+    .borrow = borrow,
+    .give_back = give_back,
     .pin = pin,
     .unpin = unpin,
     .queue_create = queue_create,
@@ -160,6 +175,7 @@ const rf_backend rf_cuda_backend = {
     .event_finish = event_finish,
     .copy = copy,
     .draw = draw,
+    .decode = decode,
     .map = map,
     .scan = scan,
     .lanes = 16,

@@ -27,7 +27,7 @@ foreach(suite arguments io_fallback read_limits restrictions reuse store struct_
 endforeach()
 
 foreach(suite backgrounds batches box budget concurrency coverage damage determinism epochs
-              footprint geometry grid_state grid_unseen grid_update march_bad_input march_capacity
+              footprint geometry grid_state grid_unseen grid_update jpeg_rays jpeg_views march_bad_input march_capacity
               march_samples march_stream patches reposing resume stream_kinds view_filters
               view_streams views)
   add_suite_program(${suite} library/${suite}.c)

@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/vectorised.h"
 #include "devices/device.h"
+#include "kernels/decode.h"
 
 #define ALIGNMENT 256
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
@@ -40,6 +42,16 @@ static rf_status alloc(size_t bytes, void **memory) {
     if (huge)
         (void)madvise(*memory, bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     return RF_OK;
+}
+
+static rf_status borrow(size_t bytes, void **memory, void *queue) {
+    (void)queue;
+    return alloc(bytes, memory);
+}
+
+static void give_back(void *memory, void *queue) {
+    (void)queue;
+    free(memory);
 }
 
 static bool pin(void *pages, size_t bytes) {
@@ -88,6 +100,18 @@ static rf_status draw(const rf_draw *work, void *queue) {
     return RF_OK;
 }
 
+RF_VECTORISED static void run_tile_tasks(const rf_tile_tasks *tasks) {
+    rf_jpeg_decoder decoder;
+    for (uint32_t i = 0; i < tasks->count; i++)
+        rf_run_tile_task(tasks, &tasks->tasks[i], 0, RF_TILE_BANDS, &decoder);
+}
+
+static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
+    (void)queue;
+    run_tile_tasks(tasks);
+    return RF_OK;
+}
+
 #define DEFINE_LOOP(name)                                                                          \
     static void loop_##name(const void *args, uint64_t count) {                                    \
         for (uint64_t index = 0; index < count; index++)                                           \
@@ -124,6 +148,8 @@ const rf_backend rf_cpu_backend = {
     .query = query,
     .alloc = alloc,
     .free = free,
+    .borrow = borrow,
+    .give_back = give_back,
     .pin = pin,
     .unpin = release_nothing,
     .queue_create = create_nothing,
@@ -136,6 +162,7 @@ const rf_backend rf_cpu_backend = {
     .event_finish = finish_nothing,
     .copy = copy,
     .draw = draw,
+    .decode = decode,
     .map = map,
     .scan = scan,
     .lanes = 1,

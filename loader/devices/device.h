@@ -3,6 +3,7 @@
 #define RF_DEVICES_DEVICE_H
 
 #include "kernels/all.h"
+#include "kernels/tile_task.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -19,6 +20,9 @@ typedef struct rf_backend {
 
     rf_status (*alloc)(size_t bytes, void **memory);
     void (*free)(void *memory);
+    /* For memory that is used on one queue, and briefly. Neither waits for other queues. */
+    rf_status (*borrow)(size_t bytes, void **memory, void *queue);
+    void (*give_back)(void *memory, void *queue);
     bool (*pin)(void *pages, size_t bytes);
     void (*unpin)(void *pages);
 
@@ -33,6 +37,7 @@ typedef struct rf_backend {
 
     rf_status (*copy)(void *to, const void *from, size_t bytes, void *queue);
     rf_status (*draw)(const rf_draw *draw, void *queue);
+    rf_status (*decode)(const rf_tile_tasks *tasks, void *queue);
     rf_status (*map)(rf_kernel_id kernel, const void *args, uint64_t count, void *queue);
 
     /* Replaces each of `length` counts by the sum of those before it, and appends the total. */

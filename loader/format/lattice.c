@@ -43,19 +43,33 @@ RF_INLINED uint16_t *list_row(uint16_t *positions, uint32_t first, uint32_t step
     return positions + count;
 }
 
+void rf_level_grids(const rf_tile_shape *tile, uint32_t level, rf_pixel_grid grids[2]) {
+    const rf_level_shape shape = rf_level_shape_of(tile, level);
+    const uint8_t stride = RF_COARSEST_STRIDE >> level, pitch = level ? 2 * stride : stride;
+    grids[0] = (rf_pixel_grid){.x = tile->phase_x % pitch,
+                               .y = (tile->phase_y + stride) % pitch,
+                               .step_x = pitch,
+                               .step_y = pitch,
+                               .columns = (uint16_t)shape.x.known,
+                               .rows = (uint16_t)shape.y.added};
+    grids[1] = (rf_pixel_grid){.x = (tile->phase_x + stride) % pitch,
+                               .y = tile->phase_y % stride,
+                               .step_x = pitch,
+                               .step_y = stride,
+                               .columns = (uint16_t)shape.x.added,
+                               .rows = (uint16_t)shape.y.count};
+}
+
 RF_VECTORISED uint32_t rf_level_positions(const rf_tile_shape *tile, uint32_t level,
                                           uint16_t *positions) {
-    const rf_level_shape shape = rf_level_shape_of(tile, level);
-    const uint32_t stride = RF_COARSEST_STRIDE >> level, pitch = level ? 2 * stride : stride;
-    const uint32_t added_x = (tile->phase_x + stride) % pitch;
-    const uint32_t added_y = (tile->phase_y + stride) % pitch;
-    for (uint32_t i = 0; i < shape.y.added; i++)
-        positions =
-            list_row(positions, (added_y + i * pitch) * RF_TILE_SIDE + tile->phase_x % pitch, pitch,
-                     shape.x.known);
-    for (uint32_t i = 0; i < shape.y.count; i++)
-        positions =
-            list_row(positions, (tile->phase_y % stride + i * stride) * RF_TILE_SIDE + added_x,
-                     pitch, shape.x.added);
-    return shape.pixels;
+    rf_pixel_grid grids[2];
+    rf_level_grids(tile, level, grids);
+    uint16_t *next = positions;
+    for (size_t i = 0; i < 2; i++) {
+        const rf_pixel_grid grid = grids[i];
+        for (uint32_t row = 0; row < grid.rows; row++)
+            next = list_row(next, (grid.y + row * grid.step_y) * RF_TILE_SIDE + grid.x, grid.step_x,
+                            grid.columns);
+    }
+    return (uint32_t)(next - positions);
 }

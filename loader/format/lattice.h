@@ -46,6 +46,16 @@ RF_SHARED uint32_t rf_pixels_in_level(const rf_tile_shape *tile, uint32_t level)
     return rf_lattice_points(tile, level) - (level ? rf_lattice_points(tile, level - 1) : 0);
 }
 
+/* Evenly spaced pixels of a tile, listed row by row. */
+typedef struct rf_pixel_grid {
+    uint8_t x, y; /* of the first */
+    uint8_t step_x, step_y;
+    uint16_t columns, rows;
+} rf_pixel_grid;
+
+/* A level is the pixels of these two, in turn. */
+void rf_level_grids(const rf_tile_shape *tile, uint32_t level, rf_pixel_grid grids[2]);
+
 /* Lists a level's pixels as row * 256 + column within the tile, and returns how many. */
 uint32_t rf_level_positions(const rf_tile_shape *tile, uint32_t level, uint16_t *positions);
 

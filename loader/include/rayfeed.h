@@ -413,8 +413,9 @@ RF_API rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_ba
  *
  * 1. Every usable pixel of the chosen images comes once in each epoch, across all ranks together.
  * 2. The capture is covered evenly, coarse to fine, wherever in an epoch training stops.
- * 3. Ray number n depends on the store, the images, disregard_mask, patch_size, the seed, the
- *    segment size (which follows from the budget), the rank and the world size, and nothing else.
+ * 3. Ray number n depends on the store, the images, disregard_mask, patch_size, the order version,
+ *    the seed, the segment size (which follows from the budget), the rank and the world size, and
+ *    nothing else.
  * 4. A checkpoint resumes exactly, at a cost that does not grow with the length of the run.
  */
 typedef struct rf_stream rf_stream;
@@ -472,6 +473,12 @@ typedef struct rf_stream_options {
     /* Limits on this stream's reading, to spare a shared disk or try a slow one; 0 for none. */
     uint32_t max_reads_per_second;
     uint64_t max_read_bytes_per_second;
+
+    /* Order 1 reads a tile again for each slice that it takes of it. Order 2 keeps a window of
+     * compressed tiles, and takes slice after slice from those. 0 is order 2 if any chosen image
+     * has RF_CODEC_JPEG, and otherwise order 1. Views come in the same order in both. */
+    uint32_t order_version;
+    uint32_t reserved;
 } rf_stream_options;
 
 #define RF_MAX_PATCH_SIZE 64
@@ -481,7 +488,7 @@ typedef struct rf_plan {
     size_t size;
     uint64_t budget_bytes;     /* the cap in force */
     uint64_t min_budget_bytes; /* the smallest that would work */
-    uint64_t device_bytes;     /* ring and cameras */
+    uint64_t device_bytes;     /* ring, cameras and compressed tiles */
     uint64_t host_bytes;       /* buffers under the host budget */
     uint64_t index_bytes;      /* host memory that grows with the capture: index and cameras */
     uint64_t epoch_rays;       /* this rank's share of an epoch */
@@ -489,10 +496,16 @@ typedef struct rf_plan {
     uint64_t epoch_read_bytes; /* about what this rank reads in its first epoch */
     uint32_t record_bytes;     /* what one ray takes in the ring */
     uint32_t resident;         /* non-zero: the share fits the ring and is read only once */
-    uint32_t passes;           /* over the tiles, in one epoch */
+    uint32_t passes;           /* visits to each tile, in one epoch */
     uint32_t image_count;
     uint32_t threads;
     rf_device device;
+    /* The parts of device_bytes and host_bytes that keep compressed tiles between passes. */
+    uint64_t device_window_bytes, host_window_bytes;
+    /* About how many pixels kernels decode in an epoch; 0 if the host's threads decode them all. */
+    uint64_t epoch_decoded_pixels;
+    uint32_t order_version;
+    uint32_t reads_once; /* non-zero: every tile stays in memory once it has been read */
 } rf_plan;
 
 typedef struct rf_stream_stats {
@@ -564,10 +577,11 @@ RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoi
  * pixels may then come twice, and others not at all. */
 #define RF_RESTORE_APPROXIMATE 1U
 
-/* Goes on with the ray that would have come after rf_stream_save, adopting the saved seed and
- * segment size. The chosen images must be the same, and so must the store's pixels, masks and
- * splits; it may have been packed again. Unless the budget is in bytes, this may allocate a larger
- * ring, and holds the old one until it has. A refused checkpoint changes nothing. */
+/* Goes on with the ray that would have come after rf_stream_save, adopting the saved order
+ * version, seed and segment size. The chosen images must be the same, and so must the store's
+ * pixels, masks and splits; it may have been packed again, with any codec. Unless the budget is in
+ * bytes, this may allocate a larger ring, and holds the old one until it has. A refused checkpoint
+ * changes nothing. */
 RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
                                    uint32_t flags);
 
@@ -636,8 +650,9 @@ RF_API rf_status rf_store_view_info(const rf_store *store, uint32_t index,
                                     const rf_view_request *request, rf_view_info *info);
 
 /* Fills `batch` with the rays and true pixels of one stored view, for evaluation. It needs no
- * stream and no device memory, so another thread may call it while training runs. Blocks. `request`
- * may be NULL. */
+ * stream, so another thread may call it while training runs. To decode a JPEG image on the device,
+ * it borrows about 32 MiB there until it returns; if there is none to spare, the host decodes the
+ * same pixels. Blocks. `request` may be NULL. */
 RF_API rf_status rf_store_view_rays(const rf_store *store, uint32_t index,
                                     const rf_view_request *request, const rf_batch *batch,
                                     void *cuda_stream);

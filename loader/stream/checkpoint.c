@@ -24,7 +24,7 @@ rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
     RF_REQUIRE(checkpoint);
     const rf_order_key *key = &stream->blueprint.order.key;
     saved_place place = {
-        .order_version = RF_ORDER_VERSION,
+        .order_version = key->version,
         .pixels_id = stream->store->pixels_id,
         .selection_hash = stream->blueprint.selection.hash,
         .seed = key->seed,
@@ -39,11 +39,15 @@ rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
     return RF_OK;
 }
 
+static bool has_known_order(const saved_place *place) {
+    return place->order_version >= RF_FIRST_ORDER && place->order_version <= RF_LATEST_ORDER;
+}
+
 /* A later version may give the other fields new meanings. */
 static bool is_sound(const saved_place *place) {
     return memcmp(place->magic, MAGIC, sizeof place->magic) == 0 &&
            place->checksum == checksum_of(place) &&
-           (place->order_version != RF_ORDER_VERSION ||
+           (!has_known_order(place) ||
             (place->rank < place->world_size && place->segment_records > 0 &&
              place->segment_records <= RF_MAX_SEGMENT_RAYS));
 }
@@ -54,7 +58,7 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
         return RF_FAIL(RF_ERROR_DAMAGED,
                        "%s: the checkpoint is damaged; give the 64 bytes from rf_stream_save",
                        path);
-    if (place->order_version != RF_ORDER_VERSION)
+    if (!has_known_order(place))
         return RF_FAIL(
             RF_ERROR_UNSUPPORTED,
             "%s: the checkpoint has order version %u, which rayfeed %s lacks; upgrade it", path,
@@ -75,7 +79,8 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
 /* The saved order, if this stream can go on with it. */
 static rf_status exact_order(const rf_stream *stream, const saved_place *place, rf_order *order) {
     const rf_blueprint *blueprint = &stream->blueprint;
-    const rf_order_key key = {place->seed, place->rank, place->world_size, place->segment_records};
+    const rf_order_key key = {place->seed, place->rank, place->world_size, place->segment_records,
+                              place->order_version};
     if (key.rank != blueprint->order.key.rank || key.world_size != blueprint->order.key.world_size)
         return RF_FAIL(
             RF_ERROR_MISMATCH,
@@ -85,7 +90,8 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
             blueprint->order.key.world_size);
     stream->kind->init_order(order, &blueprint->selection, &key);
     const uint64_t needed = rf_budget_for(blueprint, order->ring_items);
-    if (order->ring_items > stream->ring.room && needed > blueprint->max_budget_bytes)
+    if (!rf_blueprint_has_room(blueprint, order->ring_items) &&
+        needed > blueprint->max_budget_bytes)
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: the checkpoint needs a budget of %" PRIu64 " MiB; open the stream with "
                        "that, or restore with RF_RESTORE_APPROXIMATE",
@@ -107,7 +113,8 @@ static rf_status restore(rf_stream *stream, const saved_place *place, bool appro
     rf_status status = exact_order(stream, place, &order);
     if (status == RF_OK) {
         status = rf_stream_restart(stream, &order, place->position);
-        if (status != RF_ERROR_MEMORY || order.ring_items <= stream->ring.room)
+        if (status != RF_ERROR_MEMORY ||
+            rf_blueprint_has_room(&stream->blueprint, order.ring_items))
             return status;
     }
     if (!approximate)

@@ -21,7 +21,7 @@ struct rf_stream_kind {
     /* Once the images are chosen: counts what they give, and sets the shape of an item, the cameras
      * and the smallest ring. */
     rf_status (*measure)(rf_blueprint *blueprint);
-    /* Sets the order and the ring's items, for so many bytes of the device. */
+    /* Sets the order, the ring's items and what to allocate, given the room beside the cameras. */
     void (*lay_out)(rf_blueprint *blueprint, uint64_t room_bytes);
     /* The key must leave the rank a share. */
     void (*init_order)(rf_order *order, const rf_selection *selection, const rf_order_key *key);
@@ -30,14 +30,18 @@ struct rf_stream_kind {
 
     /* ---- Filling the ring ---- */
 
+    bool keeps_tiles;     /* it comes back to tiles so soon that a window of them pays */
     size_t scratch_bytes; /* working memory for each worker */
     /* Lists the pages or tiles that a visit to a unit decodes, and returns how many. */
     uint32_t (*list_sources)(const rf_selection *selection, uint32_t level, uint32_t unit,
                              rf_source sources[RF_VISIT_SOURCES]);
-    /* These two are called under the ring state's lock. The visit has at least one item. */
+    /* These three are called under the ring state's lock. The visit has at least one item. */
     rf_visit (*peek)(const rf_feed *feed);
     void (*advance)(rf_feed *feed, uint32_t items);
-    /* On any worker. Writes the visit's items. */
+    /* The host writes the bytes of a visit's items from this one on, and kernels the rest. */
+    size_t (*first_staged_byte)(const rf_feed *feed, const rf_visit *visit,
+                                const rf_source *sources);
+    /* On any worker. Writes those bytes, and adds the tasks for the kernel. */
     rf_status (*decode)(const rf_feed *feed, const rf_decoding *work);
 
     /* ---- Taking from it, with the stream's target current ---- */

@@ -6,7 +6,11 @@
 #include "base/shuffle.h"
 #include "stream/selection.h"
 
-#define RF_ORDER_VERSION 1
+/* Order 2 is order 1 with each level cut into windows. */
+#define RF_FIRST_ORDER 1
+#define RF_WINDOWED_ORDER 2
+#define RF_LATEST_ORDER RF_WINDOWED_ORDER
+
 #define RF_MAX_SEGMENT_RAYS (1U << 30)
 
 /* All that an order depends on, besides the selection. */
@@ -14,6 +18,7 @@ typedef struct rf_order_key {
     uint64_t seed;
     uint32_t rank, world_size;
     uint32_t segment_records;
+    uint32_t version;
 } rf_order_key;
 
 /* A rank's range of one level, whose units are lined up by the seed alone. It is the same in every
@@ -23,7 +28,8 @@ typedef struct rf_level_share {
     rf_shuffle turns;  /* of the rank's entries in the lineup, keyed anew in each epoch */
     uint32_t first_entry;
     uint32_t first_begin, last_end; /* where the range starts and stops within its end units */
-    uint32_t passes;
+    uint32_t filled_count; /* the turns whose unit gives any item; needed only for windows */
+    uint32_t windows, passes;
     uint64_t items;
 } rf_level_share;
 
@@ -63,9 +69,10 @@ uint64_t rf_key_for(const rf_order *order, rf_key_purpose purpose, uint32_t leve
 typedef struct rf_visit {
     uint64_t epoch;
     uint64_t earlier; /* the rank's items in the units that came before in this pass */
-    uint32_t level, pass, unit;
-    uint32_t begin, end;  /* the rank's range of the unit's items */
-    uint32_t skip, count; /* the run, within the pass's slice of that range */
+    uint32_t level, window, pass, unit;
+    uint32_t later_passes; /* those that will come back to the unit in this window */
+    uint32_t begin, end;   /* the rank's range of the unit's items */
+    uint32_t skip, count;  /* the run, within the pass's slice of that range */
 } rf_visit;
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/sized.h"
 #include "stream/prefetch/worker.h"
+#include "stream/spare.h"
 
 #define MIB ((uint64_t)1 << 20)
 
@@ -31,6 +32,11 @@ static rf_status check_options(rf_stream_options *options) {
     if (options->patch_size == 1 || options->patch_size > RF_MAX_PATCH_SIZE)
         return RF_FAIL(RF_ERROR_ARGUMENT, "patch_size is %u; it must be 0, or from 2 to %d",
                        options->patch_size, RF_MAX_PATCH_SIZE);
+    if (options->order_version > RF_LATEST_ORDER)
+        return RF_FAIL(RF_ERROR_UNSUPPORTED,
+                       "order version %u is one that rayfeed %s lacks; give 0, 1 or 2, or upgrade",
+                       options->order_version, rf_version());
+    RF_TRY(rf_reserved_check(options->reserved, "rf_stream_options"));
     if ((uint32_t)options->io > RF_IO_PREAD)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%d is no I/O method; give an rf_io", (int)options->io);
     return rf_background_check(&options->background);
@@ -45,11 +51,18 @@ static uint32_t automatic_threads(uint64_t local_ranks) {
     return (uint32_t)RF_MIN(RF_MAX(cores, 2) - 1, MAX_AUTO_THREADS);
 }
 
+static uint64_t host_budget(const rf_stream_options *options) {
+    return options->host_budget_bytes ? options->host_budget_bytes : DEFAULT_HOST_BUDGET;
+}
+
+static uint64_t all_workers_bytes(const rf_blueprint *blueprint) {
+    return blueprint->threads * rf_worker_bytes(&blueprint->selection, blueprint->item);
+}
+
 static rf_status choose_threads(rf_blueprint *blueprint) {
     const rf_stream_options *options = &blueprint->options;
     const rf_store *store = blueprint->selection.store;
-    const uint64_t budget =
-        options->host_budget_bytes ? options->host_budget_bytes : DEFAULT_HOST_BUDGET;
+    const uint64_t budget = host_budget(options);
     const uint64_t each = rf_worker_bytes(&blueprint->selection, blueprint->item);
     if (budget < each)
         return RF_FAIL(RF_ERROR_BUDGET,
@@ -60,12 +73,24 @@ static rf_status choose_threads(rf_blueprint *blueprint) {
     return RF_OK;
 }
 
-static uint64_t ring_bytes(const rf_blueprint *blueprint, uint64_t items) {
-    return blueprint->camera_count * sizeof(rf_device_camera) + items * blueprint->item.bytes;
+static uint64_t camera_bytes(const rf_blueprint *blueprint) {
+    return blueprint->camera_count * sizeof(rf_device_camera);
+}
+
+static uint64_t budget_for_area(const rf_blueprint *blueprint, uint64_t area_bytes) {
+    return rf_round_up(camera_bytes(blueprint) + area_bytes, BUDGET_STEP);
+}
+
+static uint64_t room_in(const rf_blueprint *blueprint, uint64_t budget_bytes) {
+    return budget_bytes / BUDGET_STEP * BUDGET_STEP - camera_bytes(blueprint);
+}
+
+uint64_t rf_room_bytes(const rf_blueprint *blueprint) {
+    return room_in(blueprint, blueprint->budget_bytes);
 }
 
 uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_items) {
-    return rf_round_up(ring_bytes(blueprint, ring_items), BUDGET_STEP);
+    return budget_for_area(blueprint, rf_item_bytes(blueprint, ring_items));
 }
 
 static rf_status choose_budget(rf_blueprint *blueprint) {
@@ -93,8 +118,8 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
 }
 
 static void lay_out(rf_blueprint *blueprint) {
-    const uint64_t usable_bytes = blueprint->budget_bytes / BUDGET_STEP * BUDGET_STEP;
-    blueprint->selection.kind->lay_out(blueprint, usable_bytes - ring_bytes(blueprint, 0));
+    blueprint->selection.kind->lay_out(blueprint, rf_room_bytes(blueprint));
+    rf_spare_plan(blueprint, host_budget(&blueprint->options) - all_workers_bytes(blueprint));
 }
 
 static rf_status read_view_options(rf_view_options *ours, const rf_view_options *given) {
@@ -118,6 +143,9 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
     RF_TRY(rf_selection_init(&blueprint->selection, store, kind, ours));
     ours->images = NULL;
     ours->world_transform = NULL;
+    if (!ours->order_version)
+        ours->order_version =
+            blueprint->selection.largest_device_part ? RF_WINDOWED_ORDER : RF_FIRST_ORDER;
     RF_TRY(kind->measure(blueprint));
 
     if (rf_share_of(&blueprint->selection, ours->rank, ours->world_size) == 0)
@@ -138,12 +166,32 @@ void rf_blueprint_free(rf_blueprint *blueprint) {
 }
 
 bool rf_blueprint_shrink(rf_blueprint *blueprint) {
-    const uint64_t needed = rf_budget_for(blueprint, blueprint->ring_items);
+    const uint64_t needed = budget_for_area(blueprint, blueprint->area_bytes);
     if (blueprint->options.budget_bytes || needed <= blueprint->min_budget_bytes)
         return false;
     blueprint->budget_bytes = RF_MAX(needed / 2, blueprint->min_budget_bytes);
     lay_out(blueprint);
     return true;
+}
+
+uint64_t rf_blueprint_larger_area(const rf_blueprint *blueprint, uint32_t ring_items) {
+    const uint64_t room = room_in(blueprint, blueprint->max_budget_bytes);
+    return RF_MIN(rf_item_bytes(blueprint, ring_items) +
+                      rf_spare_bytes_wanted(blueprint, rf_room_bytes(blueprint)),
+                  room);
+}
+
+void rf_blueprint_set_area(rf_blueprint *blueprint, uint64_t area_bytes) {
+    blueprint->area_bytes = area_bytes;
+    blueprint->budget_bytes =
+        RF_MAX(blueprint->budget_bytes, budget_for_area(blueprint, area_bytes));
+}
+
+void rf_blueprint_set_order(rf_blueprint *blueprint, const rf_order *order) {
+    blueprint->order = *order;
+    if (order->ring_items)
+        blueprint->ring_items = order->ring_items;
+    rf_spare_divide(blueprint);
 }
 
 rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
@@ -152,9 +200,10 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
     rf_plan plan = {
         .budget_bytes = blueprint->budget_bytes,
         .min_budget_bytes = blueprint->min_budget_bytes,
-        .device_bytes = ring_bytes(blueprint, blueprint->ring_items),
-        .host_bytes = blueprint->threads * rf_worker_bytes(selection, blueprint->item),
-        .index_bytes = rf_store_table_bytes(selection->store) + rf_selection_bytes(selection),
+        .device_bytes = camera_bytes(blueprint) + blueprint->area_bytes,
+        .host_bytes = all_workers_bytes(blueprint) + blueprint->spare.host_bytes,
+        .index_bytes = rf_store_table_bytes(selection->store) + rf_selection_bytes(selection) +
+                       (rf_keeps_tiles(blueprint) ? rf_window_index_bytes(selection->store) : 0),
         .epoch_rays = order->share * order->group,
         .segment_rays = (uint64_t)order->key.segment_records * order->group,
         .record_bytes = blueprint->layout.words * sizeof(uint32_t),
@@ -162,6 +211,10 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
         .image_count = selection->image_count,
         .threads = blueprint->threads,
         .device = blueprint->target.id,
+        .device_window_bytes = blueprint->spare.device_bytes,
+        .host_window_bytes = blueprint->spare.host_bytes,
+        .order_version = order->key.version,
+        .reads_once = blueprint->spare.keeps_all,
     };
     selection->kind->describe(blueprint, &plan);
     return plan;

@@ -4,6 +4,7 @@
 
 #include "kernels/record.h"
 #include "stream/kind.h"
+#include "stream/prefetch/window.h"
 #include "stream/views/order.h"
 
 /* What follows from the options without allocating on the device. It points into itself. */
@@ -18,6 +19,9 @@ struct rf_blueprint {
     rf_item_shape item;
     uint32_t camera_count; /* on the device */
     uint32_t fewest_ring_items, ring_items;
+    /* The device memory after the cameras. The ring's items come first, and the rest is spare. */
+    uint64_t area_bytes;
+    rf_window_plan spare;
     uint64_t budget_bytes, min_budget_bytes;
     uint64_t max_budget_bytes; /* what a checkpoint may raise it to; 0 if it is fixed */
     uint32_t threads;
@@ -31,6 +35,31 @@ void rf_blueprint_free(rf_blueprint *blueprint);
 
 /* Halves an automatic budget that could not be allocated. False if it must stay as it is. */
 bool rf_blueprint_shrink(rf_blueprint *blueprint);
+
+/* The area for a ring of so many items, once a budget that is not fixed is raised for it. */
+uint64_t rf_blueprint_larger_area(const rf_blueprint *blueprint, uint32_t ring_items);
+void rf_blueprint_set_area(rf_blueprint *blueprint, uint64_t area_bytes);
+
+/* Goes over to another order, for whose ring there is room. */
+void rf_blueprint_set_order(rf_blueprint *blueprint, const rf_order *order);
+
+RF_SHARED uint64_t rf_item_bytes(const rf_blueprint *blueprint, uint64_t items) {
+    return items * blueprint->item.bytes;
+}
+
+RF_SHARED bool rf_blueprint_has_room(const rf_blueprint *blueprint, uint64_t ring_items) {
+    return rf_item_bytes(blueprint, ring_items) <= blueprint->area_bytes;
+}
+
+/* Whether the stream has a window. One of order 1 has none unless kernels decode its tiles. */
+RF_SHARED bool rf_keeps_tiles(const rf_blueprint *blueprint) {
+    const rf_selection *selection = &blueprint->selection;
+    return selection->kind->keeps_tiles && (selection->largest_device_part ||
+                                            blueprint->options.order_version == RF_WINDOWED_ORDER);
+}
+
+/* What the budget leaves beside the cameras. */
+uint64_t rf_room_bytes(const rf_blueprint *blueprint);
 
 /* The smallest budget whose ring holds so many items. */
 uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_items);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "store/task.h"
 #include "stream/kind.h"
 
 static const uint16_t *items_by_level(const rf_selection *selection, uint32_t tile) {
@@ -51,6 +52,11 @@ static rf_status mark_images(rf_selection *selection, const rf_stream_options *o
 static void add_tile(rf_selection *selection, uint32_t tile) {
     selection->tiles[selection->tile_count++] = tile;
     selection->has_masks |= selection->store->tiles[tile].mask_bytes != 0;
+    const rf_tile_parts parts = rf_tile_parts_of(selection->store, tile, RF_LEVELS - 1);
+    selection->tile_bytes.host_bytes += parts.host_bytes;
+    selection->tile_bytes.device_bytes += rf_padded_part_bytes(parts);
+    selection->largest_device_part =
+        RF_MAX(selection->largest_device_part, rf_padded_part_bytes(parts));
 }
 
 /* Numbers the chosen images, and lists their tiles. */
@@ -106,11 +112,16 @@ void rf_selection_free(rf_selection *selection) {
     free(selection->page_items);
 }
 
-static void add_unit(rf_selection *selection, uint32_t level, uint32_t tile, uint32_t items) {
+static void add_unit(rf_selection *selection, uint32_t level, uint32_t tile, uint32_t pixels,
+                     uint32_t items) {
     rf_level_units *units = &selection->levels[level];
     rf_source sources[RF_VISIT_SOURCES];
-    for (uint32_t i = selection->kind->list_sources(selection, level, tile, sources); i-- > 0;)
-        units->bytes += rf_source_bytes(&sources[i]);
+    for (uint32_t i = selection->kind->list_sources(selection, level, tile, sources); i-- > 0;) {
+        units->bytes.host_bytes += sources[i].parts.host_bytes;
+        units->bytes.device_bytes += sources[i].parts.device_bytes;
+    }
+    units->device_pixels += sources[0].parts.device_bytes ? pixels : 0;
+    units->filled_count++;
     units->largest_tile = RF_MAX(units->largest_tile, items);
     units->items += items;
     selection->epoch_length += items;
@@ -121,10 +132,12 @@ void rf_selection_count_items(rf_selection *selection) {
         selection->levels[level] =
             (rf_level_units){.count = selection->tile_count, .ids = selection->tiles};
     for (uint32_t i = 0; i < selection->tile_count; i++) {
-        const uint16_t *items = items_by_level(selection, selection->tiles[i]);
+        const uint32_t tile = selection->tiles[i];
+        const rf_tile_shape shape = rf_store_tile_shape(selection->store, tile);
+        const uint16_t *items = items_by_level(selection, tile);
         for (uint32_t level = 0; level < RF_LEVELS; level++)
             if (items[level])
-                add_unit(selection, level, selection->tiles[i], items[level]);
+                add_unit(selection, level, tile, shape.width * shape.height, items[level]);
     }
 }
 

@@ -8,6 +8,11 @@
 
 typedef struct rf_stream_kind rf_stream_kind;
 
+/* The sums of some rf_tile_parts. */
+typedef struct rf_part_totals {
+    uint64_t host_bytes, device_bytes;
+} rf_part_totals;
+
 /* A unit is what one visit takes items from: a page, or a single tile. */
 typedef struct rf_level_units {
     bool paged;
@@ -15,7 +20,10 @@ typedef struct rf_level_units {
     uint32_t *ids;         /* pages or tiles of the store */
     uint32_t largest_tile; /* the most items that one tile gives */
     uint64_t items;
-    uint64_t bytes; /* to visit every unit once */
+    uint32_t filled_count; /* the units that give any */
+    /* What it takes to visit each of those once. */
+    rf_part_totals bytes;
+    uint64_t device_pixels;
 } rf_level_units;
 
 typedef struct rf_selection {
@@ -28,6 +36,8 @@ typedef struct rf_selection {
     uint32_t *tiles;
     bool has_masks;
     uint32_t planes;
+    rf_part_totals tile_bytes; /* of the whole tiles, with device parts as large as on a device */
+    uint32_t largest_device_part;
     uint32_t most_columns, most_rows; /* of tiles in one image */
 
     /* The kind of stream sets the rest. */

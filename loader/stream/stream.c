@@ -27,8 +27,8 @@ rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output out
 static rf_status open_ring(rf_stream *stream) {
     rf_blueprint *blueprint = &stream->blueprint;
     for (;;) {
-        const rf_status status = rf_ring_open(&stream->ring, blueprint->camera_count,
-                                              blueprint->ring_items, blueprint->item.bytes);
+        const rf_status status =
+            rf_ring_open(&stream->ring, blueprint->camera_count, blueprint->area_bytes);
         if (status != RF_ERROR_MEMORY || !rf_blueprint_shrink(blueprint))
             return status;
         rf_ring_close(&stream->ring);
@@ -40,10 +40,9 @@ static rf_status open_pipeline(rf_stream *stream) {
     const rf_selection *selection = &blueprint->selection;
     stream->ring = (rf_ring){.target = blueprint->target};
     RF_TRY(open_ring(stream));
-    RF_TRY(rf_prefetch_open(&stream->prefetch, selection, blueprint->item, &stream->ring,
-                            &blueprint->options, blueprint->threads));
+    RF_TRY(rf_prefetch_open(&stream->prefetch, blueprint, &stream->ring));
     RF_TRY(stream->kind->set_cameras(stream, selection->images, NULL, selection->image_count,
-                                     stream->ring.upload_queue));
+                                     stream->ring.fill_queues[0]));
     return rf_prefetch_start(&stream->prefetch, stream->kind->seek(stream, true));
 }
 
@@ -139,27 +138,26 @@ rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, 
 /* Stops the workers, unless it fails. */
 static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
     rf_blueprint *blueprint = &stream->blueprint;
+    const uint64_t area_bytes = rf_blueprint_larger_area(blueprint, items);
     rf_ring larger;
-    RF_TRY(rf_ring_enlarge(&stream->ring, blueprint->camera_count, items, blueprint->item.bytes,
-                           &larger));
+    RF_TRY(rf_ring_enlarge(&stream->ring, blueprint->camera_count, area_bytes, &larger));
     rf_prefetch_stop(&stream->prefetch);
     rf_ring_replace(&stream->ring, &larger);
-    blueprint->ring_items = items;
-    blueprint->budget_bytes = RF_MAX(blueprint->budget_bytes, rf_budget_for(blueprint, items));
+    rf_blueprint_set_area(blueprint, area_bytes);
     return RF_OK;
 }
 
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
     RF_TRY(check_position(stream, position, 0));
-    if (order && order->ring_items > stream->ring.room)
+    if (order && !rf_blueprint_has_room(&stream->blueprint, order->ring_items))
         RF_TRY(enlarge_ring(stream, order->ring_items));
-    rf_order *ours = &stream->blueprint.order;
+    const rf_order *ours = &stream->blueprint.order;
     const bool same_records = ours->resident && !stream->prefetch.state.stopped &&
                               (!order || (order->resident && order->key.seed == ours->key.seed));
     if (!same_records)
         rf_prefetch_stop(&stream->prefetch);
     if (!same_records && order)
-        *ours = *order;
+        rf_blueprint_set_order(&stream->blueprint, order);
     stream->position = position;
     rf_feed *feed = stream->kind->seek(stream, !same_records);
     return same_records ? RF_OK : rf_prefetch_start(&stream->prefetch, feed);

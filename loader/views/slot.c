@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "format/planes.h"
+#include "store/task.h"
 
 static_assert(RF_SLOT_SIDE == RF_TILE_SIDE, "a slot holds one tile");
 
@@ -33,14 +34,55 @@ rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bo
     return layout;
 }
 
-rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, uint32_t tile, const uint8_t *bytes,
-                       const rf_slot_layout *layout, rf_coverage coverage, uint8_t *slot) {
-    RF_TRY(rf_tile_decode_whole(coder, store, (rf_tile_bytes){.tile = tile, .bytes = bytes}, slot));
-    if (layout->mask && store->tiles[tile].mask_bytes)
-        memcpy(slot + layout->mask, coder->mask.bits[coverage], RF_BITMAP_BYTES);
-    else if (layout->mask)
-        memset(slot + layout->mask, 0xff, RF_BITMAP_BYTES);
+/* The planes that a kernel decodes come first in a slot. */
+static uint32_t device_plane_bytes(const rf_disk_image *image) {
+    return rf_plane_count(image->planes & rf_codec_of(image)->device->planes) * RF_TILE_PIXELS;
+}
+
+uint32_t rf_slot_host_begin(const rf_store *store, uint32_t tile, bool host_part_only,
+                            const rf_slot_layout *layout) {
+    const rf_disk_image *image = rf_tile_image(store, tile);
+    if (!host_part_only)
+        return 0;
+    if (image->planes & ~rf_codec_of(image)->device->planes)
+        return device_plane_bytes(image);
+    return layout->mask && store->tiles[tile].mask_bytes ? layout->mask : layout->bytes;
+}
+
+static rf_status decode_host_planes(rf_coder *coder, const rf_store *store, rf_tile_bytes tile,
+                                    uint8_t *to) {
+    const rf_disk_image *image = rf_tile_image(store, tile.tile);
+    const uint32_t skipped = device_plane_bytes(image);
+    uint8_t *planes[RF_PLANES];
+    RF_TRY(rf_tile_decode_whole(coder, store, tile, NULL));
+    rf_coder_tile_planes(coder, image->planes, planes);
+    memcpy(to, planes[0] + skipped, rf_slot_bytes(image->planes, false) - skipped);
     return RF_OK;
+}
+
+rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, rf_tile_bytes tile,
+                       const rf_slot_layout *layout, rf_coverage coverage, uint8_t *to) {
+    const uint32_t begin = rf_slot_host_begin(store, tile.tile, tile.host_part_only, layout);
+    if (begin == layout->bytes)
+        return RF_OK;
+    RF_TRY(begin == 0              ? rf_tile_decode_whole(coder, store, tile, to)
+           : begin == layout->mask ? rf_tile_decode_mask(coder, store, tile)
+                                   : decode_host_planes(coder, store, tile, to));
+    if (layout->mask && store->tiles[tile.tile].mask_bytes)
+        memcpy(to + (layout->mask - begin), coder->mask.bits[coverage], RF_BITMAP_BYTES);
+    else if (layout->mask)
+        memset(to + (layout->mask - begin), 0xff, RF_BITMAP_BYTES);
+    return RF_OK;
+}
+
+void rf_slot_add_task(rf_tile_tasks *tasks, const rf_store *store, uint32_t tile,
+                      const uint8_t *part, const rf_slot_layout *layout, uint8_t *slot) {
+    const bool clears =
+        layout->mask && rf_slot_host_begin(store, tile, true, layout) == layout->bytes;
+    rf_tile_task *task = rf_tile_add_task(tasks, store, tile, part);
+    task->output = clears ? RF_FILL_CLEAR_SLOT : RF_FILL_SLOT;
+    task->to = slot;
+    tasks->mask_offset = layout->mask;
 }
 
 uint32_t rf_tile_in_rect(const rf_disk_image *image, const rf_rect *tiles, uint32_t index) {

@@ -27,6 +27,11 @@ class Plan:
     passes: int
     image_count: int
     threads: int
+    device_window_bytes: int = 0  # these two keep compressed tiles between passes
+    host_window_bytes: int = 0
+    epoch_decoded_pixels: int = 0  # by kernels; 0 if the host's threads decode them all
+    order_version: int = 1
+    reads_once: bool = False  # every tile stays in memory once it has been read
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,7 @@ class StreamOptions(TypedDict, total=False):
     buffered: bool
     max_reads_per_second: int | None
     max_read_bytes_per_second: int | str | None
+    order_version: int | None
 
 
 def _process_share() -> tuple[int, int]:
@@ -118,6 +119,7 @@ class Stream(Resource):
         buffered: bool = False,
         max_reads_per_second: int | None = None,
         max_read_bytes_per_second: int | str | None = None,
+        order_version: int | None = None,
     ) -> None:
         if split is not None and images is not None:
             raise ArgumentError("give split or images, not both; `images` count in the whole store")
@@ -145,6 +147,7 @@ class Stream(Resource):
             max_read_bytes_per_second=size_bytes(
                 "max_read_bytes_per_second", max_read_bytes_per_second
             ),
+            order_version=0 if order_version is None else whole("order_version", order_version, 1),
             world_transform=c_transform(transform),
             background=c_background(background),
         )

@@ -118,6 +118,7 @@ rf_stream_options = _sized(
     background=rf_background,
     **_all(c_uint32, "patch_size max_reads_per_second"),
     max_read_bytes_per_second=c_uint64,
+    **_all(c_uint32, "order_version reserved"),
 )
 rf_plan = _sized(
     "rf_plan",
@@ -125,6 +126,8 @@ rf_plan = _sized(
     **_all(c_uint64, "epoch_rays segment_rays epoch_read_bytes"),
     **_all(c_uint32, "record_bytes resident passes image_count threads"),
     device=c_int32,
+    **_all(c_uint64, "device_window_bytes host_window_bytes epoch_decoded_pixels"),
+    **_all(c_uint32, "order_version reads_once"),
 )
 rf_stream_stats = _sized(
     "rf_stream_stats",

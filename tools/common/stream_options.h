@@ -23,6 +23,8 @@
     {"rank", 0, "R", cli_parse_u32, &(o)->rank, "which share to take, from 0 (default 0)"},        \
     {"world", 0, "W", cli_parse_positive, &(o)->world_size,                                        \
      "how many equal shares an epoch has (default 1)"},                                            \
+    {"order-version", 0, "V", cli_parse_positive, &(o)->order_version,                             \
+     "1 or 2 (default: 2 if the images keep JPEG blocks, else 1)"},                                \
     {"threads", 0, "N", cli_parse_positive, &(o)->threads,                                         \
      "decoding threads (default: all cores but one, up to 16)"}
 

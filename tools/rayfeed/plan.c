@@ -21,7 +21,20 @@ static void print_json(const rf_plan *plan) {
     cli_json_set_count(json, "passes", plan->passes);
     cli_json_set_count(json, "epoch_read_bytes", plan->epoch_read_bytes);
     cli_json_set_count(json, "threads", plan->threads);
+    cli_json_set_count(json, "order_version", plan->order_version);
+    cli_json_set_count(json, "device_window_bytes", plan->device_window_bytes);
+    cli_json_set_count(json, "host_window_bytes", plan->host_window_bytes);
+    cli_json_set_flag(json, "reads_once", plan->reads_once);
+    cli_json_set_count(json, "epoch_decoded_pixels", plan->epoch_decoded_pixels);
     cli_json_print(stdout, json);
+}
+
+static void print_window(const rf_plan *plan) {
+    if (plan->device_window_bytes || plan->host_window_bytes)
+        printf("window    keeps %s compressed, in %s on the device and %s on the host\n",
+               plan->reads_once ? "every tile" : "the tiles in use",
+               cli_format_bytes(plan->device_window_bytes).text,
+               cli_format_bytes(plan->host_window_bytes).text);
 }
 
 static void print_summary(const rf_plan *plan, uint64_t file_bytes) {
@@ -33,16 +46,19 @@ static void print_summary(const rf_plan *plan, uint64_t file_bytes) {
     printf("memory    %s on the device; on the host %s of buffers and %s of index\n",
            cli_format_bytes(plan->device_bytes).text, cli_format_bytes(plan->host_bytes).text,
            cli_format_bytes(plan->index_bytes).text);
-    printf("epoch     %s rays from %s\n", cli_format_count(plan->epoch_rays).text,
-           cli_format_quantity(plan->image_count, "image").text);
+    printf("epoch     %s rays from %s, in order %u\n", cli_format_count(plan->epoch_rays).text,
+           cli_format_quantity(plan->image_count, "image").text, plan->order_version);
+    print_window(plan);
     if (plan->resident) {
         printf("ring      holds them all, at %u bytes a ray\n", plan->record_bytes);
         printf("reads     about %s, once\n", cli_format_bytes(plan->epoch_read_bytes).text);
     } else {
         printf("ring      shuffles up to %s at a time, at %u bytes a ray\n",
                cli_format_count(plan->segment_rays).text, plan->record_bytes);
-        printf("reads     about %s an epoch in %s passes, %.1f times the store\n",
-               cli_format_bytes(plan->epoch_read_bytes).text, cli_format_count(plan->passes).text,
+        printf("reads     about %s %s in %s passes, %.1f times the store\n",
+               cli_format_bytes(plan->epoch_read_bytes).text,
+               plan->reads_once ? "in the first epoch," : "an epoch",
+               cli_format_count(plan->passes).text,
                (double)plan->epoch_read_bytes / (double)file_bytes);
     }
 }

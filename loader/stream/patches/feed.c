@@ -55,14 +55,12 @@ static bool find_overlap(uint16_t corner, uint32_t size, const uint32_t shift[2]
     return true;
 }
 
-static void write_overlap(const rf_ray_feed *rays, const rf_coder *coder, uint32_t tile,
+static void write_overlap(const rf_ray_feed *rays, uint32_t tile, uint8_t *const planes[RF_PLANES],
                           const overlap *shared, uint32_t *patch) {
     const rf_selection *selection = rays->feed.selection;
     const uint32_t width = rf_store_tile_shape(selection->store, tile).width;
     const uint64_t place = rf_place_of(&rays->layout, selection, tile);
     uint16_t positions[RF_MAX_PATCH_SIZE];
-    uint8_t *planes[RF_PLANES];
-    rf_coder_tile_planes(coder, rf_tile_image(selection->store, tile)->planes, planes);
     for (size_t j = 0, y = shared->in_tile[1]; j < shared->length[1]; j++, y++) {
         rf_level_pixels row = {.positions = positions};
         for (int plane = 0; plane < RF_PLANES; plane++)
@@ -77,6 +75,27 @@ static void write_overlap(const rf_ray_feed *rays, const rf_coder *coder, uint32
     }
 }
 
+/* The host says where each patch lies, so it writes every record, if only as a place. */
+size_t rf_patches_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
+                                    const rf_source *sources) {
+    (void)feed, (void)visit, (void)sources;
+    return 0;
+}
+
+/* Points `planes`, which must be all NULL, at those that the host decodes. */
+static rf_status decode_host_planes(const rf_store *store, rf_coder *coder, const rf_source *source,
+                                    uint8_t *planes[RF_PLANES]) {
+    const rf_disk_image *image = rf_tile_image(store, source->id);
+    const uint32_t left_out = source->on_device ? rf_codec_of(image)->device->planes : 0;
+    if (!(image->planes & ~left_out))
+        return RF_OK;
+    RF_TRY(rf_tile_decode_whole(coder, store, rf_source_tile(source), NULL));
+    rf_coder_tile_planes(coder, image->planes, planes);
+    for (uint32_t plane = 0; plane < RF_PLANES; plane++)
+        planes[plane] = left_out >> plane & 1 ? NULL : planes[plane];
+    return RF_OK;
+}
+
 /* Writes what the visit's patches have of one of its tiles. */
 static rf_status decode_source(const rf_ray_feed *rays, const rf_decoding *work,
                                const rf_source *source, const uint16_t *corners) {
@@ -86,18 +105,20 @@ static rf_status decode_source(const rf_ray_feed *rays, const rf_decoding *work,
     const uint32_t shift[2] = {(shape.column - own.column) * RF_TILE_SIDE,
                                (shape.row - own.row) * RF_TILE_SIDE};
     const size_t patch_words = (size_t)rays->order->group * rays->layout.words;
-    bool decoded = false;
+    uint8_t *planes[RF_PLANES] = {NULL};
+    uint32_t stripes = 0;
     for (uint32_t patch = 0; patch < work->visit->count; patch++) {
         overlap shared;
         if (!find_overlap(corners[patch], selection->patch_size, shift, &shared))
             continue;
-        if (!decoded)
-            RF_TRY(
-                rf_tile_decode_whole(work->coder, selection->store, rf_source_tile(source), NULL));
-        decoded = true;
-        write_overlap(rays, work->coder, source->id, &shared,
+        if (!stripes)
+            RF_TRY(decode_host_planes(selection->store, work->coder, source, planes));
+        stripes |= rf_stripes_of(shared.in_tile[1], shared.length[1]);
+        write_overlap(rays, source->id, planes, &shared,
                       (uint32_t *)work->staged + patch * patch_words);
     }
+    if (stripes && source->on_device)
+        rf_add_record_task(rays, work, source)->stripes = stripes;
     return RF_OK;
 }
 

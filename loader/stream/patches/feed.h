@@ -12,6 +12,8 @@ typedef struct rf_patch_scratch {
 
 uint32_t rf_patches_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
                                  rf_source sources[RF_VISIT_SOURCES]);
+size_t rf_patches_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
+                                    const rf_source *sources);
 rf_status rf_patches_decode(const rf_feed *feed, const rf_decoding *work);
 
 #endif

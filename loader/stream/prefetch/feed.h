@@ -2,11 +2,12 @@
 #ifndef RF_STREAM_PREFETCH_FEED_H
 #define RF_STREAM_PREFETCH_FEED_H
 
+#include "store/task.h"
 #include "stream/order.h"
 
 typedef struct rf_item_shape {
     size_t bytes;
-    uint32_t most_in_job;
+    uint32_t most_staged; /* how many whole ones the host can write in one job */
 } rf_item_shape;
 
 /* Each kind of stream has a larger struct that starts with this. */
@@ -20,12 +21,21 @@ typedef struct rf_feed {
 /* A patch reaches into at most four tiles. */
 #define RF_VISIT_SOURCES 4
 
+RF_SHARED uint32_t rf_most_sources(const rf_selection *selection) {
+    return selection->patch_size > 1 ? RF_VISIT_SOURCES : 1;
+}
+
 /* A page or a tile that a visit decodes. */
 typedef struct rf_source {
     uint32_t id;
     uint64_t offset; /* in the file */
     rf_tile_parts parts;
-    const uint8_t *bytes; /* where the worker finds it */
+    bool is_page;
+
+    /* Where the worker finds it. If kernels decode its device part, that lies at `on_device`, and
+     * `bytes` need hold only the host's part. */
+    const uint8_t *bytes;
+    uint8_t *on_device;
 } rf_source;
 
 /* As much of a tile as its levels up to `level` need. */
@@ -40,7 +50,8 @@ RF_SHARED uint32_t rf_source_bytes(const rf_source *source) {
 }
 
 RF_SHARED rf_tile_bytes rf_source_tile(const rf_source *source) {
-    return (rf_tile_bytes){.tile = source->id, .bytes = source->bytes};
+    return (rf_tile_bytes){
+        .tile = source->id, .bytes = source->bytes, .host_part_only = source->on_device != NULL};
 }
 
 /* A visit whose bytes have arrived, and what a worker decodes it with. */
@@ -50,7 +61,9 @@ typedef struct rf_decoding {
     uint32_t source_count;
     rf_coder *coder;
     void *scratch;
-    void *staged; /* for the items, on their way to the ring */
+    void *staged;         /* for what the host writes of the items, on its way to the ring */
+    uint8_t *items;       /* their place in the ring */
+    rf_tile_tasks *tasks; /* takes one for each source of which kernels decode a part */
 } rf_decoding;
 
 #endif

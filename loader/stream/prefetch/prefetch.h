@@ -3,10 +3,11 @@
 #ifndef RF_STREAM_PREFETCH_PREFETCH_H
 #define RF_STREAM_PREFETCH_PREFETCH_H
 
+#include "stream/plan.h"
 #include "stream/prefetch/worker.h"
 
 typedef struct rf_prefetch {
-    const rf_store *store;
+    const rf_blueprint *blueprint;
     const rf_ring *ring;
     rf_ring_state state;
     rf_worker *workers;
@@ -19,11 +20,11 @@ typedef struct rf_prefetch {
 } rf_prefetch;
 
 /* `prefetch` must be zeroed. Close is needed even if open fails. */
-rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_selection *selection, rf_item_shape item,
-                           const rf_ring *ring, const rf_stream_options *options, uint32_t threads);
+rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_blueprint *blueprint,
+                           const rf_ring *ring);
 void rf_prefetch_close(rf_prefetch *prefetch);
 
-/* Ends the workers and their uploads. The feed may then be changed. */
+/* Ends the workers and their work on the device. The feed may then be changed. */
 void rf_prefetch_stop(rf_prefetch *prefetch);
 
 /* Starts to fill the ring from a feed, once the kernels that read it are done. */

@@ -2,11 +2,10 @@
 
 #include "base/error.h"
 
-static rf_status allocate(rf_ring *ring, uint32_t camera_count, uint32_t items, size_t item_bytes) {
-    const size_t bytes = camera_count * sizeof(rf_device_camera) + items * item_bytes;
+static rf_status allocate(rf_ring *ring, uint32_t camera_count, size_t area_bytes) {
+    const size_t bytes = camera_count * sizeof(rf_device_camera) + area_bytes;
     RF_TRY(ring->target.backend->alloc(bytes, (void **)&ring->cameras));
-    ring->items = (uint8_t *)(ring->cameras + camera_count);
-    ring->room = items;
+    ring->area = (uint8_t *)(ring->cameras + camera_count);
     return RF_OK;
 }
 
@@ -16,13 +15,14 @@ static void deallocate(const rf_ring *ring) {
         ring->target.backend->free(ring->cameras);
 }
 
-rf_status rf_ring_open(rf_ring *ring, uint32_t camera_count, uint32_t items, size_t item_bytes) {
+rf_status rf_ring_open(rf_ring *ring, uint32_t camera_count, size_t area_bytes) {
     const rf_backend *backend = ring->target.backend;
     RF_TRY(backend->load_kernels());
-    RF_TRY(backend->queue_create(&ring->upload_queue));
+    for (size_t i = 0; i < RF_FILL_QUEUES; i++)
+        RF_TRY(backend->queue_create(&ring->fill_queues[i]));
     RF_TRY(backend->event_create(&ring->drawn));
     RF_TRY(backend->event_create(&ring->released));
-    return allocate(ring, camera_count, items, item_bytes);
+    return allocate(ring, camera_count, area_bytes);
 }
 
 void rf_ring_close(rf_ring *ring) {
@@ -30,19 +30,20 @@ void rf_ring_close(rf_ring *ring) {
     deallocate(ring);
     backend->event_destroy(ring->released);
     backend->event_destroy(ring->drawn);
-    backend->queue_destroy(ring->upload_queue);
+    for (size_t i = 0; i < RF_FILL_QUEUES; i++)
+        backend->queue_destroy(ring->fill_queues[i]);
     *ring = (rf_ring){.target = ring->target};
 }
 
-rf_status rf_ring_enlarge(const rf_ring *ring, uint32_t camera_count, uint32_t items,
-                          size_t item_bytes, rf_ring *larger) {
+rf_status rf_ring_enlarge(const rf_ring *ring, uint32_t camera_count, size_t area_bytes,
+                          rf_ring *larger) {
     const rf_backend *backend = ring->target.backend;
     *larger = *ring;
-    RF_TRY(allocate(larger, camera_count, items, item_bytes));
+    RF_TRY(allocate(larger, camera_count, area_bytes));
     rf_status status = backend->copy(larger->cameras, ring->cameras,
-                                     camera_count * sizeof(rf_device_camera), ring->upload_queue);
+                                     camera_count * sizeof(rf_device_camera), ring->fill_queues[0]);
     if (status == RF_OK)
-        status = backend->queue_finish(ring->upload_queue);
+        status = backend->queue_finish(ring->fill_queues[0]);
     if (status != RF_OK)
         backend->free(larger->cameras);
     return status;

@@ -32,10 +32,13 @@ static bool wait_until(rf_ring_state *state, pthread_cond_t *condition, double t
     return pthread_cond_timedwait(condition, &state->lock, &deadline) == 0;
 }
 
-void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed) {
+void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_plan *spare,
+                         uint8_t *area) {
+    rf_window_reset(&state->window, spare, area, feed->position);
     state->feed = feed;
     state->limit = feed->position + feed->capacity;
-    state->filled = feed->position;
+    state->done = (rf_progress){.items = feed->position};
+    state->blocked = false;
     state->awaited = UINT64_MAX;
     for (uint32_t worker = 0; worker < state->worker_count; worker++)
         state->owed[worker] = RF_NOTHING_OWED;
@@ -52,83 +55,26 @@ void rf_ring_state_stop(rf_ring_state *state, rf_status status) {
     (void)pthread_mutex_unlock(&state->lock);
 }
 
-static size_t used_bytes(const rf_job *job) {
-    const rf_read *last = &job->reads[RF_MAX(job->read_count, 1) - 1];
-    return job->read_count ? (size_t)(last->buffer - job->buffer) + last->bytes : 0;
-}
-
-/* Returns where the extent will be. Neighbouring tiles of a view or a patch share one read. */
-static const uint8_t *add_extent(rf_job *job, const rf_reader *reader, rf_extent extent) {
-    rf_read *read = &job->reads[RF_MAX(job->read_count, 1) - 1];
-    if (job->read_count && read->offset + read->needed == extent.offset) {
-        *read = rf_read_of(reader, (rf_extent){read->offset, read->needed + extent.bytes},
-                           read->buffer);
-    } else {
-        read = &job->reads[job->read_count];
-        *read = rf_read_of(reader, extent, job->buffer + used_bytes(job));
-        job->read_count++;
-    }
-    return read->buffer + read->needed - extent.bytes;
-}
-
-/* False if the job may have no room for the visit. */
-static bool add_visit(rf_job *job, const rf_selection *selection, const rf_reader *reader,
-                      const rf_visit *visit) {
-    rf_source sources[RF_VISIT_SOURCES];
-    rf_extent extents[RF_VISIT_SOURCES];
-    const uint32_t count =
-        selection->kind->list_sources(selection, visit->level, visit->unit, sources);
-    size_t bytes = used_bytes(job);
-    for (uint32_t i = 0; i < count; i++) {
-        extents[i] = (rf_extent){sources[i].offset, rf_source_bytes(&sources[i])};
-        bytes += rf_read_of(reader, extents[i], NULL).bytes;
-    }
-    if (job->items + visit->count > job->most_items || job->visit_count == RF_JOB_READS ||
-        job->read_count + count > RF_JOB_READS || bytes > job->buffer_bytes)
-        return false;
-
-    rf_job_visit *added = &job->visits[job->visit_count++];
-    added->visit = *visit;
-    added->source_count = count;
-    for (uint32_t i = 0; i < count; i++) {
-        added->sources[i] = sources[i];
-        added->sources[i].bytes = add_extent(job, reader, extents[i]);
-    }
-    added->reads_end = job->read_count;
-    job->items += visit->count;
-    return true;
-}
-
-/* A visit is cut short only where it must be, as each piece costs a decode. */
-static void fill_job(rf_ring_state *state, const rf_reader *reader, rf_job *job) {
-    rf_feed *feed = state->feed;
-    const uint64_t end = RF_MIN(state->limit, rf_round_up(feed->position + 1, feed->capacity));
-    job->begin = feed->position;
-    job->items = job->visit_count = job->read_count = 0;
-    while (feed->position < end) {
-        rf_visit visit = feed->selection->kind->peek(feed);
-        visit.count = (uint32_t)RF_MIN(RF_MIN(visit.count, job->most_items), end - feed->position);
-        if (!add_visit(job, feed->selection, reader, &visit))
-            break;
-        feed->selection->kind->advance(feed, visit.count);
-        feed->position += visit.count;
-    }
-    const size_t used = used_bytes(job);
-    state->read_bytes += used;
+static void count_reads(rf_ring_state *state, const rf_job *job) {
+    const size_t bytes = rf_job_read_bytes(job);
+    state->read_bytes += bytes;
     state->read_count += job->read_count;
     state->next_claim_at =
         fmax(state->next_claim_at, rf_seconds() - CATCH_UP_SECONDS) +
-        fmax(job->read_count * state->seconds_per_read, (double)used * state->seconds_per_byte);
+        fmax(job->read_count * state->seconds_per_read, (double)bytes * state->seconds_per_byte);
+}
+
+static bool has_work(const rf_ring_state *state) {
+    return state->feed->position < state->limit && !state->blocked;
 }
 
 static bool await_turn(rf_ring_state *state, bool wait) {
     while (!state->stopped) {
-        const bool has_room = state->feed->position < state->limit;
-        if (has_room && rf_seconds() >= state->next_claim_at)
+        if (has_work(state) && rf_seconds() >= state->next_claim_at)
             return true;
         if (!wait)
             break;
-        if (has_room)
+        if (has_work(state))
             (void)wait_until(state, &state->room, state->next_claim_at);
         else
             (void)pthread_cond_wait(&state->room, &state->lock);
@@ -136,39 +82,63 @@ static bool await_turn(rf_ring_state *state, bool wait) {
     return false;
 }
 
+/* Workers are woken one at a time, each by the one before, so that a little room wakes only a few.
+ */
+static void wake_a_worker(rf_ring_state *state) {
+    if (has_work(state))
+        (void)pthread_cond_signal(&state->room);
+}
+
 bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader *reader, bool wait,
                          rf_job *job) {
+    bool claimed = false;
     (void)pthread_mutex_lock(&state->lock);
-    const bool claimed = await_turn(state, wait);
+    while (!claimed && await_turn(state, wait)) {
+        rf_feed *feed = state->feed;
+        const uint64_t ring_end = rf_round_up(feed->position + 1, feed->capacity);
+        rf_job_fill(job, feed, RF_MIN(state->limit, ring_end), &state->window, state->done, reader);
+        claimed = job->visit_count > 0;
+        state->blocked = !claimed;
+    }
     if (claimed) {
-        fill_job(state, reader, job);
-        state->owed[worker] = RF_MIN(state->owed[worker], job->begin);
+        count_reads(state, job);
+        if (job->begin.items < state->owed[worker].items)
+            state->owed[worker] = job->begin;
+        wake_a_worker(state);
     }
     (void)pthread_mutex_unlock(&state->lock);
     return claimed;
 }
 
-void rf_ring_state_deliver(rf_ring_state *state, uint32_t worker, uint64_t still_owed) {
+void rf_ring_state_deliver(rf_ring_state *state, uint32_t worker, rf_progress still_owed) {
     (void)pthread_mutex_lock(&state->lock);
     state->owed[worker] = still_owed;
-    uint64_t filled = state->feed->position;
+    rf_progress done = {state->feed->position, state->window.use.inbox_bytes};
     for (uint32_t other = 0; other < state->worker_count; other++)
-        filled = RF_MIN(filled, state->owed[other]);
-    state->filled = state->feed->once && filled == state->limit ? UINT64_MAX : filled;
-    if (state->filled >= state->awaited)
+        if (state->owed[other].items < done.items)
+            done = state->owed[other];
+    if (state->feed->once && done.items == state->limit)
+        done.items = UINT64_MAX;
+    if (state->blocked && done.items > state->done.items) {
+        state->blocked = false;
+        wake_a_worker(state);
+    }
+    state->done = done;
+    if (done.items >= state->awaited)
         (void)pthread_cond_signal(&state->progress);
     (void)pthread_mutex_unlock(&state->lock);
 }
 
 rf_status rf_ring_state_await_for(rf_ring_state *state, uint64_t end, double seconds) {
     (void)pthread_mutex_lock(&state->lock);
-    if (state->filled < end && !state->stopped) {
+    if (state->done.items < end && !state->stopped) {
         const double started = rf_seconds(), last = started + fmin(seconds, LONGEST_WAIT_SECONDS);
         state->awaited = end;
-        while (state->filled < end && !state->stopped && wait_until(state, &state->progress, last))
+        while (state->done.items < end && !state->stopped &&
+               wait_until(state, &state->progress, last))
             continue;
         state->awaited = UINT64_MAX;
-        state->stall_count += state->filled >= end;
+        state->stall_count += state->done.items >= end;
         state->stall_seconds += rf_seconds() - started;
     }
     const rf_status status = rf_failure_report(&state->failure);
@@ -183,7 +153,7 @@ rf_status rf_ring_state_await(rf_ring_state *state, uint64_t end) {
 void rf_ring_state_release(rf_ring_state *state, uint64_t end) {
     (void)pthread_mutex_lock(&state->lock);
     state->limit = end + state->feed->capacity;
-    (void)pthread_cond_broadcast(&state->room);
+    wake_a_worker(state);
     (void)pthread_mutex_unlock(&state->lock);
 }
 
@@ -193,7 +163,7 @@ uint64_t rf_ring_state_report(rf_ring_state *state, rf_stream_stats *stats) {
     stats->read_count = state->read_count;
     stats->stall_count = state->stall_count;
     stats->stall_seconds = state->stall_seconds;
-    const uint64_t filled = state->stopped ? 0 : state->filled;
+    const uint64_t filled = state->stopped ? 0 : state->done.items;
     (void)pthread_mutex_unlock(&state->lock);
     return filled;
 }

@@ -3,46 +3,35 @@
 #include <stdlib.h>
 
 #include "base/host.h"
-#include "store/page.h"
 
-/* Enough for a job full of small reads, which is when a deep queue matters. */
-#define MIN_BUFFER_BYTES ((size_t)384 << 10)
-
-/* Any one unit fits, with a block to spare at each end of each extent. */
-static size_t buffer_bytes(const rf_selection *selection) {
-    const uint32_t planes = selection->store->planes;
-    const size_t largest = RF_MAX(rf_tile_bound(planes), rf_page_bound(planes));
-    const size_t extents = selection->patch_size > 1 ? RF_VISIT_SOURCES : 1;
-    return RF_MAX(extents * (rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES),
-                  MIN_BUFFER_BYTES);
-}
-
-size_t rf_worker_staging_bytes(rf_item_shape item) {
-    return 2 * item.bytes * item.most_in_job;
+size_t rf_worker_staging_bytes(const rf_selection *selection, rf_item_shape item) {
+    const rf_job_limits limits = rf_job_limits_for(selection, item);
+    return 2 * (limits.staged_bytes + limits.upload_bytes);
 }
 
 size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item) {
     return sizeof(rf_worker) + selection->kind->scratch_bytes +
-           rf_coder_bytes(selection->store->planes) + 2 * buffer_bytes(selection) +
-           rf_worker_staging_bytes(item);
+           rf_coder_bytes(selection->store->planes) +
+           2 * rf_job_limits_for(selection, item).read_bytes +
+           rf_worker_staging_bytes(selection, item);
 }
 
 rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_item_shape item,
                          uint8_t *staging) {
-    const rf_ring *ring = worker->ring;
-    worker->item_bytes = item.bytes;
+    const rf_job_limits limits = rf_job_limits_for(selection, item);
     RF_TRY(rf_coder_create(selection->store->planes, &worker->coder));
     worker->scratch = malloc(RF_MAX(selection->kind->scratch_bytes, 1));
     if (!worker->scratch)
         return RF_OUT_OF_MEMORY("decoding");
-    for (size_t i = 0; i < 2; i++) {
-        worker->staging[i] = staging + i * rf_worker_staging_bytes(item) / 2;
-        worker->jobs[i].most_items = item.most_in_job;
-        worker->jobs[i].buffer_bytes = buffer_bytes(selection);
-        worker->jobs[i].buffer = rf_pages_alloc(buffer_bytes(selection));
-        if (!worker->jobs[i].buffer)
+    for (rf_worker_side *side = worker->sides; side < worker->sides + 2; side++) {
+        side->items.staging = staging;
+        side->parts.staging = staging + limits.staged_bytes;
+        staging += limits.staged_bytes + limits.upload_bytes;
+        side->job.limits = limits;
+        side->job.buffer = rf_pages_alloc(limits.read_bytes);
+        if (!side->job.buffer)
             return RF_OUT_OF_MEMORY("read buffers");
-        RF_TRY(ring->target.backend->event_create(&worker->uploaded[i]));
+        RF_TRY(worker->ring->target.backend->event_create(&side->finished));
     }
     return RF_OK;
 }
@@ -50,62 +39,94 @@ rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_it
 void rf_worker_close(rf_worker *worker) {
     rf_coder_free(worker->coder);
     free(worker->scratch);
-    for (size_t i = 0; i < 2; i++) {
-        rf_pages_free(worker->jobs[i].buffer, worker->jobs[i].buffer_bytes);
-        worker->ring->target.backend->event_destroy(worker->uploaded[i]);
+    for (rf_worker_side *side = worker->sides; side < worker->sides + 2; side++) {
+        rf_pages_free(side->job.buffer, side->job.limits.read_bytes);
+        worker->ring->target.backend->event_destroy(side->finished);
     }
 }
 
-/* Claims a job into `side` and starts its reads. */
-static rf_status take_job(rf_worker *worker, int side, bool wait, bool *taken) {
-    rf_job *job = &worker->jobs[side];
+/* Claims a job and starts its reads. */
+static rf_status take_job(rf_worker *worker, rf_job *job, bool wait, bool *taken) {
     *taken = rf_ring_state_claim(worker->state, worker->index, &worker->reader, wait, job);
     return *taken ? rf_reader_start(&worker->reader, job->reads, job->read_count) : RF_OK;
 }
 
-static rf_status decode_job(rf_worker *worker, int side) {
-    rf_job *job = &worker->jobs[side];
+/* Nothing reaches the device unchecked. What the window holds was checked when it was read. */
+static rf_status fetch_source(const rf_store *store, const rf_source *source, const rf_fetch *fetch,
+                              rf_uploads *parts) {
+    if (fetch->kept_at)
+        memcpy(fetch->kept_at, source->bytes, fetch->kept_bytes);
+    if (!fetch->uploads)
+        return RF_OK;
+    const uint8_t *part = source->bytes + source->parts.host_bytes;
+    if (fetch->read_bytes)
+        RF_TRY(rf_tile_check_device_part(store, source->id, part));
+    memcpy(rf_uploads_add(parts, source->on_device, rf_padded_part_bytes(source->parts)), part,
+           source->parts.device_bytes);
+    return RF_OK;
+}
+
+static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
+    rf_job *job = &side->job;
     const rf_feed *feed = worker->state->feed;
-    uint8_t *items = worker->staging[side];
+    uint8_t *items =
+        worker->ring->area + job->begin.items % feed->capacity * job->limits.item.bytes;
     rf_read *read = job->reads;
+    rf_uploads_clear(&side->items);
+    rf_uploads_clear(&side->parts);
+    worker->tasks.count = 0;
     for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
         for (; read < job->reads + next->reads_end; read++)
             RF_TRY(rf_reader_finish(&worker->reader, read));
-        const rf_decoding work = {&next->visit,  next->sources,   next->source_count,
-                                  worker->coder, worker->scratch, items};
+        for (uint32_t i = next->first_source; i < next->first_source + next->source_count; i++)
+            RF_TRY(fetch_source(feed->selection->store, &job->sources[i], &job->fetches[i],
+                                &side->parts));
+        const size_t bytes = next->visit.count * job->limits.item.bytes,
+                     skipped = next->first_staged_byte;
+        const rf_decoding work = {
+            .visit = &next->visit,
+            .sources = &job->sources[next->first_source],
+            .source_count = next->source_count,
+            .coder = worker->coder,
+            .scratch = worker->scratch,
+            .staged = rf_uploads_add(&side->items, items + skipped, bytes - skipped),
+            .items = items,
+            .tasks = &worker->tasks};
         RF_TRY(feed->selection->kind->decode(feed, &work));
-        items += next->visit.count * worker->item_bytes;
+        items += bytes;
     }
     return RF_OK;
 }
 
-static rf_status start_upload(rf_worker *worker, int side) {
-    const rf_job *job = &worker->jobs[side];
+static rf_status queue_job(rf_worker *worker, const rf_worker_side *side) {
     const rf_ring *ring = worker->ring;
     const rf_backend *backend = ring->target.backend;
-    const size_t slot = job->begin % worker->state->feed->capacity;
-    RF_TRY(backend->queue_wait(ring->upload_queue, ring->released));
-    RF_TRY(backend->copy(ring->items + slot * worker->item_bytes, worker->staging[side],
-                         job->items * worker->item_bytes, ring->upload_queue));
-    return backend->event_record(worker->uploaded[side], ring->upload_queue);
+    void *queue = ring->fill_queues[worker->index % RF_FILL_QUEUES];
+    RF_TRY(rf_uploads_send(&side->parts, backend, queue));
+    RF_TRY(backend->queue_wait(queue, ring->released));
+    RF_TRY(rf_uploads_send(&side->items, backend, queue));
+    if (worker->tasks.count)
+        RF_TRY(backend->decode(&worker->tasks, queue));
+    return backend->event_record(side->finished, queue);
 }
 
-static rf_status finish_upload(rf_worker *worker, int side, uint64_t still_owed) {
-    RF_TRY(worker->ring->target.backend->event_finish(worker->uploaded[side]));
+static rf_status finish_job(rf_worker *worker, const rf_worker_side *side, rf_progress still_owed) {
+    RF_TRY(worker->ring->target.backend->event_finish(side->finished));
     rf_ring_state_deliver(worker->state, worker->index, still_owed);
     return RF_OK;
 }
 
-/* Works from the job in side 0 until there is no further one to claim. */
+/* Works from the job in the first side until there is no further one to claim. */
 static rf_status work_while_there_is_room(rf_worker *worker) {
-    for (int side = 0;; side = !side) {
+    for (int turn = 0;; turn = !turn) {
+        rf_worker_side *side = &worker->sides[turn], *other = &worker->sides[!turn];
         bool more;
-        RF_TRY(take_job(worker, !side, false, &more));
+        RF_TRY(take_job(worker, &other->job, false, &more));
         RF_TRY(decode_job(worker, side));
-        RF_TRY(start_upload(worker, side));
-        RF_TRY(finish_upload(worker, !side, worker->jobs[side].begin));
+        RF_TRY(queue_job(worker, side));
+        RF_TRY(finish_job(worker, other, side->job.begin));
         if (!more)
-            return finish_upload(worker, side, RF_NOTHING_OWED);
+            return finish_job(worker, side, RF_NOTHING_OWED);
     }
 }
 
@@ -114,7 +135,7 @@ static rf_status work(rf_worker *worker) {
     RF_TRY(target->backend->adopt_thread(target->ordinal));
     for (;;) {
         bool taken;
-        RF_TRY(take_job(worker, 0, true, &taken));
+        RF_TRY(take_job(worker, &worker->sides[0].job, true, &taken));
         if (!taken)
             return RF_OK;
         RF_TRY(work_while_there_is_room(worker));

@@ -1,10 +1,19 @@
-/* A thread that claims jobs, reads and decodes them, and uploads their items. It overlaps three:
- * while it decodes one, the next one's reads and the previous one's upload are in flight. */
+/* A thread that claims jobs, reads them, decodes what is the host's to decode, and queues the
+ * uploads and the kernel. It overlaps three: while it works on one, the next one's reads and the
+ * previous one's work on the device are in flight. */
 #ifndef RF_STREAM_PREFETCH_WORKER_H
 #define RF_STREAM_PREFETCH_WORKER_H
 
 #include "stream/prefetch/ring.h"
 #include "stream/prefetch/ring_state.h"
+#include "stream/prefetch/uploads.h"
+
+/* One of a worker's two jobs, and what goes with it to the device. */
+typedef struct rf_worker_side {
+    rf_job job;
+    rf_uploads items, parts;
+    void *finished; /* an event after its work on the device */
+} rf_worker_side;
 
 typedef struct rf_worker {
     uint32_t index;
@@ -13,16 +22,14 @@ typedef struct rf_worker {
     pthread_t thread;
     bool running;
     rf_reader reader;
-    rf_job jobs[2];
-    size_t item_bytes;
-    uint8_t *staging[2]; /* a job's items on their way to the ring */
-    void *uploaded[2];   /* an event for each */
+    rf_worker_side sides[2];
+    rf_tile_tasks tasks;
     rf_coder *coder;
     void *scratch;
 } rf_worker;
 
 /* What one worker takes of the pages for staging, and of host memory in all. */
-size_t rf_worker_staging_bytes(rf_item_shape item);
+size_t rf_worker_staging_bytes(const rf_selection *selection, rf_item_shape item);
 size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item);
 
 /* The worker must be zeroed but for index, state and ring, and the ring's target current.

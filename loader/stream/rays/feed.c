@@ -57,9 +57,48 @@ static rf_status decode_page(const rf_ray_feed *rays, const rf_decoding *work) {
     return RF_OK;
 }
 
+rf_tile_task *rf_add_record_task(const rf_ray_feed *rays, const rf_decoding *work,
+                                 const rf_source *source) {
+    const rf_selection *selection = rays->feed.selection;
+    rf_tile_task *task =
+        rf_tile_add_task(work->tasks, selection->store, source->id, source->on_device);
+    task->output = RF_COLOR_RECORDS;
+    task->to = work->items;
+    task->count = work->visit->count * rays->order->group;
+    task->place = rf_place_of(&rays->layout, selection, source->id);
+    work->tasks->layout = rays->layout;
+    return task;
+}
+
+/* True for most tiles of a JPEG capture: those with no mask, alpha or depth. */
+static bool needs_only_a_kernel(const rf_source *source) {
+    return source->on_device && source->parts.host_bytes == 0;
+}
+
+size_t rf_rays_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
+                                 const rf_source *sources) {
+    const size_t record_bytes = ((const rf_ray_feed *)feed)->layout.words * sizeof(uint32_t);
+    return needs_only_a_kernel(sources) ? visit->count * record_bytes : 0;
+}
+
+static void add_pick_task(const rf_ray_feed *rays, const rf_decoding *work, rf_pick pick) {
+    const rf_tile_shape shape = rf_store_tile_shape(rays->feed.selection->store, work->visit->unit);
+    rf_tile_task *task = rf_add_record_task(rays, work, work->sources);
+    task->output = RF_WRITE_RECORDS;
+    task->first = (uint16_t)pick.first;
+    task->step = (uint16_t)pick.step;
+    rf_level_grids(&shape, work->visit->level, task->grids);
+}
+
 static rf_status decode_tile(const rf_ray_feed *rays, const rf_decoding *work) {
     rf_visit visit = *work->visit;
     const rf_pick pick = rf_visit_take(rays->order, &visit, visit.unit);
+    if (needs_only_a_kernel(work->sources)) {
+        add_pick_task(rays, work, pick);
+        return RF_OK;
+    }
+    if (work->sources->on_device)
+        rf_add_record_task(rays, work, work->sources);
     rf_level_pixels decoded;
     RF_TRY(rf_tile_decode_level(work->coder, rays->feed.selection->store,
                                 rf_source_tile(work->sources), visit.level, &decoded));
@@ -78,7 +117,8 @@ uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uin
     if (selection->levels[level].paged)
         sources[0] = (rf_source){.id = unit,
                                  .offset = store->pages[unit].offset,
-                                 .parts.host_bytes = store->pages[unit].bytes};
+                                 .parts.host_bytes = store->pages[unit].bytes,
+                                 .is_page = true};
     else
         sources[0] = rf_tile_source(store, unit, level);
     return 1;

@@ -18,6 +18,10 @@ typedef struct rf_ray_feed {
 rf_ray_feed rf_ray_feed_at(const rf_order *order, const rf_record_layout *layout,
                            uint64_t position);
 
+/* Adds the task that colours those of the visit's records that lie in the source. */
+rf_tile_task *rf_add_record_task(const rf_ray_feed *rays, const rf_decoding *work,
+                                 const rf_source *source);
+
 typedef struct rf_ray_scratch {
     uint16_t usable[RF_TILE_PIXELS], picked[RF_TILE_PIXELS];
 } rf_ray_scratch;
@@ -26,6 +30,8 @@ uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uin
                               rf_source sources[RF_VISIT_SOURCES]);
 rf_visit rf_rays_peek(const rf_feed *feed);
 void rf_rays_advance(rf_feed *feed, uint32_t items);
+size_t rf_rays_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
+                                 const rf_source *sources);
 rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work);
 
 #endif

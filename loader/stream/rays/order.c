@@ -46,6 +46,28 @@ static uint32_t passes_for(const rf_order *order, uint32_t level) {
         rf_divide_up(2 * order->levels[level].items, segment));
 }
 
+/* A window has at least as many tiles as a segment has visits, and less than twice that. A page
+ * mixes many tiles by itself, and is cheap to read again. */
+uint32_t rf_window_count(uint32_t order_version, const rf_level_units *units,
+                         uint32_t filled_count) {
+    if (order_version == RF_FIRST_ORDER || units->paged)
+        return 1;
+    return RF_MAX(filled_count / RF_VISITS_PER_SEGMENT, 1);
+}
+
+/* Only tiles that give something count, or a capture that is mostly masked would mix too few. */
+static void cut_into_windows(rf_order *order, uint32_t level) {
+    const rf_level_units *units = &order->selection->levels[level];
+    rf_level_share *share = &order->levels[level];
+    share->windows = 1;
+    if (share->passes == 1 || rf_window_count(order->key.version, units, share->turns.count) == 1)
+        return;
+    share->filled_count = share->turns.count;
+    for (uint32_t i = 0; units->filled_count < units->count && i < share->turns.count; i++)
+        share->filled_count -= items_in_lineup(order, level, share->first_entry + i) == 0;
+    share->windows = rf_window_count(order->key.version, units, share->filled_count);
+}
+
 void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
     rf_order_init(order, selection, key);
     /* Patches are placed anew in each epoch, so they cannot stay. */
@@ -62,6 +84,7 @@ void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_
         order->levels[level].items = mine.count;
         order->levels[level].passes = passes_for(order, level);
         find_share_in_lineup(order, level, mine);
+        cut_into_windows(order, level);
     }
 }
 
@@ -80,37 +103,70 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position) {
     return segment;
 }
 
-/* Fills in the rest of the visit from its epoch, level, pass and `earlier`, and the cursor's turn.
- */
-static void begin_visit(const rf_order *order, rf_cursor *cursor) {
-    rf_visit *visit = &cursor->visit;
+/* Sets the visit's unit, and the rank's range of it, from its epoch and level and a turn. */
+static void find_unit(const rf_order *order, uint32_t turn, rf_visit *visit) {
     const rf_level_share *share = &order->levels[visit->level];
     const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_TURNS, visit->level), visit->epoch);
-    const uint32_t entry = rf_shuffle_at(&share->turns, key, cursor->turn);
+    const uint32_t entry = rf_shuffle_at(&share->turns, key, turn);
     visit->unit = unit_in_lineup(order, visit->level, share->first_entry + entry);
     visit->begin = entry == 0 ? share->first_begin : 0;
     visit->end = entry + 1 == share->turns.count
                      ? share->last_end
                      : rf_unit_items(order->selection, visit->level, visit->unit);
+}
+
+/* Moves to the first turn of the visit's window, which follows the cursor's, and returns how many
+ * items the window has. */
+static uint64_t begin_window(const rf_order *order, rf_cursor *cursor) {
+    rf_visit probe = cursor->visit;
+    const rf_level_share *share = &order->levels[probe.level];
+    cursor->turn = cursor->first_turn = probe.window ? cursor->end_turn : 0;
+    if (share->windows == 1) {
+        cursor->end_turn = share->turns.count;
+        return share->items;
+    }
+    uint64_t items = 0;
+    uint64_t wanted = rf_part_of(0, share->filled_count, share->windows, probe.window).count;
+    for (cursor->end_turn = cursor->first_turn; wanted > 0; wanted -= probe.end > probe.begin) {
+        find_unit(order, cursor->end_turn++, &probe);
+        items += probe.end - probe.begin;
+    }
+    return items;
+}
+
+/* Fills in the rest of the visit from its epoch, level, pass and `earlier`, and the cursor's turn.
+ */
+static void begin_visit(const rf_order *order, rf_cursor *cursor) {
+    rf_visit *visit = &cursor->visit;
+    const uint32_t passes = order->levels[visit->level].passes;
+    find_unit(order, cursor->turn, visit);
+    visit->later_passes = passes - 1 - visit->pass;
     visit->skip = 0;
     visit->count =
-        (uint32_t)rf_part_of(visit->earlier, visit->end - visit->begin, share->passes, visit->pass)
-            .count;
+        (uint32_t)rf_part_of(visit->earlier, visit->end - visit->begin, passes, visit->pass).count;
+}
+
+static void next_window(const rf_order *order, rf_cursor *cursor) {
+    rf_visit *visit = &cursor->visit;
+    visit->pass = 0;
+    visit->window++;
+    /* A level of which the rank has nothing has no windows. */
+    while (visit->window == order->levels[visit->level].windows) {
+        visit->window = 0;
+        visit->level = (visit->level + 1) % RF_LEVELS;
+        visit->epoch += visit->level == 0;
+    }
+    begin_window(order, cursor);
 }
 
 static void next_visit(const rf_order *order, rf_cursor *cursor) {
     rf_visit *visit = &cursor->visit;
     visit->earlier += visit->end - visit->begin;
-    if (++cursor->turn == order->levels[visit->level].turns.count) {
-        cursor->turn = 0;
+    if (++cursor->turn == cursor->end_turn) {
+        cursor->turn = cursor->first_turn;
         visit->earlier = 0;
-        visit->pass++;
-    }
-    /* A level of which the rank has nothing has no passes. */
-    while (visit->pass == order->levels[visit->level].passes) {
-        visit->pass = 0;
-        visit->level = (visit->level + 1) % RF_LEVELS;
-        visit->epoch += visit->level == 0;
+        if (++visit->pass == order->levels[visit->level].passes)
+            next_window(order, cursor);
     }
     begin_visit(order, cursor);
 }
@@ -131,8 +187,11 @@ rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
     const rf_level_share *share = order->levels;
     for (; offset >= share->items; share++, cursor.visit.level++)
         offset -= share->items;
-    cursor.visit.pass = (uint32_t)rf_part_holding(share->items, share->passes, offset);
-    offset -= rf_part_begin(share->items, share->passes, cursor.visit.pass);
+    uint64_t items;
+    for (; offset >= (items = begin_window(order, &cursor)); cursor.visit.window++)
+        offset -= items;
+    cursor.visit.pass = (uint32_t)rf_part_holding(items, share->passes, offset);
+    offset -= rf_part_begin(items, share->passes, cursor.visit.pass);
 
     cursor.position = position - offset;
     begin_visit(order, &cursor);

@@ -1,7 +1,8 @@
 /* The order of a rank's pixels or patches.
  *
- * An epoch runs through the levels, a level through its passes, and a pass through the rank's
- * units. That sequence of items is cut into segments, and each segment is shuffled into rays. */
+ * An epoch runs through the levels, a level through its windows, a window through its passes, and a
+ * pass through the window's units. That sequence of items is cut into segments, and each segment is
+ * shuffled into rays. In order 1, all of a rank's units are one window. */
 #ifndef RF_STREAM_RAYS_ORDER_H
 #define RF_STREAM_RAYS_ORDER_H
 
@@ -12,6 +13,10 @@
 /* The key must leave the rank a share, and have a segment size. */
 void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
 
+/* How many windows a level has, given how many of the rank's units give any item. */
+uint32_t rf_window_count(uint32_t order_version, const rf_level_units *units,
+                         uint32_t filled_count);
+
 /* Rays begin .. end - 1 are a shuffle of items begin .. end - 1. */
 typedef struct rf_segment {
     uint64_t begin, end;
@@ -21,8 +26,8 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position);
 
 typedef struct rf_cursor {
     uint64_t position;
-    uint32_t turn;  /* within the pass */
-    rf_visit visit; /* all that is left of it, which is never nothing */
+    uint32_t first_turn, turn, end_turn; /* the window's range of turns, and the place in it */
+    rf_visit visit;                      /* all that is left of it, which is never nothing */
 } rf_cursor;
 
 /* Costs at most one scan of a level's units. */

@@ -35,7 +35,8 @@ static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
     uint64_t tiles_in_pages = 0;
     pages.paged = true;
     pages.count = 0;
-    pages.bytes = 0;
+    pages.bytes = (rf_part_totals){0};
+    pages.device_pixels = 0;
     pages.ids = malloc(store->page_count * sizeof *pages.ids);
     if (!pages.ids)
         return RF_OUT_OF_MEMORY("the stream's index");
@@ -44,10 +45,11 @@ static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
         const rf_disk_page *page = &store->pages[id];
         if (page->level == level && selection->page_items[id]) {
             pages.ids[pages.count++] = id;
-            pages.bytes += page->bytes;
+            pages.bytes.host_bytes += page->bytes;
             tiles_in_pages += page->tile_count;
         }
     }
+    pages.filled_count = pages.count;
     if (tiles_in_pages <= (uint64_t)selection->levels[level].count * SPARSEST_PAGES)
         selection->levels[level] = pages;
     else

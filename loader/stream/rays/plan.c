@@ -2,6 +2,7 @@
 
 #include "stream/rays/order.h"
 #include "stream/rays/records.h"
+#include "stream/spare.h"
 
 /* Below this, visits are so thin that nearly all decoding is wasted. */
 #define MIN_RING_RAYS 100000
@@ -20,26 +21,58 @@ void rf_rays_shape_ring(rf_blueprint *blueprint, uint64_t enough_items) {
     blueprint->fewest_ring_items = (uint32_t)RF_MIN(enough_items, MIN_RING_RAYS / group);
 }
 
-void rf_rays_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
+static void fit_order(rf_blueprint *blueprint, uint64_t ring_bytes, uint32_t version) {
     const rf_stream_options *options = &blueprint->options;
     const rf_selection *selection = &blueprint->selection;
     const uint64_t share = rf_share_of(selection, options->rank, options->world_size);
-    const uint64_t room = room_bytes / blueprint->item.bytes;
+    const uint64_t room = ring_bytes / blueprint->item.bytes;
     const uint32_t group = group_of(selection);
     const uint64_t segment =
         group == 1 && room >= share ? rf_divide_up(share, 2) : RF_MIN(room / 2, share);
     const rf_order_key key = {options->seed, options->rank, options->world_size,
-                              (uint32_t)RF_MIN(segment, RF_MAX_SEGMENT_RAYS / group)};
+                              (uint32_t)RF_MIN(segment, RF_MAX_SEGMENT_RAYS / group), version};
     rf_ray_order_init(&blueprint->order, selection, &key);
     blueprint->ring_items = blueprint->order.ring_items;
 }
 
+/* Order 1 gives the ring all the room that it can use, and so does a share that can stay resident.
+ * The area is never less than that, so that a checkpoint of order 1 resumes in the same budget. */
+void rf_rays_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
+    const uint32_t version = blueprint->options.order_version;
+    const uint64_t spare = rf_spare_bytes_wanted(blueprint, room_bytes);
+    fit_order(blueprint, room_bytes, RF_FIRST_ORDER);
+    blueprint->area_bytes =
+        RF_MIN(room_bytes, rf_item_bytes(blueprint, blueprint->ring_items) + spare);
+    if (version != RF_FIRST_ORDER) {
+        const uint64_t taken =
+            blueprint->order.resident ? 0 : rf_spare_bytes_possible(blueprint, room_bytes, spare);
+        fit_order(blueprint, room_bytes - taken, version);
+    }
+}
+
+static uint64_t level_read_bytes(const rf_blueprint *blueprint, uint32_t level) {
+    const rf_level_units *units = &blueprint->selection.levels[level];
+    const uint32_t passes = blueprint->order.levels[level].passes;
+    const uint64_t once =
+        (units->bytes.host_bytes + units->bytes.device_bytes) / blueprint->order.key.world_size;
+    if (passes == 0 || (blueprint->spare.keeps_all && !units->paged))
+        return 0;
+    return passes * once -
+           (uint64_t)((double)((passes - 1) * once) * rf_spare_kept_share(blueprint, level));
+}
+
 void rf_rays_describe(const rf_blueprint *blueprint, rf_plan *plan) {
+    const rf_selection *selection = &blueprint->selection;
     const rf_order *order = &blueprint->order;
+    if (blueprint->spare.keeps_all)
+        plan->epoch_read_bytes =
+            selection->tile_bytes.host_bytes + selection->tile_bytes.device_bytes;
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
         const uint32_t passes = order->levels[level].passes;
         plan->passes += passes;
-        plan->epoch_read_bytes +=
-            passes * (blueprint->selection.levels[level].bytes / order->key.world_size);
+        plan->epoch_read_bytes += level_read_bytes(blueprint, level);
+        if (blueprint->spare.inbox_bytes)
+            plan->epoch_decoded_pixels +=
+                passes * (selection->levels[level].device_pixels / order->key.world_size);
     }
 }

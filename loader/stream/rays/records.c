@@ -25,7 +25,8 @@ typedef struct color_planes {
 } color_planes;
 
 static color_planes color_planes_of(uint8_t *const *planes) {
-    const uint8_t *green = planes[RF_PLANE_GREEN];
+    static uint8_t black[RF_TILE_PIXELS]; /* never written; as a constant it would be in the file */
+    const uint8_t *green = planes[RF_PLANE_GREEN] ? planes[RF_PLANE_GREEN] : black;
     const bool grey = !planes[RF_PLANE_RED];
     return (color_planes){planes[RF_PLANE_ALPHA], grey ? green : planes[RF_PLANE_RED], green,
                           grey ? green : planes[RF_PLANE_BLUE]};

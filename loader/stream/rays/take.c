@@ -17,7 +17,7 @@ static rf_status enter_segment(rf_stream *stream, uint64_t position) {
     RF_TRY(rf_ring_state_await(&stream->prefetch.state, items.end));
     stream->rays.segment = segment_of_ray(order, position);
     stream->rays.draw = (rf_draw){
-        .ring = (const uint32_t *)stream->ring.items,
+        .ring = (const uint32_t *)stream->ring.area,
         .cameras = stream->ring.cameras,
         .layout = stream->blueprint.layout,
         .group = order->group,

@@ -43,10 +43,23 @@ void rf_views_advance(rf_feed *feed, uint32_t items) {
     }
 }
 
+static rf_slot_layout layout_of_tile(const rf_selection *selection, uint32_t tile) {
+    return rf_view_slot_layout(selection, selection->store->tiles[tile].image);
+}
+
+size_t rf_views_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
+                                  const rf_source *sources) {
+    const rf_slot_layout layout = layout_of_tile(feed->selection, visit->unit);
+    return rf_slot_host_begin(feed->selection->store, visit->unit, sources->on_device, &layout);
+}
+
 rf_status rf_views_decode(const rf_feed *feed, const rf_decoding *work) {
     const rf_selection *selection = feed->selection;
-    const rf_slot_layout layout =
-        rf_view_slot_layout(selection, selection->store->tiles[work->visit->unit].image);
-    return rf_slot_fill(work->coder, selection->store, work->visit->unit, work->sources->bytes,
-                        &layout, selection->coverage, work->staged);
+    const rf_source *source = work->sources;
+    const rf_slot_layout layout = layout_of_tile(selection, source->id);
+    if (source->on_device)
+        rf_slot_add_task(work->tasks, selection->store, source->id, source->on_device, &layout,
+                         work->items);
+    return rf_slot_fill(work->coder, selection->store, rf_source_tile(source), &layout,
+                        selection->coverage, work->staged);
 }

@@ -23,6 +23,8 @@ uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, ui
                                rf_source sources[RF_VISIT_SOURCES]);
 rf_visit rf_views_peek(const rf_feed *feed);
 void rf_views_advance(rf_feed *feed, uint32_t items);
+size_t rf_views_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
+                                  const rf_source *sources);
 rf_status rf_views_decode(const rf_feed *feed, const rf_decoding *work);
 
 #endif

@@ -20,9 +20,9 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
     const rf_ordered_view *view = &stream->views.next;
     const uint64_t end = stream->views.first_item + rf_view_tile_count(view);
     rf_view_pixels_args args = rf_framing_pixels(&view->framing);
-    args.mosaic.slots = ring->items;
-    args.mosaic.slot_count = ring->room;
-    args.mosaic.first_slot = (uint32_t)(stream->views.first_item % ring->room);
+    args.mosaic.slots = ring->area;
+    args.mosaic.slot_count = blueprint->ring_items;
+    args.mosaic.first_slot = (uint32_t)(stream->views.first_item % blueprint->ring_items);
     args.mosaic.layout = rf_view_slot_layout(&blueprint->selection, view->image);
     args.mosaic.tiles = view->tiles;
     args.mosaic.depth_scale =
@@ -64,9 +64,9 @@ rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cu
 rf_feed *rf_views_seek(rf_stream *stream, bool refill) {
     (void)refill; /* only rays stay resident */
     const rf_view_order *views = &stream->blueprint.views;
-    stream->views =
-        (rf_view_consumer){.feed = rf_view_feed_at(views, stream->ring.room, stream->position),
-                           .next = rf_view_at(views, stream->position)};
+    stream->views = (rf_view_consumer){
+        .feed = rf_view_feed_at(views, stream->blueprint.ring_items, stream->position),
+        .next = rf_view_at(views, stream->position)};
     return &stream->views.feed.feed;
 }
 
@@ -88,7 +88,7 @@ static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint6
 
 uint64_t rf_views_needs(const rf_stream *stream, uint64_t count) {
     const rf_view_mark next = next_mark(stream);
-    return pass_views(stream, next, count, next.item + stream->ring.room).item;
+    return pass_views(stream, next, count, next.item + stream->blueprint.ring_items).item;
 }
 
 uint64_t rf_views_offers(rf_stream *stream, uint64_t filled) {

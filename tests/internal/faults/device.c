@@ -26,6 +26,7 @@ FAILING(event_record, (void *event, void *queue), event, queue)
 FAILING(event_finish, (void *event), event)
 FAILING(copy, (void *to, const void *from, size_t bytes, void *queue), to, from, bytes, queue)
 FAILING(draw, (const rf_draw *work, void *queue), work, queue)
+FAILING(decode, (const rf_tile_tasks *tasks, void *queue), tasks, queue)
 FAILING(map, (rf_kernel_id id, const void *args, uint64_t count, void *queue), id, args, count,
         queue)
 FAILING(scan, (rf_counts * counts, uint64_t length, void *queue), counts, length, queue)
@@ -37,6 +38,11 @@ static rf_status alloc(size_t bytes, void **memory) {
     if (bytes > device_room_bytes)
         return RF_FAIL(RF_ERROR_MEMORY, "the device is full; lower the budget");
     return cpu.alloc(bytes, memory);
+}
+
+static rf_status borrow(size_t bytes, void **memory, void *queue) {
+    (void)queue;
+    return alloc(bytes, memory);
 }
 
 static rf_status create(void **handle) {
@@ -64,6 +70,8 @@ void set_up_failing_device(void) {
         .query = query,
         .alloc = alloc,
         .free = cpu.free,
+        .borrow = borrow,
+        .give_back = cpu.give_back,
         .pin = pin,
         .unpin = destroy,
         .queue_create = create,
@@ -76,6 +84,7 @@ void set_up_failing_device(void) {
         .event_finish = event_finish,
         .copy = copy,
         .draw = draw,
+        .decode = decode,
         .map = map,
         .scan = scan,
         .lanes = cpu.lanes,
