@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -259,6 +260,12 @@ class Packer:
     def bytes_of(self, dataset, *options):
         self.pack(dataset, *options)
         return self.store.read_bytes()
+
+    def estimate(self, dataset):
+        """The store's bytes, according to a dry run."""
+        summary = self.pack(dataset, "--dry-run").stdout
+        number, unit = re.search(r"size +([\d.]+) (\w)", summary).groups()
+        return float(number) * 1024 ** "BKMG".index(unit)
 
     def refusal(self, dataset, *options):
         """The message of a pack that fails and leaves no store."""

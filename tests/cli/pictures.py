@@ -30,6 +30,17 @@ def photo(mode="RGB"):
     return Image.fromarray(ds.noise(45, 35)).convert(mode)
 
 
+def scenery(width, height, seed=0):
+    """Smooth patches with a little grain, which compress about as a photograph does."""
+    patches = Image.fromarray(ds.noise(width // 12 + 2, height // 12 + 2, seed=seed) // 2)
+    smooth = np.asarray(patches.resize((width, height), Image.BICUBIC))
+    return Image.fromarray(smooth + ds.noise(width, height, 1, seed=seed) // 16)
+
+
+def jpeg(width=45, height=35, mode="RGB", seed=0, **options):
+    return encode(scenery(width, height, seed).convert(mode), "JPEG", quality=90, **options)
+
+
 def exif(orientation):
     tags = Image.Exif()
     tags[0x0112] = orientation

@@ -53,8 +53,17 @@ def test_an_image_that_shrinks_while_it_is_read_is_named(packer, spoiled, tmp_pa
 @pytest.mark.parametrize("kind", IMAGES)
 def test_an_unreadable_image_is_blamed_on_the_disk(packer, spoiled, tmp_path, kind, reads):
     (path,) = write_files(tmp_path, [IMAGES[kind]])
-    message = packer.pack(tmp_path, status=1, env=spoiled(path, reads, AMONG_THE_PIXELS)).stderr
+    fault = spoiled(path, reads, AMONG_THE_PIXELS)
+    message = packer.pack(tmp_path, "--codec", "levels", status=1, env=fault).stderr
     assert re.search(r"0\.jpg.*: Input/output error; check the disk", message)
+
+
+def test_a_jpeg_that_keeps_its_blocks_is_read_once(packer, spoiled, tmp_path):
+    (path,) = write_files(tmp_path, [IMAGES["JPEG"]])
+    message = packer.pack(tmp_path, status=1, env=spoiled(path, "read", AMONG_THE_PIXELS)).stderr
+    assert re.search(r"0\.jpg.*: Input/output error; check the disk", message)
+    packer.pack(tmp_path, env=spoiled(path, "reread", AMONG_THE_PIXELS))
+    assert packer.column("codec") == ["jpeg"]
 
 
 @pytest.mark.parametrize("kind", READ_WHOLE)

@@ -183,6 +183,13 @@ def test_an_image_that_claims_too_much(refusal, tmp_path, case):
     assert cause in refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays")
 
 
+def test_a_jpeg_is_not_skipped_for_want_of_memory(refusal, tmp_path):
+    paths = pictures.write_files(tmp_path, [pictures.jpeg()] * 2)
+    os.truncate(paths[1], 2 * MEMORY_BYTES)
+    message = refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays", "--skip-bad")
+    assert "1.jpg: out of memory" in message
+
+
 def test_an_image_is_not_skipped_for_want_of_memory(refusal, tmp_path):
     paths = pictures.write_files(tmp_path, [WEBP, WEBP])
     overwrite(paths[1], 4, "<I", 2 * MEMORY_BYTES - 8)

@@ -8,6 +8,7 @@ import signal
 import datasets as ds
 import numpy as np
 import pytest
+from pictures import encode, jpeg, png, scenery, write_files
 
 
 class Project:
@@ -56,6 +57,60 @@ def test_an_update_decodes_only_what_is_new_or_changed(project):
     project.write()
     assert project.decoded_in_pack("--update") == 1
     assert project.decoded_in_pack("--update", "--downscale", 2) == 6
+
+
+@pytest.fixture
+def mixed_project(project):
+    """Four JPEG files that keep their blocks, one that cannot, and a PNG."""
+    inks = encode(scenery(40, 30).convert("CMYK"), "JPEG")
+    photos = [jpeg(300, 200, seed=seed) for seed in range(4)]
+    write_files(project.folder, [*photos, inks, png(ds.noise(30, 20))])
+    return project
+
+
+def test_an_update_reuses_images_of_both_codecs(mixed_project, tmp_path):
+    project = mixed_project
+    assert project.decoded_in_pack("--update") == 6
+    assert project.decoded_in_pack("--update", "--test-every", 2) == 0
+    ds.write_file(project.folder / "1.jpg", jpeg(300, 200, seed=9))
+    assert project.decoded_in_pack("--update") == 1
+
+    for i, size in enumerate([(300, 200)] * 4 + [(40, 30), (30, 20)]):
+        ds.write_mask(tmp_path / f"masks/{i}.png", ds.random_mask(*size, seed=i))
+    assert project.decoded_in_pack("--update", "--masks", tmp_path / "masks") == 0
+    assert project.decoded_in_pack("--update", "--silhouettes", tmp_path / "masks") == 6
+    assert project.decoded_in_pack("--update", "--silhouettes", tmp_path / "masks") == 0
+    summary = project.packer.pack(project.folder, "--update", "--silhouettes", tmp_path / "masks")
+    assert "4 jpeg, 2 levels" in summary.stdout
+    assert "1 JPEG file, 4.jpg: an earlier pack could not keep" in summary.stdout
+
+
+def test_an_update_with_another_codec_packs_the_jpeg_files_again(mixed_project):
+    mixed_project.packer.pack(mixed_project.folder, "--codec", "levels")
+    assert mixed_project.decoded_in_pack("--update", "--codec", "levels") == 0
+    assert mixed_project.decoded_in_pack("--update") == 5
+    assert mixed_project.decoded_in_pack("--update", "--codec", "levels") == 5
+
+
+def test_an_update_mends_damaged_blocks(mixed_project):
+    damaged = bytearray(mixed_project.packer.bytes_of(mixed_project.folder))
+    damaged[len(damaged) // 4] ^= 1
+    mixed_project.packer.store.write_bytes(damaged)
+    assert mixed_project.decoded_in_pack("--update") == 1
+
+
+def test_a_pack_of_jpeg_files_goes_on_after_a_full_disk(mixed_project):
+    packer = mixed_project.packer
+    packer.pack(mixed_project.folder)
+    sizes = packer.column("stored_bytes")
+    room = sum(sizes[:2]) + sizes[2] // 2
+    packer.store.unlink()
+
+    def fill_disk_in_the_third_image():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    packer.pack(mixed_project.folder, status=1, preexec_fn=fill_disk_in_the_third_image)
+    assert mixed_project.decoded_in_pack() == 4
 
 
 def test_a_new_lens_or_circle_needs_no_decoding(project):

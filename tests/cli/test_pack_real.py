@@ -9,6 +9,7 @@ from pathlib import Path
 import datasets as ds
 import numpy as np
 import pytest
+from pictures import write_files
 from PIL import Image
 
 
@@ -261,10 +262,35 @@ def test_photos_take_no_more_than_png(packer, real_data, tmp_path, pattern, coun
     paths = sorted(real_data.glob(pattern))
     paths = paths[:: len(paths) // count][:count]
     ds.write_transforms_for_files(tmp_path, paths)
-    packer.pack(tmp_path)
+    packer.pack(tmp_path, "--codec", "levels")
     ratio = packer.store.stat().st_size / sum(map(png_size, paths))
     print(f"{pattern}: {ratio:.3f} times PNG")
     assert ratio <= 1
+
+
+@pytest.mark.parametrize(("pattern", "most"), [("fox/images/*.jpg", 1.15), ("drone/*.JPG", 1.0)])
+def test_jpeg_photos_take_about_as_much_as_their_files(packer, real_data, tmp_path, pattern, most):
+    paths = sorted(real_data.glob(pattern))
+    ds.write_transforms_for_files(tmp_path, paths)
+    store_bytes = len(packer.bytes_of(tmp_path))
+    ratio = store_bytes / sum(path.stat().st_size for path in paths)
+    print(f"{pattern}: {ratio:.3f} times its files")
+    assert packer.column("codec") == ["jpeg"] * len(paths)
+    assert ratio <= most
+    assert packer.estimate(tmp_path) == pytest.approx(store_bytes, rel=0.07)
+
+
+@pytest.mark.parametrize("codec", ["auto", "levels"])
+def test_jpeg_photos_have_pillows_pixels(packer, real_data, tmp_path, codec):
+    folders = ["fox/images", "colmap_llff_71/images", "colmap_opencv_bin_txt/fotos", "drone"]
+    paths = [path for name in folders for path in sorted((real_data / name).iterdir())[::25]]
+    write_files(tmp_path, [path.read_bytes() for path in paths])
+    packer.pack(tmp_path, "--codec", codec)
+    assert set(packer.column("codec")) == {"jpeg" if codec == "auto" else "levels"}
+    packer.run("rayfeed", "export", packer.store, "-o", tmp_path / "exported")
+    for index, path in enumerate(paths):
+        exported = read_samples(tmp_path / f"exported/{index}.png")
+        assert np.array_equal(exported, read_samples(path)), path
 
 
 def test_lego_takes_little_more_than_its_files(packer, real_data):

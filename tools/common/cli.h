@@ -96,6 +96,7 @@ cli_label cli_format_device(rf_device device);                   /* "cuda:0" */
 cli_label cli_format_quantity(uint64_t count, const char *noun); /* "1 image", "4,000 images" */
 const char *cli_split_name(rf_split split);
 const char *cli_io_name(rf_io io);
+const char *cli_codec_name(uint32_t codec);
 
 /* Seconds on a monotonic clock. */
 double cli_now(void);

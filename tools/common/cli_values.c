@@ -180,3 +180,7 @@ const char *cli_split_name(rf_split split) {
 const char *cli_io_name(rf_io io) {
     return IO_NAMES[io];
 }
+
+const char *cli_codec_name(uint32_t codec) {
+    return codec == RF_CODEC_JPEG ? "jpeg" : "levels";
+}

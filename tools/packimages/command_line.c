@@ -26,6 +26,12 @@ static const char *parse_depth_scale(const char *text, void *target) {
     return parse_number(text, scale) && *scale > 0 ? NULL : "a positive number, such as 0.001";
 }
 
+static const char *parse_codec(const char *text, void *target) {
+    bool *only_levels = target;
+    *only_levels = strcmp(text, "levels") == 0;
+    return *only_levels || strcmp(text, "auto") == 0 ? NULL : "auto or levels";
+}
+
 static int check_folder(const char *path, const char *option) {
     if (path && !is_folder(path))
         return cli_fail("%s is not a folder; --%s takes the one that holds the %s", path, option,
@@ -56,6 +62,8 @@ int parse_options(int argc, char **argv, pack_options *options) {
          "decode only the images that STORE does not hold already"},
         {"dry-run", 0, NULL, cli_parse_flag, &options->dry_run,
          "check the dataset and estimate the store's size, but write nothing"},
+        {"codec", 0, "NAME", parse_codec, &options->only_levels,
+         "auto (default) keeps a JPEG's own blocks where it can; levels never does"},
         {"downscale", 0, "N", cli_parse_positive, &options->downscale,
          "shrink each side N times, by area average"},
         {"test-every", 0, "N", cli_parse_positive, &options->test_every,

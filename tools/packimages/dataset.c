@@ -16,6 +16,7 @@ void dataset_free(dataset *set) {
         free(set->frames[i].source);
         free(set->frames[i].path);
         free(set->frames[i].problem);
+        free(set->frames[i].why_not_kept);
         for (int kind = 0; kind < LAYER_KINDS; kind++)
             free(set->frames[i].layers[kind].path);
     }
@@ -125,6 +126,15 @@ bool frame_reject(frame *view, const char *format, ...) {
     view->state = FRAME_BAD;
     free(cause);
     return false;
+}
+
+bool frame_finish_reading(frame *view, const char *path, FILE *file) {
+    const bool read = file && !ferror(file);
+    if (!read)
+        frame_reject(view, "cannot read %s: %s; %s", path, strerror(errno), input_remedy());
+    if (file)
+        fclose(file);
+    return read;
 }
 
 const char *layer_name(layer_kind kind) {

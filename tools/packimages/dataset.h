@@ -50,13 +50,22 @@ typedef struct frame {
     layer layers[LAYER_KINDS];
     bool may_be_missing;
 
-    char *path;           /* from locate_images */
-    image_header header;  /* the file's, before any turning or downscaling */
-    uint32_t store_index; /* once it is packed */
+    char *path;          /* from locate_images */
+    image_header header; /* the file's, before any turning or downscaling */
+
+    /* Once it is compressed. */
+    uint32_t store_index;
+    rf_codec codec;
+    uint64_t stored_bytes;
+    char *why_not_kept; /* the writer's reason for giving a JPEG file the levels codec, or NULL */
 
     frame_state state;
     char *problem;
 } frame;
+
+static inline uint64_t stored_pixels(const frame *view) {
+    return (uint64_t)view->image.camera.width * view->image.camera.height;
+}
 
 /* A round number that a store's section of points can hold. */
 enum { MAX_SPARSE_POINTS = 400 * 1000 * 1000 };
@@ -124,6 +133,10 @@ bool enough_are_good(const pack_options *options, size_t good, size_t bad, const
 
 /* Marks a good frame as bad. Later problems of the same frame are dropped. Returns false. */
 CLI_PRINTF(2) bool frame_reject(frame *view, const char *format, ...);
+
+/* Closes one of a frame's files, or takes NULL for one that did not open. If opening or reading
+ * failed, it rejects the frame and returns false. */
+bool frame_finish_reading(frame *view, const char *path, FILE *file);
 
 /* "mask", "silhouette" or "depth map". */
 const char *layer_name(layer_kind kind);

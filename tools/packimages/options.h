@@ -13,6 +13,7 @@ typedef struct pack_options {
     const char *images, *masks, *silhouettes;
     bool invert_masks, no_masks, no_depth;
     bool exif_rotate;
+    bool only_levels;    /* --codec levels */
     double pixel_center; /* NaN for the format's own */
     double depth_scale;
     uint32_t downscale; /* at least 1 */

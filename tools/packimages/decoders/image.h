@@ -11,6 +11,10 @@ typedef struct image_header {
     uint32_t orientation;    /* EXIF's, from 2 to 8, if a viewer would turn or mirror it; else 0 */
     bool lossy;
     uint64_t decoder_bytes; /* the most that decoding takes beside the pixels, but for a few rows */
+
+    /* For a JPEG file, and otherwise 0. */
+    uint64_t jpeg_layout; /* the same in files of the same colour space and chroma subsampling */
+    uint64_t coefficient_bytes;
 } image_header;
 
 typedef enum image_extent { IMAGE_HEADER_ONLY, IMAGE_WITH_PIXELS } image_extent;

@@ -83,6 +83,28 @@ static void read_pixels(j_decompress_ptr decoder, const image_file *image) {
     jpeg_finish_decompress(decoder);
 }
 
+/* A byte for the colour space, and one for the sampling factors of each of up to four components.
+ */
+static uint64_t layout_of(j_decompress_ptr decoder) {
+    uint64_t layout = decoder->jpeg_color_space;
+    for (int i = 0; i < decoder->num_components; i++) {
+        const jpeg_component_info *component = &decoder->comp_info[i];
+        layout = layout << 8 | (uint64_t)(component->h_samp_factor << 4 | component->v_samp_factor);
+    }
+    return layout;
+}
+
+/* libjpeg pads each component to whole MCUs. */
+static uint64_t coefficient_bytes_of(j_decompress_ptr decoder) {
+    uint64_t blocks = 0;
+    for (int i = 0; i < decoder->num_components; i++) {
+        const jpeg_component_info *component = &decoder->comp_info[i];
+        blocks += (uint64_t)(component->width_in_blocks + MAX_SAMP_FACTOR) *
+                  (component->height_in_blocks + MAX_SAMP_FACTOR);
+    }
+    return blocks * sizeof(JBLOCK);
+}
+
 static bool read_jpeg(jpeg_reader *reader, FILE *file, image_extent extent) {
     j_decompress_ptr decoder = &reader->decoder;
     jpeg_create_decompress(decoder);
@@ -102,13 +124,14 @@ static bool read_jpeg(jpeg_reader *reader, FILE *file, image_extent extent) {
         .channels = decoder->out_color_space == JCS_GRAYSCALE ? 1 : 3,
         .bits = 8,
         .lossy = true,
+        .jpeg_layout = layout_of(decoder),
+        .coefficient_bytes = coefficient_bytes_of(decoder),
     };
     for (jpeg_saved_marker_ptr marker = decoder->marker_list; marker; marker = marker->next)
         if (!header->orientation)
             header->orientation = exif_orientation(marker->data, marker->data_length);
-    if (jpeg_has_multiple_scans(decoder)) /* all coefficients are kept, in whole blocks */
-        header->decoder_bytes = (uint64_t)(header->width + 31) * (header->height + 31) *
-                                decoder->num_components * sizeof(JCOEF);
+    if (jpeg_has_multiple_scans(decoder))
+        header->decoder_bytes = header->coefficient_bytes;
     if (!image_prepare(reader->image, extent))
         return false;
     if (extent == IMAGE_WITH_PIXELS)

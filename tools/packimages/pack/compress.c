@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "check/surprises.h"
+#include "codec_choice.h"
 #include "pipeline.h"
 #include "pixels.h"
 #include "progress.h"
@@ -58,27 +59,59 @@ static uint64_t run_cost_bytes(void *context, size_t index) {
     return self->runs[index].cost_bytes;
 }
 
-static rf_status reuse_or_encode(const compressor *self, image_job *job, frame_pixels *pixels) {
-    const rf_image *image = &job->view->image;
-    rf_status status = RF_OK;
-    if (self->work->writer)
-        status = rf_writer_reuse(self->work->writer, image, pixels->planes.mask, &job->encoded);
-    job->reused = job->encoded != NULL;
-    if (status == RF_OK && !job->reused && load_color_and_depth(self->options, job->view, pixels))
-        status = rf_image_encode(image, &pixels->planes, &job->encoded);
-    return status;
+static void encode_pixels(const compressor *self, image_job *job, frame_pixels *pixels) {
+    if (load_color_and_depth(self->options, job->view, pixels) &&
+        rf_image_encode(&job->view->image, &pixels->planes, &job->encoded) != RF_OK)
+        pixels->error = copy_text(rf_last_error());
+}
+
+static void encode_jpeg(const compressor *self, image_job *job, frame_pixels *pixels) {
+    if (!load_alpha_and_depth(self->options, job->view, pixels))
+        return;
+    const rf_status status = rf_image_encode_jpeg(
+        &job->view->image, pixels->jpeg, pixels->jpeg_bytes, &pixels->planes, &job->encoded);
+    const bool may_be_the_file = status == RF_ERROR_DAMAGED || status == RF_ERROR_ARGUMENT;
+    /* Our own decoder tells whether --skip-bad applies, and in the words used for any image. */
+    if (status != RF_OK && (!may_be_the_file || color_decodes(self->options, job->view, pixels)))
+        pixels->error = copy_text(rf_last_error());
+}
+
+static void reuse_or_encode(const compressor *self, image_job *job, frame_pixels *pixels) {
+    const rf_writer *writer = self->work->writer;
+    if (writer &&
+        rf_writer_reuse(writer, &job->view->image, pixels->planes.mask, &job->encoded) != RF_OK)
+        pixels->error = copy_text(rf_last_error());
+    else if (job->encoded)
+        job->reused = true;
+    else
+        (pixels->jpeg ? encode_jpeg : encode_pixels)(self, job, pixels);
+}
+
+static void keep_outcome(image_job *job) {
+    rf_encoded_info info = RF_INIT(rf_encoded_info);
+    rf_encoded_image_get_info(job->encoded, &info);
+    job->view->codec = info.codec;
+    job->view->stored_bytes = rf_encoded_image_bytes(job->encoded);
+    if (info.why_not_kept)
+        job->view->why_not_kept = copy_text(info.why_not_kept);
+    if (info.warning && !job->warning)
+        job->warning = copy_text(info.warning);
 }
 
 static void compress_image(const compressor *self, image_job *job) {
+    const pack_options *options = self->options;
+    frame *view = job->view;
     frame_pixels pixels = {.planes = RF_INIT(rf_pixels)};
-    if (source_tag(self->options, job->view, &job->view->image.source_tag) &&
-        load_mask(self->options, job->view, &pixels) &&
-        reuse_or_encode(self, job, &pixels) != RF_OK)
-        pixels.error = copy_text(rf_last_error());
+    if ((!is_passed_as_jpeg(options, view) || load_jpeg(options, view, &pixels)) &&
+        source_tag(options, view, &pixels, &view->image.source_tag) &&
+        load_mask(options, view, &pixels))
+        reuse_or_encode(self, job, &pixels);
     job->warning = pixels.warning;
     job->error = pixels.error;
     pixels.warning = pixels.error = NULL;
     frame_pixels_free(&pixels);
+    if (job->encoded)
+        keep_outcome(job);
 }
 
 static void compress_run(void *context, size_t index) {
@@ -114,8 +147,6 @@ static bool take_image(compressor *self, const image_job *job) {
         return false;
     job->view->store_index = work->images++;
     work->reused_images += job->reused;
-    work->pixels += (uint64_t)job->view->image.camera.width * job->view->image.camera.height;
-    work->bytes += rf_encoded_image_bytes(job->encoded);
     return true;
 }
 
@@ -152,8 +183,8 @@ bool compress_frames(dataset *set, compression *work) {
         .runs = allocate(set->frame_count, sizeof(job_run)),
     };
     uint64_t pixels = 0;
-    for (size_t i = 0, good = 0; i < set->frame_count; i++) {
-        if (set->frames[i].state == FRAME_GOOD && good++ % work->every == 0) {
+    for (size_t i = 0; i < set->frame_count; i++) {
+        if (set->frames[i].state == FRAME_GOOD && (!work->chosen || work->chosen[i])) {
             add_job(&self, &set->frames[i]);
             pixels += source_pixels(&set->frames[i]);
         }

@@ -6,13 +6,12 @@
 
 typedef struct compression {
     const char *activity; /* for the line of progress */
-    size_t every;         /* takes the first good frame of so many */
+    const bool *chosen;   /* a flag for each frame; NULL for all good ones */
     /* Optional: images that it has already are not decoded, and all are appended to it. */
     rf_writer *writer;
 
     /* Of the frames that came through. */
     uint32_t images, reused_images;
-    uint64_t pixels, bytes;
 } compression;
 
 /* A frame with a damaged file is reported and becomes bad, and the others are still compressed.

@@ -2,6 +2,7 @@
 
 #include "compress.h"
 #include "paths.h"
+#include "sample.h"
 #include "summary.h"
 
 #include <errno.h>
@@ -9,10 +10,36 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-enum { SAMPLED_IMAGES = 12, INDEX_BYTES_PER_IMAGE = 200, BYTES_PER_POINT = 35 };
+enum { INDEX_BYTES_PER_IMAGE = 200, BYTES_PER_POINT = 35 };
 
-/* The second copy of the coarse levels, which compress badly, and the index of the tiles. */
-static const double share_on_top = 0.03;
+/* What the pages of coarse pixels and the index of the tiles add to an image's own bytes. */
+static const double LEVELS_SHARE_ON_TOP = 0.03;
+static const double JPEG_BYTES_ON_TOP_PER_SAMPLE = 0.01;
+
+static uint64_t expected_store_bytes(const dataset *set) {
+    double bytes = BYTES_PER_POINT * (double)set->points.count;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        const frame *view = &set->frames[i];
+        if (view->state != FRAME_GOOD)
+            continue;
+        const double samples = (double)stored_pixels(view) * view->image.channels;
+        bytes += (double)view->stored_bytes + INDEX_BYTES_PER_IMAGE +
+                 (view->codec == RF_CODEC_JPEG ? JPEG_BYTES_ON_TOP_PER_SAMPLE * samples
+                                               : LEVELS_SHARE_ON_TOP * (double)view->stored_bytes);
+    }
+    return (uint64_t)bytes;
+}
+
+/* Returns how many frames it compressed, or 0 if the dataset cannot be packed. */
+static uint32_t compress_sample(dataset *set) {
+    bool *chosen = choose_sample(set);
+    compression sample = {.activity = "sampling", .chosen = chosen};
+    const bool compressed = compress_frames(set, &sample);
+    if (compressed)
+        extrapolate_sample(set, chosen);
+    free(chosen);
+    return compressed ? sample.images : 0;
+}
 
 static bool find_free_bytes(const char *output, uint64_t *bytes) {
     char *folder = path_folder(output ? output : "store");
@@ -28,20 +55,18 @@ static bool find_free_bytes(const char *output, uint64_t *bytes) {
 }
 
 bool estimate_dataset(dataset *set) {
-    size_t good = dataset_count(set, FRAME_GOOD);
-    compression sample = {.activity = "sampling",
-                          .every = (good + SAMPLED_IMAGES - 1) / SAMPLED_IMAGES};
     uint64_t free_bytes;
-    if (!find_free_bytes(set->options->output, &free_bytes) || !compress_frames(set, &sample))
+    if (!find_free_bytes(set->options->output, &free_bytes))
+        return false;
+    const uint32_t sampled = compress_sample(set);
+    if (sampled == 0)
         return false;
 
     totals sum = add_up(set);
-    double pixel_bytes = (double)sample.bytes / (double)sample.pixels * (1 + share_on_top);
-    uint64_t store_bytes = (uint64_t)(pixel_bytes * (double)sum.pixels) +
-                           INDEX_BYTES_PER_IMAGE * sum.images + BYTES_PER_POINT * set->points.count;
+    const uint64_t store_bytes = expected_store_bytes(set);
     dataset_note(set, "disk", "%s free", cli_format_bytes(free_bytes).text);
     printf("Checked the dataset, and estimated the size from %s; nothing was written\n",
-           cli_format_quantity(sample.images, "image").text);
+           cli_format_quantity(sampled, "image").text);
     print_summary(set, &sum, store_bytes);
     if (store_bytes > free_bytes)
         cli_fail("a store of about %s will not fit in %s; make room, or use --downscale",

@@ -63,7 +63,7 @@ static void report(dataset *set, const compression *work, double seconds) {
 }
 
 bool pack_dataset(dataset *set, double started) {
-    compression work = {.activity = "packing", .every = 1};
+    compression work = {.activity = "packing"};
     rf_writer_options options = RF_INIT(rf_writer_options);
     options.threads = set->options->threads;
     options.resume = 1;

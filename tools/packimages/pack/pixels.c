@@ -1,6 +1,9 @@
 #include "pixels.h"
 
 #include "alloc.h"
+#include "codec_choice.h"
+#include "files/input.h"
+#include "paths.h"
 #include "planes/raster.h"
 
 #include <math.h>
@@ -89,38 +92,80 @@ bool load_mask(const pack_options *options, frame *view, frame_pixels *pixels) {
     return loaded;
 }
 
-static bool apply_silhouette(const loader *load, raster *color) {
+/* At the image's own size. The caller frees the samples, even after failure. */
+static bool read_silhouette(const loader *load, raster *silhouette) {
     layer *source = &load->view->layers[LAYER_SILHOUETTE];
+    if (!read_layer(load, LAYER_SILHOUETTE, silhouette))
+        return false;
+    reduce_to_silhouette(silhouette, source->header.lossy, source->inverted);
+    source->nearly_empty = count_nonzero(*silhouette) == 0;
+    return had_memory(load, fit_silhouette(silhouette, &load->grid));
+}
+
+static bool apply_silhouette(const loader *load, raster *color) {
     raster silhouette;
-    bool applied = read_layer(load, LAYER_SILHOUETTE, &silhouette);
-    if (applied) {
-        reduce_to_silhouette(&silhouette, source->header.lossy, source->inverted);
-        source->nearly_empty = count_nonzero(silhouette) == 0;
-        applied = had_memory(load, fit_silhouette(&silhouette, &load->grid) &&
-                                       add_alpha(color, &silhouette));
-    }
+    const bool applied =
+        read_silhouette(load, &silhouette) && had_memory(load, add_alpha(color, &silhouette));
     free(silhouette.samples);
     return applied;
 }
 
+static bool load_depth(const loader *load) {
+    if (!load->view->layers[LAYER_DEPTH].path)
+        return true;
+    raster depth;
+    const bool loaded =
+        read_layer(load, LAYER_DEPTH, &depth) && had_memory(load, fit_depth(&depth, &load->grid));
+    load->pixels->planes.depth = depth.samples;
+    return loaded;
+}
+
 bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels *pixels) {
     const loader load = start_loading(options, view, pixels);
-    raster color, depth = {0};
-    bool loaded = read_file(&load, view->path, "", &view->header, &color) &&
-                  (!view->layers[LAYER_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
-                  had_memory(&load, downscale_color(&color, &load.grid));
-    if (loaded && view->layers[LAYER_DEPTH].path)
-        loaded = read_layer(&load, LAYER_DEPTH, &depth) &&
-                 had_memory(&load, fit_depth(&depth, &load.grid));
+    raster color;
+    const bool loaded = read_file(&load, view->path, "", &view->header, &color) &&
+                        (!view->layers[LAYER_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
+                        had_memory(&load, downscale_color(&color, &load.grid));
     pixels->planes.color = color.samples;
-    pixels->planes.depth = depth.samples;
-    return loaded;
+    return loaded && load_depth(&load);
+}
+
+bool load_jpeg(const pack_options *options, frame *view, frame_pixels *pixels) {
+    const loader load = start_loading(options, view, pixels);
+    const size_t bytes = file_bytes(view->path);
+    pixels->jpeg = malloc(bytes + 1); /* never of 0 bytes, for which NULL is no failure */
+    if (!had_memory(&load, pixels->jpeg != NULL))
+        return false;
+    FILE *file = input_open(view->path);
+    if (file)
+        pixels->jpeg_bytes = fread(pixels->jpeg, 1, bytes, file);
+    return frame_finish_reading(view, view->path, file);
+}
+
+bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels *pixels) {
+    const loader load = start_loading(options, view, pixels);
+    raster alpha = {0};
+    const bool loaded = !view->layers[LAYER_SILHOUETTE].path || read_silhouette(&load, &alpha);
+    if (loaded && alpha.samples)
+        narrow_to_8_bits(&alpha);
+    pixels->planes.alpha = alpha.samples;
+    return loaded && load_depth(&load);
+}
+
+bool color_decodes(const pack_options *options, frame *view, frame_pixels *pixels) {
+    const loader load = start_loading(options, view, pixels);
+    raster color;
+    const bool decoded = read_file(&load, view->path, "", &view->header, &color);
+    free(color.samples);
+    return decoded;
 }
 
 void frame_pixels_free(frame_pixels *pixels) {
     free(pixels->planes.color);
     free(pixels->planes.mask);
     free(pixels->planes.depth);
+    free(pixels->planes.alpha);
+    free(pixels->jpeg);
     free(pixels->warning);
     free(pixels->error);
 }
@@ -135,6 +180,8 @@ uint64_t loading_bytes(const pack_options *options, const frame *view) {
     const rf_image *image = &view->image;
     const uint64_t pixel_bytes = image->channels * image->bits / 8;
     uint64_t bytes = reading_bytes(options, &view->header);
+    if (is_passed_as_jpeg(options, view))
+        bytes += file_bytes(view->path) + view->header.coefficient_bytes;
     for (int kind = 0; kind < LAYER_KINDS; kind++)
         if (view->layers[kind].path)
             bytes += reading_bytes(options, &view->layers[kind].header);
@@ -144,7 +191,5 @@ uint64_t loading_bytes(const pack_options *options, const frame *view) {
     const bool has_mask = view->layers[LAYER_MASK].path || view->calibration.circle_radius_px > 0;
     const uint64_t stored_pixel_bytes =
         pixel_bytes + has_mask + (image->depth_type ? sizeof(float) : 0);
-    const uint64_t planes =
-        (uint64_t)image->camera.width * image->camera.height * stored_pixel_bytes;
-    return bytes + 2 * planes;
+    return bytes + 2 * stored_pixels(view) * stored_pixel_bytes;
 }

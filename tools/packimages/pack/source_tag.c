@@ -2,8 +2,6 @@
 
 #include "files/input.h"
 
-#include <errno.h>
-#include <string.h>
 #include <xxhash.h>
 
 /* Raise it whenever the same files would give other colour, alpha or depth samples. */
@@ -15,25 +13,24 @@ static bool hash_file(frame *view, const char *path, uint64_t *hash) {
     char block[1 << 16];
     for (size_t length; file && (length = fread(block, 1, sizeof block, file)) > 0;)
         *hash = XXH3_64bits_withSeed(block, length, *hash);
-    const bool read = file && !ferror(file);
-    if (!read)
-        frame_reject(view, "cannot read %s: %s; %s", path, strerror(errno), input_remedy());
-    if (file)
-        fclose(file);
-    return read;
+    return frame_finish_reading(view, path, file);
 }
 
-bool source_tag(const pack_options *options, frame *view, uint64_t *tag) {
+bool source_tag(const pack_options *options, frame *view, const frame_pixels *loaded,
+                uint64_t *tag) {
     const layer *silhouette = &view->layers[LAYER_SILHOUETTE], *depth = &view->layers[LAYER_DEPTH];
     const layer sources[] = {{.path = view->path, .header = view->header}, *silhouette, *depth};
-    uint64_t hash = DECODER_VERSION;
+    /* A JPEG file that the writer gets whole has other tags than one that is decoded for it. */
+    uint64_t hash = DECODER_VERSION | (loaded->jpeg ? (uint64_t)RF_CODEC_JPEG << 32 : 0);
     for (size_t i = 0; i < CLI_COUNT(sources); i++) {
         if (!sources[i].path)
             continue;
         const uint8_t treatment[] = {(uint8_t)i, (uint8_t)options->downscale, sources[i].inverted,
                                      (uint8_t)turn_to_apply(options, &sources[i].header)};
         hash = XXH3_64bits_withSeed(treatment, sizeof treatment, hash);
-        if (!hash_file(view, sources[i].path, &hash))
+        if (i == 0 && loaded->jpeg)
+            hash = XXH3_64bits_withSeed(loaded->jpeg, loaded->jpeg_bytes, hash);
+        else if (!hash_file(view, sources[i].path, &hash))
             return false;
     }
     *tag = hash ? hash : 1;

@@ -1,5 +1,6 @@
 #include "summary.h"
 
+#include "codec_choice.h"
 #include "paths.h"
 
 /* Trainers commonly shrink images to about the second size. */
@@ -16,7 +17,7 @@ totals add_up(const dataset *set) {
         const rf_camera *camera = &view->image.camera;
         uint32_t side = camera->width > camera->height ? camera->width : camera->height;
         sum.longest_side_px = side > sum.longest_side_px ? side : sum.longest_side_px;
-        sum.pixels += (uint64_t)camera->width * camera->height;
+        sum.pixels += stored_pixels(view);
         sum.source_bytes += file_bytes(view->path);
         for (int kind = 0; kind < LAYER_KINDS; kind++)
             sum.source_bytes += view->layers[kind].path ? file_bytes(view->layers[kind].path) : 0;
@@ -77,6 +78,7 @@ static void suggest_downscale(const pack_options *options, uint32_t side_px) {
 
 void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
     note_layers(set);
+    note_codecs(set);
     printf("  format   %s\n", set->scene.source);
     printf("  images   %s:", cli_format_count(sum->images).text);
     const char *separator = " ";

@@ -62,6 +62,17 @@ void reduce_to_silhouette(raster *picture, bool lossy, bool inverted) {
             raster_set(picture, i, white - raster_get(picture, i));
 }
 
+static uint32_t round_to_8_bits(uint32_t wide) {
+    return (wide + 128) / 257;
+}
+
+void narrow_to_8_bits(raster *silhouette) {
+    const raster from = *silhouette;
+    silhouette->bits = 8;
+    for (size_t i = 0; from.bits == 16 && i < raster_pixels(&from); i++)
+        raster_set(silhouette, i, round_to_8_bits(raster_get(&from, i)));
+}
+
 bool add_alpha(raster *color, const raster *silhouette) {
     const raster from = *color, shape = *silhouette;
     const uint32_t colors = from.channels < 3 ? 1 : 3;
@@ -72,7 +83,7 @@ bool add_alpha(raster *color, const raster *silhouette) {
     for (size_t i = 0; i < raster_pixels(&to); i++) {
         uint32_t alpha = raster_get(&shape, i);
         if (shape.bits != to.bits)
-            alpha = to.bits == 16 ? alpha * 257 : (alpha + 128) / 257;
+            alpha = to.bits == 16 ? alpha * 257 : round_to_8_bits(alpha);
         if (raster_has_alpha(&from) && raster_get(&from, i * from.channels + colors) < alpha)
             alpha = raster_get(&from, i * from.channels + colors);
         for (size_t channel = 0; channel < colors; channel++)

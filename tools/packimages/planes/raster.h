@@ -62,6 +62,9 @@ void reduce_to_mask(raster *picture, bool lossy, bool inverted);
 /* Leaves one channel, of 8 or 16 bits, with any soft edges. */
 void reduce_to_silhouette(raster *picture, bool lossy, bool inverted);
 
+/* Rounds a silhouette as add_alpha does for colour of 8 bits. */
+void narrow_to_8_bits(raster *silhouette);
+
 /* Makes a silhouette of the same size the alpha. Of two alphas, the lesser counts. */
 bool add_alpha(raster *color, const raster *silhouette);
 
