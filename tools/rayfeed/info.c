@@ -34,6 +34,7 @@ static json_object *image_json(const void *store, uint32_t index) {
     cli_json_set_text(json, "split", cli_split_name(image.split));
     cli_json_set_count(json, "channels", image.channels);
     cli_json_set_count(json, "bits", image.bits);
+    cli_json_set_text(json, "codec", cli_codec_name(image.codec));
     cli_json_set_flag(json, "has_mask", image.has_mask);
     cli_json_set_count(json, "usable_pixels", image.usable_pixels);
     cli_json_set_count(json, "stored_bytes", image.stored_bytes);
@@ -117,6 +118,10 @@ static cli_label describe_color(const rf_image *image) {
     return label;
 }
 
+static cli_label describe_codec(const rf_image *image) {
+    return label_of(cli_codec_name(image->codec));
+}
+
 static cli_label describe_depth(const rf_image *image) {
     return label_of(DEPTH_NAMES[image->depth_type]);
 }
@@ -172,6 +177,7 @@ static void print_summary(const rf_store *store) {
     print_tally(store, "splits", describe_split);
     print_tally(store, "sizes", describe_size);
     print_tally(store, "colour", describe_color);
+    print_tally(store, "codecs", describe_codec);
     print_masks_and_depth(store);
     print_tally(store, "lenses", describe_lens);
     printf("pixels    %s", cli_format_count(info.pixel_count).text);
