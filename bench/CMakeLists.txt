@@ -1,4 +1,4 @@
-pkg_check_modules(BENCH_DEPENDENCIES REQUIRED IMPORTED_TARGET libzstd liburing)
+pkg_check_modules(BENCH_DEPENDENCIES REQUIRED IMPORTED_TARGET libjpeg liburing libzstd)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(rayfeed-bench ${sources})

@@ -89,6 +89,9 @@ static void print_text(const view_run *run) {
            megapixels / run->used.seconds);
     printf("per core  %.1f M pixels/s, or %.1f without the calling thread\n",
            megapixels / run->used.cpu_seconds, megapixels / run->used.background_seconds);
+    printf("CPU time  %.3f ms a view, on %.1f cores\n",
+           1e3 * run->used.cpu_seconds / (double)run->views,
+           run->used.cpu_seconds / run->used.seconds);
 }
 
 int views_command(int argc, char **argv) {

@@ -4,6 +4,8 @@
 #include "cli.h"
 #include "flight.h"
 #include "interrupt.h"
+#include "jpeg_file.h"
+#include "paths.h"
 #include "pipeline.h"
 #include "progress.h"
 #include "render.h"
@@ -18,16 +20,19 @@ typedef struct rendered_view {
     rf_encoded_image *encoded;
     char *error;
     extent seen;
+    size_t file_bytes;
 } rendered_view;
 
 typedef struct survey {
     const char *path;
     uint32_t threads;
+    uint32_t jpeg_quality; /* 0 for lossless views */
     flight plan;
     terrain *land;
     rf_writer *writer;
     rendered_view **views; /* NULL but for those in flight */
     extent seen;
+    uint64_t file_bytes; /* of the JPEG files */
     progress bar;
 } survey;
 
@@ -39,10 +44,24 @@ static uint64_t view_pixels(const flight *plan) {
     return (uint64_t)plan->width * plan->height;
 }
 
-/* The pixels, and as much again for the encoder. */
+/* The pixels, and as much again for the encoder; for a JPEG, also its coefficients and file. */
 static uint64_t view_cost_bytes(void *context, size_t index) {
+    const survey *job = context;
     (void)index;
-    return 6 * view_pixels(&((const survey *)context)->plan);
+    return (job->jpeg_quality ? 12 : 6) * view_pixels(&job->plan);
+}
+
+static rf_status encode_view(const survey *job, const rf_image *image, const rf_pixels *pixels,
+                             rendered_view *view) {
+    if (!job->jpeg_quality)
+        return rf_image_encode(image, pixels, &view->encoded);
+    const jpeg_file file =
+        jpeg_file_from_rgb(pixels->color, job->plan.width, job->plan.height, job->jpeg_quality);
+    const rf_status status =
+        rf_image_encode_jpeg(image, file.data, file.bytes, NULL, &view->encoded);
+    view->file_bytes = file.bytes;
+    free(file.data);
+    return status;
 }
 
 static void render_and_encode(void *context, size_t index) {
@@ -53,14 +72,15 @@ static void render_and_encode(void *context, size_t index) {
     image.channels = 3;
     image.bits = 8;
     cli_label name;
-    snprintf(name.text, sizeof name.text, "%s/%07zu.png", cli_split_name(image.split), index);
+    snprintf(name.text, sizeof name.text, "%s/%07zu.%s", cli_split_name(image.split), index,
+             job->jpeg_quality ? "jpg" : "png");
     image.name = name.text;
 
     rf_pixels pixels = RF_INIT(rf_pixels);
     pixels.color = allocate(view_pixels(&job->plan), image.channels);
     rendered_view *view = job->views[index] = allocate(1, sizeof *view);
     view->seen = render_view(job->land, &image.camera, pixels.color);
-    if (rf_image_encode(&image, &pixels, &view->encoded) != RF_OK)
+    if (encode_view(job, &image, &pixels, view) != RF_OK)
         view->error = copy_text(rf_last_error());
     free(pixels.color);
 }
@@ -83,6 +103,7 @@ static bool append_view(void *context, size_t index) {
         return false;
     }
     job->seen = extent_join(job->seen, view->seen);
+    job->file_bytes += view->file_bytes;
     release_view(job, index);
     progress_advance(&job->bar, 1);
     return true;
@@ -139,6 +160,15 @@ static void print_summary(const survey *job, double seconds) {
            cli_format_quantity(job->plan.train_views, "training view").text,
            cli_format_quantity(job->plan.test_views, "test view").text, job->plan.width,
            job->plan.height, size.x, size.y, size.z, seconds);
+    const double pixels = (double)view_pixels(&job->plan) * view_count(job);
+    if (job->jpeg_quality)
+        printf("Its JPEG files take %.3f bytes a pixel, and the store %.3f\n",
+               (double)job->file_bytes / pixels, (double)file_bytes(job->path) / pixels);
+}
+
+static const char *parse_quality(const char *text, void *target) {
+    const uint32_t *quality = target;
+    return cli_parse_positive(text, target) || *quality > 100 ? "a number from 1 to 100" : NULL;
 }
 
 static const char *parse_image_size(const char *text, void *target) {
@@ -172,6 +202,8 @@ int survey_command(int argc, char **argv) {
          "the size of each view (default 1920x1080)"},
         {"test-views", 0, "N", cli_parse_u32, &job.plan.test_views,
          "further views, for testing (default 16)"},
+        {"jpeg", 0, "QUALITY", parse_quality, &job.jpeg_quality,
+         "as if the views had been 4:2:0 JPEG files of this quality, from 1 to 100"},
         {"seed", 0, "N", cli_parse_u64, &job.plan.seed,
          "the seed of terrain and cameras (default 0)"},
         {"threads", 0, "N", cli_parse_positive, &job.threads,
@@ -181,7 +213,7 @@ int survey_command(int argc, char **argv) {
         .name = "rayfeed-bench survey",
         .usage = "-o STORE [--views N] [--size WxH] [options]",
         .summary = "Renders an aerial survey of hilly country into a store, which takes about one\n"
-                   "byte a pixel. The country grows with the number of views.",
+                   "byte a pixel without --jpeg. The country grows with the number of views.",
         .options = options,
         .option_count = CLI_COUNT(options),
     };
@@ -190,6 +222,9 @@ int survey_command(int argc, char **argv) {
         return cli_usage_error("-o STORE is missing");
     if ((uint64_t)job.plan.train_views + job.plan.test_views > RF_MAX_IMAGES)
         return cli_usage_error("--views and --test-views must add up to at most %d", RF_MAX_IMAGES);
+    if (job.jpeg_quality &&
+        (job.plan.width > JPEG_FILE_MAX_SIDE || job.plan.height > JPEG_FILE_MAX_SIDE))
+        return cli_usage_error("with --jpeg, --size is at most %d a side", JPEG_FILE_MAX_SIDE);
 
     double started = cli_now();
     if (write_survey(&job))

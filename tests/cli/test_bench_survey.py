@@ -117,9 +117,29 @@ def test_it_compresses_like_photographs(survey):
     assert 0.9 < info["file_bytes"] / info["pixel_count"] < 1.2
 
 
-def test_the_bytes_follow_the_seed_and_not_the_threads(survey, tmp_path):
+def test_a_jpeg_survey_is_the_lossless_one_through_libjpeg(run, tmp_path):
+    summaries = {}
+    for name, options in {"lossless": [], "jpeg": ["--jpeg", 92]}.items():
+        store = tmp_path / f"{name}.rays"
+        sizes = ["--views", 1, "--test-views", 0, "--size", "1920x1080"]
+        summaries[name] = run("rayfeed-bench", "survey", "-o", store, *sizes, *options).stdout
+        run("rayfeed", "export", store, "-o", tmp_path / name)
+    (image,) = json.loads(run("rayfeed", "info", store, "--json").stdout)["images"]
+    assert (image["name"], image["codec"]) == ("train/0000000.jpg", "jpeg")
+
+    file = tmp_path / "view.jpg"
+    Image.open(tmp_path / "lossless/train/0000000.png").save(file, quality=92, subsampling="4:2:0")
+    assert np.array_equal(Image.open(tmp_path / "jpeg/train/0000000.png"), Image.open(file))
+    pixel_bytes = file.stat().st_size / (1920 * 1080)
+    assert f"JPEG files take {pixel_bytes:.3f} bytes a pixel" in summaries["jpeg"]
+    assert "JPEG" not in summaries["lossless"]
+    assert 0.27 < pixel_bytes < 0.33
+
+
+@pytest.mark.parametrize("kind", [[], ["--jpeg", 50]], ids=str)
+def test_the_bytes_follow_the_seed_and_not_the_threads(survey, tmp_path, kind):
     def contents(*options):
-        survey(30, "96x54", *options)
+        survey(30, "96x54", *kind, *options)
         return (tmp_path / "survey.rays").read_bytes()
 
     assert contents("--threads", 1) == contents("--threads", 7) != contents("--seed", 1)
@@ -148,6 +168,9 @@ def test_test_views_follow_the_training_views(run, survey, tmp_path, width, heig
         (["-o", "a.rays", "--size", "640x480x3"], "such as 1920x1080"),
         (["-o", "a.rays", "--size", "65536x1"], "at most 65535"),
         (["-o", "a.rays", "--size", "40000x40000"], "2^30"),
+        (["-o", "a.rays", "--jpeg", "0"], "from 1 to 100"),
+        (["-o", "a.rays", "--jpeg", "101"], "from 1 to 100"),
+        (["-o", "a.rays", "--jpeg", "90", "--size", "65501x1"], "at most 65500"),
     ],
 )
 def test_bad_usage_is_refused(run, tmp_path, options, message):
