@@ -114,7 +114,7 @@ static rf_status add_remarks(const rf_jpeg_file *file, rf_encoded_image *encoded
     return *file->warning && !encoded->warning ? RF_OUT_OF_MEMORY(encoded->name) : RF_OK;
 }
 
-static rf_status encode_file(transcoding *work, const rf_image *image, const void *jpeg,
+static rf_status encode_file(transcoding *work, rf_image *image, const void *jpeg,
                              size_t jpeg_bytes, rf_encoded_image **encoded) {
     if (work->pixels.color)
         return RF_FAIL(RF_ERROR_ARGUMENT,
@@ -122,10 +122,20 @@ static rf_status encode_file(transcoding *work, const rf_image *image, const voi
                        image->name);
     RF_TRY(rf_check_depth(image, &work->pixels));
     RF_TRY(rf_jpeg_file_read(&work->file, image, jpeg, jpeg_bytes, work->pixels.alpha));
+    work->channels = image->channels;
     work->pixels.color = work->file.color;
     work->pixels.alpha = NULL;
     RF_TRY(transcode(work, image, encoded));
     return add_remarks(&work->file, *encoded);
+}
+
+/* Channels and bits of 0 stay so, until the file gives them. */
+static rf_status read_description(rf_image *image, const rf_image *given) {
+    RF_TRY(RF_READ_STRUCT(rf_image, image, given));
+    rf_image complete = *image, checked;
+    complete.channels = image->channels ? image->channels : 1;
+    complete.bits = image->bits ? image->bits : 8;
+    return rf_read_description(&checked, &complete);
 }
 
 rf_status rf_image_encode_jpeg(const rf_image *image, const void *jpeg, size_t jpeg_bytes,
@@ -135,8 +145,8 @@ rf_status rf_image_encode_jpeg(const rf_image *image, const void *jpeg, size_t j
     RF_REQUIRE(image);
     RF_REQUIRE(jpeg);
     rf_image description;
-    RF_TRY(rf_read_description(&description, image));
-    transcoding work = {.channels = description.channels};
+    RF_TRY(read_description(&description, image));
+    transcoding work = {0};
     RF_TRY(RF_READ_STRUCT(rf_pixels, &work.pixels, others));
 
     const rf_status status = encode_file(&work, &description, jpeg, jpeg_bytes, encoded);

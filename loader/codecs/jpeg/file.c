@@ -16,7 +16,7 @@ typedef struct rf_jpeg_source {
     jmp_buf on_failure;
     rf_status status;
     bool past_header;
-    const rf_image *image;
+    rf_image *image;
     const uint8_t *alpha;
     rf_jpeg_file *file;
 } source;
@@ -76,7 +76,7 @@ static uint32_t color_channels(j_decompress_ptr decoder) {
 
 static rf_status check_header(source *from) {
     j_decompress_ptr decoder = &from->decoder;
-    const rf_image *image = from->image;
+    rf_image *image = from->image;
     if (decoder->out_color_space == JCS_UNKNOWN || decoder->data_precision != 8)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: a JPEG with %d channels of %d bits is not supported; convert it to PNG",
@@ -89,6 +89,8 @@ static rf_status check_header(source *from) {
                        image->name, decoder->image_width, decoder->image_height,
                        image->camera.width, image->camera.height);
     const uint32_t channels = color_channels(decoder) + (from->alpha != NULL);
+    image->channels = image->channels ? image->channels : channels;
+    image->bits = image->bits ? image->bits : 8;
     if (image->channels != channels || image->bits != 8)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: it has %u channels of %u bits, but its JPEG %s rf_pixels.alpha gives "
@@ -233,8 +235,8 @@ static rf_status read_file(source *from, const void *bytes, size_t length) {
     return RF_OK;
 }
 
-rf_status rf_jpeg_file_read(rf_jpeg_file *file, const rf_image *image, const void *bytes,
-                            size_t length, const uint8_t *alpha) {
+rf_status rf_jpeg_file_read(rf_jpeg_file *file, rf_image *image, const void *bytes, size_t length,
+                            const uint8_t *alpha) {
     *file = (rf_jpeg_file){.source = malloc(sizeof(source))};
     if (!file->source)
         return RF_OUT_OF_MEMORY(image->name);

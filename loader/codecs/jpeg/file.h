@@ -18,9 +18,9 @@ typedef struct rf_jpeg_file {
 } rf_jpeg_file;
 
 /* Fails unless the file has the size and the channels of `image`, where `alpha` counts as one if it
- * is not NULL. Needs rf_jpeg_file_free even if it fails. */
-rf_status rf_jpeg_file_read(rf_jpeg_file *file, const rf_image *image, const void *bytes,
-                            size_t length, const uint8_t *alpha);
+ * is not NULL. Fills in channels and bits that are 0. Needs rf_jpeg_file_free even if it fails. */
+rf_status rf_jpeg_file_read(rf_jpeg_file *file, rf_image *image, const void *bytes, size_t length,
+                            const uint8_t *alpha);
 void rf_jpeg_file_free(rf_jpeg_file *file);
 
 #endif
