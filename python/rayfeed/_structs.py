@@ -78,6 +78,9 @@ rf_image = _sized(
     **_all(c_uint32, "codec reserved"),
 )
 rf_pixels = _sized("rf_pixels", **_all(c_void_p, "color mask depth alpha"))
+rf_encoded_info = _sized(
+    "rf_encoded_info", **_all(c_char_p, "warning why_not_kept"), **_all(c_uint32, "codec reserved")
+)
 rf_scene = _sized(
     "rf_scene",
     **_all(c_uint32, "has_bounds has_background"),

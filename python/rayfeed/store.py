@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 DEPTH_TYPES = (None, "uint16", "float32")
+CODECS = {1: "levels", 2: "jpeg"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Image:
     far: float | None
     time: float | None
     usable_pixels: int  # those that have a ray and are not ignored
+    codec: str = "levels"  # or "jpeg", if the store keeps the blocks of its JPEG file
 
 
 class Scene(NamedTuple):
@@ -147,6 +149,7 @@ class Store(Resource):
             far=stored.far or None,
             time=stored.time if stored.has_time else None,
             usable_pixels=stored.usable_pixels,
+            codec=CODECS[stored.codec],
         )
 
     @cached_property
@@ -202,7 +205,8 @@ class Store(Resource):
         mask = np.empty(shape, np.uint8)
         depth = np.empty(shape, depth_type) if depth_type else None
         area = None if rect is None else byref(c_rect(rect))
-        check(lib.rf_store_read_pixels(self._handle, index, area, c_pixels(color, mask, depth)))
+        planes = c_pixels(color=color, mask=mask, depth=depth)
+        check(lib.rf_store_read_pixels(self._handle, index, area, planes))
         return Pixels(color, mask != 0, depth)
 
     def _view_info(self, index: int, request: Struct) -> Struct:
@@ -259,8 +263,7 @@ def stored_image(store: Handle, index: int) -> Struct:
     return stored
 
 
-def c_pixels(color: NDArray[Any], mask: NDArray[Any] | None, depth: NDArray[Any] | None) -> Any:
-    planes = {"color": color, "mask": mask, "depth": depth}
+def c_pixels(**planes: NDArray[Any] | None) -> Any:
     return byref(rf_pixels(**{n: a.ctypes.data for n, a in planes.items() if a is not None}))
 
 

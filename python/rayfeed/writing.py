@@ -1,4 +1,4 @@
-"""Making a store, from a dataset on disk or from arrays."""
+"""Making a store, from a dataset on disk or from arrays and JPEG files."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ from ._arguments import (
 )
 from ._library import Handle, Resource, check, lib
 from ._programs import program_path
-from ._structs import rf_image, rf_points, rf_scene
+from ._structs import Struct, rf_encoded_info, rf_image, rf_points, rf_scene
 from .camera import Camera, c_camera
-from .errors import ArgumentError, PackError
+from .errors import ArgumentError, FileError, PackError
 from .store import DEPTH_TYPES, Store, c_pixels
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ if TYPE_CHECKING:
 def pack(dataset: PathLike, store: PathLike, **options: object) -> Store:
     """Runs packimages, and opens the store that it writes.
 
-    The options are those of `packimages --help`: test_every=8 is --test-every 8, and update=True is
-    --update. Its warnings become Python's.
+    The options are those of `packimages --help`: test_every=8 is --test-every 8, codec="levels" is
+    --codec levels, and update=True is --update. Its warnings become Python's.
     """
     command = [str(program_path("packimages")), os.path.join(os.curdir, dataset)]
     if options.keys() & {"output", "dry_run", "help", "version"}:
@@ -59,7 +59,7 @@ def pack(dataset: PathLike, store: PathLike, **options: object) -> Store:
     return Store(store)
 
 
-def _plane(name: str, values: ArrayLike, dtypes: tuple[str, str], *shape: int) -> NDArray[Any]:
+def _plane(name: str, values: ArrayLike, dtypes: tuple[str, ...], *shape: int) -> NDArray[Any]:
     array = on_host(values)
     check_shape(name, array.shape, shape)
     if array.dtype.name not in dtypes:
@@ -67,8 +67,54 @@ def _plane(name: str, values: ArrayLike, dtypes: tuple[str, str], *shape: int) -
     return np.ascontiguousarray(array, array.dtype.name)  # in this machine's byte order
 
 
+def _layers(
+    camera: Camera, mask: ArrayLike | None, depth: ArrayLike | None
+) -> dict[str, NDArray[Any] | None]:
+    size = camera.height, camera.width
+    return {
+        "mask": None if mask is None else _plane("mask", mask, ("bool", "uint8"), *size),
+        "depth": None if depth is None else _plane("depth", depth, ("uint16", "float32"), *size),
+    }
+
+
+def _describe(
+    name: str,
+    camera: Camera,
+    split: str,
+    depth: NDArray[Any] | None,
+    depth_scale: float,
+    near: float | None,
+    far: float | None,
+    time: float | None,
+) -> Struct:
+    """An rf_image, but for its channels and bits."""
+    return rf_image(
+        name=c_string("name", name),
+        camera=c_camera(camera),
+        split=choice("split", split, SPLITS[:-1]),
+        depth_type=DEPTH_TYPES.index(None if depth is None else depth.dtype.name),
+        depth_scale=0 if depth is None else depth_scale,
+        near=near or 0,
+        far=far or 0,
+        time=time or 0,
+        has_time=time is not None,
+    )
+
+
+def _content_of(file: PathLike | bytes | bytearray | memoryview) -> bytes:
+    if isinstance(file, (bytes, bytearray, memoryview)):
+        return bytes(file)
+    if not isinstance(file, (str, os.PathLike)):
+        raise ArgumentError(f"file is a {type(file).__name__}; give a JPEG's path or its bytes")
+    try:
+        with open(c_string("file", file), "rb") as opened:
+            return opened.read()
+    except OSError as error:
+        raise FileError(f"cannot read {file}: {error.strerror}; check the path") from error
+
+
 class Writer(Resource):
-    """Writes a store from arrays. It appears at `path` only once it is whole.
+    """Writes a store from arrays or JPEG files. It appears at `path` only once it is whole.
 
     A `with` block finishes it, unless an exception ends the block.
     """
@@ -105,23 +151,54 @@ class Writer(Resource):
                 f"color has the shape {list(samples.shape)}; its last axis must be 1 to 4 channels"
             )
         colors = _plane("color", samples, ("uint8", "uint16"), *size, samples.shape[-1])
-        kept = None if mask is None else _plane("mask", mask, ("bool", "uint8"), *size)
-        depths = None if depth is None else _plane("depth", depth, ("uint16", "float32"), *size)
+        planes = {"color": colors, **_layers(camera, mask, depth)}
         with self._lock:
-            image = rf_image(
-                name=c_string("name", f"{self._count:07}.png" if name is None else name),
-                camera=c_camera(camera),
-                split=choice("split", split, SPLITS[:-1]),
-                channels=colors.shape[-1],
-                bits=8 * colors.itemsize,
-                depth_type=DEPTH_TYPES.index(None if depths is None else depths.dtype.name),
-                depth_scale=0 if depths is None else depth_scale,
-                near=near or 0,
-                far=far or 0,
-                time=time or 0,
-                has_time=time is not None,
-            )
-            check(lib.rf_writer_add(self._handle, byref(image), c_pixels(colors, kept, depths)))
+            name = f"{self._count:07}.png" if name is None else name
+            image = _describe(name, camera, split, planes["depth"], depth_scale, near, far, time)
+            image.channels, image.bits = colors.shape[-1], 8 * colors.itemsize
+            check(lib.rf_writer_add(self._handle, byref(image), c_pixels(**planes)))
+            self._count += 1
+            return self._count - 1
+
+    def add_jpeg(
+        self,
+        file: PathLike | bytes | bytearray | memoryview,
+        camera: Camera,
+        *,
+        name: str | None = None,
+        split: str = "train",
+        alpha: ArrayLike | None = None,
+        mask: ArrayLike | None = None,
+        depth: ArrayLike | None = None,
+        depth_scale: float = 1.0,
+        near: float | None = None,
+        far: float | None = None,
+        time: float | None = None,
+    ) -> int:
+        """Adds a JPEG file, given by its path or as its bytes, and returns its index.
+
+        The store keeps the file's own blocks if it can, and otherwise warns and takes the decoded
+        pixels. EXIF orientation is not applied. `alpha` is uint8 [height, width]; the rest is as
+        in add().
+        """
+        content = _content_of(file)
+        planes = _layers(camera, mask, depth)
+        if alpha is not None:
+            planes["alpha"] = _plane("alpha", alpha, ("uint8",), camera.height, camera.width)
+        info = rf_encoded_info()
+        with self._lock:
+            handle = self._handle
+            name = f"{self._count:07}.jpg" if name is None else name
+            image = _describe(name, camera, split, planes["depth"], depth_scale, near, far, time)
+            arguments = byref(image), content, len(content), c_pixels(**planes)
+            encoded = Handle(lib.rf_image_encode_jpeg, lib.rf_encoded_image_free, *arguments)
+            check(lib.rf_encoded_image_get_info(encoded, byref(info)))
+            if info.warning:
+                warnings.warn(f"{name}: {info.warning.decode()}", stacklevel=2)
+            if info.why_not_kept:
+                reason = info.why_not_kept.decode()
+                warnings.warn(f"{name} takes the larger levels codec: {reason}", stacklevel=2)
+            check(lib.rf_writer_append(handle, encoded))
             self._count += 1
             return self._count - 1
 
