@@ -6,26 +6,28 @@
 #include "summary.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
 
 enum { INDEX_BYTES_PER_IMAGE = 200, BYTES_PER_POINT = 35 };
 
-/* What the pages of coarse pixels and the index of the tiles add to an image's own bytes. */
-static const double LEVELS_SHARE_ON_TOP = 0.03;
-static const double JPEG_BYTES_ON_TOP_PER_SAMPLE = 0.01;
+/* What the pages of coarse pixels and the index of the tiles add to an image's own bytes, as
+ * measured on photographs. Pages hold one pixel in 64 without loss, so beside JPEG blocks they go
+ * by the number of samples, unless the image is nearly flat. */
+static double bytes_on_top(const frame *view) {
+    const double own = (double)view->stored_bytes;
+    const double samples = (double)stored_pixels(view) * view->image.channels;
+    return view->codec == RF_CODEC_JPEG ? fmin(0.01 * samples, 0.25 * own) : 0.03 * own;
+}
 
 static uint64_t expected_store_bytes(const dataset *set) {
     double bytes = BYTES_PER_POINT * (double)set->points.count;
     for (size_t i = 0; i < set->frame_count; i++) {
         const frame *view = &set->frames[i];
-        if (view->state != FRAME_GOOD)
-            continue;
-        const double samples = (double)stored_pixels(view) * view->image.channels;
-        bytes += (double)view->stored_bytes + INDEX_BYTES_PER_IMAGE +
-                 (view->codec == RF_CODEC_JPEG ? JPEG_BYTES_ON_TOP_PER_SAMPLE * samples
-                                               : LEVELS_SHARE_ON_TOP * (double)view->stored_bytes);
+        if (view->state == FRAME_GOOD)
+            bytes += (double)view->stored_bytes + bytes_on_top(view) + INDEX_BYTES_PER_IMAGE;
     }
     return (uint64_t)bytes;
 }
