@@ -1,24 +1,26 @@
 #!/usr/bin/env python3
-"""Compares reading whole views from a store, and packing them, with decoding their image files.
+"""Compares a store with its JPEG files: its size, and reading and packing it against decoding them.
 
 DATASET is any folder with JPEG files in it or below it. Their poses play no part.
 
     bench/codec_ratios.py fox -o codecs.json
 """
 
-import json
 import tempfile
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
+import numpy as np
 from common import (
-    BenchmarkError,
     Report,
     core_count,
+    find_jpegs,
+    link_dataset,
     make_parser,
     positive,
     print_table,
@@ -27,6 +29,8 @@ from common import (
     write_json,
 )
 from PIL import Image
+
+PER_THREAD = threading.local()
 
 
 def decode_with_pillow(path: Path) -> int:
@@ -41,8 +45,18 @@ def decode_with_opencv(path: Path) -> int:
     return int(width * height)
 
 
+def decode_to_floats(path: Path) -> int:
+    """What a view stream on the CPU does, into an array that is used again, as the stream's is."""
+    image = cv2.imread(str(path), cv2.IMREAD_COLOR)
+    if len(getattr(PER_THREAD, "floats", ())) < image.size:
+        PER_THREAD.floats = np.empty(image.size, np.float32)
+    np.multiply(image.ravel(), np.float32(1 / 255), out=PER_THREAD.floats[: image.size])
+    return int(image.size // 3)
+
+
 # Both have libjpeg-turbo. OpenCV has libpng, and Pillow its own reader around zlib or zlib-ng.
 DECODERS = {"Pillow": decode_with_pillow, "OpenCV": decode_with_opencv}
+FLOAT_DECODERS = {"OpenCV and NumPy": decode_to_floats}
 
 
 def time_decoder(decode: Callable[[Path], int], files: list[Path], threads: int) -> Report:
@@ -53,10 +67,12 @@ def time_decoder(decode: Callable[[Path], int], files: list[Path], threads: int)
     return {"seconds": seconds, "cpu_ns_per_pixel": 1e9 * cpu_seconds / pixels}
 
 
-def time_decoders(files: list[Path], threads: int, rounds: int) -> dict[str, Report]:
+def time_decoders(
+    decoders: Mapping[str, Callable[[Path], int]], files: list[Path], threads: int, rounds: int
+) -> dict[str, Report]:
     """The least of each figure over the rounds."""
     best = {}
-    for name, decode in DECODERS.items():
+    for name, decode in decoders.items():
         timings = [time_decoder(decode, files, threads) for _ in range(rounds)]
         best[name] = {key: min(timing[key] for timing in timings) for key in timings[0]}
     return best
@@ -66,20 +82,33 @@ def least(timings: dict[str, Report], key: str) -> float:
     return float(min(timing[key] for timing in timings.values()))
 
 
-def link_dataset(files: list[Path], folder: Path) -> None:
-    frames = []
-    for index, file in enumerate(files):
-        (folder / f"{index}.jpg").symlink_to(file.resolve())
-        pose = [[1, 0, 0, index], [0, 1, 0, 0], [0, 0, 1, 0]]
-        frames.append({"file_path": f"{index}.jpg", "transform_matrix": pose})
-    (folder / "transforms.json").write_text(json.dumps({"camera_angle_x": 1, "frames": frames}))
-
-
-def time_packing(folder: Path, store: Path, threads: int) -> float:
+def time_packing(folder: Path, store: Path, *options: str) -> float:
     store.unlink(missing_ok=True)
     started = time.perf_counter()
-    run("packimages", folder, "-o", store, "--threads", threads)
+    run("packimages", folder, "-o", store, *options)
     return time.perf_counter() - started
+
+
+def measure_size(files: list[Path], folder: Path, *options: str) -> Report:
+    """Of distinct files, since a store of copies might gain from their likeness."""
+    folder.mkdir()
+    link_dataset(files, folder)
+    run("packimages", folder, "-o", folder / "images.rays", *options)
+    info = report_of("rayfeed", "info", folder / "images.rays")
+    return {
+        "store_bytes": info["file_bytes"],
+        "jpeg_bytes": sum(file.stat().st_size for file in files),
+        "kept_files": sum(image["codec"] == "jpeg" for image in info["images"]),
+    }
+
+
+def time_views(store: Path, device: str, *options: str) -> dict[str, Report]:
+    """On that device, and on the CPU back end."""
+    first = report_of("rayfeed-bench", "views", store, f"--device={device}", *options)
+    if first["device"] == "cpu":
+        return {"cpu": first}
+    on_cpu = report_of("rayfeed-bench", "views", store, "--device=cpu", *options)
+    return {first["device"]: first, "cpu": on_cpu}
 
 
 def write_pngs(jpegs: list[Path], folder: Path) -> list[Path]:
@@ -89,48 +118,40 @@ def write_pngs(jpegs: list[Path], folder: Path) -> list[Path]:
     return pngs
 
 
-def find_jpegs(dataset: Path) -> list[Path]:
-    jpegs = sorted(
-        path
-        for path in dataset.rglob("*")
-        if path.suffix.lower() in (".jpg", ".jpeg") and not path.name.startswith(".")
-    )
-    if not jpegs:
-        raise BenchmarkError(f"{dataset} has no JPEG files; name a folder of photographs")
-    return jpegs
-
-
 def with_ratios(report: Report) -> Report:
     """Each against the faster decoder."""
-    ours = 1e9 / report["views"]["pixels_per_cpu_second"]
+    for views in report["views"].values():
+        views["cpu_ns_per_pixel"] = 1e9 / views["pixels_per_cpu_second"]
+        views["against"] = {
+            kind: least(timings, "cpu_ns_per_pixel") / views["cpu_ns_per_pixel"]
+            for kind, timings in report["decoders"].items()
+        }
+    decoding_seconds = least(report["decoders"]["JPEG"], "seconds")
     return report | {
-        "views_cpu_ns_per_pixel": ours,
-        "views_against_jpeg": least(report["jpeg"], "cpu_ns_per_pixel") / ours,
-        "views_against_png": least(report["png"], "cpu_ns_per_pixel") / ours,
-        "packing_against_decoding": report["packing_seconds"] / least(report["jpeg"], "seconds"),
+        "store_against_files": report["store_bytes"] / report["jpeg_bytes"],
+        "packing_against_decoding": report["packing_seconds"] / decoding_seconds,
     }
 
 
 def print_report(report: Report) -> None:
-    views = report["views"]
     print(f"{report['images']} images from {report['files']} files, {report['threads']} threads\n")
-    rows = [[f"View stream to {views['device']}", f"{report['views_cpu_ns_per_pixel']:.2f}", ""]]
-    background = 1e9 / views["pixels_per_background_cpu_second"]
-    rows.append(["Its reading and decoding alone", f"{background:.2f}", ""])
+    rows = [
+        [f"View stream of floats on {device}", f"{views['cpu_ns_per_pixel']:.2f}", ""]
+        for device, views in report["views"].items()
+    ]
     rows += [
-        [f"{kind.upper()}, {name}", f"{timing['cpu_ns_per_pixel']:.2f}", f"{timing['seconds']:.2f}"]
-        for kind in ("jpeg", "png")
-        for name, timing in report[kind].items()
+        [f"{kind}, {name}", f"{timing['cpu_ns_per_pixel']:.2f}", f"{timing['seconds']:.2f}"]
+        for kind, timings in report["decoders"].items()
+        for name, timing in timings.items()
     ]
     rows.append(["packimages", "", f"{report['packing_seconds']:.2f}"])
     print_table(["Work", "CPU ns a pixel", "Seconds"], rows)
-    print(
-        f"\nWhole views, per core: {report['views_against_jpeg']:.2f} times the rate of JPEG, and "
-        f"{report['views_against_png']:.2f} times that of PNG ({report['png_images']} images)\n"
-        f"packimages: {report['packing_against_decoding']:.2f} times the time of decoding alone"
-    )
-    if views["device"] == "cpu":
-        print("Without a GPU the stream's time includes making floats, which no decoder does")
+    print(f"\nThe store: {report['store_against_files']:.3f} times its files", end=", ")
+    print(f"of which {report['kept_files']} keep their blocks")
+    for device, views in report["views"].items():
+        ratios = (f"{ratio:.2f} times {kind}" for kind, ratio in views["against"].items())
+        print(f"Whole views on {device}, rate per core: {', '.join(ratios)}")
+    print(f"packimages: {report['packing_against_decoding']:.2f} times the time of decoding alone")
 
 
 def main() -> None:
@@ -140,9 +161,13 @@ def main() -> None:
     parser.add_argument("--images", type=positive, help="files are repeated (16 a thread)")
     parser.add_argument("--rounds", type=positive, default=2, help="the best counts (%(default)s)")
     parser.add_argument("--seconds", default="1", help="of streaming views (%(default)s)")
-    parser.add_argument("--device", default="auto", help="where views go (a GPU if there is one)")
+    parser.add_argument("--device", default="auto", help="beside the CPU (a GPU if there is one)")
+    parser.add_argument("--codec", default="auto", help="of packimages (%(default)s)")
+    parser.add_argument("--no-png", action="store_true", help="leave out the comparison with PNG")
     arguments = parser.parse_args()
     threads, rounds = arguments.threads, arguments.rounds
+    packing = f"--threads={threads}", f"--codec={arguments.codec}"
+    streaming = f"--threads={threads}", f"--seconds={arguments.seconds}"
     cv2.setNumThreads(0)
     Image.core.set_blocks_max(4 * threads)  # so that Pillow reuses its memory
 
@@ -151,14 +176,20 @@ def main() -> None:
     # Not in /tmp, which is often in memory: the store is to be written to a disk.
     with tempfile.TemporaryDirectory(dir=Path.cwd(), prefix="codecs-") as scratch:
         folder, store = Path(scratch), Path(scratch) / "images.rays"
+        report |= measure_size(sorted(set(jpegs)), folder / "distinct", *packing)
         link_dataset(jpegs, folder)
-        report["packing_seconds"] = min(time_packing(folder, store, threads) for _ in range(rounds))
-        report["jpeg"] = time_decoders(jpegs, threads, rounds)
-        options = [f"--{name}={vars(arguments)[name]}" for name in ("threads", "seconds", "device")]
-        report["views"] = report_of("rayfeed-bench", "views", store, *options)
-        # Writing a PNG file is slow, so an even sample stands for them all.
-        pngs = write_pngs(sorted(jpegs)[:: max(len(jpegs) // max(threads, 4), 1)], folder)
-        report |= {"png_images": len(pngs), "png": time_decoders(pngs, threads, rounds)}
+        report["packing_seconds"] = min(
+            time_packing(folder, store, *packing) for _ in range(rounds)
+        )
+        report["views"] = time_views(store, arguments.device, *streaming)
+        decoders = report["decoders"] = {
+            "JPEG": time_decoders(DECODERS, jpegs, threads, rounds),
+            "JPEG to floats": time_decoders(FLOAT_DECODERS, jpegs, threads, rounds),
+        }
+        if not arguments.no_png:
+            # Writing a PNG file is slow, so an even sample stands for them all.
+            pngs = write_pngs(sorted(jpegs)[:: max(len(jpegs) // max(threads, 4), 1)], folder)
+            decoders["PNG"] = time_decoders(DECODERS, pngs, threads, rounds)
     report = with_ratios(report)
     print_report(report)
     write_json(arguments.output, report)

@@ -1,4 +1,4 @@
-"""What the benchmark scripts share: running the programs, options, tables and JSON."""
+"""What the benchmark scripts share: running the programs, options, datasets, tables and JSON."""
 
 import argparse
 import json
@@ -77,6 +77,27 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     """In Markdown."""
     for cells in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def find_jpegs(dataset: Path) -> list[Path]:
+    jpegs = sorted(
+        path
+        for path in dataset.rglob("*")
+        if path.suffix.lower() in (".jpg", ".jpeg") and not path.name.startswith(".")
+    )
+    if not jpegs:
+        raise BenchmarkError(f"{dataset} has no JPEG files; name a folder of photographs")
+    return jpegs
+
+
+def link_dataset(files: list[Path], folder: Path) -> None:
+    """Makes the folder a dataset of these files, in this order, with arbitrary poses."""
+    frames = []
+    for index, file in enumerate(files):
+        (folder / f"{index}.jpg").symlink_to(file.resolve())
+        pose = [[1, 0, 0, index], [0, 1, 0, 0], [0, 0, 1, 0]]
+        frames.append({"file_path": f"{index}.jpg", "transform_matrix": pose})
+    (folder / "transforms.json").write_text(json.dumps({"camera_angle_x": 1, "frames": frames}))
 
 
 def core_count() -> int:

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Trains on a store in the stream's order at each budget, and in uniform order, with several
-seeds, and prints how their PSNR compares.
+seeds, and prints how their PSNR and the time of a step compare.
 
 The store, and the options that it does not know, go to rayfeed-train:
 
@@ -48,6 +48,8 @@ def summarise(runs: list[Report]) -> Report:
     return {
         "psnr": statistics.mean(psnr),
         "deviation": statistics.stdev(psnr),
+        "epoch_share": statistics.mean(run["rays"] / run["training_pixels"] for run in runs),
+        "step_seconds": statistics.median(run["seconds"] / run["steps"] for run in runs),
         "device_bytes": max(run["pixel_device_bytes"] for run in runs),
         "runs": runs,
     }
@@ -57,7 +59,10 @@ def difference(runs: list[Report], uniform: list[Report]) -> Report:
     """A seed gives both orders the same initial model, so the runs pair up."""
     gains = [ours["psnr"] - theirs["psnr"] for ours, theirs in zip(runs, uniform, strict=True)]
     error = statistics.stdev(gains) / math.sqrt(len(gains))
-    return {"gain": statistics.mean(gains), "standard_error": error}
+    slowdown = statistics.median(
+        ours["seconds"] / theirs["seconds"] for ours, theirs in zip(runs, uniform, strict=True)
+    )
+    return {"gain": statistics.mean(gains), "standard_error": error, "step_ratio": slowdown}
 
 
 def table_row(summary: Report) -> list[str]:
@@ -67,7 +72,9 @@ def table_row(summary: Report) -> list[str]:
         f"{summary['psnr']:.2f} ({summary['deviation']:.2f})",
         f"{summary['gain']:+.3f} ({summary['standard_error']:.3f})" if "gain" in summary else "",
         f"{statistics.mean(run['rays'] for run in runs):,.0f}",
-        f"{statistics.mean(run['seconds'] for run in runs):.1f}",
+        f"{100 * summary['epoch_share']:.3g}%",
+        f"{1e3 * summary['step_seconds']:.3f}",
+        f"{summary['step_ratio']:.3f}" if "step_ratio" in summary else "",
         f"{max(run['wait_share'] for run in runs):.2%}",
         f"{summary['device_bytes'] / MIB:,.0f}",
         f"{max(run['own_host_bytes'] for run in runs) / MIB:.0f}",
@@ -75,8 +82,8 @@ def table_row(summary: Report) -> list[str]:
 
 
 def print_report(report: Report) -> None:
-    header = ["Order", "PSNR, dB (deviation)", "Gain (standard error)", "Rays", "Seconds"]
-    header += ["Longest wait", "Device, MiB", "Host, MiB"]
+    header = ["Order", "PSNR, dB (deviation)", "Gain (standard error)", "Rays", "Of an epoch"]
+    header += ["Step, ms", "Times uniform's", "Longest wait", "Device, MiB", "Host, MiB"]
     print_table(header, map(table_row, [report["uniform"], *report["streams"]]))
     share = report["uniform"]["runs"][0]["test_pixel_share"]
     if share < 1:

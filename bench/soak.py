@@ -6,6 +6,7 @@ It exits with 1 if an epoch's checksum is wrong, or if memory or open files keep
     bench/soak.py --billions 50 -o soak.json
 """
 
+import io
 import math
 import os
 import sys
@@ -17,6 +18,7 @@ import numpy as np
 import rayfeed
 import torch
 from common import MIB, BenchmarkError, Report, make_parser, positive, print_table, write_json
+from PIL import Image
 
 WIDTH, HEIGHT = 1920, 1080
 MASKED_EVERY = 4
@@ -40,8 +42,8 @@ def checksum(image: torch.Tensor, pixel: torch.Tensor, color: torch.Tensor) -> t
     return word.sum()
 
 
-def write_store(path: Path, views: int) -> int:
-    """Returns the checksum of the usable pixels, taken before the library has seen them."""
+def write_store(path: Path, views: int, jpeg_quality: int | None) -> int:
+    """Returns the checksum of the usable pixels, as NumPy made them or Pillow decodes them."""
     random = np.random.default_rng(0)
     rows, columns = np.mgrid[:HEIGHT, :WIDTH]
     total = torch.zeros((), dtype=torch.int64)
@@ -53,9 +55,15 @@ def write_store(path: Path, views: int) -> int:
                 0, 4, (HEIGHT, WIDTH, 3), np.uint8
             )
             usable = (view % MASKED_EVERY != 0) | (shade % 5 != 0)
+            if jpeg_quality:
+                file = io.BytesIO()
+                Image.fromarray(color).save(file, "JPEG", quality=jpeg_quality)
+                writer.add_jpeg(file.getvalue(), camera, mask=usable)
+                color = np.array(Image.open(file))
+            else:
+                writer.add(color, camera, mask=usable)
             pixel = torch.from_numpy(np.column_stack([columns[usable], rows[usable]]))
             total += checksum(torch.tensor(view), pixel, torch.from_numpy(color[usable]))
-            writer.add(color, camera, mask=usable)
     return int(total)
 
 
@@ -124,6 +132,7 @@ def main() -> None:
     add = parser.add_argument
     add("--billions", type=float, default=50, help="of rays, at least (%(default)s)")
     add("--views", type=positive, default=64, help=f"of {WIDTH}x{HEIGHT} (%(default)s)")
+    add("--jpeg", type=positive, metavar="QUALITY", help="make the views JPEG files")
     add("--budget", default="512M", help="too small for the capture (%(default)s)")
     add("--batch", type=positive, default=1 << 20, help="its rays (%(default)s)")
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu", help="(%(default)s)")
@@ -134,7 +143,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=Path.cwd(), prefix="soak-") as folder:
         store = Path(folder) / "soak.rays"
         try:
-            source = write_store(store, given.views)
+            source = write_store(store, given.views, given.jpeg)
             rays = given.billions * 1e9
             report = soak(store, source, rays, given.budget, given.batch, given.device)
         except rayfeed.Error as error:

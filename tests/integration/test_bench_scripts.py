@@ -68,7 +68,8 @@ def measure(script, folder):
 @pytest.fixture(scope="module")
 def survey(folder):
     store = folder / "survey.rays"
-    run("rayfeed-bench", "survey", "-o", store, "--views=20", "--size=32x24", "--test-views=1")
+    sizes = "--views=20", "--size=32x24", "--test-views=1"
+    run("rayfeed-bench", "survey", "-o", store, *sizes, "--jpeg=92")
     return store
 
 
@@ -133,16 +134,36 @@ def test_a_peer_that_fails_leaves_the_others_results(measure, tmp_path):
     assert [len(loader["rows"]) for loader in report["loaders"].values()] == [2, 0]
 
 
-def test_codecs_are_set_against_the_faster_decoder(measure, tmp_path):
-    for name, size in [("a.jpg", (300, 200)), ("b c.JPEG", (64, 280))]:
-        Image.effect_noise(size, 20).convert("RGB").save(tmp_path / name)
-    text, report = measure("codec_ratios", tmp_path, *QUICK, "--images", 5, "--threads", 2)
+@pytest.fixture
+def photos(tmp_path):
+    for name, size, mode in [("a.jpg", (300, 200), "RGB"), ("b c.JPEG", (64, 280), "L")]:
+        Image.effect_noise(size, 20).convert(mode).save(tmp_path / name)
+    return tmp_path
+
+
+def test_views_are_set_against_the_faster_peer(measure, photos):
+    options = ["--device", "cpu", "--seconds", 1, "--budget", "2M", "--images", 20]
+    text, report = measure("peer_views", photos, *options, "--files-per-call", "4,1")
+    assert "20 images from 2 files; 20 keep their blocks" in text
+    (ours,), peers = report["rayfeed"], report["torchvision"]
+    best = max(peer["pixels_per_second"] for peer in peers)
+    assert f"| {ours['pixels_per_second'] / best:.2f} | {ours['cores']:.1f} |" in text
+    assert [row["largest_error"] for row in (ours, *peers)] == [0, 0, 0]
+    assert peers[0]["views"] % 4 == 0
+    file_bytes = statistics.mean(path.stat().st_size for path in photos.iterdir())
+    assert ours["read_bytes_per_view"] > file_bytes / 2
+
+
+def test_codecs_are_set_against_the_faster_decoder(measure, photos):
+    text, report = measure("codec_ratios", photos, *QUICK, "--images", 5, "--threads", 2)
     assert "5 images from 2 files" in text
-    for kind in ("jpeg", "png"):
-        rate = max(1e9 / timing["cpu_ns_per_pixel"] for timing in report[kind].values())
-        expected = report["views"]["pixels_per_cpu_second"] / rate
-        assert report[f"views_against_{kind}"] == pytest.approx(expected)
-    decoding = min(timing["seconds"] for timing in report["jpeg"].values())
+    assert report["jpeg_bytes"] == sum(path.stat().st_size for path in photos.iterdir())
+    assert f"{report['store_bytes'] / report['jpeg_bytes']:.3f} times its files, of which 2" in text
+    views = report["views"]["cpu"]
+    for kind in ("JPEG", "JPEG to floats", "PNG"):
+        rate = max(1e9 / timing["cpu_ns_per_pixel"] for timing in report["decoders"][kind].values())
+        assert views["against"][kind] == pytest.approx(views["pixels_per_cpu_second"] / rate)
+    decoding = min(timing["seconds"] for timing in report["decoders"]["JPEG"].values())
     assert f"packimages: {report['packing_seconds'] / decoding:.2f} times" in text
 
 
@@ -169,6 +190,11 @@ def test_each_budget_is_paired_with_the_same_uniform_runs(orders, survey):
         spread = f"{np.mean(ours):.2f} ({statistics.stdev(ours):.2f})"
         gain = f"{gains.mean():+.3f} ({abs(gains[0] - gains[1]) / 2:.3f})"
         assert f"| stream, {stream['budget']} | {spread} | {gain} |" in text
+        pairs = zip(stream["runs"], report["uniform"]["runs"], strict=True)
+        ratio = statistics.mean(own["seconds"] / other["seconds"] for own, other in pairs)
+        assert stream["step_ratio"] == pytest.approx(ratio)
+        rays = statistics.mean(run["rays"] for run in stream["runs"])
+        assert stream["epoch_share"] == pytest.approx(rays / (20 * 32 * 24))
     assert "Scored on 25% of the test pixels" in text
 
 
@@ -192,6 +218,7 @@ def test_plots_show_what_the_benchmarks_wrote(script, survey, folder):
     [
         (["scaling", "--views", 2, *QUICK], "2 views fit the ring"),
         (["codec_ratios", "nowhere"], "nowhere has no JPEG files"),
+        (["peer_views", "nowhere"], "nowhere has no JPEG files"),
         (["compare_orders", "missing.rays"], "missing.rays"),
     ],
 )
@@ -199,8 +226,9 @@ def test_what_cannot_be_measured_is_refused(script, command, message):
     assert message in script(*command, status=1).stderr
 
 
-def test_a_soak_checks_every_epoch(measure, script):
-    options = ["--views", 2, "--device", "cpu", "--batch", 300_001, "--billions", 0.005]
+@pytest.mark.parametrize("kind", [[], ["--jpeg", 90]], ids=str)
+def test_a_soak_checks_every_epoch(measure, script, kind):
+    options = ["--views", 2, "--device", "cpu", "--batch", 300_001, "--billions", 0.005, *kind]
     text, report = measure("soak", *options, "--budget", "8M")
     assert [epoch["matches"] for epoch in report["epochs"]] == [True, True]
     assert 5e6 <= report["rays"] < 2 * 2 * 1920 * 1080  # a mask takes some pixels away

@@ -26,6 +26,17 @@ static double scored_share(const results *r) {
     return r->test.views ? (double)r->test.scored_pixels / (double)r->test.usable_pixels : NAN;
 }
 
+/* The usable ones, and so the rays of an epoch. */
+static uint64_t training_pixels(const scene *world) {
+    uint64_t pixels = 0;
+    for (uint32_t i = 0; i < world->train_count; i++) {
+        rf_image image = RF_INIT(rf_image);
+        rf_store_get_image(world->store, world->train_images[i], &image);
+        pixels += image.usable_pixels;
+    }
+    return pixels;
+}
+
 static void print_json(const trainer *t, const results *r) {
     const settings *s = t->settings;
     json_object *json = cli_json_object();
@@ -43,6 +54,7 @@ static void print_json(const trainer *t, const results *r) {
     cli_json_set_count(json, "parameters", t->model.field.parameter_count);
     cli_json_set_count(json, "steps", s->steps);
     cli_json_set_count(json, "rays", t->rays_seen);
+    cli_json_set_count(json, "training_pixels", training_pixels(t->world));
     cli_json_set_count(json, "samples", t->samples_seen);
     cli_json_set_number(json, "seconds", t->seconds);
     cli_json_set_number(json, "wait_seconds", r->wait_seconds);
