@@ -51,6 +51,8 @@ static json_object *row_json(const sweep *run, const row *result) {
     set_waits(json, "wait", result->rate.wait);
     cli_json_set_number(json, "read_bytes_per_ray", result->rate.read_bytes_per_ray);
     cli_json_set_number(json, "reads_per_ray", result->rate.reads_per_ray);
+    cli_json_set_number(json, "decoded_pixels_per_ray",
+                        demand_of(&run->asked, &run->jpeg, result).decoded_pixels);
     cli_json_set_number(json, "cpu_cores", result->rate.cpu_cores);
     cli_json_set_number(json, "background_cores", result->rate.background_cores);
     cli_json_set_number(json, "ring_full_seconds", result->full.batch_seconds);
@@ -122,6 +124,7 @@ static json_object *sweep_json(const sweep *run) {
     cli_json_set_number(json, "step_seconds", asked->step_seconds ? asked->step_seconds : NAN);
     cli_json_set_number(json, "zstd_bytes_per_second", run->zstd_bytes_per_second);
     cli_json_set_number(json, "upload_bytes_per_second", run->upload_bytes_per_second);
+    cli_json_set_number(json, "decoded_pixels_per_second", run->decoded_pixels_per_second);
     cli_json_set(json, "recommendation", recommendation_json(run));
     json_object *rows = cli_json_array();
     for (size_t i = 0; i < run->row_count; i++) {

@@ -58,6 +58,8 @@ static int look_at_store(sweep *run) {
         cli_check(rf_store_get_info(store, &info)) ||
         (asked->default_budgets ? prune_budgets(asked, store) : check_budgets(asked, store));
     run->file = (store_file){asked->store_path, info.file_bytes};
+    if (!failed)
+        run->jpeg = jpeg_part_of(store);
     rf_store_close(store);
     return failed ? CLI_FAILED : CLI_OK;
 }
@@ -81,9 +83,10 @@ static int measure_disk_for(sweep *run, size_t index, double seconds) {
         this->disk_bytes_per_second = this[-1].disk_bytes_per_second;
         return CLI_OK;
     }
-    if (!(this->rate.reads_per_ray > 0))
+    const demand ray = demand_of(&run->asked, &run->jpeg, this);
+    if (!(ray.reads > 0))
         return CLI_OK;
-    double blocks = this->rate.read_bytes_per_ray / this->rate.reads_per_ray / DISK_BLOCK_BYTES;
+    double blocks = ray.read_bytes / ray.reads / DISK_BLOCK_BYTES;
     this->disk_bytes_per_read = DISK_BLOCK_BYTES * fmax(round(blocks), 1);
     return measure_disk(run->file, &this->stats, this->plan.threads,
                         (uint32_t)this->disk_bytes_per_read, seconds, &this->disk_bytes_per_second);
@@ -94,16 +97,22 @@ static int measure_ceilings(sweep *run) {
     for (size_t i = 0; i < run->row_count; i++)
         if (measure_disk_for(run, i, seconds))
             return CLI_FAILED;
-    if (measure_zstd(run->file, run->rows->plan.threads, seconds, &run->zstd_bytes_per_second))
-        return CLI_FAILED;
-    return measure_upload(run->device.device, seconds, &run->upload_bytes_per_second);
+    const uint32_t threads = run->rows->plan.threads;
+    const rf_device device = run->device.device;
+    const bool failed =
+        (run->jpeg.byte_share < 1 &&
+         measure_zstd(run->file, threads, seconds, &run->zstd_bytes_per_second)) ||
+        measure_decoding(run->file, device, threads, seconds, &run->decoded_pixels_per_second) ||
+        measure_upload(device, seconds, &run->upload_bytes_per_second);
+    return failed ? CLI_FAILED : CLI_OK;
 }
 
 int sweep_command(int argc, char **argv) {
     sweep run = {.asked = parse_settings(argc, argv),
                  .device = RF_INIT(rf_device_info),
                  .zstd_bytes_per_second = NAN,
-                 .upload_bytes_per_second = NAN};
+                 .upload_bytes_per_second = NAN,
+                 .decoded_pixels_per_second = NAN};
     if (cli_check(rf_device_query(run.asked.stream.device, &run.device)))
         return CLI_FAILED;
     run.asked.stream.device = run.device.device;

@@ -67,9 +67,9 @@ static const table SPEED = {
 static const table COST = {
     "Cost", "     read  -------------- cores -------------  --- peak, MiB --",
     "    B/ray      all  backgr.  at pace     idle     host     VRAM", print_cost};
-static const table CEILING = {"Ceilings", "  ----------------- M rays/s ----------------",
-                              "     disk throttle     zstd   upload   kernel    binds  % of it",
-                              print_ceilings};
+static const table CEILING = {
+    "Ceilings", "  --------------------- M rays/s ---------------------",
+    "     disk throttle     zstd   upload   decode   kernel    binds  % of it", print_ceilings};
 static const table PACED = {"Paced", "  ---- M rays/s --  ------- wait, µs --------",
                             "     pace  reached   median      99%      max", print_paced};
 
@@ -111,11 +111,18 @@ void print_tables(const sweep *run) {
         print_table(run, &PACED);
     putchar('\n');
 
-    bool any_resident = false;
-    for (size_t i = 0; i < run->row_count; i++)
+    bool any_resident = false, any_window = false;
+    for (size_t i = 0; i < run->row_count; i++) {
         any_resident = any_resident || run->rows[i].plan.resident;
+        any_window = any_window || has_window(&run->rows[i]);
+    }
     if (any_resident)
         puts("* Resident: the rays fit the ring, and the store is read only once.");
+    if (any_window && !run->asked.whole)
+        puts("Tiles are read in bursts, which a short stretch may miss; --whole counts them all.");
+    if (isfinite(run->decoded_pixels_per_second))
+        printf("The device decodes JPEG tiles at %.3g G pixels/s.\n",
+               1e-9 * run->decoded_pixels_per_second);
     if (run->device.device != RF_DEVICE_CPU)
         puts("VRAM is the drop in the free memory that the driver reports.");
     puts(recommend(run).text);

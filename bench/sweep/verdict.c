@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-const char *const CEILING_NAMES[CEILINGS] = {"disk", "throttle", "zstd", "upload", "kernel"};
+const char *const CEILING_NAMES[CEILINGS] = {"disk",   "throttle", "zstd",
+                                             "upload", "decode",   "kernel"};
 
 static const double TYPICAL_TRAINER_RAYS_PER_SECOND = 1e6;
 
@@ -13,16 +14,14 @@ static double ceiling_of(double per_second, double per_ray) {
 
 static void find_ceilings(const sweep *run, const row *result, double *ceilings) {
     const rf_stream_options *options = &run->asked.stream;
-    double bytes = result->rate.read_bytes_per_ray, reads = result->rate.reads_per_ray;
-    /* Aligning both ends of a direct read adds one block on average, which zstd never sees. */
-    double padding = reads * result->stats.block_bytes;
-    ceilings[CEILING_DISK] = ceiling_of(result->disk_bytes_per_second, bytes);
+    const demand ray = demand_of(&run->asked, &run->jpeg, result);
+    ceilings[CEILING_DISK] = ceiling_of(result->disk_bytes_per_second, ray.read_bytes);
     ceilings[CEILING_THROTTLE] =
-        fmin(ceiling_of(options->max_reads_per_second, reads),
-             ceiling_of((double)options->max_read_bytes_per_second, bytes));
-    ceilings[CEILING_ZSTD] = ceiling_of(run->zstd_bytes_per_second, bytes - padding);
-    ceilings[CEILING_UPLOAD] =
-        ceiling_of(run->upload_bytes_per_second, reads > 0 ? result->plan.record_bytes : 0);
+        fmin(ceiling_of(options->max_reads_per_second, ray.reads),
+             ceiling_of((double)options->max_read_bytes_per_second, ray.read_bytes));
+    ceilings[CEILING_ZSTD] = ceiling_of(run->zstd_bytes_per_second, ray.zstd_bytes);
+    ceilings[CEILING_UPLOAD] = ceiling_of(run->upload_bytes_per_second, ray.upload_bytes);
+    ceilings[CEILING_DECODE] = ceiling_of(run->decoded_pixels_per_second, ray.decoded_pixels);
     ceilings[CEILING_KERNEL] = result->batch_rays / result->full.best_batch_seconds;
 }
 

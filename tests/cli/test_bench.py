@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 MIB = 1 << 20
-CEILINGS = ["disk", "throttle", "zstd", "upload", "kernel"]
+CEILINGS = ["disk", "throttle", "zstd", "upload", "decode", "kernel"]
 SMALL_RING = ["--budget", "2M", "--batch", 4096]
 
 
@@ -96,6 +96,37 @@ def test_the_lowest_ceiling_binds(sweep):
                 row["disk_bytes_per_second"]
             )
             assert "zstd" in ceilings
+            assert "decode" not in ceilings
+
+
+@pytest.fixture(scope="module")
+def jpeg_store(run, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bench") / "jpeg.rays"
+    sizes = "--views", 8, "--test-views", 0, "--size", "512x512"
+    run("rayfeed-bench", "survey", "-o", path, *sizes, "--jpeg", 92)
+    return path
+
+
+@pytest.mark.heavy
+def test_decoding_is_a_ceiling_of_jpeg_stores(run, jpeg_store, device):
+    options = ["--device", device, "--budget", "4M,auto", "--batch", 4096]
+    report = bench(run, jpeg_store, *options)
+    streamed, resident = report["rows"]
+    plan = json.loads(run("rayfeed", "plan", jpeg_store, "--budget", "4M", "--json").stdout)
+    pixels_per_ray = plan["epoch_decoded_pixels"] / plan["epoch_rays"]
+    assert streamed["decoded_pixels_per_ray"] == pytest.approx(pixels_per_ray)
+    assert streamed["decode_ceiling"] * pixels_per_ray == pytest.approx(
+        report["decoded_pixels_per_second"]
+    )
+    ceilings = {n: streamed[f"{n}_ceiling"] for n in CEILINGS if streamed[f"{n}_ceiling"]}
+    assert streamed["binding_ceiling"] == min(ceilings, key=ceilings.get)
+    assert "zstd" not in ceilings
+    assert (resident["decode_ceiling"], resident["binding_ceiling"]) == (None, "kernel")
+
+
+def test_a_part_of_an_epoch_has_no_ceiling_for_decoding(run, jpeg_store):
+    row = only_row(run, jpeg_store, "--budget", "4M", "--batch", 4096, "--end", "10%")
+    assert (row["decoded_pixels_per_ray"], row["decode_ceiling"]) == (None, None)
 
 
 def test_the_disk_is_timed_in_the_way_that_the_stream_reads(run, store):
