@@ -58,7 +58,7 @@ class Image:
     far: float | None
     time: float | None
     usable_pixels: int  # those that have a ray and are not ignored
-    codec: str = "levels"  # or "jpeg", if the store keeps the blocks of its JPEG file
+    codec: str = "levels"  # or "jpeg"; or "unknown", for one of a later release
 
 
 class Scene(NamedTuple):
@@ -149,7 +149,7 @@ class Store(Resource):
             far=stored.far or None,
             time=stored.time if stored.has_time else None,
             usable_pixels=stored.usable_pixels,
-            codec=CODECS[stored.codec],
+            codec=CODECS.get(stored.codec, "unknown"),
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """What later releases may add is skipped or refused, as docs/format.md says."""
 
+import dataclasses
 import struct
 
 import numpy as np
@@ -77,7 +78,10 @@ def test_a_later_codec_or_plane_costs_only_its_image(field, bit, tmp_path):
     edit.body += bytes(10**6)
     store = rayfeed.Store(edit.save(tmp_path / "later.rays"))
 
-    assert store.images == rayfeed.Store(KINDS).images
+    described = list(rayfeed.Store(KINDS).images)
+    if field == "codec":
+        described[LATER] = dataclasses.replace(described[LATER], codec="unknown")
+    assert list(store.images) == described
     assert_pixels(store.pixels(LATER + 1), kinds()[LATER + 1])
     assert epoch(store, others) == epoch(KINDS, others)
     for use in (
@@ -97,8 +101,8 @@ def test_a_later_checkpoint():
         stream.seek(5)
         saved = bytes.fromhex(stream.state_dict()["checkpoint"])
         stream.seek(0)
-        with pytest.raises(rayfeed.UnsupportedError, match=r"version 2.*upgrade"):
-            restore(stream, sealed(b"RFCP" + struct.pack("<I56x", 2)))
+        with pytest.raises(rayfeed.UnsupportedError, match=r"version 3.*upgrade"):
+            restore(stream, sealed(b"RFCP" + struct.pack("<I56x", 3)))
         assert restore(stream, sealed(saved[:52] + b"more" + saved[56:])).position == 5
 
 
