@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import zstandard
+from format_jpeg import decode_jpeg_part
 from xxhash import xxh3_64_intdigest
 
 
@@ -28,6 +29,7 @@ IMAGE = record("""
 TILE = record("offset:u8 image:u4 mask_bytes:u4 level_end:6u4 usable:6u2 with_ray:6u2")
 PAGE = record("offset:u8 hash:u8 bytes:u4 level:u4 first:u4 tile_count:u4")
 SCENE = record("bounds:(2,3)f8 background:3f8 source:S32 point_count:u8 flags:u8")
+LEVELS_CODEC, JPEG_CODEC = 1, 2
 COVERAGE = 12  # the last part of a page
 
 
@@ -99,6 +101,20 @@ def restore_colors(planes):
     }
 
 
+def sum_in_page(values, tile, level):
+    """Undoes the prediction of one plane of a tile in a page."""
+    if tile["codec"] == LEVELS_CODEC:
+        return values.cumsum()
+    y, _, first_group = level_pixels(tile, level)
+    sums = values.copy()
+    for start, end in (0, first_group), (first_group, len(y)):
+        if end > start:
+            rows = sums[start:end].reshape(len(set(y[start:end])), -1)
+            rows[0] = rows[0].cumsum() + (sums[start - 1] if start else 0)
+            rows[:] = rows.cumsum(axis=0)
+    return sums
+
+
 class Reader:
     def __init__(self, path):
         self.data = data = Path(path).read_bytes()
@@ -123,7 +139,7 @@ class Reader:
             image["tiles"] = self.place_tiles(image)
 
     def place_tiles(self, image):
-        """The image's tile entries, each with its number, rectangle, phase and planes."""
+        """The image's tile entries, each with its number, rectangle, phase, planes and codec."""
         width, height = image["width"], image["height"]
         corners = [(x, y) for y in range(0, height, 256) for x in range(0, width, 256)]
         tiles = self.tiles[image["first_tile"] :][: len(corners)]
@@ -132,13 +148,26 @@ class Reader:
             tile["area"] = np.s_[y : y + 256, x : x + 256]
             tile["phase"] = image["pixel_hash"] % 32, image["pixel_hash"] // 32 % 32
             tile["planes"] = [p for p in range(12) if image["planes"] >> p & 1]
+            tile["codec"] = image["codec"]
         return tiles
 
-    def chunk(self, start, end, seed):
-        frame, checksum = self.data[start : end - 8], self.data[end - 8 : end]
-        require(int.from_bytes(checksum, "little") == hash64(frame, seed), f"chunk at {start}")
+    def before_checksum(self, start, end, seed):
+        content, checksum = self.data[start : end - 8], self.data[end - 8 : end]
+        require(int.from_bytes(checksum, "little") == hash64(content, seed), f"chunk at {start}")
         self.checked.add((start, end))
-        return zstandard.ZstdDecompressor().decompress(frame)
+        return content
+
+    def chunk(self, start, end, seed):
+        return zstandard.ZstdDecompressor().decompress(self.before_checksum(start, end, seed))
+
+    def chunk_end(self, start, limit):
+        """Where the chunk that begins at `start` ends, which only its zstd frame tells."""
+        decompressor = zstandard.ZstdDecompressor().decompressobj()
+        try:
+            decompressor.decompress(self.data[start:limit])
+        except zstandard.ZstdError as error:
+            raise ValueError(f"bad chunk at {start}") from error
+        return limit - len(decompressor.unused_data) + 8
 
     def hashed_chunk(self, entry):
         """The content of a section or a page."""
@@ -160,6 +189,12 @@ class Reader:
         """The start, end and seed of the mask's chunk, and then of each level's."""
         image, t = self.images[tile["image"]], tile["number"]
         ends = [tile["offset"] + end for end in [0, tile["mask_bytes"], *tile["level_end"]]]
+        if tile["codec"] == JPEG_CODEC:
+            jpeg_start = ends[2]
+            for level in range(6):
+                start = ends[level + 1]
+                has_chunk = tile["planes"][-1] > 2 and len(level_pixels(tile, level)[0])
+                ends[level + 2] = self.chunk_end(start, jpeg_start) if has_chunk else start
         seeds = [image["mask_hash"] + t, *(image["pixel_hash"] + 6 * t + i for i in range(6))]
         return list(zip(ends, ends[1:], seeds))
 
@@ -171,14 +206,12 @@ class Reader:
         bits = np.unpackbits(np.frombuffer(data, "u1"), bitorder="little").reshape(2, 256, 256)
         return (bits[0] | bits[1] << 1)[: tile["height"], : tile["width"]]
 
-    def tile_planes(self, tile):
-        """A dict from each plane's number to its [height, width] bytes."""
-        image = self.images[tile["image"]]
-        require(image["codec"] == 1 and image["planes"] < 1 << 12, "codec or planes")
-        v = np.zeros((len(tile["planes"]), tile["height"], tile["width"]), int)
+    def level_planes(self, tile, planes):
+        """Decodes the levels, which hold these planes."""
+        v = np.zeros((len(planes), tile["height"], tile["width"]), int)
         for level, chunk in enumerate(self.tile_chunks(tile)[1:]):
             y, x, first_group = level_pixels(tile, level)
-            if len(y) == 0:
+            if len(y) == 0 or not planes:
                 continue
             residuals = unpack(self.chunk(*chunk), len(y), len(v))
             # A row of a group depends only on earlier rows and groups, so it is done at once.
@@ -186,7 +219,25 @@ class Reader:
             for i, j in zip(starts, starts[1:]):
                 guess = predict(v, y[i], x[i:j], 32 >> level, i < first_group) if level else 0
                 v[:, y[i], x[i:j]] = (residuals[:, i:j] + guess) % 256
-        return restore_colors(dict(zip(tile["planes"], v)))
+        return restore_colors(dict(zip(planes, v)))
+
+    def jpeg_planes(self, tile):
+        require(len(set(tile["level_end"][:5])) == 1, "start of a JPEG part")
+        start, end = (tile["offset"] + end for end in tile["level_end"][4:])
+        seed = self.images[tile["image"]]["pixel_hash"] - 1 - tile["number"]
+        part = self.before_checksum(start, end, seed)
+        planes = decode_jpeg_part(part, tile["width"], tile["height"])
+        require(len(planes) == (3 if 1 in tile["planes"] else 1), "sampling")
+        return dict(enumerate(planes.astype("u1")))
+
+    def tile_planes(self, tile):
+        """A dict from each plane's number to its [height, width] bytes."""
+        require(self.images[tile["image"]]["planes"] < 1 << 12, "planes")
+        if tile["codec"] == LEVELS_CODEC:
+            return self.level_planes(tile, tile["planes"])
+        require(tile["codec"] == JPEG_CODEC, "codec")
+        others = [p for p in tile["planes"] if p > 2]
+        return {**self.jpeg_planes(tile), **self.level_planes(tile, others)}
 
     def pixels(self, index):
         """color [height, width, channels], mask (True where usable), and depth or None."""
@@ -216,7 +267,8 @@ class Reader:
                 if part in tile["planes"] or (part == COVERAGE and tile["mask_bytes"]):
                     n = len(level_pixels(tile, page["level"])[0])
                     values, used = data[used : used + n], used + n
-                    parts[part] = values if part == COVERAGE else values.cumsum()
+                    is_plane = part != COVERAGE
+                    parts[part] = sum_in_page(values, tile, page["level"]) if is_plane else values
         require(used == len(data), "page size")
         return [(t, restore_colors(parts)) for t, parts in run.items()]
 

@@ -19,6 +19,7 @@ from golden_files import (
     SPLITS,
     STORES,
     assert_pixels,
+    blocks,
     grid_cells,
     kinds,
     noise,
@@ -27,6 +28,7 @@ from golden_files import (
     with_hole,
     write_store,
 )
+from jpeg_pictures import SUBSAMPLINGS, as_pillow_decodes, through_jpeg, write_mixed_store
 
 
 def assert_store_holds(path, pictures):
@@ -44,6 +46,7 @@ def assert_store_holds(path, pictures):
             "name": given["name"].encode(),
             "split": SPLITS.index(given["split"]),
             "flags": int("time" in given),
+            "codec": 2 if "jpeg" in given else 1,
             **{name: given.get(name, 0) for name in ("depth_scale", "near", "far", "time")},
         }
         assert {name: image[name] for name in expected} == expected
@@ -63,6 +66,31 @@ def test_a_new_store_of_every_kind(tmp_path):
         *(picture(32 + side, side, 41 - side, rough) for side in range(1, 41)),
     ]
     assert_store_holds(write_store(tmp_path / "new.rays", pictures), pictures)
+
+
+@pytest.mark.parametrize("sampling", ["grey", *SUBSAMPLINGS])
+def test_new_jpeg_images_are_the_librarys_and_pillows(tmp_path, sampling):
+    channels, options = (1, {}) if sampling == "grey" else (3, {"subsampling": sampling})
+
+    def jpeg(index, width, height, pattern, quality, alpha=0, depth=None, **more):
+        arguments = picture(index, width, height, pattern, channels + alpha, "u1", depth)
+        return through_jpeg(arguments, quality=quality, **options, **more)
+
+    pictures = [
+        with_hole(jpeg(0, 515, 259, rough, 60)),
+        jpeg(1, 259, 33, noise, 100, progressive=True),
+        with_hole(jpeg(2, 40, 258, rough, 90, alpha=1, depth="f4")),
+        jpeg(3, 70, 67, noise, 2, depth="u2"),
+        jpeg(4, 256, 256, blocks, 75),
+        picture(5, 50, 40, rough),
+        *(jpeg(6 + side, side, 35 - side, noise, 3 * side - 2, side % 2) for side in range(1, 35)),
+    ]
+    path = write_mixed_store(tmp_path / "new.rays", pictures)
+    expected = [as_pillow_decodes(arguments) for arguments in pictures]
+    assert_store_holds(path, expected)
+    store = rayfeed.Store(path)
+    for index, arguments in enumerate(expected):
+        assert_pixels(store.pixels(index), arguments)
 
 
 def test_scene_and_points():
@@ -91,8 +119,11 @@ def test_the_hashes_of_an_image():
         assert (image["pixel_hash"], image["mask_hash"]) == (pixel_hash, mask_hash)
 
 
-def test_every_byte_is_under_a_checksum(tmp_path):
-    path = write_store(tmp_path / "tiny.rays", [with_hole(picture(0, 7, 5, noise))])
+@pytest.mark.parametrize("codec", ["levels", "jpeg"])
+def test_every_byte_is_under_a_checksum(tmp_path, codec):
+    tiny = with_hole(picture(0, 7, 5, noise, 3 if codec == "levels" else 4))
+    pictures = [tiny if codec == "levels" else through_jpeg(tiny)]
+    path = write_mixed_store(tmp_path / "tiny.rays", pictures)
     sound = path.read_bytes()
     for offset, byte in enumerate(sound):
         path.write_bytes(sound[:offset] + bytes([byte ^ 1 << offset % 8]) + sound[offset + 1 :])
