@@ -38,8 +38,9 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
     RF_TRY(rf_ring_state_await(&stream->prefetch.state, end));
     RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, view->image, &ring->target,
                                  &rays, queue));
-    RF_TRY(RF_RUN(&ring->target, view_pixels, &args, (uint64_t)args.rect.width * args.rect.height,
-                  queue));
+    if (batch->color || batch->alpha || batch->depth || batch->background || batch->mask)
+        RF_TRY(RF_RUN(&ring->target, view_pixels, &args,
+                      (uint64_t)args.rect.width * args.rect.height, queue));
     RF_TRY(ring->target.backend->event_record(ring->released, queue));
     rf_ring_state_release(&stream->prefetch.state, end);
     return RF_OK;
