@@ -120,14 +120,25 @@ def write_pngs(jpegs: list[Path], folder: Path) -> list[Path]:
 
 def with_ratios(report: Report) -> Report:
     """Each against the faster decoder."""
-    for views in report["views"].values():
-        views["cpu_ns_per_pixel"] = 1e9 / views["pixels_per_cpu_second"]
-        views["against"] = {
-            kind: least(timings, "cpu_ns_per_pixel") / views["cpu_ns_per_pixel"]
-            for kind, timings in report["decoders"].items()
+    rates = {
+        f"Views as floats on {device}": views["pixels_per_cpu_second"]
+        for device, views in report["views"].items()
+    }
+    decoding = report["views"]["cpu"]["pixels_per_background_cpu_second"]
+    rates["Views on cpu, reading and decoding alone"] = decoding
+    streams = {
+        title: {
+            "cpu_ns_per_pixel": 1e9 / rate,
+            "against": {
+                kind: least(timings, "cpu_ns_per_pixel") * rate / 1e9
+                for kind, timings in report["decoders"].items()
+            },
         }
+        for title, rate in rates.items()
+    }
     decoding_seconds = least(report["decoders"]["JPEG"], "seconds")
     return report | {
+        "streams": streams,
         "store_against_files": report["store_bytes"] / report["jpeg_bytes"],
         "packing_against_decoding": report["packing_seconds"] / decoding_seconds,
     }
@@ -136,8 +147,8 @@ def with_ratios(report: Report) -> Report:
 def print_report(report: Report) -> None:
     print(f"{report['images']} images from {report['files']} files, {report['threads']} threads\n")
     rows = [
-        [f"View stream of floats on {device}", f"{views['cpu_ns_per_pixel']:.2f}", ""]
-        for device, views in report["views"].items()
+        [title, f"{stream['cpu_ns_per_pixel']:.2f}", ""]
+        for title, stream in report["streams"].items()
     ]
     rows += [
         [f"{kind}, {name}", f"{timing['cpu_ns_per_pixel']:.2f}", f"{timing['seconds']:.2f}"]
@@ -148,9 +159,9 @@ def print_report(report: Report) -> None:
     print_table(["Work", "CPU ns a pixel", "Seconds"], rows)
     print(f"\nThe store: {report['store_against_files']:.3f} times its files", end=", ")
     print(f"of which {report['kept_files']} keep their blocks")
-    for device, views in report["views"].items():
-        ratios = (f"{ratio:.2f} times {kind}" for kind, ratio in views["against"].items())
-        print(f"Whole views on {device}, rate per core: {', '.join(ratios)}")
+    for title, stream in report["streams"].items():
+        ratios = (f"{ratio:.2f} times {kind}" for kind, ratio in stream["against"].items())
+        print(f"{title}, rate per core: {', '.join(ratios)}")
     print(f"packimages: {report['packing_against_decoding']:.2f} times the time of decoding alone")
 
 

@@ -159,10 +159,12 @@ def test_codecs_are_set_against_the_faster_decoder(measure, photos):
     assert "5 images from 2 files" in text
     assert report["jpeg_bytes"] == sum(path.stat().st_size for path in photos.iterdir())
     assert f"{report['store_bytes'] / report['jpeg_bytes']:.3f} times its files, of which 2" in text
-    views = report["views"]["cpu"]
+    views, (floats, alone) = report["views"]["cpu"], report["streams"].values()
     for kind in ("JPEG", "JPEG to floats", "PNG"):
         rate = max(1e9 / timing["cpu_ns_per_pixel"] for timing in report["decoders"][kind].values())
-        assert views["against"][kind] == pytest.approx(views["pixels_per_cpu_second"] / rate)
+        assert floats["against"][kind] == pytest.approx(views["pixels_per_cpu_second"] / rate)
+        background = views["pixels_per_background_cpu_second"]
+        assert alone["against"][kind] == pytest.approx(background / rate)
     decoding = min(timing["seconds"] for timing in report["decoders"]["JPEG"].values())
     assert f"packimages: {report['packing_seconds'] / decoding:.2f} times" in text
 
