@@ -182,5 +182,5 @@ const char *cli_io_name(rf_io io) {
 }
 
 const char *cli_codec_name(uint32_t codec) {
-    return codec == RF_CODEC_JPEG ? "jpeg" : "levels";
+    return codec == RF_CODEC_JPEG ? "jpeg" : codec == RF_CODEC_LEVELS ? "levels" : "unknown";
 }
