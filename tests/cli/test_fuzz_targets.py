@@ -11,7 +11,7 @@ import pytest
 
 HERE = Path(__file__).parent
 DATASET_TARGETS = ["transforms", "colmap-binary", "colmap-text", "nsvf", "idr", "llff"]
-TARGETS = ["store", *DATASET_TARGETS, "ply", "image"]
+TARGETS = ["store", "tile", "jpeg", *DATASET_TARGETS, "ply", "image"]
 
 
 @pytest.fixture(scope="module")

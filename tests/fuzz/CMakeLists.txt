@@ -13,6 +13,19 @@ target_link_libraries(fuzz-store PRIVATE fuzz_driver rayfeed::static)
 add_executable(write-store-seeds store_seeds.c no_checksums.c)
 target_link_libraries(write-store-seeds PRIVATE test_support)
 
+add_executable(fuzz-jpeg jpeg.c)
+target_link_libraries(fuzz-jpeg PRIVATE fuzz_driver rayfeed::static)
+
+add_executable(fuzz-tile tile.c)
+target_link_libraries(fuzz-tile PRIVATE fuzz_driver rayfeed::static)
+
+add_executable(write-tile-seeds tile_seeds.c)
+target_link_libraries(write-tile-seeds PRIVATE test_support)
+
+foreach(program fuzz-tile write-tile-seeds)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/loader)
+endforeach()
+
 add_executable(fuzz-ply ply.c)
 target_link_libraries(fuzz-ply PRIVATE fuzz_driver packimages_parts)
 
@@ -26,3 +39,8 @@ foreach(target transforms colmap-binary colmap-text nsvf idr llff)
   target_compile_definitions(fuzz-${target} PRIVATE FORMAT="${format}")
   target_link_libraries(fuzz-${target} PRIVATE fuzz_driver packimages_parts)
 endforeach()
+
+# All that run.sh needs.
+get_directory_property(fuzz_programs BUILDSYSTEM_TARGETS)
+add_custom_target(fuzz-programs)
+add_dependencies(fuzz-programs ${fuzz_programs})

@@ -11,17 +11,19 @@ source tools/setup.sh
 
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(store transforms colmap-binary colmap-text nsvf idr llff ply image)
+((${#targets[@]})) ||
+    targets=(store tile jpeg transforms colmap-binary colmap-text nsvf idr llff ply image)
 build=build/fuzz
 
 rayfeed_require clang-14
 [[ -f $(clang-14 --print-runtime-dir)/libclang_rt.fuzzer-$(uname -m).a ]] ||
     rayfeed_require libclang-rt-14-dev
 rayfeed_require_for_tests
-rayfeed_build $build -DCMAKE_C_COMPILER=clang-14 -DCMAKE_BUILD_TYPE=None -DRAYFEED_CUDA=OFF \
+rayfeed_configure $build -DCMAKE_C_COMPILER=clang-14 -DCMAKE_BUILD_TYPE=None -DRAYFEED_CUDA=OFF \
     -DRAYFEED_TESTS=ON -DRAYFEED_FUZZ=ON -DCMAKE_C_FLAGS="-O1 -g \
 -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all"
-PYTHONPATH=tests/cli "$python" tests/fuzz/seeds.py $build $build/corpus
+cmake --build $build --parallel "$(nproc)" --target fuzz-programs >&2
+PYTHONPATH=tests/cli:$PYTHONPATH "$python" tests/fuzz/seeds.py $build $build/corpus
 
 # Every execution writes files, which is much faster in memory.
 export TMPDIR=${TMPDIR:-/dev/shm}

@@ -138,10 +138,29 @@ def bundle(files):
     return b"".join(b"\n==> %s\n%s" % (bytes(name), content) for name, content in files.items())
 
 
+def written_by(program):
+    return files_made_by(lambda folder: subprocess.run([program], cwd=folder, check=True)).values()
+
+
 def store_seeds(build):
-    program = build / "fuzzers" / "write-store-seeds"
-    stores = files_made_by(lambda folder: subprocess.run([program], cwd=folder, check=True))
-    return [store + bytes([kind]) for store in stores.values() for kind in range(STREAM_KINDS)]
+    stores = written_by(build / "fuzzers/write-store-seeds")
+    return [store + bytes([kind]) for store in stores for kind in range(STREAM_KINDS)]
+
+
+def jpeg_seeds():
+    """Of every sampling, narrow and across a tile's edge, and one whose blocks are not kept."""
+    images = [Image.fromarray(ds.noise(*size)) for size in [(19, 17), (4, 9), (259, 3)]]
+    kinds = [("L", 0), ("RGB", 0), ("RGB", 1), ("RGB", 2)]
+    settings = [{"quality": 100}, {"quality": 5, "progressive": True}, {"optimize": True}]
+    return [
+        *(
+            pictures.encode(image.convert(mode), "JPEG", subsampling=subsampling, **options)
+            for image in images
+            for mode, subsampling in kinds
+            for options in settings
+        ),
+        pictures.encode(images[0].convert("CMYK"), "JPEG"),
+    ]
 
 
 def tiff_seeds(rgba):
@@ -187,7 +206,13 @@ def image_seeds():
 
 
 def main(build, out):
-    seeds = {"store": store_seeds(build), "ply": PLY_FILES.values(), "image": image_seeds()}
+    seeds = {
+        "store": store_seeds(build),
+        "tile": written_by(build / "fuzzers/write-tile-seeds"),
+        "jpeg": jpeg_seeds(),
+        "ply": PLY_FILES.values(),
+        "image": image_seeds(),
+    }
     for target, writers in DATASET_WRITERS.items():
         seeds[target] = [bundle(files_made_by(write)) for write in writers]
     for target, inputs in seeds.items():

@@ -34,6 +34,18 @@ static bool read_corner(const rf_store *store, uint32_t index, const rf_image *i
     return read;
 }
 
+/* Unlike reading pixels, this decodes JPEG tiles with the device's kernel. */
+static bool view_corner(const rf_store *store, uint32_t index, const rf_image *image) {
+    const rf_view_request request = {.size = sizeof request,
+                                     .device = RF_DEVICE_CPU,
+                                     .rect = {0, 0, at_most(image->camera.width, MAX_SIDE), 1}};
+    rf_batch batch = RF_INIT(rf_batch);
+    require(rf_batch_alloc(RF_DEVICE_CPU, request.rect.width, RF_FIELDS_ALL, &batch) == RF_OK);
+    const bool viewed = succeeded(rf_store_view_rays(store, index, &request, &batch, NULL));
+    rf_batch_free(RF_DEVICE_CPU, &batch);
+    return viewed;
+}
+
 static bool read_image(const rf_store *store, uint32_t index) {
     rf_image image = RF_INIT(rf_image);
     if (!succeeded(rf_store_get_image(store, index, &image)))
@@ -42,7 +54,7 @@ static bool read_image(const rf_store *store, uint32_t index) {
     const bool verified = succeeded(rf_store_verify_image(store, index));
     const bool read = read_corner(store, index, &image);
     require(read || !verified);
-    return verified;
+    return view_corner(store, index, &image) && verified;
 }
 
 static void require_real_pixels(const rf_store *store, const rf_batch *batch) {

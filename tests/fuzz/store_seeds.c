@@ -51,7 +51,9 @@ static void write_seed(const char *path, const image_spec *specs, uint32_t count
         rendered->image.far = 13;
         rendered->image.time = 14;
         rendered->image.has_time = 1;
-        assert_ok(rf_writer_add(writer, &rendered->image, &rendered->pixels));
+        rf_encoded_image *encoded = encode_rendered_image(rendered);
+        assert_ok(rf_writer_append(writer, encoded));
+        rf_encoded_image_free(encoded);
         free_rendered_image(rendered);
     }
     assert_ok(rf_writer_set_points(writer, &points));
@@ -76,6 +78,18 @@ int main(void) {
     write_seed("mixed", specs + 1, 3, "a/b.png");
     write_seed("masked", specs + 4, 1, "a.png");
     write_seed("two-tiles", specs + 5, 1, "a.png");
+
+    const image_spec jpeg_specs[] = {
+        {.width = 19, .height = 35, .jpeg.kind = JPEG_420},
+        {.width = 9, .height = 7, .channels = 4, .depth = RF_DEPTH_U16, .jpeg.kind = JPEG_422},
+        {.width = 5, .height = 4},
+        {.width = 34, .height = 5, .mask = MASK_PARTIAL, .jpeg.kind = JPEG_444},
+        {.width = 258, .height = 2, .channels = 1, .jpeg.kind = JPEG_444},
+    };
+    write_seed("rgb-jpeg", jpeg_specs, 1, "a.jpg");
+    write_seed("mixed-jpeg", jpeg_specs + 1, 2, "a.jpg");
+    write_seed("masked-jpeg", jpeg_specs + 3, 1, "a.jpg");
+    write_seed("two-tiles-jpeg", jpeg_specs + 4, 1, "a.jpg");
 
     char longest_name[RF_MAX_NAME_BYTES + 1] = "";
     memset(longest_name, 'n', RF_MAX_NAME_BYTES);
