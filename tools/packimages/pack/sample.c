@@ -44,7 +44,7 @@ bool *choose_sample(const dataset *set) {
         if (set->frames[i].state != FRAME_GOOD)
             continue;
         stratum *own = stratum_of(&all, set->options, &set->frames[i]);
-        const size_t every = (own->frames + SAMPLED_PER_STRATUM - 1) / SAMPLED_PER_STRATUM;
+        const size_t every = 1 + (own->frames - 1) / SAMPLED_PER_STRATUM;
         chosen[i] = own->visited++ % every == 0;
     }
     free(all.items);
