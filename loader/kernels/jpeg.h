@@ -9,6 +9,9 @@
 
 #define RF_JPEG_PLANE_BYTES ((size_t)1 << 16)
 
+/* So many lanes write one row of pixels. */
+#define RF_JPEG_ROW_LANES 32U
+
 /* The two rows of a halved chroma component that a row of pixels lies between. */
 typedef struct rf_jpeg_chroma_rows {
     const uint8_t *nearer, *farther;
@@ -24,12 +27,12 @@ RF_TEAM rf_jpeg_chroma_rows rf_jpeg_chroma_rows_at(const rf_jpeg_decoder *decode
     return rows;
 }
 
-RF_TEAM uint16_t rf_jpeg_chroma_column(rf_jpeg_chroma_rows rows, ptrdiff_t x) {
+RF_TEAM rf_jpeg_short rf_jpeg_chroma_column(rf_jpeg_chroma_rows rows, ptrdiff_t x) {
     return rf_jpeg_blend_rows(rows.nearer[x], rows.farther[x]);
 }
 
-RF_TEAM uint8_t rf_jpeg_chroma(const rf_jpeg_decoder *decoder, uint32_t component, uint32_t x,
-                               uint32_t y) {
+RF_TEAM rf_jpeg_short rf_jpeg_chroma(const rf_jpeg_decoder *decoder, uint32_t component, uint32_t x,
+                                     uint32_t y) {
     const rf_jpeg_layout *layout = &decoder->header.layout;
     if (!layout->halved_x)
         return decoder->samples[component][y % RF_JPEG_BAND_ROWS][x];
@@ -64,7 +67,7 @@ RF_TEAM void rf_jpeg_put_rgb(uint8_t *green, rf_jpeg_rgb rgb) {
 
 RF_TEAM void rf_jpeg_write_grey(const rf_jpeg_decoder *decoder, uint32_t y, uint32_t count,
                                 uint8_t *__restrict__ out) {
-    RF_TEAM_FOR(x, count) {
+    RF_TEAM_FOR_COLUMN(x, count, RF_JPEG_ROW_LANES) {
         out[x] = decoder->samples[0][y % RF_JPEG_BAND_ROWS][x];
     }
 }
@@ -72,7 +75,7 @@ RF_TEAM void rf_jpeg_write_grey(const rf_jpeg_decoder *decoder, uint32_t y, uint
 RF_TEAM void rf_jpeg_write_full(const rf_jpeg_decoder *decoder, uint32_t y, uint32_t count,
                                 uint8_t *__restrict__ out) {
     const uint32_t row = y % RF_JPEG_BAND_ROWS;
-    RF_TEAM_FOR(x, count) {
+    RF_TEAM_FOR_COLUMN(x, count, RF_JPEG_ROW_LANES) {
         rf_jpeg_put_rgb(out + x,
                         rf_jpeg_rgb_of(decoder->samples[0][row][x], decoder->samples[1][row][x],
                                        decoder->samples[2][row][x]));
@@ -80,11 +83,11 @@ RF_TEAM void rf_jpeg_write_full(const rf_jpeg_decoder *decoder, uint32_t y, uint
 }
 
 typedef struct rf_jpeg_pair {
-    uint8_t left, right;
+    rf_jpeg_short left, right;
 } rf_jpeg_pair;
 
 RF_TEAM rf_jpeg_pair rf_jpeg_upsample(rf_jpeg_chroma_rows rows, ptrdiff_t x, uint32_t halved_y) {
-    const uint16_t nearer = rf_jpeg_chroma_column(rows, x);
+    const rf_jpeg_short nearer = rf_jpeg_chroma_column(rows, x);
     const rf_jpeg_pair pair = {rf_jpeg_blend_columns(nearer, rf_jpeg_chroma_column(rows, x - 1),
                                                      rf_jpeg_rounding(halved_y, 0)),
                                rf_jpeg_blend_columns(nearer, rf_jpeg_chroma_column(rows, x + 1),
@@ -99,7 +102,7 @@ RF_TEAM void rf_jpeg_write_smooth(const rf_jpeg_decoder *decoder, uint32_t y, ui
     const rf_jpeg_chroma_rows blue_rows = rf_jpeg_chroma_rows_at(decoder, 1, y);
     const rf_jpeg_chroma_rows red_rows = rf_jpeg_chroma_rows_at(decoder, 2, y);
     const uint32_t halved_y = decoder->header.layout.halved_y;
-    RF_TEAM_FOR(i, count / 2) {
+    RF_TEAM_FOR_COLUMN(i, count / 2, RF_JPEG_ROW_LANES) {
         const size_t x = 2 * (size_t)i;
         const rf_jpeg_pair blue = rf_jpeg_upsample(blue_rows, i, halved_y);
         const rf_jpeg_pair red = rf_jpeg_upsample(red_rows, i, halved_y);
@@ -114,12 +117,14 @@ RF_TEAM void rf_jpeg_write_smooth(const rf_jpeg_decoder *decoder, uint32_t y, ui
  * RF_JPEG_PLANE_BYTES apart, and their rows are as long as the tile is wide. */
 RF_TEAM void rf_jpeg_write_band(const rf_jpeg_decoder *decoder, const rf_jpeg_tile *tile,
                                 uint32_t band, uint8_t *planes) {
+    rf_team_assume_lanes(RF_JPEG_TEAM_LANES);
     const rf_jpeg_layout *layout = &decoder->header.layout;
     const uint32_t width = tile->width, top = band * RF_JPEG_BAND_ROWS;
     const uint32_t bottom = RF_MIN(top + RF_JPEG_BAND_ROWS, tile->height);
     const bool grey = layout->components == 1, full = !layout->halved_x;
     const uint32_t paired = layout->smooth ? width - width % 2 : 0;
-    for (uint32_t y = top; y < bottom; y++) {
+    RF_TEAM_FOR_ROW(row, bottom - top, RF_JPEG_ROW_LANES) {
+        const uint32_t y = top + row;
         uint8_t *out = planes + (size_t)y * width;
         if (grey) {
             rf_jpeg_write_grey(decoder, y, width, out);
@@ -127,7 +132,7 @@ RF_TEAM void rf_jpeg_write_band(const rf_jpeg_decoder *decoder, const rf_jpeg_ti
             rf_jpeg_write_full(decoder, y, width, out);
         } else {
             rf_jpeg_write_smooth(decoder, y, paired, out);
-            RF_TEAM_FOR(i, width - paired) {
+            RF_TEAM_FOR_COLUMN(i, width - paired, RF_JPEG_ROW_LANES) {
                 rf_jpeg_put_rgb(out + paired + i, rf_jpeg_rgb_at(decoder, paired + i, y));
             }
         }

@@ -102,8 +102,11 @@ RF_TEAM int32_t rf_jpeg_number(uint32_t bits, uint32_t size) {
 
 /* A symbol is a row and a column. Its code is followed by as many bits as its row's number. A table
  * has an entry for each string of RF_JPEG_MAX_CODE_BITS bits, so one lookup finds any symbol. */
+#define RF_JPEG_ENTRIES (1U << RF_JPEG_MAX_CODE_BITS)
+
 typedef struct rf_jpeg_table {
-    uint16_t entries[1 << RF_JPEG_MAX_CODE_BITS];
+    uint16_t entries[RF_JPEG_ENTRIES];
+    uint32_t padding; /* so that lanes which build tables side by side use different banks */
 } rf_jpeg_table;
 
 typedef struct rf_jpeg_symbol {
@@ -121,36 +124,37 @@ RF_TEAM rf_jpeg_symbol rf_jpeg_look_up(const rf_jpeg_table *table, uint32_t next
     return symbol;
 }
 
-/* Goes through a table's code lengths. A code of `bits` bits takes the next entries from
- * next_entry[bits] on; without a table, that only counts them. */
-RF_TEAM void rf_jpeg_place_codes(rf_jpeg_reader reader, uint32_t *next_entry,
-                                 rf_jpeg_table *table) {
-    const uint32_t entries = 1 << RF_JPEG_MAX_CODE_BITS;
+/* Goes through a table's code lengths. Byte `n` of `next_entries` is the first entry of the next
+ * code of `n` bits. Returns those bytes after the last codes, and fills in any table's first
+ * entries. */
+RF_TEAM uint64_t rf_jpeg_place_codes(rf_jpeg_reader reader, uint64_t next_entries,
+                                     rf_jpeg_table *table) {
     const uint32_t rows = rf_jpeg_read(&reader, RF_JPEG_ROWS_BITS);
     for (uint32_t row = 0; row < rows; row++) {
         const uint32_t columns =
             rf_jpeg_read(&reader, row ? RF_JPEG_ROW_BITS : RF_JPEG_FIRST_ROW_BITS);
         for (uint32_t column = 0; column < columns; column++) {
             const uint32_t bits = rf_jpeg_read(&reader, RF_JPEG_CODE_LENGTH_BITS);
-            const uint32_t first = next_entry[bits];
-            next_entry[bits] += bits ? entries >> bits : 0;
-            const uint32_t end = RF_MIN(next_entry[bits], entries);
-            for (uint32_t i = first; table && i < end; i++)
-                table->entries[i] = rf_jpeg_entry(row, column, bits);
+            if (table && bits)
+                table->entries[(next_entries >> 8 * bits) % RF_JPEG_ENTRIES] =
+                    rf_jpeg_entry(row, column, bits);
+            next_entries += (uint64_t)((RF_JPEG_ENTRIES >> bits) % RF_JPEG_ENTRIES) << 8 * bits;
         }
     }
+    return next_entries;
 }
 
-/* The codes are canonical. Entries that no code reaches are left as they were. */
+/* `table` must be all zeros. The codes are canonical, so those of each length start where the
+ * shorter ones end: the product sums the bytes below each byte. */
 RF_TEAM void rf_jpeg_read_table(rf_jpeg_reader reader, rf_jpeg_table *table) {
-    uint32_t next_entry[RF_JPEG_MAX_CODE_BITS + 1] = {0};
-    rf_jpeg_place_codes(reader, next_entry, NULL);
-    for (uint32_t bits = 1, first = 0; bits <= RF_JPEG_MAX_CODE_BITS; bits++) {
-        const uint32_t entries = next_entry[bits];
-        next_entry[bits] = first;
-        first += entries;
+    const uint64_t entries_by_length = rf_jpeg_place_codes(reader, 0, NULL);
+    rf_jpeg_place_codes(reader, entries_by_length * UINT64_C(0x0101010101010100), table);
+    uint16_t latest = 0;
+    for (uint32_t i = 0; i < RF_JPEG_ENTRIES; i++) {
+        if (table->entries[i])
+            latest = table->entries[i];
+        table->entries[i] = latest;
     }
-    rf_jpeg_place_codes(reader, next_entry, table);
 }
 
 /* The column of the next symbol. */
@@ -162,9 +166,11 @@ RF_TEAM uint32_t rf_jpeg_read_column(rf_jpeg_reader *reader, const rf_jpeg_table
 
 /* A symbol whose column is a size, and a number of that size. */
 RF_TEAM int32_t rf_jpeg_read_difference(rf_jpeg_reader *reader, const rf_jpeg_table *table) {
-    const uint32_t size = rf_jpeg_read_column(reader, table) % 16;
-    const int32_t number = rf_jpeg_number(rf_jpeg_peek(reader), RF_MAX(size, 1U));
-    rf_jpeg_skip(reader, size);
+    const uint32_t next_bits = rf_jpeg_peek(reader);
+    const rf_jpeg_symbol symbol = rf_jpeg_look_up(table, next_bits);
+    const uint32_t code_bits = symbol.bits % 8, size = symbol.column % 16;
+    const int32_t number = rf_jpeg_number(next_bits << code_bits, RF_MAX(size, 1U));
+    rf_jpeg_skip(reader, code_bits + size);
     return size ? number : 0;
 }
 
@@ -175,16 +181,18 @@ RF_TEAM int32_t rf_jpeg_read_ac(rf_jpeg_reader *reader, const rf_jpeg_table *tab
     const uint32_t next_bits = rf_jpeg_peek(reader);
     const rf_jpeg_symbol symbol = rf_jpeg_look_up(table, next_bits);
     rf_jpeg_skip(reader, symbol.bits);
-    if (__builtin_expect(symbol.row != 0, 1)) {
-        *place += symbol.column;
-        return rf_jpeg_number(next_bits << (symbol.bits - symbol.row), symbol.row);
+    uint32_t zeros = symbol.column, size = symbol.row;
+    uint32_t number_bits = next_bits << (symbol.bits - size);
+    if (__builtin_expect(size == 0, 0)) {
+        const uint32_t escaped = rf_jpeg_peek(reader);
+        const uint32_t field_bits = RF_JPEG_POSITION_BITS + RF_JPEG_WIDTH_BITS;
+        zeros = escaped >> (32 - RF_JPEG_POSITION_BITS);
+        size = (escaped >> (32 - field_bits)) % (1 << RF_JPEG_WIDTH_BITS) + 1;
+        number_bits = escaped << field_bits;
+        rf_jpeg_skip(reader, field_bits + size);
     }
-    const uint32_t escaped = rf_jpeg_peek(reader);
-    const uint32_t field_bits = RF_JPEG_POSITION_BITS + RF_JPEG_WIDTH_BITS;
-    const uint32_t size = (escaped >> (32 - field_bits)) % (1 << RF_JPEG_WIDTH_BITS) + 1;
-    rf_jpeg_skip(reader, field_bits + size);
-    *place += escaped >> (32 - RF_JPEG_POSITION_BITS);
-    return rf_jpeg_number(escaped << field_bits, size);
+    *place += zeros;
+    return rf_jpeg_number(number_bits, size);
 }
 
 #endif

@@ -9,7 +9,7 @@
 #include "kernels/jpeg_math.h"
 
 #define RF_JPEG_BAND_ROWS 32U
-#define RF_JPEG_TEAM_LANES 128U
+#define RF_JPEG_TEAM_LANES 256U
 #define RF_JPEG_ROW_BYTES 256U
 
 /* So many strips are decoded side by side, block by block. A CPU's vectors run across them. */
@@ -39,17 +39,15 @@ typedef struct rf_jpeg_cursor {
     uint8_t component, blocks, nonzeros;
 } rf_jpeg_cursor;
 
-/* One place of the zigzag order. */
-typedef struct rf_jpeg_step {
-    uint16_t quantiser, coefficient;
-} __attribute__((aligned(4))) rf_jpeg_step;
+/* One place of the zigzag order: its coefficient's index in the high half, and its quantiser in the
+ * low half, which is all that the low half of a product depends on. */
+typedef uint32_t rf_jpeg_step;
 
 typedef struct rf_jpeg_decoder {
     /* Row y of a component lies at y % RF_JPEG_BAND_ROWS. Halved chroma starts a block into its
      * rows, which leaves room for the rim. */
     uint8_t samples[RF_JPEG_COMPONENTS][RF_JPEG_BAND_ROWS][RF_JPEG_ROW_BYTES];
     int16_t coefficients[RF_JPEG_BLOCK_SIZE][RF_JPEG_CURSORS]; /* zero between blocks */
-    uint32_t half_rows[2][RF_JPEG_CURSORS];                    /* on their way to `samples` */
     rf_jpeg_cursor cursors[RF_JPEG_CURSORS];
     rf_jpeg_table tables[RF_JPEG_TABLES];
     rf_jpeg_step steps[RF_JPEG_COMPONENTS][RF_JPEG_BLOCK_SIZE];
@@ -109,11 +107,10 @@ RF_TEAM void rf_jpeg_read_quantisers(rf_jpeg_decoder *decoder, const rf_jpeg_til
         const uint32_t component = i / RF_JPEG_BLOCK_SIZE, coefficient = i % RF_JPEG_BLOCK_SIZE;
         const uint32_t place =
             rf_jpeg_zigzag(coefficient / RF_JPEG_BLOCK_SIDE, coefficient % RF_JPEG_BLOCK_SIDE);
-        rf_jpeg_step *step = &decoder->steps[component][place];
-        step->coefficient = (uint16_t)coefficient;
         const rf_jpeg_quantisers list = header->quantisers[component];
-        step->quantiser =
-            place < list.count ? (uint16_t)rf_jpeg_field(tile, list.position, list.bits, place) : 0;
+        decoder->steps[component][place] =
+            coefficient << 16 |
+            (place < list.count ? rf_jpeg_field(tile, list.position, list.bits, place) : 0);
     }
 }
 
@@ -172,21 +169,14 @@ RF_TEAM void rf_jpeg_read_rim(rf_jpeg_decoder *decoder, const rf_jpeg_tile *tile
 
 /* Reads the header and the tables. It waits for the team before it starts and when it is done. */
 RF_TEAM void rf_jpeg_begin_tile(rf_jpeg_decoder *decoder, const rf_jpeg_tile *tile) {
+    rf_team_assume_lanes(RF_JPEG_TEAM_LANES);
     rf_team_sync();
     if (RF_LANE == 0) {
         rf_jpeg_read_header(&decoder->header, tile);
         decoder->next_band = 0;
     }
-    for (uint32_t coefficient = 0; coefficient < RF_JPEG_BLOCK_SIZE; coefficient++) {
-        RF_TEAM_FOR(cursor, RF_JPEG_CURSORS) {
-            decoder->coefficients[coefficient][cursor] = 0;
-        }
-    }
-    for (uint32_t table = 0; table < RF_JPEG_TABLES; table++) {
-        RF_TEAM_FOR(entry, 1 << RF_JPEG_MAX_CODE_BITS) {
-            decoder->tables[table].entries[entry] = 0;
-        }
-    }
+    rf_team_clear(decoder->coefficients, sizeof decoder->coefficients);
+    rf_team_clear(decoder->tables, sizeof decoder->tables);
     rf_team_sync();
     rf_jpeg_read_quantisers(decoder, tile);
     rf_jpeg_find_strips(decoder, tile);
@@ -201,8 +191,6 @@ RF_TEAM void rf_jpeg_begin_tile(rf_jpeg_decoder *decoder, const rf_jpeg_tile *ti
 }
 
 /* ---- Blocks --------------------------------------------------------------------------------- */
-
-/* A cursor stays with one lane throughout, so these steps need no barriers between them. */
 
 /* The strips that a band needs of one component. They follow each other in its group. */
 typedef struct rf_jpeg_strips {
@@ -265,9 +253,12 @@ RF_TEAM void rf_jpeg_open_blocks(rf_jpeg_decoder *decoder, const rf_jpeg_tile *t
         cursor->dc += (uint16_t)rf_jpeg_read_difference(
             &reader, tables + (block ? RF_JPEG_DC_TABLE : RF_JPEG_FIRST_DC_TABLE));
         cursor->position = reader.position;
-        decoder->coefficients[0][i] =
-            (int16_t)((uint32_t)cursor->dc * decoder->steps[cursor->component][0].quantiser);
     }
+}
+
+RF_TEAM void rf_jpeg_store(rf_jpeg_decoder *decoder, uint32_t cursor, rf_jpeg_step step,
+                           int32_t value) {
+    decoder->coefficients[step >> 16][cursor] = (int16_t)((uint32_t)value * step);
 }
 
 RF_TEAM void rf_jpeg_read_blocks(rf_jpeg_decoder *decoder, const rf_jpeg_tile *tile,
@@ -278,21 +269,26 @@ RF_TEAM void rf_jpeg_read_blocks(rf_jpeg_decoder *decoder, const rf_jpeg_tile *t
         const rf_jpeg_step *steps = decoder->steps[cursor->component];
         rf_jpeg_reader reader = rf_jpeg_reader_at(tile, cursor->position);
         uint32_t place = 0;
-        for (int32_t done = 0, to_come = cursor->nonzeros; to_come > 0; done++, to_come--) {
-            const int32_t value =
-                rf_jpeg_read_ac(&reader, tables + rf_jpeg_ac_table(to_come, done), &place);
-            const rf_jpeg_step step = steps[++place % RF_JPEG_BLOCK_SIZE];
-            decoder->coefficients[step.coefficient][i] =
-                (int16_t)((uint32_t)value * step.quantiser);
+        rf_jpeg_progress progress = rf_jpeg_progress_of(cursor->nonzeros);
+        /* Each value is stored a turn late, so that nothing waits for its step to load. */
+        rf_jpeg_step step = steps[0];
+        int32_t value = cursor->dc;
+        for (uint32_t to_come = cursor->nonzeros; to_come > 0; to_come--) {
+            const int32_t next_value =
+                rf_jpeg_read_ac(&reader, tables + rf_jpeg_next_ac_table(&progress), &place);
+            rf_jpeg_store(decoder, i, step, value);
+            step = steps[++place % RF_JPEG_BLOCK_SIZE];
+            value = next_value;
         }
+        rf_jpeg_store(decoder, i, step, value);
         cursor->position = reader.position;
     }
 }
 
 RF_TEAM void rf_jpeg_transform_columns(rf_jpeg_decoder *decoder, uint32_t cursors) {
-    for (size_t x = 0; x < RF_JPEG_BLOCK_SIDE; x++) {
+    RF_TEAM_FOR_ROW(x, RF_JPEG_BLOCK_SIDE, RF_JPEG_CURSORS) {
         int16_t(*column)[RF_JPEG_CURSORS] = decoder->coefficients + x;
-        RF_TEAM_FOR(i, cursors) {
+        RF_TEAM_FOR_COLUMN(i, cursors, RF_JPEG_CURSORS) {
             int32_t points[RF_JPEG_BLOCK_SIDE];
             for (size_t y = 0; y < RF_JPEG_BLOCK_SIDE; y++)
                 points[y] = column[y * RF_JPEG_BLOCK_SIDE][i];
@@ -304,30 +300,33 @@ RF_TEAM void rf_jpeg_transform_columns(rf_jpeg_decoder *decoder, uint32_t cursor
 }
 
 RF_TEAM uint32_t rf_jpeg_four_samples(const int32_t *points) {
-    return rf_jpeg_sample(points[0]) | rf_jpeg_sample(points[1]) << 8 |
-           rf_jpeg_sample(points[2]) << 16 | rf_jpeg_sample(points[3]) << 24;
+    return rf_jpeg_clamp(points[0]) | rf_jpeg_clamp(points[1]) << 8 |
+           rf_jpeg_clamp(points[2]) << 16 | rf_jpeg_clamp(points[3]) << 24;
 }
 
+/* Vectors cannot scatter their results, so those wait in `halves` for a loop of their own. */
 RF_TEAM void rf_jpeg_transform_rows(rf_jpeg_decoder *decoder, uint32_t cursors, uint32_t block) {
-    for (size_t y = 0; y < RF_JPEG_BLOCK_SIDE; y++) {
-        int16_t(*row)[RF_JPEG_CURSORS] = decoder->coefficients + y * RF_JPEG_BLOCK_SIDE;
-        RF_TEAM_FOR(i, cursors) {
+    RF_TEAM_FOR_ROW(y, RF_JPEG_BLOCK_SIDE, RF_JPEG_CURSORS) {
+        int16_t(*row)[RF_JPEG_CURSORS] = decoder->coefficients + (size_t)y * RF_JPEG_BLOCK_SIDE;
+        uint32_t halves[2][RF_TURNS_OF_LANE(RF_JPEG_CURSORS)];
+        RF_TEAM_FOR_COLUMN(i, cursors, RF_JPEG_CURSORS) {
             int32_t points[RF_JPEG_BLOCK_SIDE];
             for (size_t x = 0; x < RF_JPEG_BLOCK_SIDE; x++) {
                 points[x] = row[x][i];
                 row[x][i] = 0;
             }
+            points[0] += RF_JPEG_CENTRE_POINT;
             rf_jpeg_idct(points, RF_JPEG_ROW_SHIFT);
-            decoder->half_rows[0][i] = rf_jpeg_four_samples(points);
-            decoder->half_rows[1][i] = rf_jpeg_four_samples(points + 4);
+            halves[0][RF_TURN_OF_LANE(i)] = rf_jpeg_four_samples(points);
+            halves[1][RF_TURN_OF_LANE(i)] = rf_jpeg_four_samples(points + 4);
         }
         uint8_t *samples =
             (uint8_t *)decoder->samples + y * RF_JPEG_ROW_BYTES + block * RF_JPEG_BLOCK_SIDE;
-        RF_TEAM_FOR(i, cursors) {
-            const uint32_t halves[2] = {decoder->half_rows[0][i], decoder->half_rows[1][i]};
+        RF_TEAM_FOR_COLUMN(i, cursors, RF_JPEG_CURSORS) {
+            const uint64_t eight =
+                halves[0][RF_TURN_OF_LANE(i)] | (uint64_t)halves[1][RF_TURN_OF_LANE(i)] << 32;
             if (block < decoder->cursors[i].blocks)
-                memcpy(__builtin_assume_aligned(samples + decoder->cursors[i].corner, 8), halves,
-                       sizeof halves);
+                rf_team_store_aligned(samples + decoder->cursors[i].corner, eight);
         }
     }
 }
@@ -366,6 +365,7 @@ RF_TEAM void rf_jpeg_place_rim(rf_jpeg_decoder *decoder, uint32_t band) {
 RF_TEAM void rf_jpeg_decode_band(rf_jpeg_decoder *decoder, const rf_jpeg_tile *tile,
                                  uint32_t band) {
     static_assert(RF_JPEG_BAND_ROWS == 4 * RF_JPEG_BLOCK_SIDE, "a band is four rows of blocks");
+    rf_team_assume_lanes(RF_JPEG_TEAM_LANES);
     rf_team_sync();
     const rf_jpeg_tile source = *tile;
     const rf_jpeg_layout *layout = &decoder->header.layout;
@@ -382,11 +382,13 @@ RF_TEAM void rf_jpeg_decode_band(rf_jpeg_decoder *decoder, const rf_jpeg_tile *t
         for (uint32_t block = 0; block < blocks; block++) {
             rf_jpeg_open_blocks(decoder, &source, cursors, block);
             rf_jpeg_read_blocks(decoder, &source, cursors);
+            rf_team_sync();
             rf_jpeg_transform_columns(decoder, cursors);
+            rf_team_sync();
             rf_jpeg_transform_rows(decoder, cursors, block);
+            rf_team_sync();
         }
     }
-    rf_team_sync();
     if (layout->smooth)
         rf_jpeg_place_rim(decoder, band);
     if (RF_LANE == 0)

@@ -115,13 +115,27 @@ RF_SHARED uint32_t rf_jpeg_table_set(uint32_t component) {
 }
 
 /* The more of a block's nonzero AC coefficients are still to come, against those that are done,
- * the larger and denser the next ones are. The table is floor(log2(to_come / (done + 4))) + 4, or
- * 0 if that is negative. Subtracting the bits of two floats gives that logarithm exactly. */
-RF_SHARED uint32_t rf_jpeg_ac_table(int32_t to_come, int32_t done) {
-    const float numbers[2] = {(float)to_come, (float)(done + 4)};
-    int32_t bits[2];
-    memcpy(bits, numbers, sizeof bits);
-    return RF_JPEG_AC_TABLES + (uint32_t)RF_MAX(((bits[0] - bits[1]) >> 23) + 4, 0);
+ * the larger and denser the next ones are. So the table is floor(log2(to_come / (done + 4))) + 4,
+ * or 0 if that is negative. The counts are floats, as subtracting their bits gives that logarithm.
+ */
+typedef struct rf_jpeg_progress {
+    float to_come, done_plus_4;
+} rf_jpeg_progress;
+
+RF_SHARED rf_jpeg_progress rf_jpeg_progress_of(uint32_t nonzeros) {
+    const rf_jpeg_progress progress = {(float)nonzeros, 4};
+    return progress;
+}
+
+/* The table for the next coefficient, which then counts as done. */
+RF_SHARED uint32_t rf_jpeg_next_ac_table(rf_jpeg_progress *progress) {
+    int32_t to_come, done_plus_4;
+    memcpy(&to_come, &progress->to_come, sizeof to_come);
+    memcpy(&done_plus_4, &progress->done_plus_4, sizeof done_plus_4);
+    progress->to_come -= 1;
+    progress->done_plus_4 += 1;
+    const int32_t logarithm = (to_come - done_plus_4) >> 23;
+    return (uint32_t)(RF_MAX(logarithm, -4) + 4 + RF_JPEG_AC_TABLES);
 }
 
 /* Where the coefficient in row `y` and column `x` of a block comes in JPEG's zigzag order. */

@@ -34,48 +34,67 @@ RF_TEAM void rf_jpeg_idct(int32_t points[RF_JPEG_BLOCK_SIDE], uint32_t shift) {
     }
 }
 
-/* From what the rows' transform gives. */
-RF_TEAM uint32_t rf_jpeg_sample(int32_t centred) {
-    const int32_t sample = RF_MAX(centred + 128, 0);
-    return (uint32_t)RF_MIN(sample, 255);
+/* Samples are centred on 128. Adding this to a row's first point adds that to all of its results.
+ */
+#define RF_JPEG_CENTRE_POINT (128 << (RF_JPEG_ROW_SHIFT - 13))
+
+RF_TEAM uint32_t rf_jpeg_clamp(int32_t sample) {
+    const int32_t positive = RF_MAX(sample, 0);
+    return (uint32_t)RF_MIN(positive, 255);
 }
 
-/* All that follows fits 16 bits, and says so, which doubles what a CPU's vectors hold. */
+/* All that follows fits 16 bits. Saying so doubles what a CPU's vectors hold, but would cost a GPU
+ * instructions. */
+#ifdef __CUDACC__
+typedef int32_t rf_jpeg_short;
+#else
+typedef int16_t rf_jpeg_short;
+#endif
 
 /* A column of chroma, three parts from the nearer row and one from the farther. */
-RF_TEAM uint16_t rf_jpeg_blend_rows(uint8_t nearer, uint8_t farther) {
-    return (uint16_t)(3 * nearer + farther);
+RF_TEAM rf_jpeg_short rf_jpeg_blend_rows(uint8_t nearer, uint8_t farther) {
+    return (rf_jpeg_short)(3 * nearer + farther);
 }
 
 /* Likewise between two such columns. The rounding alternates from pixel to pixel. */
-RF_TEAM uint8_t rf_jpeg_blend_columns(uint16_t nearer, uint16_t farther, uint16_t rounding) {
-    return (uint8_t)((uint16_t)(3 * nearer + farther + rounding) >> 4);
+RF_TEAM rf_jpeg_short rf_jpeg_blend_columns(rf_jpeg_short nearer, rf_jpeg_short farther,
+                                            rf_jpeg_short rounding) {
+    return (rf_jpeg_short)((rf_jpeg_short)(3 * nearer + farther + rounding) >> 4);
 }
 
-RF_TEAM uint16_t rf_jpeg_rounding(uint32_t halved_y, uint32_t x) {
-    return (uint16_t)(halved_y ? 8 - x % 2 : 4 + 4 * (x % 2));
+RF_TEAM rf_jpeg_short rf_jpeg_rounding(uint32_t halved_y, uint32_t x) {
+    return (rf_jpeg_short)(halved_y ? 8 - x % 2 : 4 + 4 * (x % 2));
 }
 
-/* (blue_weight * blue + red_weight * red + 32768) >> 16, a byte of the weights at a time. */
-RF_TEAM int16_t rf_jpeg_weigh(int16_t blue, int32_t blue_weight, int16_t red, int32_t red_weight) {
+/* The weights are in 65,536ths. In 16 bits, they are applied a byte at a time. */
+RF_TEAM rf_jpeg_short rf_jpeg_weigh(rf_jpeg_short blue, int32_t blue_weight, rf_jpeg_short red,
+                                    int32_t red_weight) {
+    if (sizeof(rf_jpeg_short) == sizeof(int32_t))
+        return (rf_jpeg_short)((blue_weight * blue + red_weight * red + 32768) >> 16);
     const int16_t low = (int16_t)(blue_weight % 256 * blue + red_weight % 256 * red);
     const int16_t high = (int16_t)(blue_weight / 256 * blue + red_weight / 256 * red + 128);
-    return (int16_t)((int16_t)(high + (low >> 8)) >> 8);
+    return (rf_jpeg_short)((int16_t)(high + (low >> 8)) >> 8);
 }
 
 RF_TEAM uint8_t rf_jpeg_saturate(int32_t sum) {
-    const int16_t value = (int16_t)sum;
-    const int16_t positive = (int16_t)RF_MAX(value, 0);
-    return (uint8_t)RF_MIN(positive, 255);
+    const rf_jpeg_short lowest = 0, highest = 255;
+    rf_jpeg_short value = (rf_jpeg_short)sum;
+    if (value < lowest)
+        value = lowest;
+    if (value > highest)
+        value = highest;
+    return (uint8_t)value;
 }
 
 typedef struct rf_jpeg_rgb {
     uint8_t red, green, blue;
 } rf_jpeg_rgb;
 
-/* JFIF's factors 1.402, -0.34414, -0.71414 and 1.772, each as a whole number and 65,536ths. */
-RF_TEAM rf_jpeg_rgb rf_jpeg_rgb_of(uint8_t luma, uint8_t blue_chroma, uint8_t red_chroma) {
-    const int16_t blue = (int16_t)(blue_chroma - 128), red = (int16_t)(red_chroma - 128);
+/* JFIF's factors 1.402, -0.34414, -0.71414 and 1.772, each as a whole number and a fraction. */
+RF_TEAM rf_jpeg_rgb rf_jpeg_rgb_of(uint8_t luma, rf_jpeg_short blue_chroma,
+                                   rf_jpeg_short red_chroma) {
+    const rf_jpeg_short blue = (rf_jpeg_short)(blue_chroma - 128);
+    const rf_jpeg_short red = (rf_jpeg_short)(red_chroma - 128);
     const rf_jpeg_rgb rgb = {
         rf_jpeg_saturate(luma + red + rf_jpeg_weigh(blue, 0, red, 26345)),
         rf_jpeg_saturate(luma - red + rf_jpeg_weigh(blue, -22554, red, 18734)),

@@ -67,7 +67,7 @@ static uint8_t sample_nearest(sampler *from, int32_t x, int32_t y) {
     if (block != from->block)
         transform(block, from->component->quantisers, from->centred);
     from->block = block;
-    return (uint8_t)rf_jpeg_sample(from->centred[row % SIDE][column % SIDE]);
+    return (uint8_t)rf_jpeg_clamp(from->centred[row % SIDE][column % SIDE] + 128);
 }
 
 void rf_jpeg_gather_rim(const rf_jpeg_blocks *image, uint32_t component, const rf_jpeg_layout *tile,

@@ -80,10 +80,12 @@ rf_status rf_jpeg_encoder_create(const rf_jpeg_blocks *image, rf_jpeg_encoder **
                 made->places[y][1U << x | others] = made->places[y][others] | (uint64_t)1 << place;
         }
     }
-    for (int32_t count = 1; count < (int32_t)RF_JPEG_BLOCK_SIZE; count++)
-        for (int32_t done = 0; done < count; done++)
+    for (uint32_t count = 1; count < RF_JPEG_BLOCK_SIZE; count++) {
+        rf_jpeg_progress progress = rf_jpeg_progress_of(count);
+        for (uint32_t done = 0; done < count; done++)
             made->ac_symbols[count][done] =
-                (uint16_t)symbol_of(rf_jpeg_ac_table(count - done, done), 0, 0);
+                (uint16_t)symbol_of(rf_jpeg_next_ac_table(&progress), 0, 0);
+    }
     return RF_OK;
 }
 
