@@ -10,10 +10,15 @@ static void fail_for_libjpeg(j_common_ptr common) {
     check(false, "libjpeg: %s", cause);
 }
 
+static void stay_silent(j_common_ptr common, int level) {
+    (void)common;
+    (void)level;
+}
+
 static struct jpeg_error_mgr *failing_the_test(struct jpeg_error_mgr *errors) {
     jpeg_std_error(errors);
     errors->error_exit = fail_for_libjpeg;
-    errors->trace_level = -1; /* or it remarks on quantisers of more than 8 bits */
+    errors->emit_message = stay_silent;
     return errors;
 }
 
