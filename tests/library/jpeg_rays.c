@@ -107,12 +107,28 @@ TEST(a_store_that_fits_compressed_is_read_once) {
         assert_int_equal(plan.device_window_bytes > 0, i > 0);
         assert_int_equal(plan.resident, i > 1);
         assert_exact_epoch(&many, &options, stream);
+        assert_ok(rf_stream_seek(stream, 3 * plan.epoch_rays));
         ray_list next_epoch = draw(stream, plan.epoch_rays / 4);
         assert_true_values(&many, &next_epoch);
         free_rays(&next_epoch);
         assert_in_range(stats_of(stream).read_bytes, file_bytes(&many) / 2, file_bytes(&many));
         rf_stream_close(stream);
     }
+}
+
+TEST(seeks_while_the_tiles_arrive_lose_none_of_them) {
+    const rf_stream_options options = options_for(12);
+    rf_stream *stream = open_stream(&many, options);
+    const uint64_t epoch_rays = plan_of(stream).epoch_rays;
+    for (uint64_t trial = 0; trial < 20; trial++)
+        assert_ok(rf_stream_seek(stream, scramble(trial) % epoch_rays));
+    assert_ok(rf_stream_seek(stream, 0));
+    assert_exact_epoch(&many, &options, stream);
+    const uint64_t read_bytes = stats_of(stream).read_bytes;
+    ray_list more = draw(stream, epoch_rays / 2);
+    assert_int_equal(stats_of(stream).read_bytes, read_bytes);
+    free_rays(&more);
+    rf_stream_close(stream);
 }
 
 TEST(every_kind_of_image_streams_exactly_at_every_budget) {
@@ -288,6 +304,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_host_keeps_the_window_that_a_small_budget_cannot),
         cmocka_unit_test(with_no_room_for_a_window_tiles_are_read_again),
         cmocka_unit_test(a_store_that_fits_compressed_is_read_once),
+        cmocka_unit_test(seeks_while_the_tiles_arrive_lose_none_of_them),
         cmocka_unit_test(every_kind_of_image_streams_exactly_at_every_budget),
         cmocka_unit_test(ranks_share_an_epoch_whatever_their_budgets_and_orders),
         cmocka_unit_test(a_checkpoint_of_order_1_resumes_on_the_store_packed_again),

@@ -123,9 +123,9 @@ void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_window *window, rf
         if (!place(&next, feed, window, done) || !fits(job, &next, reader))
             break;
         add(job, &next, reader);
-        kind->advance(feed, visit->count);
-        feed->position += visit->count;
         rf_window_commit(window, &next.use, next.sources, next.fetches, next.entry.source_count,
                          feed->position);
+        kind->advance(feed, visit->count);
+        feed->position += visit->count;
     }
 }

@@ -34,7 +34,7 @@ static bool wait_until(rf_ring_state *state, pthread_cond_t *condition, double t
 
 void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_plan *spare,
                          uint8_t *area) {
-    rf_window_reset(&state->window, spare, area, feed->position);
+    rf_window_restart(&state->window, spare, area, state->done, feed->position);
     state->feed = feed;
     state->limit = feed->position + feed->capacity;
     state->done = (rf_progress){.items = feed->position};

@@ -33,12 +33,15 @@ typedef struct rf_window_use {
     uint64_t inbox_bytes; /* ever, with the gaps where it wraps around */
 } rf_window_use;
 
-/* Where a tile or a page is kept. */
+/* Where a tile or a page is kept. The places count from 1, so that all zeros is nowhere. */
 typedef struct rf_kept {
-    uint64_t ready_at;  /* it has arrived once the ring is filled up to this item */
-    uint32_t device_at; /* in multiples of RF_PART_ALIGNMENT */
+    uint64_t first_user; /* the item whose visit brought it, plus 1; or 0 if it is yet to be read */
+    uint32_t device_at;  /* in multiples of RF_PART_ALIGNMENT */
     uint32_t host_at;
 } rf_kept;
+
+/* In place of a first user: it arrived before the workers were last started. */
+#define RF_KEPT_EARLIER UINT64_MAX
 
 typedef struct rf_window {
     const rf_store *store;
@@ -66,9 +69,11 @@ uint64_t rf_window_index_bytes(const rf_store *store);
 rf_status rf_window_open(rf_window *window, const rf_store *store, bool keeps, uint64_t host_bytes);
 void rf_window_close(rf_window *window);
 
-/* Forgets everything. The plan has the host_bytes that the window was opened with. */
-void rf_window_reset(rf_window *window, const rf_window_plan *plan, uint8_t *area,
-                     uint64_t position);
+/* For workers that start at `position`, where the last ones had come as far as `done`. A window
+ * that keeps all goes on with what has arrived, unless it moves. The plan has the host_bytes that
+ * the window was opened with. */
+void rf_window_restart(rf_window *window, const rf_window_plan *plan, uint8_t *area,
+                       rf_progress done, uint64_t position);
 
 /* Starts afresh if the visit, whose first item is `position`, is in another window of the order. */
 void rf_window_enter(rf_window *window, const rf_visit *visit, uint64_t position);
@@ -79,8 +84,8 @@ void rf_window_enter(rf_window *window, const rf_visit *visit, uint64_t position
 bool rf_window_place(const rf_window *window, const rf_visit *visit, rf_progress done,
                      rf_window_use *use, rf_source *source, rf_fetch *fetch);
 
-/* Takes over those places, for a visit that ends before item `end`. */
+/* Takes over those places, for a visit whose first item is `position`. */
 void rf_window_commit(rf_window *window, const rf_window_use *use, const rf_source *sources,
-                      const rf_fetch *fetches, uint32_t count, uint64_t end);
+                      const rf_fetch *fetches, uint32_t count, uint64_t position);
 
 #endif
