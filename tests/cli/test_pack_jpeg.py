@@ -65,6 +65,12 @@ def test_options_that_take_the_levels_codec(packer, tmp_path, options, reason):
     assert packer.column("codec") == ["levels"] * 3
 
 
+def test_downscaling_is_not_suggested_for_kept_blocks(packer, tmp_path):
+    write_files(tmp_path, [jpeg(8000, 4)])
+    assert "hint" not in packer.pack(tmp_path).stdout
+    assert "--downscale 4" in packer.pack(tmp_path, "--codec", "levels").stdout
+
+
 def test_auto_is_the_default_and_no_other_codec_is_taken(packer, tmp_path):
     write_files(tmp_path, [jpeg()])
     assert packer.bytes_of(tmp_path, "--codec", "auto") == packer.bytes_of(tmp_path)

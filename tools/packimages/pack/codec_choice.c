@@ -25,7 +25,7 @@ static const char *why_not_kept(const pack_options *options, const frame *view) 
     return view->why_not_kept ? view->why_not_kept : "an earlier pack could not keep its blocks";
 }
 
-static void note_reasons(dataset *set) {
+void note_files_not_kept(dataset *set) {
     struct {
         const char *text;
         tally files;
@@ -53,16 +53,4 @@ static void note_reasons(dataset *set) {
     if (reasons[LISTED_PROBLEMS].files.count)
         dataset_note(set, "not kept", "%s more, for other reasons",
                      cli_format_count(reasons[LISTED_PROBLEMS].files.count).text);
-}
-
-static bool keeps_blocks(const dataset *set, const frame *view) {
-    (void)set;
-    return view->codec == RF_CODEC_JPEG;
-}
-
-void note_codecs(dataset *set) {
-    const size_t kept = count_frames(set, keeps_blocks).count;
-    dataset_note(set, "codecs", "%s jpeg, %s levels", cli_format_count(kept).text,
-                 cli_format_count(dataset_count(set, FRAME_GOOD) - kept).text);
-    note_reasons(set);
 }

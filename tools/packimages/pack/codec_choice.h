@@ -1,4 +1,4 @@
-/* Which frames go to the writer as JPEG files, and the summary's account of the codecs. */
+/* Which frames go to the writer as JPEG files, and why the others do not keep their blocks. */
 #ifndef PACKIMAGES_CODEC_CHOICE_H
 #define PACKIMAGES_CODEC_CHOICE_H
 
@@ -8,7 +8,7 @@
  * decoded here, and takes the levels codec. */
 bool is_passed_as_jpeg(const pack_options *options, const frame *view);
 
-/* Adds lines to the summary, once every good frame has its `codec`. */
-void note_codecs(dataset *set);
+/* Adds a line to the summary for each reason, once every good frame has its `codec`. */
+void note_files_not_kept(dataset *set);
 
 #endif

@@ -13,6 +13,7 @@ totals add_up(const dataset *set) {
         if (view->state != FRAME_GOOD)
             continue;
         sum.images++;
+        sum.jpeg_images += view->codec == RF_CODEC_JPEG;
         sum.in_split[view->image.split]++;
         const rf_camera *camera = &view->image.camera;
         uint32_t side = camera->width > camera->height ? camera->width : camera->height;
@@ -78,7 +79,9 @@ static void suggest_downscale(const pack_options *options, uint32_t side_px) {
 
 void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
     note_layers(set);
-    note_codecs(set);
+    dataset_note(set, "codecs", "%s jpeg, %s levels", cli_format_count(sum->jpeg_images).text,
+                 cli_format_count(sum->images - sum->jpeg_images).text);
+    note_files_not_kept(set);
     printf("  format   %s\n", set->scene.source);
     printf("  images   %s:", cli_format_count(sum->images).text);
     const char *separator = " ";
@@ -105,5 +108,7 @@ void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
     printf("  size     %s, %.2f bytes a pixel; the source files take %s\n",
            cli_format_bytes(store_bytes).text, (double)store_bytes / (double)sum->pixels,
            cli_format_bytes(sum->source_bytes).text);
-    suggest_downscale(set->options, sum->longest_side_px);
+    /* Downscaled JPEG files would lose their blocks, and with them most of the gain. */
+    if (sum->jpeg_images == 0)
+        suggest_downscale(set->options, sum->longest_side_px);
 }

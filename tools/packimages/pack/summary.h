@@ -5,7 +5,7 @@
 
 /* Of the good frames. Sizes in pixels are as stored. */
 typedef struct totals {
-    uint64_t images, pixels, source_bytes;
+    uint64_t images, jpeg_images, pixels, source_bytes;
     uint64_t in_split[RF_SPLIT_ALL];
     uint32_t longest_side_px;
 } totals;
