@@ -93,7 +93,7 @@ static rf_store *store_of(const char *scratch, const rf_encoded_image *encoded) 
 static void require_pixels_of(const reference *image, const rf_store *store) {
     const size_t bytes = (size_t)image->width * image->height * image->components;
     rf_pixels pixels = RF_INIT(rf_pixels);
-    require((pixels.color = malloc(bytes)));
+    require(bytes > 0 && (pixels.color = malloc(bytes)));
     require(rf_store_read_pixels(store, 0, NULL, &pixels) == RF_OK);
     require(memcmp(pixels.color, image->pixels, bytes) == 0);
     free(pixels.color);
