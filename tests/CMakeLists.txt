@@ -82,8 +82,17 @@ file(GLOB fault_sources CONFIGURE_DEPENDS internal/faults/*.c)
 add_suite_program(faults "${fault_sources}")
 target_include_directories(test-faults PRIVATE ${PROJECT_SOURCE_DIR}/loader)
 target_link_options(test-faults PRIVATE ${wrapped})
-register_test(faults test-faults)
-set_tests_properties(faults PROPERTIES COST 1) # the longest, so it starts first
+# Only in a static libjpeg does the linker reach the calls of malloc.
+find_library(RAYFEED_STATIC_JPEG libjpeg.a HINTS ${LOADER_DEPENDENCIES_LIBRARY_DIRS})
+if(RAYFEED_STATIC_JPEG)
+  target_compile_definitions(test-faults PRIVATE WITH_STATIC_JPEG)
+  target_link_options(test-faults PRIVATE
+    LINKER:--whole-archive,${RAYFEED_STATIC_JPEG},--no-whole-archive)
+endif()
+foreach(codec levels jpeg)
+  register_test(faults-${codec} test-faults ${codec})
+  set_tests_properties(faults-${codec} PROPERTIES COST 1) # the longest, so they start first
+endforeach()
 
 register_test(package ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh ${PROJECT_BINARY_DIR})
 # Puts the package test's program into compile_commands.json, for clang-tidy.

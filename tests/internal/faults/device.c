@@ -26,10 +26,17 @@ FAILING(event_record, (void *event, void *queue), event, queue)
 FAILING(event_finish, (void *event), event)
 FAILING(copy, (void *to, const void *from, size_t bytes, void *queue), to, from, bytes, queue)
 FAILING(draw, (const rf_draw *work, void *queue), work, queue)
-FAILING(decode, (const rf_tile_tasks *tasks, void *queue), tasks, queue)
 FAILING(map, (rf_kernel_id id, const void *args, uint64_t count, void *queue), id, args, count,
         queue)
 FAILING(scan, (rf_counts * counts, uint64_t length, void *queue), counts, length, queue)
+
+atomic_long tiles_decoded;
+
+static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
+    RF_TRY(outcome());
+    tiles_decoded += tasks->count;
+    return cpu.decode(tasks, queue);
+}
 
 size_t device_room_bytes = SIZE_MAX;
 

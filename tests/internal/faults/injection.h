@@ -39,6 +39,9 @@ extern atomic_bool sync_failed;
 /* Blocks, mappings, files, threads, rings, reads in flight, queues, events and pinned ranges. */
 extern atomic_long resources_held;
 
+/* By the device, and not by the host's threads. */
+extern atomic_long tiles_decoded;
+
 /* The largest allocation that the device grants, whatever it reports as free. */
 extern size_t device_room_bytes;
 

@@ -4,21 +4,33 @@
 
 #include "support/marching.h"
 
-enum { RAYS = 500, SIDE = 20, CELLS = 8 * 8 * 8 * 2, SAMPLES = 2000 };
+enum { RAYS = 500, SIDE = 20, IMAGES = 4, CELLS = 8 * 8 * 8 * 2, SAMPLES = 2000 };
 
 /* The depth makes records long, so that with the last image these overflow the smallest ring. */
-static const image_spec specs[] = {
+static const image_spec plain_specs[IMAGES] = {
     {.width = 262, .height = 24, .mask = MASK_PARTIAL},
     {.width = 30, .height = 30, .channels = 4, .bits = 16, .depth = RF_DEPTH_F32},
     {.width = 40, .height = 25, .channels = 1},
     {.width = 400, .height = 256, .channels = 1, .split = RF_SPLIT_VAL}};
 
+/* Of the same sizes, and one of them in the levels codec. */
+static const image_spec jpeg_specs[IMAGES] = {
+    {.width = 262, .height = 24, .mask = MASK_PARTIAL, .jpeg.kind = JPEG_420},
+    {.width = 30, .height = 30, .channels = 4, .depth = RF_DEPTH_F32, .jpeg.kind = JPEG_422},
+    {.width = 40, .height = 25, .channels = 1, .bits = 16},
+    {.width = 400,
+     .height = 256,
+     .channels = 1,
+     .split = RF_SPLIT_VAL,
+     .jpeg = {.kind = JPEG_444, .quality = 10}}};
+
+static const image_spec *specs;
 static test_capture capture;
 static rf_stream_options options;
 
 static int set_up(void **state) {
     (void)state;
-    capture = make_capture("read.rays", specs, COUNT_OF(specs));
+    capture = make_capture("read.rays", specs, IMAGES);
     return 0;
 }
 
@@ -38,7 +50,7 @@ static void read_store(void) {
         observe_rays((size_t)SIDE * SIDE);
     }
     STEP(rf_store_read_pixels(held.store, 1, &rect, &pixels));
-    observe(color, sizeof color);
+    observe(color, (size_t)SIDE * SIDE * capture.specs[1].channels * capture.specs[1].bits / 8);
     observe(mask, sizeof mask);
     observe(depth, sizeof depth);
 
@@ -180,20 +192,27 @@ static void choose(rf_io io, uint32_t patch_size) {
     rf_stream_close(stream);
 }
 
+/* JPEG tiles must reach the device's decoder, or its failures would go untried. */
+static void sweep_reading(void (*run)(void)) {
+    tiles_decoded = 0;
+    sweep((scenario){.run = run});
+    assert_int_equal(tiles_decoded > 0, specs == jpeg_specs);
+}
+
 TEST(opening_verifying_and_reading) {
-    sweep((scenario){.run = read_store});
+    sweep_reading(read_store);
 }
 
 TEST(resident_rays) {
     choose(RF_IO_PREAD, 0);
-    sweep((scenario){.run = stream_rays});
+    sweep_reading(stream_rays);
 }
 
 TEST(streamed_rays) {
     choose(RF_IO_AUTO, 0);
     options.split = RF_SPLIT_ALL;
     options.buffered = true;
-    sweep((scenario){.run = stream_around_the_ring});
+    sweep_reading(stream_around_the_ring);
 }
 
 TEST(patches) {
@@ -201,7 +220,7 @@ TEST(patches) {
     options.buffered = true;
     options.images = (const uint32_t[]){0};
     options.image_count = 1;
-    sweep((scenario){.run = stream_rays});
+    sweep_reading(stream_rays);
 }
 
 TEST(a_ring_that_grows) {
@@ -212,7 +231,7 @@ TEST(a_ring_that_grows) {
     assert_true(plan_of(stream).resident);
     assert_ok(rf_stream_save(stream, &of_a_large_ring));
     rf_stream_close(stream);
-    sweep((scenario){.run = restore_into_a_small_ring});
+    sweep_reading(restore_into_a_small_ring);
     device_room_bytes = SIZE_MAX;
 }
 
@@ -220,15 +239,36 @@ TEST(a_ring_that_grows) {
 TEST(views) {
     choose(RF_IO_AUTO, 0);
     for (crops.undistort = 0; crops.undistort <= 1; crops.undistort++)
-        sweep((scenario){.run = stream_crops});
+        sweep_reading(stream_crops);
 }
 
 TEST(grids_and_marching) {
     choose(RF_IO_PREAD, 0);
-    sweep((scenario){.run = march_stream});
+    sweep_reading(march_stream);
 }
 
-int run_reading_scenarios(void) {
+static void stream_finest_level(void) {
+    STEP(rf_stream_open(capture.store, &options, &held.stream));
+    STEP(rf_stream_seek(held.stream, plan_of(held.stream).epoch_rays / 2));
+    STEP(rf_batch_alloc(RF_DEVICE_CPU, RAYS, RF_FIELDS_BASIC, &held.batch));
+    STEP(rf_stream_next(held.stream, RAYS, &held.batch, NULL));
+    observe_rays(RAYS);
+}
+
+/* The tiles that the window has no room for are uploaded for each visit. */
+TEST(tiles_that_overflow_the_window) {
+    const image_spec noisy = {
+        .width = 768, .height = 512, .jpeg = {.kind = JPEG_444, .quality = 100}};
+    free_capture(&capture);
+    capture = make_capture("noisy.rays", &noisy, 1);
+    choose(RF_IO_AUTO, 0);
+    rf_plan plan = RF_INIT(rf_plan);
+    assert_ok(rf_stream_plan(capture.store, &options, &plan));
+    assert_true(plan.device_window_bytes > 0 && !plan.reads_once);
+    sweep_reading(stream_finest_level);
+}
+
+int run_reading_scenarios(rf_codec codec) {
     const struct CMUnitTest reading[] = {
         cmocka_unit_test(opening_verifying_and_reading),
         cmocka_unit_test(resident_rays),
@@ -238,5 +278,8 @@ int run_reading_scenarios(void) {
         cmocka_unit_test(views),
         cmocka_unit_test(grids_and_marching),
     };
-    return cmocka_run_group_tests(reading, set_up, NULL);
+    specs = codec == RF_CODEC_JPEG ? jpeg_specs : plain_specs;
+    const struct CMUnitTest window[] = {cmocka_unit_test(tiles_that_overflow_the_window)};
+    const int failed = cmocka_run_group_tests(reading, set_up, NULL);
+    return failed + (codec == RF_CODEC_JPEG ? cmocka_run_group_tests(window, NULL, NULL) : 0);
 }

@@ -1,23 +1,46 @@
 /* A writer ends with the bytes of an undisturbed one, or leaves what was there before. */
+#include "injection.h"
 #include "scenarios.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include <jpeglib.h>
+
 #define PATH "written.rays"
 #define PARTIAL_PATH PATH ".partial"
 #define JOURNAL_PATH PARTIAL_PATH ".journal"
 
+enum { COUNT = 3, EARLIER = COUNT - 1 };
+
 /* Each split gets its own pages, which gives rf_writer_finish work for two threads. */
-static const image_spec specs[] = {
+static const image_spec plain_specs[COUNT] = {
     {.width = 260, .height = 20, .mask = MASK_PARTIAL},
     {.width = 33, .height = 40, .channels = 4, .bits = 16, .depth = RF_DEPTH_F32},
     {.width = 35, .height = 34, .channels = 1, .split = RF_SPLIT_TEST}};
-enum { COUNT = COUNT_OF(specs), EARLIER = COUNT - 1 };
 
+/* The blocks of the second cannot be kept, and no fault may do that to the others. */
+static const image_spec jpeg_specs[COUNT] = {
+    {.width = 260,
+     .height = 20,
+     .channels = 4,
+     .depth = RF_DEPTH_U16,
+     .mask = MASK_PARTIAL,
+     .jpeg = {.kind = JPEG_420, .progressive = true}},
+    {.width = 33, .height = 40, .jpeg.kind = JPEG_440},
+    {.width = 35, .height = 34, .channels = 1, .split = RF_SPLIT_TEST, .jpeg.kind = JPEG_444}};
+
+static const image_spec *specs;
 static rendered_image *images[COUNT];
 static file_contents whole_store, earlier_store, left_partial, left_journal;
 static rf_writer_options options;
+
+static rf_status encode(const rendered_image *rendered, rf_encoded_image **encoded) {
+    const file_contents jpeg = rendered->jpeg;
+    return jpeg.bytes ? rf_image_encode_jpeg(&rendered->image, jpeg.bytes, jpeg.size,
+                                             &rendered->beside_jpeg, encoded)
+                      : rf_image_encode(&rendered->image, &rendered->pixels, encoded);
+}
 
 static void add_first(uint32_t count) {
     STEP(rf_writer_open(PATH, &options, &held.writer));
@@ -29,7 +52,7 @@ static void add_first(uint32_t count) {
         const rendered_image *next = images[i];
         STEP(rf_writer_reuse(held.writer, &next->image, next->pixels.mask, &held.encoded));
         if (!held.encoded)
-            STEP(rf_image_encode(&next->image, &next->pixels, &held.encoded));
+            STEP(encode(next, &held.encoded));
         STEP(rf_writer_append(held.writer, held.encoded));
         rf_encoded_image_free(held.encoded);
         held.encoded = NULL;
@@ -123,11 +146,28 @@ TEST(resuming_a_store) {
     sweep((scenario){place_unfinished_store, write_store, inspect_left_images});
 }
 
-int run_writing_scenarios(void) {
+TEST(libjpeg_allocates_through_the_stand_ins) {
+#ifndef WITH_STATIC_JPEG
+    print_message("This system has no static libjpeg, so its allocations never fail.\n");
+    skip();
+#endif
+    struct jpeg_error_mgr errors;
+    struct jpeg_decompress_struct decoder = {.err = jpeg_std_error(&errors)};
+    const long before = resources_held;
+    jpeg_create_decompress(&decoder);
+    assert_true(resources_held > before);
+    jpeg_destroy_decompress(&decoder);
+    assert_int_equal(resources_held, before);
+}
+
+int run_writing_scenarios(rf_codec codec) {
     const struct CMUnitTest writing[] = {
         cmocka_unit_test(replacing_a_store),
         cmocka_unit_test(updating_a_store),
         cmocka_unit_test(resuming_a_store),
     };
-    return cmocka_run_group_tests(writing, set_up, NULL);
+    const struct CMUnitTest linking[] = {cmocka_unit_test(libjpeg_allocates_through_the_stand_ins)};
+    specs = codec == RF_CODEC_JPEG ? jpeg_specs : plain_specs;
+    return cmocka_run_group_tests(writing, set_up, NULL) +
+           (codec == RF_CODEC_JPEG ? cmocka_run_group_tests(linking, NULL, NULL) : 0);
 }
