@@ -21,18 +21,18 @@ function(register_test name)
   endif()
 endfunction()
 
-foreach(suite arguments io_fallback jpeg read_limits restrictions reuse store struct_sizes verify writer)
+foreach(suite arguments io_fallback jpeg read_limits restrictions reuse store struct_sizes verify
+              writer)
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite} test-${suite})
 endforeach()
 # libjpeg-turbo's C code overflows sooner than its vector code, and other processors run it.
 register_test(jpeg-without-simd ${CMAKE_COMMAND} -E env JSIMD_FORCENONE=1 $<TARGET_FILE:test-jpeg>)
 
-
 foreach(suite backgrounds batches box budget concurrency coverage damage determinism epochs
-              footprint geometry grid_state grid_unseen grid_update jpeg_rays jpeg_views march_bad_input march_capacity
-              march_samples march_stream patches reposing resume stream_kinds view_filters
-              view_streams views)
+              footprint geometry grid_state grid_unseen grid_update jpeg_rays jpeg_views
+              march_bad_input march_capacity march_samples march_stream patches reposing resume
+              stream_kinds view_filters view_streams views)
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite}-cpu test-${suite} cpu)
   register_test(${suite}-cuda test-${suite} cuda)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Runs the library's GPU tests under compute-sanitizer, and streams and trains a store under it in
-# 64 MiB. It needs a GPU, and what tests/run.sh has built in build/ or RAYFEED_BUILD.
+# Runs under compute-sanitizer the library's GPU tests, a stream and the trainer on STORE in 64 MiB,
+# and rays and views of a JPEG store that it renders. It needs a GPU, and what tests/run.sh has built
+# in build/ or RAYFEED_BUILD.
 #
 #   tests/sanitize_cuda.sh memcheck|initcheck|racecheck|synccheck STORE
 #
@@ -35,11 +36,18 @@ check() {
 
 check sample "$build/bin/rayfeed" sample "$store" --device cuda --budget 64M --rays 20000000 \
     --output "$logs/rays.npy"
-rm -f "$logs/rays.npy"
 for order in stream uniform; do
     check "train-$order" "$build/bin/rayfeed-train" "$store" --device cuda --budget 64M \
         --order $order --steps 20 --samples 8192 --grid 32 --test-views 1 --test-size 32
 done
+
+# Its 2,400 tiles make two windows, and the rays cross from one to the next in the finest level.
+survey=$logs/survey.rays
+"$build/bin/rayfeed-bench" survey -o "$survey" --views 60 --test-views 0 --jpeg 90 >/dev/null
+check jpeg-rays "$build/bin/rayfeed" sample "$survey" --device cuda --budget 32M \
+    --skip 75000000 --rays 6000000 --output "$logs/rays.npy"
+check jpeg-views "$build/bin/rayfeed-bench" views "$survey" --device cuda --budget 64M
+rm -f "$survey" "$logs/rays.npy"
 
 suites=$(ctest --test-dir "$build" --show-only | sed -n 's/^ *Test *#[0-9]*: \(.*\)-cuda$/\1/p')
 for suite in ${suites:?the build has no GPU tests}; do
