@@ -313,8 +313,8 @@ RF_API uint64_t rf_encoded_image_bytes(const rf_encoded_image *encoded);
  * `image` must have the file's size, 8 bits, and its 1 or 3 channels plus any alpha; channels or
  * bits of 0 are taken from the file. EXIF orientation is not applied. `others` has any mask, depth
  * and alpha but no colour, and may be NULL. A damaged or truncated file is RF_ERROR_DAMAGED, and a
- * kind that libjpeg cannot decode is RF_ERROR_ARGUMENT. Encoding takes up to 10 bytes of memory for
- * each pixel. */
+ * kind that libjpeg cannot decode is RF_ERROR_ARGUMENT. Beside its result, encoding takes up to 10
+ * bytes of memory for each pixel. */
 RF_API rf_status rf_writer_add_jpeg(rf_writer *writer, const rf_image *image, const void *jpeg,
                                     size_t jpeg_bytes, const rf_pixels *others);
 RF_API rf_status rf_image_encode_jpeg(const rf_image *image, const void *jpeg, size_t jpeg_bytes,

@@ -9,7 +9,7 @@
 #include "kernels/jpeg_math.h"
 
 #define RF_JPEG_BAND_ROWS 32U
-#define RF_JPEG_TEAM_LANES 256U
+#define RF_JPEG_TEAM_LANES 256U /* a GPU's team must have exactly this many */
 #define RF_JPEG_ROW_BYTES 256U
 
 /* So many strips are decoded side by side, block by block. A CPU's vectors run across them. */
@@ -26,7 +26,7 @@ typedef struct rf_jpeg_quantisers {
 /* Positions count bits from the start of the JPEG part. */
 typedef struct rf_jpeg_header {
     rf_jpeg_layout layout;
-    uint32_t mean_dc[RF_JPEG_COMPONENTS];
+    uint32_t first_dc[RF_JPEG_COMPONENTS];
     rf_jpeg_quantisers quantisers[RF_JPEG_COMPONENTS];
     uint32_t length_bits[RF_JPEG_GROUPS], lengths_at[RF_JPEG_GROUPS], strips_at;
 } rf_jpeg_header;
@@ -74,7 +74,7 @@ RF_TEAM void rf_jpeg_read_header(rf_jpeg_header *header, const rf_jpeg_tile *til
     for (uint32_t group = 0; group < RF_JPEG_GROUPS; group++)
         header->length_bits[group] = rf_jpeg_read(&reader, RF_JPEG_WIDTH_BITS);
     for (uint32_t component = 0; component < layout.components; component++) {
-        header->mean_dc[component] = rf_jpeg_read(&reader, RF_JPEG_DC_BITS);
+        header->first_dc[component] = rf_jpeg_read(&reader, RF_JPEG_DC_BITS);
         rf_jpeg_quantisers *list = &header->quantisers[component];
         if (component > 0 && rf_jpeg_read(&reader, 1)) {
             *list = list[-1];
@@ -232,7 +232,7 @@ RF_TEAM rf_jpeg_cursor rf_jpeg_cursor_for(const rf_jpeg_decoder *decoder, rf_jpe
     const uint32_t y = strip / grid->strips_in_row * RF_JPEG_BLOCK_SIDE % RF_JPEG_BAND_ROWS;
     cursor.position = rf_jpeg_strip_start(decoder, component, strip);
     cursor.corner = (uint16_t)((component * RF_JPEG_BAND_ROWS + y) * RF_JPEG_ROW_BYTES + x);
-    cursor.dc = (uint16_t)decoder->header.mean_dc[component];
+    cursor.dc = (uint16_t)decoder->header.first_dc[component];
     cursor.component = (uint8_t)component;
     cursor.blocks = (uint8_t)RF_MIN(grid->columns - column, RF_JPEG_STRIP_BLOCKS);
     return cursor;

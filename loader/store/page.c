@@ -63,16 +63,16 @@ typedef struct run_prediction {
     } groups[2];
 } run_prediction;
 
-static run_prediction prediction_for(const rf_store *store, uint32_t tile, uint32_t level) {
-    const rf_tile_shape tile_shape = rf_store_tile_shape(store, tile);
-    const rf_level_shape shape = rf_level_shape_of(&tile_shape, level);
+static run_prediction prediction_for(const rf_store *store, uint32_t tile, uint32_t level,
+                                     uint32_t pixels) {
     const rf_tile_codec *codec = rf_codec_of(rf_tile_image(store, tile));
     if (!codec || !codec->pages_predict_down)
-        return (run_prediction){{{0}, {shape.pixels, shape.pixels, 0}}};
+        return (run_prediction){{{0}, {pixels, pixels, 0}}};
+    const rf_tile_shape tile_shape = rf_store_tile_shape(store, tile);
+    const rf_level_shape shape = rf_level_shape_of(&tile_shape, level);
     const uint32_t between = shape.y.added * shape.x.known;
-    return (run_prediction){
-        {{RF_MIN(shape.x.known, between), between, shape.x.known},
-         {RF_MIN(between + shape.x.added, shape.pixels), shape.pixels, shape.x.added}}};
+    return (run_prediction){{{RF_MIN(shape.x.known, between), between, shape.x.known},
+                             {RF_MIN(between + shape.x.added, pixels), pixels, shape.x.added}}};
 }
 
 static void subtract_predictions(const run_prediction *prediction, const uint8_t *restrict values,
@@ -124,7 +124,7 @@ static rf_status gather_tiles(rf_page_reader *writer, const rf_spool *spool,
         RF_TRY(rf_tile_decode_level(writer->coder, store, host_part, page->level, &decoded));
         if (rf_is_spooled(rf_tile_image(store, tile)))
             RF_TRY(rf_spool_read(spool, store, tile, page->level, spooled, decoded.planes));
-        const run_prediction prediction = prediction_for(store, tile, page->level);
+        const run_prediction prediction = prediction_for(store, tile, page->level, decoded.pixels);
         take_runs(writer, tile, decoded.pixels, runs);
         put_level(&decoded, &prediction, runs);
     }
@@ -173,7 +173,7 @@ void rf_page_next(rf_page_reader *reader, uint32_t tile, rf_level_pixels *decode
     rf_level_positions(&shape, reader->level, reader->coder->positions);
     *decoded = (rf_level_pixels){
         .pixels = pixels, .positions = reader->coder->positions, .covered = runs[COVERAGE_PART]};
-    const run_prediction prediction = prediction_for(reader->store, tile, reader->level);
+    const run_prediction prediction = prediction_for(reader->store, tile, reader->level, pixels);
     for (int plane = 0; plane < RF_PLANES; plane++) {
         decoded->planes[plane] = runs[plane];
         if (runs[plane])

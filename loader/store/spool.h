@@ -1,6 +1,6 @@
 /* Pages are written last, and need the coarse levels of every tile. Where that would take decoding
  * the whole tile again, its coarse colours wait in the spool: a file without a name, beside the
- * store. It takes 3 KiB for a tile of 192. */
+ * store. It takes 3 KiB for a whole RGB tile. */
 #ifndef RF_STORE_SPOOL_H
 #define RF_STORE_SPOOL_H
 

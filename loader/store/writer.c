@@ -284,10 +284,12 @@ rf_status rf_writer_finish(rf_writer *writer) {
     /* After a failure, such as a full disk, the call may be made again. */
     const uint64_t images_end = writer->file.length;
     const rf_status status = write_ending(writer);
-    if (status == RF_OK)
+    if (status == RF_OK) {
         rf_journal_remove(&writer->journal);
-    else
+        rf_spool_close(&writer->spool);
+    } else {
         writer->file.length = images_end;
+    }
     writer->finished = status == RF_OK;
     return status;
 }

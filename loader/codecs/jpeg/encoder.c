@@ -30,7 +30,7 @@ typedef struct token {
 
 /* What the header says of a component. */
 typedef struct component_summary {
-    int32_t mean_dc;
+    int32_t first_dc;    /* the mean of those that start its strips */
     uint32_t quantisers; /* as far as the zigzag order has nonzero coefficients */
 } component_summary;
 
@@ -181,7 +181,7 @@ RF_VECTORISED static bool put_strip(rf_jpeg_encoder *encoder, uint32_t component
         const uint32_t nonzeros = (uint32_t)__builtin_popcountll(places[i]);
         next = put_token(encoder, next, symbol_of(set + RF_JPEG_COUNT_TABLE, 0, nonzeros), 0);
         next = put_difference(encoder, next, set + (i ? RF_JPEG_DC_TABLE : RF_JPEG_FIRST_DC_TABLE),
-                              blocks[i][0] - (i ? blocks[i - 1][0] : summary->mean_dc));
+                              blocks[i][0] - (i ? blocks[i - 1][0] : summary->first_dc));
         next = put_ac(encoder, next, set, blocks[i], places[i], nonzeros);
     }
     end_strip(encoder, next);
@@ -421,7 +421,7 @@ static size_t write_header(const rf_jpeg_encoder *encoder, uint8_t *bytes) {
         write_bits(&out, length_bits[group], RF_JPEG_WIDTH_BITS);
     }
     for (uint32_t component = 0; component < layout->components; component++) {
-        write_bits(&out, (uint16_t)encoder->components[component].mean_dc, RF_JPEG_DC_BITS);
+        write_bits(&out, (uint16_t)encoder->components[component].first_dc, RF_JPEG_DC_BITS);
         if (component > 0)
             write_bits(&out, shares_quantisers(encoder, component), 1);
         if (!shares_quantisers(encoder, component))
