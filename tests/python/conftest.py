@@ -15,6 +15,8 @@ if importlib.util.find_spec("rayfeed") is None:
 import rayfeed
 from known_stores import Known
 
+pytest.register_assert_rewrite("store_checks")
+
 # JAX would take three quarters of the GPU's memory.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 

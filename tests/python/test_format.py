@@ -16,9 +16,7 @@ from golden_files import (
     ON_CPU,
     POINTS,
     SCENE,
-    SPLITS,
     STORES,
-    assert_pixels,
     blocks,
     grid_cells,
     kinds,
@@ -29,32 +27,12 @@ from golden_files import (
     write_store,
 )
 from jpeg_pictures import SUBSAMPLINGS, as_pillow_decodes, through_jpeg, write_mixed_store
-
-
-def assert_store_holds(path, pictures):
-    store = Reader(path)
-    store.verify()
-    assert len(store.images) == len(pictures)
-    for index, (image, given) in enumerate(zip(store.images, pictures)):
-        assert_pixels(store.pixels(index), given)
-        camera = given["camera"]
-        expected = {
-            **vars(camera),
-            "lens": list(LENSES).index(camera.lens),
-            "distortion": [*camera.distortion, *[0] * 16][:16],
-            "camera_to_world": camera.camera_to_world[:3].tolist(),
-            "name": given["name"].encode(),
-            "split": SPLITS.index(given["split"]),
-            "flags": int("time" in given),
-            "codec": 2 if "jpeg" in given else 1,
-            **{name: given.get(name, 0) for name in ("depth_scale", "near", "far", "time")},
-        }
-        assert {name: image[name] for name in expected} == expected
+from store_checks import assert_library_reads, assert_reader_reads
 
 
 @pytest.mark.parametrize("name", STORES)
 def test_the_golden_stores(name):
-    assert_store_holds(GOLDEN / name, STORES[name]())
+    assert_reader_reads(GOLDEN / name, STORES[name]())
 
 
 def test_a_new_store_of_every_kind(tmp_path):
@@ -65,7 +43,7 @@ def test_a_new_store_of_every_kind(tmp_path):
         picture(31, 256, 256, rough, 3, "u2", "f4"),
         *(picture(32 + side, side, 41 - side, rough) for side in range(1, 41)),
     ]
-    assert_store_holds(write_store(tmp_path / "new.rays", pictures), pictures)
+    assert_reader_reads(write_store(tmp_path / "new.rays", pictures), pictures)
 
 
 @pytest.mark.parametrize("sampling", ["grey", *SUBSAMPLINGS])
@@ -87,10 +65,8 @@ def test_new_jpeg_images_are_the_librarys_and_pillows(tmp_path, sampling):
     ]
     path = write_mixed_store(tmp_path / "new.rays", pictures)
     expected = [as_pillow_decodes(arguments) for arguments in pictures]
-    assert_store_holds(path, expected)
-    store = rayfeed.Store(path)
-    for index, arguments in enumerate(expected):
-        assert_pixels(store.pixels(index), arguments)
+    assert_reader_reads(path, expected)
+    assert_library_reads(path, expected)
 
 
 def test_scene_and_points():

@@ -14,7 +14,6 @@ from golden_files import (
     POINTS,
     SCENE,
     STORES,
-    assert_pixels,
     grid_cells,
     open_stream,
     restore,
@@ -22,6 +21,7 @@ from golden_files import (
     write_store,
 )
 from known_stores import host, places
+from store_checks import assert_epoch_has, assert_library_reads
 
 # What comes after each checkpoint: rays as (image, x, y), and views as (image, rect).
 NEXT = {
@@ -52,16 +52,7 @@ def test_the_golden_files_were_not_rewritten():
 
 @pytest.mark.parametrize("name", STORES)
 def test_images(name):
-    store, pictures = rayfeed.Store(GOLDEN / name), STORES[name]()
-    store.verify()
-    assert len(store) == len(pictures)
-    for image, given in zip(store.images, pictures):
-        pixels = store.pixels(image.index)
-        assert_pixels(pixels, given)
-        assert (image.usable_pixels, image.has_mask) == (pixels.mask.sum(), "mask" in given)
-        assert image.depth_scale == given.get("depth_scale", 0)
-        for field in "name", "camera", "split", "near", "far", "time":
-            assert getattr(image, field) == given.get(field)
+    assert_library_reads(GOLDEN / name, STORES[name]())
 
 
 def test_scene_and_points():
@@ -72,23 +63,7 @@ def test_scene_and_points():
 
 @pytest.mark.parametrize("name", STORES)
 def test_an_epoch_of_rays_has_the_pixels(name):
-    """Unlike the other calls, a stream takes the coarse levels from the pages."""
-    store, fields = rayfeed.Store(GOLDEN / name), ["image", "pixel", "color", "alpha", "depth"]
-    with open_stream(rayfeed.RayStream, store, split="all", fields=fields) as stream:
-        rays = stream.next(store.usable_pixels)
-    for index, given in enumerate(STORES[name]()):
-        rows = rays.image == index
-        x, y = rays.pixel[rows].T
-        times = np.zeros(given["color"].shape[:2], int)
-        np.add.at(times, (y, x), 1)
-        assert np.array_equal(times, store.pixels(index).mask)
-
-        samples = given["color"][y, x] / np.iinfo(given["color"].dtype).max
-        channels = samples.shape[1]
-        depth = given["depth"][y, x] * given["depth_scale"] if "depth" in given else 0
-        assert np.allclose(rays.color[rows], samples[:, : 3 if channels > 2 else 1], 0, 1e-6)
-        assert np.allclose(rays.alpha[rows], 1 if channels % 2 else samples[:, -1], 0, 1e-6)
-        assert np.allclose(rays.depth[rows], depth, 1e-6, 0)
+    assert_epoch_has(GOLDEN / name, STORES[name]())
 
 
 @pytest.mark.parametrize("name", CHECKPOINTS)
