@@ -145,6 +145,10 @@ static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
     return check(rf_launch_decode(tasks, queue), "launch the decoding kernel");
 }
 
+static rf_status resize(const rf_resize_args *args, void *queue) {
+    return check(rf_launch_resize(args, queue), "launch the resizing kernel");
+}
+
 static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
     return count ? check(rf_launch_map(kernel, args, count, queue), "launch a kernel") : RF_OK;
 }
@@ -176,6 +180,7 @@ const rf_backend rf_cuda_backend = {
     .copy = copy,
     .draw = draw,
     .decode = decode,
+    .resize = resize,
     .map = map,
     .scan = scan,
     .lanes = 16,

@@ -12,6 +12,13 @@
 #define RF_SHARED static inline __attribute__((unused))
 #endif
 
+/* Before a short loop over an array that should stay in registers. */
+#ifdef __CUDACC__
+#define RF_UNROLLED _Pragma("unroll")
+#else
+#define RF_UNROLLED _Pragma("GCC unroll 8")
+#endif
+
 #define RF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RF_MAX(a, b) ((a) > (b) ? (a) : (b))
 

@@ -48,16 +48,6 @@ uint32_t rf_batch_fields(const rf_batch *batch) {
     return fields;
 }
 
-rf_batch rf_batch_from_row(const rf_batch *batch, size_t row) {
-    rf_batch rest = *batch;
-    rest.capacity -= rest.capacity ? row : 0;
-    for (size_t field = 0; field < FIELD_COUNT; field++)
-        if (array_of(batch, field))
-            set_array(&rest, field,
-                      (char *)array_of(batch, field) + row * layouts[field].ray_bytes);
-    return rest;
-}
-
 static rf_status alloc_fields(rf_device device, uint32_t fields, size_t their_size,
                               rf_batch *batch) {
     for (size_t field = 0; field < FIELD_COUNT; field++) {

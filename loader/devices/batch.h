@@ -11,7 +11,4 @@ rf_status rf_batch_read(rf_batch *ours, const rf_batch *batch, size_t rows);
 /* The RF_FIELD bits of those that are not NULL. */
 uint32_t rf_batch_fields(const rf_batch *batch);
 
-/* The same arrays, from `row` on. */
-rf_batch rf_batch_from_row(const rf_batch *batch, size_t row);
-
 #endif

@@ -112,6 +112,25 @@ static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
     return RF_OK;
 }
 
+RF_VECTORISED static void resize_panels(const rf_resize_args *given) {
+    const rf_resize_args args = *given; /* which no byte that is written can then be part of */
+    rf_resizer team;
+    for (uint32_t y = 0; y * RF_PANEL_HEIGHT < args.down.count; y++) {
+        for (uint32_t x = 0; x * RF_PANEL_WIDTH < args.across.count; x++) {
+            if (rf_is_8_bit_rgb(&args.mosaic.layout))
+                rf_resize_panel(&args, x, y, &team, true);
+            else
+                rf_resize_panel(&args, x, y, &team, false);
+        }
+    }
+}
+
+static rf_status resize(const rf_resize_args *args, void *queue) {
+    (void)queue;
+    resize_panels(args);
+    return RF_OK;
+}
+
 #define DEFINE_LOOP(name)                                                                          \
     static void loop_##name(const void *args, uint64_t count) {                                    \
         for (uint64_t index = 0; index < count; index++)                                           \
@@ -163,6 +182,7 @@ const rf_backend rf_cpu_backend = {
     .copy = copy,
     .draw = draw,
     .decode = decode,
+    .resize = resize,
     .map = map,
     .scan = scan,
     .lanes = 1,

@@ -3,6 +3,7 @@
 #define RF_DEVICES_DEVICE_H
 
 #include "kernels/all.h"
+#include "kernels/resize.h"
 #include "kernels/tile_task.h"
 
 #ifdef __cplusplus
@@ -38,6 +39,7 @@ typedef struct rf_backend {
     rf_status (*copy)(void *to, const void *from, size_t bytes, void *queue);
     rf_status (*draw)(const rf_draw *draw, void *queue);
     rf_status (*decode)(const rf_tile_tasks *tasks, void *queue);
+    rf_status (*resize)(const rf_resize_args *args, void *queue);
     rf_status (*map)(rf_kernel_id kernel, const void *args, uint64_t count, void *queue);
 
     /* Replaces each of `length` counts by the sum of those before it, and appends the total. */

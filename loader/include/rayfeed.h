@@ -599,6 +599,63 @@ RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *check
 
 #define RF_MAX_DOWNSCALE 64
 
+/* Pillow's filters of these names. */
+typedef enum rf_filter {
+    RF_FILTER_BICUBIC = 0,
+    RF_FILTER_BILINEAR = 1,
+    RF_FILTER_LANCZOS = 2,
+    RF_FILTER_BOX = 3
+} rf_filter;
+
+typedef enum rf_rounding {
+    RF_ROUND_NEAREST = 0, /* a half goes to the even number, as in Python */
+    RF_ROUND_DOWN = 1
+} rf_rounding;
+
+/* Another size for an image, in place of `downscale`. Give a factor, a width and a height, a width
+ * alone or a largest width; all zeros keep the stored size. An 8-bit image gets exactly the pixels
+ * of Pillow's Image.resize, and a 16-bit one keeps its 16 bits. The camera scales to match. Masks
+ * and depth are treated as in downscaling. */
+typedef struct rf_resize {
+    double factor; /* both sides are divided by it, and rounded */
+    /* Without a height, both sides are divided by (stored width / width) in double precision and
+     * rounded down, as in Inria's 3D Gaussian Splatting. The result may be one pixel narrower. */
+    uint32_t width, height;
+    uint32_t max_width; /* as a width alone, for the images that are wider */
+    rf_filter filter;
+    rf_rounding rounding; /* for `factor` */
+    /* Non-zero: colours are not weighted by alpha, so they are those of the image without it. */
+    uint32_t straight_alpha;
+    uint32_t reserved[4];
+} rf_resize;
+
+/* Ways to undistort a view once it is resized. All but the first interpolate as OpenCV's remap
+ * does. */
+typedef enum rf_undistortion {
+    RF_UNDISTORT_SAME_SIZE = 0, /* as described above, if `undistort` is non-zero */
+    /* To the pinhole of OpenCV's getOptimalNewCameraMatrix at alpha 0, cut to its region of
+     * interest. A fisheye gets that of OpenCV's fisheye module at balance 0. */
+    RF_UNDISTORT_OPTIMAL = 1,
+    /* A fisheye to an ideal fisheye, cut to what the image fills. Other lenses as the last. */
+    RF_UNDISTORT_FISHEYE = 2,
+    /* RF_UNDISTORT_FISHEYE just as gsplat's example loader does it, small errors included. */
+    RF_UNDISTORT_GSPLAT = 3,
+    /* RF_UNDISTORT_OPTIMAL just as splatfacto's loader rounds it. */
+    RF_UNDISTORT_NERFSTUDIO = 4
+} rf_undistortion;
+
+/* Of a view's `color`. */
+typedef enum rf_layout {
+    RF_CHANNELS_LAST = 0, /* [height][width][3] */
+    RF_CHANNELS_FIRST = 1 /* [3][height][width] */
+} rf_layout;
+
+/* Of a view's `color` and `alpha`. */
+typedef enum rf_sample_type {
+    RF_SAMPLE_F32 = 0,
+    RF_SAMPLE_U8 = 1 /* from 0 to 255; cast the arrays to float * for the batch */
+} rf_sample_type;
+
 typedef struct rf_view_options {
     size_t size;
     uint32_t downscale; /* 0 is 1 */
@@ -607,6 +664,11 @@ typedef struct rf_view_options {
     uint32_t crop_width, crop_height;
     uint32_t in_order; /* non-zero: by index, not shuffled */
     uint32_t reserved;
+    rf_undistortion undistortion; /* any but the first implies `undistort` */
+    rf_layout layout;
+    rf_sample_type sample_type;
+    uint32_t reserved2;
+    rf_resize resize;
 } rf_view_options;
 
 typedef struct rf_view_info {
@@ -644,6 +706,13 @@ typedef struct rf_view_request {
     rf_rect rect;                  /* after those two; all zeros for the whole view */
     const double *world_transform; /* as in rf_stream_options */
     rf_background background;      /* not a random one */
+    /* In place of the stored camera, as in rf_stream_set_cameras; or NULL. */
+    const rf_camera *camera;
+    rf_undistortion undistortion; /* these are as in rf_view_options too */
+    rf_layout layout;
+    rf_sample_type sample_type;
+    uint32_t reserved2;
+    rf_resize resize;
 } rf_view_request;
 
 /* Describes what rf_store_view_rays would give. */

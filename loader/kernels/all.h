@@ -3,16 +3,22 @@
 #ifndef RF_KERNELS_ALL_H
 #define RF_KERNELS_ALL_H
 
+#include "kernels/convert.h"
 #include "kernels/draw.h"
 #include "kernels/exchange.h"
 #include "kernels/march.h"
 #include "kernels/rays.h"
+#include "kernels/remap.h"
 #include "kernels/resample.h"
 #include "kernels/unseen.h"
 #include "kernels/update.h"
+#include "kernels/weights.h"
 
 #define RF_FOR_EACH_KERNEL(X)                                                                      \
     X(rect_rays)                                                                                   \
+    X(convert_pixels)                                                                              \
+    X(resize_weights)                                                                              \
+    X(remap_pixels)                                                                                \
     X(view_pixels)                                                                                 \
     X(chosen_rays)                                                                                 \
     X(clip_rays)                                                                                   \

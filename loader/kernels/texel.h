@@ -18,9 +18,11 @@ typedef struct rf_backdrop {
     uint64_t key;
 } rf_backdrop;
 
-/* An 8-bit sample repeats its byte: v * 257 / 65535 is exactly v / 255. */
+/* An 8-bit sample repeats its byte: v * 257 / 65535 is exactly v / 255. The two products give the
+ * rounded quotient for every sample, in a fraction of a division's time. */
 RF_SHARED float rf_sample_value(uint32_t high, uint32_t low) {
-    return (float)((high & 255) << 8 | (low & 255)) / 65535.0f;
+    const float sample = (float)((high & 255) << 8 | (low & 255));
+    return sample * (1.0f / 65536) + sample * (float)(1.0 / 65535 - 1.0 / 65536);
 }
 
 /* A depth sample in world units. Anything but a positive, finite number means unknown. */
@@ -39,14 +41,20 @@ RF_SHARED rf_vec3 rf_backdrop_color(const rf_backdrop *backdrop, uint64_t number
                       rf_sample_value(high >> 8, high));
 }
 
-/* `number` keys a random background. */
+/* The texel's colour on the backdrop, whose own goes to `behind`. `number` keys a random one. */
+RF_SHARED rf_vec3 rf_composite(const rf_texel *texel, const rf_backdrop *backdrop, uint64_t number,
+                               rf_vec3 *behind) {
+    *behind = rf_vec3_of(0, 0, 0);
+    if (backdrop->background.kind == RF_BACKGROUND_NONE)
+        return texel->color;
+    *behind = rf_backdrop_color(backdrop, number);
+    return rf_sum(rf_scaled(texel->color, texel->alpha), rf_scaled(*behind, 1 - texel->alpha));
+}
+
 RF_SHARED void rf_write_texel(const rf_batch *batch, size_t row, const rf_texel *texel,
                               const rf_backdrop *backdrop, uint64_t number) {
-    rf_vec3 color = texel->color, behind = rf_vec3_of(0, 0, 0);
-    if (backdrop->background.kind != RF_BACKGROUND_NONE) {
-        behind = rf_backdrop_color(backdrop, number);
-        color = rf_sum(rf_scaled(color, texel->alpha), rf_scaled(behind, 1 - texel->alpha));
-    }
+    rf_vec3 behind;
+    const rf_vec3 color = rf_composite(texel, backdrop, number, &behind);
     if (batch->color)
         rf_store_vec3(batch->color, row, color);
     if (batch->alpha)

@@ -122,16 +122,20 @@ static void lay_out(rf_blueprint *blueprint) {
     rf_spare_plan(blueprint, host_budget(&blueprint->options) - all_workers_bytes(blueprint));
 }
 
-static rf_status read_view_options(rf_view_options *ours, const rf_view_options *given) {
+static rf_status read_view_options(rf_view_order *views, const rf_view_options *given) {
+    rf_view_options *ours = &views->options;
     RF_TRY(RF_READ_STRUCT(rf_view_options, ours, given));
-    RF_TRY(rf_reserved_check(ours->reserved, "rf_view_options"));
-    return rf_downscale_check(&ours->downscale);
+    RF_TRY(rf_reserved_check(ours->reserved | ours->reserved2, "rf_view_options"));
+    RF_TRY(rf_view_style_read(&views->style, ours));
+    ours->downscale = views->style.downscale;
+    ours->undistort = views->style.undistort;
+    return RF_OK;
 }
 
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
                             const rf_stream_options *options, const rf_view_options *views) {
     rf_stream_options *ours = &blueprint->options;
-    RF_TRY(read_view_options(&blueprint->views.options, views));
+    RF_TRY(read_view_options(&blueprint->views, views));
     RF_TRY(RF_READ_STRUCT(rf_stream_options, ours, options));
     RF_TRY(check_options(ours));
     ours->threads = ours->threads ? ours->threads : automatic_threads(ours->local_ranks);

@@ -1,33 +1,41 @@
-/* The camera of a view once it is downscaled, undistorted and cropped, and the tiles behind it. */
+/* The camera of a view once it is resized or downscaled, undistorted and cropped. */
 #ifndef RF_VIEWS_FRAMING_H
 #define RF_VIEWS_FRAMING_H
 
 #include "devices/device.h"
 #include "geometry/camera.h"
+#include "views/style.h"
 
 typedef struct rf_framing {
-    rf_camera stored, whole; /* before and after, in the dataset's world */
+    rf_view_style style;
+    /* In the dataset's world. Downscaling and undistorting sample `resized`, which has the stored
+     * size if there is no resize. */
+    rf_camera stored, resized, whole;
     rf_block block;
     bool undistort; /* false where there is nothing to undo */
+    rf_warp warp;   /* of kind RF_NO_WARP unless it undistorts as OpenCV does */
     rf_rect rect;   /* of `whole`; at first all of it */
 } rf_framing;
 
-/* Turns a downscale of 0 into 1. */
-rf_status rf_downscale_check(uint32_t *downscale);
-rf_status rf_background_check(const rf_background *background);
+/* Fails if the style gives this camera no view: a side of 0 or past the limits, or a lens that
+ * cannot be undistorted in that way. */
+rf_status rf_framing_check(const rf_camera *stored, const rf_view_style *style);
 
-rf_framing rf_framing_of(const rf_camera *stored, uint32_t downscale, bool undistort);
+/* For a camera that passes that check. For another, it leaves out the step that fails. */
+rf_framing rf_framing_of(const rf_camera *stored, const rf_view_style *style);
 
-/* The columns and rows of the tiles that the rectangle is made from. It must not be empty. */
-rf_rect rf_framing_tiles(const rf_framing *framing);
+/* Both of those at once. */
+rf_status rf_framing_init(rf_framing *framing, const rf_camera *stored, const rf_view_style *style);
+
+RF_SHARED bool rf_framing_resizes(const rf_framing *framing) {
+    return framing->resized.width != framing->stored.width ||
+           framing->resized.height != framing->stored.height;
+}
 
 rf_view_info rf_framing_info(const rf_framing *framing, const rf_world *world, uint32_t image);
 
 /* For the kernel that writes the rays, if the batch asks for any. */
 rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world, uint32_t image,
                                 const rf_target *target, const rf_batch *batch, void *queue);
-
-/* All that follows from the framing; the slots, backdrop and batch are left to set. */
-rf_view_pixels_args rf_framing_pixels(const rf_framing *framing);
 
 #endif

@@ -6,32 +6,44 @@
 #include "base/file.h"
 #include "devices/batch.h"
 #include "store/task.h"
+#include "views/render.h"
 #include "views/slot.h"
 
-/* The host writes so many rows of a batch at a time, and copies them to the device. */
-#define PIECE_ROWS 65536
+/* For a GPU, the host renders bands of about so many pixels, and copies each to the device. */
+#define BAND_PIXELS 65536
 
-/* The device decodes a view in strips of about this many tiles, which bounds what it borrows. */
-#define STRIP_TILES 128
+/* These bound what the device borrows for a piece. */
+#define PIECE_TILES 128
+#define PIECE_SCRATCH_BYTES (8 << 20)
 
 typedef struct reading {
     const rf_view_call *call;
     const rf_store *store;
     const rf_disk_image *image;
+    rf_framing framing; /* the call's, with the size of the slots */
     rf_coder *coder;
-    rf_buffer bytes; /* of tiles, as they are stored */
+    rf_buffer bytes;   /* of tiles, as they are stored */
+    rf_buffer scratch; /* for the host */
 } reading;
 
-/* The kernel's arguments for a part of the view, but for the slots and the batch. */
-static rf_view_pixels_args frame(const reading *work, const rf_framing *framing) {
-    rf_view_pixels_args args = rf_framing_pixels(framing);
-    rf_mosaic *mosaic = &args.mosaic;
-    args.backdrop.background = work->call->request.background;
-    mosaic->tiles = rf_framing_tiles(framing);
-    mosaic->slot_count = mosaic->tiles.width * mosaic->tiles.height;
-    mosaic->layout = rf_slot_layout_of(work->image->planes, work->image->planes, true);
-    mosaic->depth_scale = (float)(work->call->world.scale * work->image->depth_scale);
-    return args;
+/* The tiles of a piece, but for the slots. */
+static rf_mosaic mosaic_of(const reading *work, rf_rect piece) {
+    const rf_rect tiles = rf_framing_tiles(&work->framing, piece);
+    return (rf_mosaic){.slot_count = tiles.width * tiles.height,
+                       .layout = rf_slot_layout_of(work->image->planes, work->image->planes, true),
+                       .tiles = tiles,
+                       .depth_scale = (float)(work->call->world.scale * work->image->depth_scale)};
+}
+
+static rf_rendering rendering_of(const reading *work, void *scratch) {
+    const rf_view_call *call = work->call;
+    return (rf_rendering){.framing = &work->framing,
+                          .batch = &call->batch,
+                          .backdrop = {.background = call->request.background},
+                          .narrows_mask = call->narrows_mask,
+                          .scratch = scratch,
+                          .target = &call->target,
+                          .queue = call->queue};
 }
 
 static rf_status read_tile(reading *work, uint32_t tile) {
@@ -54,33 +66,82 @@ static rf_status fill_slots(reading *work, const rf_mosaic *mosaic, uint8_t *slo
     return RF_OK;
 }
 
-static rf_status write_pixels(const rf_view_call *call, rf_view_pixels_args *args, uint64_t count) {
-    args->batch = call->batch;
-    if (call->target.id == RF_DEVICE_CPU)
-        return RF_RUN(&call->target, view_pixels, args, count, NULL);
+/* Copies `bytes` for each pixel of a band, to one of `planes` runs as long as the view. */
+static rf_status upload(const rf_view_call *call, rf_rect band, void *to, const void *from,
+                        size_t bytes, uint32_t planes) {
+    const rf_rect all = call->framing.rect;
+    const size_t row_bytes = all.width * bytes, band_bytes = band.height * row_bytes;
+    for (size_t plane = 0; to && plane < planes; plane++)
+        RF_TRY(rf_device_copy(call->target.id,
+                              (uint8_t *)to + (plane * all.height + band.y - all.y) * row_bytes,
+                              (const uint8_t *)from + plane * band_bytes, band_bytes, call->queue));
+    return RF_OK;
+}
 
-    args->batch = RF_INIT(rf_batch);
-    const uint32_t fields = rf_batch_fields(&call->batch) & RF_PIXEL_FIELDS;
-    rf_status status = rf_batch_alloc(RF_DEVICE_CPU, PIECE_ROWS, fields, &args->batch);
-    for (; status == RF_OK && args->first_pixel < count; args->first_pixel += PIECE_ROWS) {
-        const size_t rows = RF_MIN(count - args->first_pixel, PIECE_ROWS);
-        const rf_batch piece = rf_batch_from_row(&call->batch, args->first_pixel);
-        (void)rf_cpu_backend.map(rf_view_pixels_id, args, rows, NULL);
-        status = rf_batch_copy(call->target.id, &piece, &args->batch, rows, call->queue);
+static rf_status upload_band(const rf_view_call *call, rf_rect band, const rf_batch *from) {
+    const rf_batch *to = &call->batch;
+    const size_t sample_bytes = call->framing.style.sample_type == RF_SAMPLE_U8 ? 1 : sizeof(float);
+    const uint32_t planes = call->framing.style.layout == RF_CHANNELS_FIRST ? 3 : 1;
+    RF_TRY(upload(call, band, to->color, from->color, 3 * sample_bytes / planes, planes));
+    RF_TRY(upload(call, band, to->alpha, from->alpha, sample_bytes, 1));
+    RF_TRY(upload(call, band, to->depth, from->depth, sizeof(float), 1));
+    RF_TRY(upload(call, band, to->background, from->background, 3 * sizeof(float), 1));
+    return upload(call, band, to->mask, from->mask, 1, 1);
+}
+
+static rf_status render_on_host(reading *work, rf_rendering view, rf_rect piece,
+                                const rf_mosaic *mosaic) {
+    static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
+    RF_TRY(rf_buffer_reserve(&work->scratch, rf_framing_scratch_bytes(view.framing, piece)));
+    view.scratch = work->scratch.data;
+    view.target = &host;
+    return rf_render_piece(&view, piece, mosaic);
+}
+
+/* Renders the band as a view of its own, into `staged`. */
+static rf_status render_band(reading *work, rf_rect band, const rf_mosaic *mosaic,
+                             const rf_batch *staged) {
+    const rf_view_call *call = work->call;
+    rf_framing framing = work->framing;
+    rf_rendering view = rendering_of(work, NULL);
+    framing.rect = band;
+    view.framing = &framing;
+    view.batch = staged;
+    if (call->narrows_mask)
+        RF_TRY(
+            rf_device_copy(call->target.id, staged->mask,
+                           call->batch.mask + (size_t)(band.y - work->framing.rect.y) * band.width,
+                           (size_t)band.width * band.height, call->queue));
+    RF_TRY(render_on_host(work, view, band, mosaic));
+    return upload_band(call, band, staged);
+}
+
+static rf_status write_pixels(reading *work, const rf_mosaic *mosaic) {
+    const rf_rect all = work->framing.rect;
+    if (work->call->target.id == RF_DEVICE_CPU)
+        return render_on_host(work, rendering_of(work, NULL), all, mosaic);
+
+    const uint32_t rows = (uint32_t)rf_round_up(BAND_PIXELS / all.width, RF_PANEL_HEIGHT);
+    const uint32_t fields = rf_batch_fields(&work->call->batch) & RF_PIXEL_FIELDS;
+    rf_batch staged = RF_INIT(rf_batch);
+    rf_status status = rf_batch_alloc(RF_DEVICE_CPU, (size_t)rows * all.width, fields, &staged);
+    for (uint32_t row = 0; status == RF_OK && row < all.height; row += rows) {
+        const rf_rect band = {all.x, all.y + row, all.width, RF_MIN(rows, all.height - row)};
+        status = render_band(work, band, mosaic, &staged);
     }
-    rf_batch_free(RF_DEVICE_CPU, &args->batch);
+    rf_batch_free(RF_DEVICE_CPU, &staged);
     return status;
 }
 
 static rf_status decode_on_host(reading *work) {
-    rf_view_pixels_args args = frame(work, &work->call->framing);
-    uint8_t *slots = malloc((size_t)args.mosaic.slot_count * args.mosaic.layout.bytes);
+    rf_mosaic mosaic = mosaic_of(work, work->framing.rect);
+    uint8_t *slots = malloc((size_t)mosaic.slot_count * mosaic.layout.bytes);
     if (!slots)
         return RF_OUT_OF_MEMORY("a view");
-    args.mosaic.slots = slots;
-    rf_status status = fill_slots(work, &args.mosaic, slots);
+    mosaic.slots = slots;
+    rf_status status = fill_slots(work, &mosaic, slots);
     if (status == RF_OK)
-        status = write_pixels(work->call, &args, (uint64_t)args.rect.width * args.rect.height);
+        status = write_pixels(work, &mosaic);
     free(slots);
     return status;
 }
@@ -134,48 +195,43 @@ static rf_status queue_slots(reading *work, const rf_mosaic *mosaic, uint8_t *st
     return RF_OK;
 }
 
-static rf_status queue_strip(reading *work, rf_view_pixels_args *args, uint8_t *staging,
-                             uint8_t *slots) {
-    args->mosaic.slots = slots;
-    RF_TRY(queue_slots(work, &args->mosaic, staging, slots));
-    return RF_RUN(&work->call->target, view_pixels, args,
-                  (uint64_t)args->rect.width * args->rect.height, work->call->queue);
+/* The scratch memory comes first in what is borrowed. */
+static rf_status queue_piece(reading *work, rf_rect piece, rf_mosaic mosaic, uint8_t *staging,
+                             uint8_t *borrowed, size_t scratch_bytes) {
+    const rf_rendering view = rendering_of(work, borrowed);
+    mosaic.slots = borrowed + scratch_bytes;
+    RF_TRY(queue_slots(work, &mosaic, staging, borrowed + scratch_bytes));
+    return rf_render_piece(&view, piece, &mosaic);
 }
 
 /* Clears `had_room`, and does nothing, if the device lends no memory. */
-static rf_status decode_strip(reading *work, rf_view_pixels_args *args, bool *had_room) {
+static rf_status decode_piece(reading *work, rf_rect piece, bool *had_room) {
     const rf_backend *backend = work->call->target.backend;
-    void *queue = work->call->queue, *slots;
-    const size_t bytes = (size_t)args->mosaic.slot_count * args->mosaic.layout.bytes +
-                         measure_parts(work, &args->mosaic);
-    *had_room = backend->borrow(bytes, &slots, queue) == RF_OK;
+    const rf_mosaic mosaic = mosaic_of(work, piece);
+    const size_t scratch_bytes = rf_round_up(rf_framing_scratch_bytes(&work->framing, piece), 256);
+    const size_t bytes =
+        (size_t)mosaic.slot_count * mosaic.layout.bytes + measure_parts(work, &mosaic);
+    void *queue = work->call->queue, *borrowed;
+    *had_room = backend->borrow(scratch_bytes + bytes, &borrowed, queue) == RF_OK;
     if (!*had_room)
         return RF_OK;
-    /* It mirrors the borrowed memory, but only the pages that are written take any. */
+    /* It mirrors the slots and parts, but only the pages that are written take any memory. */
     uint8_t *staging = malloc(bytes);
     rf_failure failure = {0};
     rf_failure_keep(&failure,
-                    staging ? queue_strip(work, args, staging, slots) : RF_OUT_OF_MEMORY("a view"));
-    backend->give_back(slots, queue);
+                    staging ? queue_piece(work, piece, mosaic, staging, borrowed, scratch_bytes)
+                            : RF_OUT_OF_MEMORY("a view"));
+    backend->give_back(borrowed, queue);
     rf_failure_keep(&failure, backend->queue_finish(queue));
     free(staging);
     return rf_failure_report(&failure);
 }
 
 static rf_status decode_on_device(reading *work) {
-    const rf_view_call *call = work->call;
-    const rf_rect rect = call->framing.rect;
-    const uint32_t tile_rows = RF_MAX(STRIP_TILES / rf_framing_tiles(&call->framing).width, 1);
-    const uint32_t strip_rows = tile_rows * RF_TILE_SIDE / call->framing.block.height;
-    rf_framing strip = call->framing;
-    bool had_room = true;
-    for (uint32_t row = 0; had_room && row < rect.height; row += strip_rows) {
-        strip.rect =
-            (rf_rect){rect.x, rect.y + row, rect.width, RF_MIN(strip_rows, rect.height - row)};
-        rf_view_pixels_args args = frame(work, &strip);
-        args.batch = rf_batch_from_row(&call->batch, (size_t)row * rect.width);
-        RF_TRY(decode_strip(work, &args, &had_room));
-    }
+    rf_pieces pieces;
+    bool had_room = rf_cut_into_pieces(&work->framing, PIECE_TILES, PIECE_SCRATCH_BYTES, &pieces);
+    for (uint32_t i = 0; had_room && i < pieces.count; i++)
+        RF_TRY(decode_piece(work, rf_piece_at(&pieces, i), &had_room));
     return had_room ? RF_OK : decode_on_host(work);
 }
 
@@ -187,9 +243,12 @@ static rf_status decode(reading *work) {
 }
 
 rf_status rf_view_read_pixels(const rf_view_call *call, const rf_store *store, uint32_t index) {
-    reading work = {.call = call, .store = store, .image = &store->images[index]};
+    reading work = {
+        .call = call, .store = store, .image = &store->images[index], .framing = call->framing};
+    work.framing.style.slot_bytes = rf_slot_bytes(work.image->planes, true);
     const rf_status status = decode(&work);
     rf_coder_free(work.coder);
     rf_buffer_free(&work.bytes);
+    rf_buffer_free(&work.scratch);
     return status;
 }

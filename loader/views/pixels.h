@@ -15,6 +15,7 @@ typedef struct rf_view_call {
     rf_framing framing;
     rf_target target;
     rf_batch batch;
+    bool narrows_mask; /* the batch's mask already says which pixels have a ray */
     void *queue;
 } rf_view_call;
 

@@ -1,8 +1,8 @@
-/* A whole tile, decoded into the slot that kernels/resample.h reads. */
+/* A whole tile, decoded into the slot that kernels/mosaic.h reads. */
 #ifndef RF_VIEWS_SLOT_H
 #define RF_VIEWS_SLOT_H
 
-#include "kernels/resample.h"
+#include "kernels/mosaic.h"
 #include "kernels/tile_task.h"
 #include "store/tile.h"
 

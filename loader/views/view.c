@@ -4,17 +4,39 @@
 #include "devices/batch.h"
 #include "views/pixels.h"
 
+static rf_status read_style(rf_view_style *style, const rf_view_request *request) {
+    const rf_view_options options = {.downscale = request->downscale,
+                                     .undistort = request->undistort,
+                                     .undistortion = request->undistortion,
+                                     .layout = request->layout,
+                                     .sample_type = request->sample_type,
+                                     .resize = request->resize};
+    return rf_view_style_read(style, &options);
+}
+
+static rf_status check_replacement(const rf_camera *camera, const rf_camera *stored) {
+    RF_TRY(rf_camera_check(camera));
+    if (camera->width != stored->width || camera->height != stored->height)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "the request's camera is %ux%u; give it at the stored size, %ux%u",
+                       camera->width, camera->height, stored->width, stored->height);
+    return RF_OK;
+}
+
 static rf_status read_request(rf_view_call *call, const rf_camera *camera,
                               const rf_view_request *given) {
     rf_view_request *request = &call->request;
     RF_TRY(RF_READ_STRUCT(rf_view_request, request, given));
-    RF_TRY(rf_reserved_check(request->reserved, "rf_view_request"));
+    RF_TRY(rf_reserved_check(request->reserved | request->reserved2, "rf_view_request"));
     RF_TRY(rf_world_init(&call->world, request->world_transform));
-    RF_TRY(rf_downscale_check(&request->downscale));
+    rf_view_style style;
+    RF_TRY(read_style(&style, request));
     RF_TRY(rf_background_check(&request->background));
     if (request->background.kind == RF_BACKGROUND_RANDOM)
         return RF_FAIL(RF_ERROR_ARGUMENT, "only a stream has random backgrounds; give a fixed one");
-    call->framing = rf_framing_of(camera, request->downscale, request->undistort);
+    if (request->camera)
+        RF_TRY(check_replacement(request->camera, camera));
+    RF_TRY(rf_framing_init(&call->framing, request->camera ? request->camera : camera, &style));
     const rf_rect rect = request->rect;
     if (rect.x || rect.y || rect.width || rect.height)
         call->framing.rect = rect;
@@ -62,7 +84,9 @@ rf_status rf_store_view_rays(const rf_store *store, uint32_t index, const rf_vie
     RF_TRY(read_stored_request(&call, store, index, request));
     RF_TRY(read_batch(&call, batch));
     rf_batch rays = call.batch;
-    rays.mask = NULL;
+    /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
+    call.narrows_mask = call.batch.mask && call.request.camera;
+    rays.mask = call.narrows_mask ? call.batch.mask : NULL;
     RF_TRY(
         rf_framing_queue_rays(&call.framing, &call.world, index, &call.target, &rays, cuda_stream));
     const rf_rect rect = call.framing.rect;

@@ -140,9 +140,17 @@ rf_stream_stats = _sized(
     **_all(c_uint32, "io direct pinned block_bytes"),
 )
 rf_checkpoint = _struct("rf_checkpoint", bytes=c_uint8 * 64)
+rf_resize = _struct(
+    "rf_resize",
+    factor=c_double,
+    **_all(c_uint32, "width height max_width filter rounding straight_alpha"),
+    reserved=c_uint32 * 4,
+)
+_VIEW_STYLE = {**_all(c_uint32, "undistortion layout sample_type reserved2"), "resize": rf_resize}
 rf_view_options = _sized(
     "rf_view_options",
     **_all(c_uint32, "downscale undistort crop_width crop_height in_order reserved"),
+    **_VIEW_STYLE,
 )
 rf_view_info = _sized(
     "rf_view_info", camera=rf_camera, rect=rf_rect, **_all(c_uint32, "image reserved")
@@ -154,6 +162,8 @@ rf_view_request = _sized(
     rect=rf_rect,
     world_transform=ctypes.POINTER(c_double),
     background=rf_background,
+    camera=ctypes.POINTER(rf_camera),
+    **_VIEW_STYLE,
 )
 rf_grid_options = _sized(
     "rf_grid_options",

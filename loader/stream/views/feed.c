@@ -9,7 +9,7 @@ rf_view_feed rf_view_feed_at(const rf_view_order *views, uint32_t capacity, uint
     /* The workers then never read cameras that the consumer may be replacing. */
     if (!rf_view_tiles_follow_cameras(&views->options)) {
         feed.views.replaced = NULL;
-        feed.views.options.undistort = 0;
+        feed.views.style.undistort = false;
     }
     feed.view = rf_view_at(&feed.views, position);
     return feed;

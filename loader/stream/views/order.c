@@ -28,14 +28,14 @@ rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
     rf_ordered_view view = {.image = selection->images[number]};
     const rf_camera *camera =
         views->replaced ? &views->replaced[number] : &selection->store->images[view.image].camera;
-    view.framing = rf_framing_of(camera, options->downscale, options->undistort);
+    view.framing = rf_framing_of(camera, &views->style);
     view.tiles = (rf_rect){0, 0, rf_tiles_across(camera->width), rf_tiles_across(camera->height)};
     if (crops(options)) {
         const uint64_t random = rf_mix(key, number);
         rf_rect *rect = &view.framing.rect;
         crop_axis(options->crop_width, (uint32_t)random, &rect->x, &rect->width);
         crop_axis(options->crop_height, (uint32_t)(random >> 32), &rect->y, &rect->height);
-        view.tiles = rf_framing_tiles(&view.framing);
+        view.tiles = rf_framing_tiles(&view.framing, *rect);
     }
     return view;
 }

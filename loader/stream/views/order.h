@@ -3,11 +3,12 @@
 #define RF_STREAM_VIEWS_ORDER_H
 
 #include "stream/order.h"
-#include "views/framing.h"
+#include "views/pieces.h"
 
 typedef struct rf_view_order {
     const rf_order *order; /* for its selection, key and share */
     rf_view_options options;
+    rf_view_style style;
     rf_camera *replaced; /* for each chosen image; NULL while they are as stored */
 } rf_view_order;
 

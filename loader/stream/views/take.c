@@ -4,6 +4,7 @@
 
 #include "base/sized.h"
 #include "devices/batch.h"
+#include "views/render.h"
 
 rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
     RF_TRY(rf_stream_require_output(stream, RF_GIVES_VIEWS));
@@ -19,28 +20,31 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
     const rf_ring *ring = &stream->ring;
     const rf_ordered_view *view = &stream->views.next;
     const uint64_t end = stream->views.first_item + rf_view_tile_count(view);
-    rf_view_pixels_args args = rf_framing_pixels(&view->framing);
-    args.mosaic.slots = ring->area;
-    args.mosaic.slot_count = blueprint->ring_items;
-    args.mosaic.first_slot = (uint32_t)(stream->views.first_item % blueprint->ring_items);
-    args.mosaic.layout = rf_view_slot_layout(&blueprint->selection, view->image);
-    args.mosaic.tiles = view->tiles;
-    args.mosaic.depth_scale =
-        (float)(blueprint->world.scale * stream->store->images[view->image].depth_scale);
-    args.backdrop = rf_stream_backdrop(stream);
-    args.backdrop.key = rf_mix(args.backdrop.key, stream->position);
-    args.batch = *batch;
+    const rf_mosaic mosaic = {
+        .slots = ring->area,
+        .slot_count = blueprint->ring_items,
+        .first_slot = (uint32_t)(stream->views.first_item % blueprint->ring_items),
+        .layout = rf_view_slot_layout(&blueprint->selection, view->image),
+        .tiles = view->tiles,
+        .depth_scale =
+            (float)(blueprint->world.scale * stream->store->images[view->image].depth_scale)};
+    rf_rendering rendering = {.framing = &view->framing,
+                              .batch = batch,
+                              .backdrop = rf_stream_backdrop(stream),
+                              .target = &ring->target,
+                              .queue = queue};
+    rendering.backdrop.key = rf_mix(rendering.backdrop.key, stream->position);
     /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
-    args.narrows_mask = batch->mask && blueprint->views.replaced;
+    rendering.narrows_mask = batch->mask && blueprint->views.replaced;
     rf_batch rays = *batch;
-    rays.mask = args.narrows_mask ? batch->mask : NULL;
+    rays.mask = rendering.narrows_mask ? batch->mask : NULL;
+    if (rf_framing_resizes(&view->framing))
+        return RF_FAIL(RF_ERROR_UNSUPPORTED, "a stream has no scratch memory to resize in");
 
     RF_TRY(rf_ring_state_await(&stream->prefetch.state, end));
     RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, view->image, &ring->target,
                                  &rays, queue));
-    if (batch->color || batch->alpha || batch->depth || batch->background || batch->mask)
-        RF_TRY(RF_RUN(&ring->target, view_pixels, &args,
-                      (uint64_t)args.rect.width * args.rect.height, queue));
+    RF_TRY(rf_render_piece(&rendering, view->framing.rect, &mosaic));
     RF_TRY(ring->target.backend->event_record(ring->released, queue));
     rf_ring_state_release(&stream->prefetch.state, end);
     return RF_OK;

@@ -1,0 +1,156 @@
+/* Decoded pixels as the kernels of views read them. */
+#ifndef RF_KERNELS_MOSAIC_H
+#define RF_KERNELS_MOSAIC_H
+
+#include <string.h>
+
+#include "kernels/texel.h"
+
+#define RF_SLOT_SIDE 256
+#define RF_SLOT_PLANE_BYTES (RF_SLOT_SIDE * RF_SLOT_SIDE)
+
+/* A slot holds a decoded tile: planes of bytes, with rows as long as the tile is wide, and at its
+ * end perhaps a bitmap of the usable pixels, with rows of 256 bits. These are offsets into it. */
+typedef struct rf_slot_layout {
+    uint32_t bytes;
+    uint32_t high[4], low[4]; /* of red, green, blue and alpha; the same for 8 bits */
+    uint32_t depth, depth_bytes;
+    uint32_t mask; /* 0 for none */
+    bool has_alpha;
+} rf_slot_layout;
+
+/* Some tiles of an image, row by row in a ring of slots.
+ *
+ * Or, between resizing and undistorting, a window of the resized image. Its pixels lie row by row
+ * in runs of RF_SLOT_PLANE_BYTES, each run in a slot whose mask is a plane of bytes. */
+typedef struct rf_mosaic {
+    const uint8_t *slots;
+    uint32_t slot_count, first_slot;
+    rf_slot_layout layout;
+    rf_rect tiles;
+    uint32_t width, height; /* of the image */
+    float depth_scale;
+    rf_rect window; /* all zeros for tiles */
+} rf_mosaic;
+
+/* Where a pixel lies in a mosaic. */
+typedef struct rf_place {
+    size_t slot, pixel; /* offsets of its slot, and of its byte in the slot's first plane */
+    uint32_t mask_bit;
+    uint32_t pitch; /* of a tile's rows */
+} rf_place;
+
+/* Red, green, blue and alpha, in the image's own 8 or 16 bits. */
+typedef struct rf_samples4 {
+    uint32_t channel[4];
+} rf_samples4;
+
+RF_SHARED uint32_t rf_window_slot_bytes(uint32_t tile_slot_bytes) {
+    return (uint32_t)rf_round_up(tile_slot_bytes, (uint64_t)RF_SLOT_PLANE_BYTES);
+}
+
+RF_SHARED bool rf_has_16_bits(const rf_slot_layout *layout) {
+    return layout->low[0] != layout->high[0];
+}
+
+RF_SHARED uint32_t rf_largest_sample(bool has_16_bits) {
+    return has_16_bits ? 65535 : 255;
+}
+
+RF_SHARED uint32_t rf_into_tiles(uint32_t at, uint32_t first, uint32_t count, uint32_t side) {
+    return RF_MIN(RF_MAX(at, first * RF_SLOT_SIDE),
+                  RF_MIN((first + count) * RF_SLOT_SIDE, side) - 1);
+}
+
+RF_SHARED rf_place rf_place_in_tiles(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+    x = rf_into_tiles(x, mosaic->tiles.x, mosaic->tiles.width, mosaic->width);
+    y = rf_into_tiles(y, mosaic->tiles.y, mosaic->tiles.height, mosaic->height);
+    uint32_t index = mosaic->first_slot +
+                     (y / RF_SLOT_SIDE - mosaic->tiles.y) * mosaic->tiles.width + x / RF_SLOT_SIDE -
+                     mosaic->tiles.x;
+    index -= index >= mosaic->slot_count ? mosaic->slot_count : 0;
+    const size_t slot = (size_t)index * mosaic->layout.bytes;
+    const uint32_t column = x % RF_SLOT_SIDE, row = y % RF_SLOT_SIDE;
+    const uint32_t pitch = RF_MIN(mosaic->width - (x - column), RF_SLOT_SIDE);
+    const rf_place place = {slot, slot + (row * pitch + column), row * RF_SLOT_SIDE + column,
+                            pitch};
+    return place;
+}
+
+RF_SHARED rf_place rf_place_in_window(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+    const rf_rect window = mosaic->window;
+    const uint32_t column = RF_MIN(RF_MAX(x, window.x) - window.x, window.width - 1);
+    const uint32_t row = RF_MIN(RF_MAX(y, window.y) - window.y, window.height - 1);
+    const uint32_t number = row * window.width + column, in_run = number % RF_SLOT_PLANE_BYTES;
+    const size_t slot = (size_t)(number / RF_SLOT_PLANE_BYTES) * mosaic->layout.bytes;
+    const rf_place place = {slot, slot + in_run, 8 * in_run, 0};
+    return place;
+}
+
+/* Of that pixel, or of the nearest that the mosaic has. */
+RF_SHARED rf_place rf_place_in_mosaic(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+    return mosaic->window.width ? rf_place_in_window(mosaic, x, y)
+                                : rf_place_in_tiles(mosaic, x, y);
+}
+
+/* So many columns and rows further, in the same tile. */
+RF_SHARED rf_place rf_place_moved(rf_place place, uint32_t columns, uint32_t rows) {
+    place.pixel += rows * place.pitch + columns;
+    place.mask_bit += rows * RF_SLOT_SIDE + columns;
+    return place;
+}
+
+RF_SHARED bool rf_usable_at(const rf_mosaic *mosaic, rf_place place) {
+    const uint32_t mask = mosaic->layout.mask;
+    return !mask || mosaic->slots[place.slot + mask + place.mask_bit / 8] >> place.mask_bit % 8 & 1;
+}
+
+RF_SHARED float rf_depth_at(const rf_mosaic *mosaic, rf_place place) {
+    const rf_slot_layout *layout = &mosaic->layout;
+    const uint8_t *pixel = mosaic->slots + place.pixel;
+    uint32_t word = 0;
+    for (uint32_t byte = 0; byte < layout->depth_bytes; byte++)
+        word |= (uint32_t)pixel[layout->depth + byte * RF_SLOT_PLANE_BYTES] << 8 * byte;
+    float depth = (float)word;
+    if (layout->depth_bytes == sizeof depth)
+        memcpy(&depth, &word, sizeof depth);
+    return rf_scaled_depth(depth, mosaic->depth_scale);
+}
+
+RF_SHARED float rf_value_at(const rf_mosaic *mosaic, rf_place place, uint32_t channel) {
+    const uint8_t *pixel = mosaic->slots + place.pixel;
+    return rf_sample_value(pixel[mosaic->layout.high[channel]], pixel[mosaic->layout.low[channel]]);
+}
+
+RF_SHARED rf_texel rf_texel_at(const rf_mosaic *mosaic, rf_place place) {
+    const rf_texel texel = {rf_vec3_of(rf_value_at(mosaic, place, 0), rf_value_at(mosaic, place, 1),
+                                       rf_value_at(mosaic, place, 2)),
+                            mosaic->layout.has_alpha ? rf_value_at(mosaic, place, 3) : 1,
+                            rf_depth_at(mosaic, place), rf_usable_at(mosaic, place)};
+    return texel;
+}
+
+RF_SHARED rf_samples4 rf_samples_at(const rf_mosaic *mosaic, rf_place place) {
+    const rf_slot_layout *layout = &mosaic->layout;
+    const uint8_t *pixel = mosaic->slots + place.pixel;
+    rf_samples4 samples = {{pixel[layout->high[0]], pixel[layout->high[1]], pixel[layout->high[2]],
+                            layout->has_alpha ? pixel[layout->high[3]] : 255U}};
+    if (rf_has_16_bits(layout))
+        for (uint32_t channel = 0; channel < 4; channel++)
+            samples.channel[channel] =
+                samples.channel[channel] << 8 |
+                (channel < 3 || layout->has_alpha ? pixel[layout->low[channel]] : 255U);
+    return samples;
+}
+
+RF_SHARED rf_texel rf_texel_of(rf_samples4 samples, bool has_16_bits, float depth, bool usable) {
+    float values[4];
+    for (uint32_t channel = 0; channel < 4; channel++) {
+        const uint32_t sample = samples.channel[channel];
+        values[channel] = rf_sample_value(has_16_bits ? sample >> 8 : sample, sample);
+    }
+    const rf_texel texel = {rf_vec3_of(values[0], values[1], values[2]), values[3], depth, usable};
+    return texel;
+}
+
+#endif

@@ -1,0 +1,83 @@
+#include "views/render.h"
+
+#include "base/error.h"
+
+#define RUN(view, name, args, count)                                                               \
+    (view)->target->backend->map(rf_##name##_id, (const rf_##name##_args *){args}, count,          \
+                                 (view)->queue)
+
+static rf_canvas canvas_of(const rf_rendering *view) {
+    const rf_view_style *style = &view->framing->style;
+    return (rf_canvas){.batch = *view->batch,
+                       .rect = view->framing->rect,
+                       .backdrop = view->backdrop,
+                       .channels_first = style->layout == RF_CHANNELS_FIRST,
+                       .as_bytes = style->sample_type == RF_SAMPLE_U8,
+                       .narrows_mask = view->narrows_mask};
+}
+
+static rf_resize_axis with_arrays(rf_resize_axis axis, uint8_t *scratch,
+                                  const rf_scratch_plan *plan, int which) {
+    axis.spans = (rf_span *)(scratch + plan->spans[which]);
+    axis.weights = (int32_t *)(scratch + plan->weights[which]);
+    return axis;
+}
+
+/* If the result is yet to be undistorted, it takes the place of `mosaic`. */
+static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosaic) {
+    const rf_scratch_plan plan = rf_plan_scratch(view->framing, piece);
+    const rf_resize_weights_args axes = {with_arrays(plan.across, view->scratch, &plan, 0),
+                                         with_arrays(plan.down, view->scratch, &plan, 1)};
+    rf_resize_args args = {.mosaic = *mosaic,
+                           .across = axes.across,
+                           .down = axes.down,
+                           .premultiplies = mosaic->layout.has_alpha &&
+                                            !view->framing->style.resize.straight_alpha,
+                           .canvas = canvas_of(view)};
+    if (view->framing->undistort) {
+        mosaic->slots = args.window_slots = (uint8_t *)view->scratch + plan.window_slots;
+        mosaic->layout.bytes = rf_window_slot_bytes(mosaic->layout.bytes);
+        mosaic->width = view->framing->resized.width;
+        mosaic->height = view->framing->resized.height;
+        mosaic->window = plan.window;
+        args.window = *mosaic;
+    }
+    RF_TRY(RUN(view, resize_weights, &axes, axes.across.count + axes.down.count));
+    return view->target->backend->resize(&args, view->queue);
+}
+
+static rf_status filter(const rf_rendering *view, rf_rect piece, const rf_mosaic *mosaic) {
+    const rf_framing *framing = view->framing;
+    rf_view_pixels_args args = {
+        .mosaic = *mosaic, .block = framing->block, .piece = piece, .canvas = canvas_of(view)};
+    if (framing->warp.kind != RF_NO_WARP) {
+        const rf_remap_pixels_args remap = {args, mosaic->width / framing->block.width,
+                                            mosaic->height / framing->block.height, framing->warp};
+        return RUN(view, remap_pixels, &remap, rf_stroke_count(piece, RF_REMAP_STROKE));
+    }
+    if (framing->undistort) {
+        args.undistort = true;
+        args.stored = rf_device_camera_of(&framing->resized, &rf_same_world);
+        args.pinhole = rf_device_camera_of(&framing->whole, &rf_same_world);
+    }
+    return RUN(view, view_pixels, &args, rf_stroke_count(piece, 1));
+}
+
+rf_status rf_render_piece(const rf_rendering *view, rf_rect piece, const rf_mosaic *tiles) {
+    const rf_framing *framing = view->framing;
+    rf_mosaic mosaic = *tiles;
+    mosaic.width = framing->stored.width;
+    mosaic.height = framing->stored.height;
+    /* What nobody asks for is not read. */
+    mosaic.layout.mask = view->batch->mask ? mosaic.layout.mask : 0;
+    mosaic.layout.depth_bytes = view->batch->depth ? mosaic.layout.depth_bytes : 0;
+
+    if (rf_framing_resizes(framing)) {
+        RF_TRY(resize(view, piece, &mosaic));
+        return framing->undistort ? filter(view, piece, &mosaic) : RF_OK;
+    }
+    if (framing->undistort || framing->block.width * framing->block.height > 1)
+        return filter(view, piece, &mosaic);
+    const rf_convert_pixels_args args = {mosaic, piece, canvas_of(view)};
+    return RUN(view, convert_pixels, &args, rf_stroke_count(piece, RF_CONVERT_STROKE));
+}
