@@ -74,6 +74,15 @@ class Arrays(ABC):
             raise ArgumentError(f"{name} is not contiguous; make a contiguous copy")
         return found
 
+    def borrow_to_write(self, name: str, array: Array, dtype: str, shape: tuple[int, ...]) -> int:
+        """The address of a user's array, after checking that a kernel may fill it."""
+        address = self.borrow(name, array, dtype, *shape).address
+        if isinstance(array, np.ndarray) and not array.flags.writeable:
+            raise ArgumentError(f"{name} is read-only; give an array that may be written")
+        if getattr(array, "requires_grad", False):
+            raise ArgumentError(f"{name} requires a gradient; give one that does not")
+        return address
+
     def give_back(self) -> None:  # noqa: B027
         """Makes it safe to free the borrowed arrays, though kernels that read them were queued."""
 

@@ -6,10 +6,10 @@ import ctypes
 import math
 import struct
 from collections import namedtuple
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Iterable, Sequence, Tuple
+from typing import TYPE_CHECKING, Any, Callable, Iterable, Sequence, Tuple
 
 import numpy as np
 
@@ -85,20 +85,33 @@ def _make_batch(fields: tuple[str, ...], arrays: Iterable[Array]) -> Batch:
     return _new_tuple(_batch_type(fields), arrays)
 
 
+def checked_fields(fields: Sequence[str], allowed: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(fields, (set, frozenset)):
+        raise ArgumentError("fields is a set, which has no order; give a tuple or a list")
+    names, choices = (fields,) if isinstance(fields, str) else tuple(fields), tuple(allowed)
+    for name in names:
+        choice("a field", name, choices)
+    if not names or len(set(names)) < len(names):
+        raise ArgumentError(f"fields is {fields!r}; name at least one, and each only once")
+    return names
+
+
+def batch_packer(names: Sequence[str]) -> Callable[..., bytes]:
+    """Makes an rf_batch from the addresses of these fields, given in the order of FIELDS.
+
+    Packing bytes is several times as fast as filling a ctypes struct. The capacity stays 0, as the
+    arrays are made or checked for the call.
+    """
+    pointers = "".join("P" if name in names else "8x" for name in FIELDS)
+    return partial(struct.Struct(f"N8x{pointers}").pack, _STRUCT_BYTES)
+
+
 class Layout:
     """All that can be worked out once about the batches with these fields."""
 
     def __init__(self, arrays: Arrays, fields: Sequence[str], allowed: Iterable[str] = FIELDS):
-        if isinstance(fields, (set, frozenset)):
-            raise ArgumentError("fields is a set, which has no order; give a tuple or a list")
         self.arrays = arrays
-        self.fields = (fields,) if isinstance(fields, str) else tuple(fields)
-        choices = tuple(allowed)
-        for name in self.fields:
-            choice("a field", name, choices)
-        if not self.fields or len(set(self.fields)) < len(self.fields):
-            raise ArgumentError(f"fields is {fields!r}; name at least one, and each only once")
-
+        self.fields = checked_fields(fields, allowed)
         names = [name for name in FIELDS if name in self.fields]
         kinds = [FIELDS[name] for name in names]
         self._runs = [(len(list(run)), *kind) for kind, run in groupby(kinds)]
@@ -107,10 +120,7 @@ class Layout:
         self._reorder = None if in_order else itemgetter(*map(names.index, self.fields))
         self._names, self._type, self._address = names, _batch_type(self.fields), arrays.address
         self._latest: tuple[tuple[int, ...], list[Maker]] = (), []
-        # Packing an rf_batch into bytes is several times as fast as filling a ctypes struct.
-        # The capacity stays 0, as the arrays are made for the call.
-        pointers = "".join("P" if name in names else "8x" for name in FIELDS)
-        self._pack = struct.Struct(f"N8x{pointers}").pack
+        self._pack = batch_packer(names)
 
     def allocate(self, shape: tuple[int, ...]) -> tuple[Batch, bytes]:
         """A new batch, and the rf_batch that points to its arrays. Each microsecond counts here."""
@@ -122,12 +132,12 @@ class Layout:
         for make in makers:
             made += make()
         batch = _new_tuple(self._type, self._reorder(made) if self._reorder else made)
-        return batch, self._pack(_STRUCT_BYTES, *map(self._address, made))
+        return batch, self._pack(*map(self._address, made))
 
     def from_row(self, batch: Batch, row: int) -> bytes:
         """The rf_batch that points to a batch's rows from this one on."""
         starts = (self._address(getattr(batch, name)) for name in self._names)
-        return self._pack(_STRUCT_BYTES, *(a + row * n for a, n in zip(starts, self._row_bytes)))
+        return self._pack(*(a + row * n for a, n in zip(starts, self._row_bytes)))
 
     def head(self, batch: Batch, count: int) -> Batch:
         return _make_batch(self.fields, (self.arrays.head(array, count) for array in batch))

@@ -28,7 +28,7 @@ class TorchArrays(Arrays):
         # new_empty saves parsing the type and the device at each call.
         self._new_empty = {
             dtype: torch.empty(0, dtype=getattr(torch, dtype), device=self.device).new_empty
-            for dtype in ("float32", "int32", "int64", "bool")
+            for dtype in ("float32", "int32", "int64", "uint8", "bool")
         }
         if ordinal is not None:
             # The public call builds a Stream object, which takes longer than the ray kernel.

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ctypes import byref
+from ctypes import byref, pointer
 from dataclasses import dataclass, field
 from itertools import count, takewhile
-from typing import TYPE_CHECKING, Any, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -120,7 +120,8 @@ class Camera:
         """A ray for each pixel, as [height, width, ...]. `rect` counts after downscaling."""
         library = choose_arrays(device, arrays)
         layout = Layout(library, fields, (*_RAY_FIELDS, "pixel", "mask"))
-        request = view_request(downscale, False, rect, transform, device_id=library.device_id)
+        style = {"downscale": whole("downscale", downscale, 1)}
+        request = view_request(style, rect, transform, device_id=library.device_id)
         width, height = (max(side // request.downscale, 1) for side in (self.width, self.height))
         # Given a rectangle, the library fills just that, or refuses one that is too large.
         if rect is None:
@@ -143,8 +144,18 @@ def c_camera(camera: Camera) -> Struct:
 
 
 def camera_from(stored: Struct) -> Camera:
+    """For a camera that the library gave, which needs none of the constructor's checks."""
     values = {name: getattr(stored, name) for name in Camera.__annotations__}
-    return Camera(**{**values, "lens": LENSES[stored.lens]})
+    pose = homogeneous(np.frombuffer(stored.camera_to_world).reshape(3, 4))
+    pose.flags.writeable = False
+    terms = stored.distortion[:]
+    while terms and terms[-1] == 0:
+        terms.pop()
+    camera = object.__new__(Camera)
+    vars(camera).update(
+        values, camera_to_world=pose, lens=LENSES[stored.lens], distortion=tuple(terms)
+    )
+    return camera
 
 
 def camera_table(cameras: Iterable[Struct]) -> NDArray[Any]:
@@ -153,20 +164,22 @@ def camera_table(cameras: Iterable[Struct]) -> NDArray[Any]:
 
 
 def view_request(
-    downscale: int,
-    undistort: bool,
+    style: Mapping[str, Any],
     rect: Rect | None,
     transform: ArrayLike | None,
+    camera: Camera | None = None,
     background: Background = None,
     device_id: int = RF_DEVICE_CPU,
 ) -> Struct:
+    if not (camera is None or isinstance(camera, Camera)):
+        raise ArgumentError(f"camera is a {type(camera).__name__}; give a rayfeed.Camera")
     return rf_view_request(
         device=device_id,
-        downscale=whole("downscale", downscale, 1),
-        undistort=bool(undistort),
         rect=c_rect(rect),
         world_transform=c_transform(transform),
         background=c_background(background),
+        camera=None if camera is None else pointer(c_camera(camera)),
+        **style,
     )
 
 

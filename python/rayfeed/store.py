@@ -8,7 +8,7 @@ from ctypes import byref
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
@@ -25,16 +25,17 @@ from ._arguments import (
     homogeneous,
     whole,
 )
-from ._batch import Layout
+from ._arrays import Array
 from ._devices import ArrayKind, Device, choose_arrays
 from ._library import Handle, Resource, check, lib
 from ._structs import Struct, rf_image, rf_pixels, rf_points, rf_scene, rf_store_info, rf_view_info
-from ._view import DEFAULT_VIEW_FIELDS, VIEW_FIELDS, View
+from ._view import DEFAULT_VIEW_FIELDS, StyleOptions, View, ViewLayout, c_style
 from .camera import Camera, camera_from, view_request
 from .errors import MismatchError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+    from typing_extensions import Unpack
 
 DEPTH_TYPES = (None, "uint16", "float32")
 CODECS = {1: "levels", 2: "jpeg"}
@@ -218,13 +219,13 @@ class Store(Resource):
         self,
         index: int,
         *,
-        downscale: int = 1,
-        undistort: bool = False,
         rect: Rect | None = None,
         transform: ArrayLike | None = None,
+        camera: Camera | None = None,
+        **style: Unpack[StyleOptions],
     ) -> Camera:
         """The camera of what view() would give, without reading pixels."""
-        request = view_request(downscale, undistort, rect, transform)
+        request = view_request(c_style(**style), rect, transform, camera)
         return camera_from(self._view_info(index, request).camera)
 
     def view(
@@ -232,23 +233,31 @@ class Store(Resource):
         index: int,
         *,
         fields: Sequence[str] = DEFAULT_VIEW_FIELDS,
-        downscale: int = 1,
-        undistort: bool = False,
         rect: Rect | None = None,
         transform: ArrayLike | None = None,
+        camera: Camera | None = None,
         background: Background = None,
         device: Device = None,
         arrays: ArrayKind = None,
+        out: Mapping[str, Array] | None = None,
+        **style: Unpack[StyleOptions],
     ) -> View:
-        """Reads one image now, for evaluation. `rect` counts after downscaling."""
+        """Reads one image now, for evaluation.
+
+        It is resized or downscaled, undistorted, and then cut to `rect`. `camera` stands in for the
+        stored one, at the stored size. `out` has your own arrays for some or all of the fields.
+        """
         library = choose_arrays(device, arrays)
-        request = view_request(downscale, undistort, rect, transform, background, library.device_id)
+        request = view_request(
+            c_style(**style), rect, transform, camera, background, library.device_id
+        )
         info = self._view_info(index, request)
-        layout = Layout(library, fields, VIEW_FIELDS)
-        batch, pointers = layout.allocate((info.rect.height, info.rect.width))
+        layout = ViewLayout(library, fields, request)
+        made, pointers = layout.allocate(info.rect.height, info.rect.width, out)
         stream = library.cuda_stream()
         check(lib.rf_store_view_rays(self._handle, info.image, byref(request), pointers, stream))
-        return View(info, batch)
+        library.give_back()
+        return View(info, made)
 
     def verify(self) -> None:
         """Reads and checks every byte, and raises DamagedError at the first fault."""

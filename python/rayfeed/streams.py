@@ -208,6 +208,6 @@ class ViewStream(Stream):
             height, width = info.rect.height, info.rect.width
             batch, pointers = self._layout.allocate((height, width))
             check(lib.rf_stream_next_view(self._handle, pointers, self._arrays.cuda_stream()))
-        return View(info, batch)
+        return View(info, batch._asdict())
 
     __next__ = next
