@@ -13,8 +13,10 @@
 #endif
 
 /* Before a short loop over an array that should stay in registers. */
-#ifdef __CUDACC__
+#if defined(__CUDA_ARCH__)
 #define RF_UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define RF_UNROLLED
 #else
 #define RF_UNROLLED _Pragma("GCC unroll 8")
 #endif
