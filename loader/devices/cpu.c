@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/vectorised.h"
+#include "devices/cpu_convert.h"
 #include "devices/device.h"
 #include "kernels/decode.h"
 
@@ -142,7 +143,10 @@ static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void
 #define LOOP_ADDRESS(name) loop_##name,
     static void (*const loops[])(const void *, uint64_t) = {RF_FOR_EACH_KERNEL(LOOP_ADDRESS)};
     (void)queue;
-    loops[kernel](args, count);
+    if (kernel == rf_convert_pixels_id)
+        rf_cpu_convert_pixels(args, count);
+    else
+        loops[kernel](args, count);
     return RF_OK;
 }
 

@@ -36,14 +36,19 @@ RF_SHARED void rf_convert_third(const rf_convert_pixels_args *args, rf_stroke st
                           rf_sample_value(samples[i], samples[i]));
 }
 
+/* Then each sample of the colour is one stored byte, with nothing behind it. */
+RF_SHARED bool rf_color_is_plain(const rf_convert_pixels_args *args) {
+    const rf_slot_layout *layout = &args->mosaic.layout;
+    return !rf_has_16_bits(layout) && !args->canvas.batch.background &&
+           (!layout->has_alpha || args->canvas.backdrop.background.kind == RF_BACKGROUND_NONE);
+}
+
 RF_SHARED void rf_convert_pixels_kernel(const rf_convert_pixels_args *args, uint64_t index) {
     const rf_mosaic *mosaic = &args->mosaic;
     const rf_canvas *canvas = &args->canvas;
     const rf_batch *batch = &canvas->batch;
     const rf_stroke stroke = rf_stroke_at(args->piece, RF_CONVERT_STROKE, index);
-    const bool is_plain =
-        !rf_has_16_bits(&mosaic->layout) && !batch->background &&
-        (!mosaic->layout.has_alpha || canvas->backdrop.background.kind == RF_BACKGROUND_NONE);
+    const bool is_plain = rf_color_is_plain(args);
     if (is_plain && batch->color)
         for (uint32_t third = 0; third < 3; third++)
             rf_convert_third(args, stroke, third);
