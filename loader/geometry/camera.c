@@ -122,6 +122,10 @@ rf_status rf_cameras_check(const rf_camera *cameras, uint32_t count) {
     return RF_OK;
 }
 
+bool rf_same_intrinsics(const rf_camera *one, const rf_camera *other) {
+    return memcmp(one, other, offsetof(rf_camera, camera_to_world)) == 0;
+}
+
 rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera) {
     if ((uint64_t)rect->x + rect->width > camera->width ||
         (uint64_t)rect->y + rect->height > camera->height)

@@ -18,6 +18,9 @@ rf_status rf_world_init(rf_world *world, const double *rows);
 /* rf_camera_check for each of at least one camera. */
 rf_status rf_cameras_check(const rf_camera *cameras, uint32_t count);
 
+/* Whether two cameras differ at most in their poses. */
+bool rf_same_intrinsics(const rf_camera *one, const rf_camera *other);
+
 /* Fails unless the rectangle lies within the camera's image. */
 rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera);
 

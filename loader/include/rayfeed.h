@@ -667,7 +667,9 @@ typedef struct rf_view_options {
     rf_undistortion undistortion; /* any but the first implies `undistort` */
     rf_layout layout;
     rf_sample_type sample_type;
-    uint32_t reserved2;
+    /* Non-zero: the stream has no order of its own, and gives the views that you request. Any rank
+     * may request any chosen image. */
+    uint32_t on_request;
     rf_resize resize;
 } rf_view_options;
 
@@ -681,10 +683,10 @@ typedef struct rf_view_info {
 } rf_view_info;
 
 /* Opens a stream of views or crops, for splatting and mesh fitting. Each chosen image comes once in
- * each epoch, across all ranks together, in an order that does not depend on the budget. The budget
- * must hold the stored pixels of one crop or, with `undistort` or no crop, of one view; what is
- * left prefetches further ones. The rf_stream calls work on it, but for next and march. Both
- * options may be NULL. */
+ * each epoch, across all ranks together, in an order that does not depend on the budget. A view
+ * that the budget cannot hold decoded is made piece by piece. What the budget leaves prefetches
+ * further views or, if they all fit, keeps the compressed tiles of JPEG images. The rf_stream calls
+ * work on it, but for next and march. Both options may be NULL. */
 RF_API rf_status rf_stream_open_views(rf_store *store, const rf_stream_options *options,
                                       const rf_view_options *views, rf_stream **stream);
 
@@ -697,6 +699,21 @@ RF_API rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info
 
 /* Fills `batch` with that view; else as rf_stream_next. */
 RF_API rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream);
+
+/* Gives the views another size from the next one on, or for NULL their stored size. What was
+ * prefetched is decoded again. Checkpoints do not hold the size. A refused call changes nothing. */
+RF_API rf_status rf_stream_resize_views(rf_stream *stream, const rf_resize *resize);
+
+#define RF_MAX_REQUESTED_VIEWS 65536 /* that wait at one time */
+
+/* For a stream with on_request: appends these images of the store to the views that come next, and
+ * starts to fetch them. Does not block. With none waiting, peeking or taking a view is an error.
+ * Positions count requests, and a seek can only drop some that wait. */
+RF_API rf_status rf_stream_request_views(rf_stream *stream, const uint32_t *images, uint32_t count);
+
+/* Makes this image the next view of such a stream. The requests before its own are dropped; if it
+ * has none, all are, and it is requested. This also starts a stream again that has failed. */
+RF_API rf_status rf_stream_select_view(rf_stream *stream, uint32_t image);
 
 typedef struct rf_view_request {
     size_t size;

@@ -30,13 +30,14 @@ struct rf_stream_kind {
 
     /* ---- Filling the ring ---- */
 
-    bool keeps_tiles;     /* it comes back to tiles so soon that a window of them pays */
+    bool revisits_tiles;  /* so soon that a window pays even if it cannot keep them all */
     size_t scratch_bytes; /* working memory for each worker */
     /* Lists the pages or tiles that a visit to a unit decodes, and returns how many. */
     uint32_t (*list_sources)(const rf_selection *selection, uint32_t level, uint32_t unit,
                              rf_source sources[RF_VISIT_SOURCES]);
-    /* These three are called under the ring state's lock. The visit has at least one item. */
-    rf_visit (*peek)(const rf_feed *feed);
+    /* These three are called under the ring state's lock. A visit of no items says that there is
+     * none yet. */
+    rf_visit (*peek)(rf_feed *feed);
     void (*advance)(rf_feed *feed, uint32_t items);
     /* The host writes the bytes of a visit's items from this one on, and kernels the rest. */
     size_t (*first_staged_byte)(const rf_feed *feed, const rf_visit *visit,
@@ -46,6 +47,8 @@ struct rf_stream_kind {
 
     /* ---- Taking from it, with the stream's target current ---- */
 
+    /* Fails for a position that the stream cannot go on from. NULL if it can from any. */
+    rf_status (*check_seek)(const rf_stream *stream, uint64_t position);
     /* Goes on from the stream's position. With `refill`, the workers are stopped, and it returns
      * the feed to start them on. */
     rf_feed *(*seek)(rf_stream *stream, bool refill);

@@ -125,11 +125,8 @@ static void lay_out(rf_blueprint *blueprint) {
 static rf_status read_view_options(rf_view_order *views, const rf_view_options *given) {
     rf_view_options *ours = &views->options;
     RF_TRY(RF_READ_STRUCT(rf_view_options, ours, given));
-    RF_TRY(rf_reserved_check(ours->reserved | ours->reserved2, "rf_view_options"));
-    RF_TRY(rf_view_style_read(&views->style, ours));
-    ours->downscale = views->style.downscale;
-    ours->undistort = views->style.undistort;
-    return RF_OK;
+    RF_TRY(rf_reserved_check(ours->reserved, "rf_view_options"));
+    return rf_view_style_read(&views->style, ours);
 }
 
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
@@ -166,6 +163,7 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
 
 void rf_blueprint_free(rf_blueprint *blueprint) {
     free(blueprint->views.replaced);
+    free(blueprint->views.requests);
     rf_selection_free(&blueprint->selection);
 }
 

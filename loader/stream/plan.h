@@ -54,8 +54,9 @@ RF_SHARED bool rf_blueprint_has_room(const rf_blueprint *blueprint, uint64_t rin
 /* Whether the stream has a window. One of order 1 has none unless kernels decode its tiles. */
 RF_SHARED bool rf_keeps_tiles(const rf_blueprint *blueprint) {
     const rf_selection *selection = &blueprint->selection;
-    return selection->kind->keeps_tiles && (selection->largest_device_part ||
-                                            blueprint->options.order_version == RF_WINDOWED_ORDER);
+    return selection->largest_device_part ||
+           (selection->kind->revisits_tiles &&
+            blueprint->options.order_version == RF_WINDOWED_ORDER);
 }
 
 /* What the budget leaves beside the cameras. */

@@ -72,6 +72,8 @@ static rf_status list_tiles(rf_selection *selection) {
         selection->planes |= image->planes;
         selection->most_columns =
             RF_MAX(selection->most_columns, rf_tiles_across(image->camera.width));
+        selection->most_image_tiles =
+            RF_MAX(selection->most_image_tiles, rf_image_tile_count(image));
         selection->most_rows = RF_MAX(selection->most_rows, rf_tiles_across(image->camera.height));
         for (uint32_t tile = 0, tiles = rf_image_tile_count(image); tile < tiles; tile++)
             add_tile(selection, image->first_tile + tile);

@@ -38,7 +38,7 @@ typedef struct rf_selection {
     uint32_t planes;
     rf_part_totals tile_bytes; /* of the whole tiles, with device parts as large as on a device */
     uint32_t largest_device_part;
-    uint32_t most_columns, most_rows; /* of tiles in one image */
+    uint32_t most_columns, most_rows, most_image_tiles; /* of tiles in one image */
 
     /* The kind of stream sets the rest. */
     uint64_t epoch_length; /* in pixels, patches or views, for all ranks together */

@@ -43,7 +43,8 @@ static rf_part_totals window_of_level(const rf_blueprint *blueprint, uint32_t ve
 
 static rf_part_totals largest_window(const rf_blueprint *blueprint) {
     rf_part_totals largest = {0};
-    for (uint32_t level = 0; level < RF_LEVELS; level++) {
+    for (uint32_t level = 0; blueprint->selection.kind->revisits_tiles && level < RF_LEVELS;
+         level++) {
         const rf_part_totals window = window_of_level(blueprint, RF_WINDOWED_ORDER, level);
         largest.host_bytes = RF_MAX(largest.host_bytes, window.host_bytes);
         largest.device_bytes = RF_MAX(largest.device_bytes, window.device_bytes);
@@ -56,8 +57,6 @@ static uint64_t wanted_window(const rf_blueprint *blueprint, uint64_t room_bytes
     const uint64_t all = blueprint->selection.tile_bytes.device_bytes,
                    most = MOST_FOR_WINDOW(room_bytes);
     const uint64_t window = largest_window(blueprint).device_bytes;
-    if (!rf_keeps_tiles(blueprint))
-        return 0;
     return all <= most ? all : window / 2 <= most ? RF_MIN(window, most) : 0;
 }
 
@@ -84,6 +83,13 @@ static uint64_t host_bytes_for_all(const rf_blueprint *blueprint) {
     return blueprint->spare.device_bytes ? UINT64_MAX : all.host_bytes + all.device_bytes;
 }
 
+/* Less than this, such as the sliver that rounding leaves, is not worth using. */
+static uint64_t smallest_window(const rf_blueprint *blueprint) {
+    const rf_selection *selection = &blueprint->selection;
+    return selection->kind->revisits_tiles ? largest_window(blueprint).device_bytes / 8
+                                           : selection->tile_bytes.device_bytes;
+}
+
 void rf_spare_divide(rf_blueprint *blueprint) {
     const rf_selection *selection = &blueprint->selection;
     rf_window_plan *spare = &blueprint->spare;
@@ -94,9 +100,7 @@ void rf_spare_divide(rf_blueprint *blueprint) {
     if (selection->largest_device_part && bytes >= smallest_inbox(selection)) {
         spare->inbox_bytes = RF_MIN(bytes / RF_PART_ALIGNMENT * RF_PART_ALIGNMENT,
                                     wanted_inbox(selection, rf_room_bytes(blueprint)));
-        /* A sliver, such as rounding leaves, is not worth the name. */
-        if (rf_keeps_tiles(blueprint) &&
-            bytes - spare->inbox_bytes >= largest_window(blueprint).device_bytes / 8)
+        if (bytes - spare->inbox_bytes >= smallest_window(blueprint))
             spare->device_bytes =
                 RF_MIN(RF_MIN(bytes - spare->inbox_bytes, selection->tile_bytes.device_bytes),
                        RF_MOST_DEVICE_WINDOW_BYTES);

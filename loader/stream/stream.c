@@ -149,6 +149,8 @@ static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
 
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
     RF_TRY(check_position(stream, position, 0));
+    if (stream->kind->check_seek)
+        RF_TRY(stream->kind->check_seek(stream, position));
     if (order && !rf_blueprint_has_room(&stream->blueprint, order->ring_items))
         RF_TRY(enlarge_ring(stream, order->ring_items));
     const rf_order *ours = &stream->blueprint.order;
@@ -184,14 +186,21 @@ rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64
     return RF_OK;
 }
 
+rf_status rf_stream_require_image(const rf_stream *stream, uint32_t image) {
+    RF_TRY(rf_store_require_image(stream->store, image, false));
+    if (stream->blueprint.selection.number_of_image[image] == RF_NOT_CHOSEN)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "%s: image %u is not in this stream; leave it out, or open the stream with it",
+            stream->store->path, image);
+    return RF_OK;
+}
+
 static rf_status check_new_camera(const rf_stream *stream, uint32_t image,
                                   const rf_camera *camera) {
     const rf_store *store = stream->store;
-    RF_TRY(rf_store_require_image(store, image, false));
+    RF_TRY(rf_stream_require_image(stream, image));
     const rf_camera *stored = &store->images[image].camera;
-    if (stream->blueprint.selection.number_of_image[image] == RF_NOT_CHOSEN)
-        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u is not in this stream; leave it out",
-                       store->path, image);
     if (rf_camera_check(camera) != RF_OK)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u: %s", store->path, image, rf_last_error());
     if (camera->width != stored->width || camera->height != stored->height)

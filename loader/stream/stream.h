@@ -24,7 +24,7 @@ typedef struct rf_view_mark {
 
 typedef struct rf_view_consumer {
     rf_view_feed feed;
-    rf_ordered_view next;
+    rf_ordered_view next; /* if the position is before the order's end */
     uint64_t first_item;  /* of that view */
     rf_view_mark counted; /* those before it have been seen complete; framing them again is slow */
 } rf_view_consumer;
@@ -46,6 +46,9 @@ struct rf_stream {
 /* Both fail for NULL, and in the child of a fork. */
 rf_status rf_stream_require(const rf_stream *stream);
 rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output output);
+
+/* Fails unless the image is one of those that the stream takes. */
+rf_status rf_stream_require_image(const rf_stream *stream, uint32_t image);
 
 /* Goes on from `position`, in another order if one is given, for which the ring may have to grow.
  * The stream's target must be current. */

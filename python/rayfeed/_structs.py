@@ -146,11 +146,13 @@ rf_resize = _struct(
     **_all(c_uint32, "width height max_width filter rounding straight_alpha"),
     reserved=c_uint32 * 4,
 )
-_VIEW_STYLE = {**_all(c_uint32, "undistortion layout sample_type reserved2"), "resize": rf_resize}
+_VIEW_STYLE = _all(c_uint32, "undistortion layout sample_type")
 rf_view_options = _sized(
     "rf_view_options",
     **_all(c_uint32, "downscale undistort crop_width crop_height in_order reserved"),
     **_VIEW_STYLE,
+    on_request=c_uint32,
+    resize=rf_resize,
 )
 rf_view_info = _sized(
     "rf_view_info", camera=rf_camera, rect=rf_rect, **_all(c_uint32, "image reserved")
@@ -164,6 +166,8 @@ rf_view_request = _sized(
     background=rf_background,
     camera=ctypes.POINTER(rf_camera),
     **_VIEW_STYLE,
+    reserved2=c_uint32,
+    resize=rf_resize,
 )
 rf_grid_options = _sized(
     "rf_grid_options",

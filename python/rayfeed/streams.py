@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
-from ctypes import byref
-from typing import TYPE_CHECKING, Any, Sequence
+from ctypes import byref, c_uint32
+from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
-from ._arguments import PathLike, sides, whole
+import numpy as np
+
+from ._arguments import PathLike, integers, sides, whole
+from ._arrays import Array
 from ._batch import FIELDS, Batch
 from ._library import Handle, check, fail, lib
 from ._stream import Stream, StreamOptions
 from ._structs import Struct, rf_march_result, rf_view_info, rf_view_options
-from ._view import DEFAULT_VIEW_FIELDS, VIEW_FIELDS, View
+from ._view import (
+    DEFAULT_VIEW_FIELDS,
+    VIEW_FIELDS,
+    ResizeOptions,
+    StyleOptions,
+    View,
+    ViewLayout,
+    c_resize,
+    c_style,
+)
 from .errors import ArgumentError
 from .grid import OccupancyGrid
 from .marching import NO_FAR, Marcher, SampleArrays, Samples, march_options
 from .store import Store
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
     from typing_extensions import Unpack
 
 _DEFAULT_BATCH = 4096
@@ -165,10 +178,15 @@ class RayStream(Stream):
         self._marcher = None
 
 
+class ViewOptions(StreamOptions, StyleOptions, total=False):
+    """The further keyword arguments of a ViewStream."""
+
+
 class ViewStream(Stream):
     """An endless iterator of views, prefetched to the device. Each comes once in each epoch.
 
-    `crop` is a side, or a width and a height. It is taken at a random place, after downscaling.
+    `crop` is a side, or a width and a height. It is taken at a random place, after resizing and
+    undistorting. With `on_request`, the stream has no order of its own: see request() and get().
     """
 
     def __init__(
@@ -176,38 +194,67 @@ class ViewStream(Stream):
         store: Store | PathLike,
         *,
         fields: Sequence[str] = DEFAULT_VIEW_FIELDS,
-        downscale: int = 1,
-        undistort: bool = False,
         crop: int | Sequence[int] | None = None,
         shuffle: bool = True,
-        **options: Unpack[StreamOptions],
+        on_request: bool = False,
+        **options: Unpack[ViewOptions],
     ) -> None:
+        others: dict[str, Any] = dict(options)
+        style = {name: others.pop(name) for name in StyleOptions.__annotations__ if name in others}
         width, height = (0, 0) if crop is None else sides("crop", crop, 2)
         views = rf_view_options(
-            downscale=whole("downscale", downscale, 1),
-            undistort=bool(undistort),
+            **c_style(**style),
             crop_width=width,
             crop_height=height,
-            in_order=not shuffle,
+            in_order=not shuffle and not on_request,
+            on_request=bool(on_request),
         )
 
         def open_stream(handle: Handle, settings: Struct) -> Handle:
             arguments = handle, byref(settings), byref(views)
             return Handle(lib.rf_stream_open_views, lib.rf_stream_close, *arguments)
 
-        super().__init__(open_stream, store, fields, VIEW_FIELDS, **options)
+        super().__init__(open_stream, store, fields, VIEW_FIELDS, **others)
+        self._view_layout = ViewLayout(self._arrays, self.fields, views)
 
     def __iter__(self) -> ViewStream:
         return self
 
-    def next(self) -> View:
-        """The next view, in new arrays."""
+    def _take(self, out: Mapping[str, Array] | None) -> View:
+        info = rf_view_info()
+        check(lib.rf_stream_peek_view(self._handle, byref(info)))
+        self._wait(1)
+        rect = info.rect
+        made, pointers = self._view_layout.allocate(rect.height, rect.width, out)
+        check(lib.rf_stream_next_view(self._handle, pointers, self._arrays.cuda_stream()))
+        if out is not None:
+            self._arrays.give_back()
+        return View(info, made)
+
+    def next(self, out: Mapping[str, Array] | None = None) -> View:
+        """The next view. `out` has your own arrays for some or all of the fields."""
         with self._lock:
-            self._wait(1)
-            info = self._read(lib.rf_stream_peek_view, rf_view_info())
-            height, width = info.rect.height, info.rect.width
-            batch, pointers = self._layout.allocate((height, width))
-            check(lib.rf_stream_next_view(self._handle, pointers, self._arrays.cuda_stream()))
-        return View(info, batch._asdict())
+            return self._take(out)
 
     __next__ = next
+
+    def request(self, images: int | ArrayLike) -> None:
+        """Adds these images of the store to the views that come next, and starts to fetch them."""
+        if isinstance(images, int):
+            chosen: Any = (c_uint32 * 1)(self.store._index(images))
+        else:
+            numbers = integers("images", np.atleast_1d(images), np.uint32, None)
+            chosen = np.ctypeslib.as_ctypes(numbers)
+        with self._lock:
+            check(lib.rf_stream_request_views(self._handle, chosen, len(chosen)))
+
+    def get(self, image: int, out: Mapping[str, Array] | None = None) -> View:
+        """This image of the store, now. Any requests that would have come before it are dropped."""
+        with self._lock:
+            check(lib.rf_stream_select_view(self._handle, self.store._index(image)))
+            return self._take(out)
+
+    def resize(self, **resize: Unpack[ResizeOptions]) -> None:
+        """Changes the size from the next view on. With no arguments, it is the stored size."""
+        with self._lock:
+            check(lib.rf_stream_resize_views(self._handle, byref(c_resize(**resize))))

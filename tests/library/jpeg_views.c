@@ -50,7 +50,7 @@ TEST(streams_of_views_and_crops) {
 }
 
 TEST(a_view_that_fills_the_budget_is_decoded_on_the_host) {
-    const image_spec spec = {2048, 1024, .channels = 1, .jpeg = {JPEG_444}};
+    const image_spec spec = {1024, 512, .channels = 4, .jpeg = {JPEG_444}};
     test_capture jpeg = make_uniform_capture("full.rays", spec, 1);
     test_capture twin = make_levels_twin("full-twin.rays", &jpeg);
     const rf_view_options views = VIEWS(.downscale = 8);

@@ -120,7 +120,7 @@ void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_window *window, rf
         /* A visit is cut short only where it must be, as each piece costs a decode. */
         visit->count = (uint32_t)RF_MIN(RF_MIN(visit->count, job->limits.item.most_staged),
                                         end - feed->position);
-        if (!place(&next, feed, window, done) || !fits(job, &next, reader))
+        if (!visit->count || !place(&next, feed, window, done) || !fits(job, &next, reader))
             break;
         add(job, &next, reader);
         rf_window_commit(window, &next.use, next.sources, next.fetches, next.entry.source_count,

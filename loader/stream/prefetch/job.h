@@ -42,7 +42,7 @@ typedef struct rf_job {
 } rf_job;
 
 /* Fills a job with the feed's next visits, up to item `end`, and moves the feed past them. It gets
- * none if the first has to wait until more is `done`. */
+ * none if the feed has none yet, or if the first has to wait until more is `done`. */
 void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_window *window, rf_progress done,
                  const rf_reader *reader);
 

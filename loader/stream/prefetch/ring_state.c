@@ -157,6 +157,16 @@ void rf_ring_state_release(rf_ring_state *state, uint64_t end) {
     (void)pthread_mutex_unlock(&state->lock);
 }
 
+void rf_ring_state_pause(rf_ring_state *state) {
+    (void)pthread_mutex_lock(&state->lock);
+}
+
+void rf_ring_state_resume(rf_ring_state *state) {
+    state->blocked = false;
+    wake_a_worker(state);
+    (void)pthread_mutex_unlock(&state->lock);
+}
+
 uint64_t rf_ring_state_report(rf_ring_state *state, rf_stream_stats *stats) {
     (void)pthread_mutex_lock(&state->lock);
     stats->read_bytes = state->read_bytes;

@@ -22,7 +22,7 @@ typedef struct rf_ring_state {
     rf_progress done;                 /* every item before this is in the ring */
     uint64_t awaited;                 /* the item that the consumer waits for */
     rf_progress owed[RF_MAX_WORKERS]; /* where the first job that each has not delivered begins */
-    bool blocked;                     /* the next visit waits for an earlier one to be delivered */
+    bool blocked; /* the next visit waits for a delivery, or for the consumer to name it */
     uint32_t worker_count;
     double seconds_per_read, seconds_per_byte;
     double next_claim_at; /* when the limits on reading allow another job */
@@ -59,6 +59,10 @@ rf_status rf_ring_state_await_for(rf_ring_state *state, uint64_t end, double sec
 
 /* For the consumer. Says that the items before `end` may be overwritten. */
 void rf_ring_state_release(rf_ring_state *state, uint64_t end);
+
+/* For the consumer. Between these two, it may change what the feed reads. */
+void rf_ring_state_pause(rf_ring_state *state);
+void rf_ring_state_resume(rf_ring_state *state);
 
 /* Fills in the counts, and returns how far the ring is filled; 0 once stopped. */
 uint64_t rf_ring_state_report(rf_ring_state *state, rf_stream_stats *stats);

@@ -124,7 +124,7 @@ uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uin
     return 1;
 }
 
-rf_visit rf_rays_peek(const rf_feed *feed) {
+rf_visit rf_rays_peek(rf_feed *feed) {
     return ((const rf_ray_feed *)feed)->cursor.visit;
 }
 

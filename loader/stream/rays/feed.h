@@ -28,7 +28,7 @@ typedef struct rf_ray_scratch {
 
 uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
                               rf_source sources[RF_VISIT_SOURCES]);
-rf_visit rf_rays_peek(const rf_feed *feed);
+rf_visit rf_rays_peek(rf_feed *feed);
 void rf_rays_advance(rf_feed *feed, uint32_t items);
 size_t rf_rays_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
                                  const rf_source *sources);

@@ -2,16 +2,17 @@
 
 #include "views/slot.h"
 
-rf_view_feed rf_view_feed_at(const rf_view_order *views, uint32_t capacity, uint64_t position) {
-    rf_view_feed feed = {.feed = {.selection = views->order->selection, .capacity = capacity},
-                         .views = *views,
-                         .view_position = position};
-    /* The workers then never read cameras that the consumer may be replacing. */
-    if (!rf_view_tiles_follow_cameras(&views->options)) {
+rf_view_feed rf_view_feed_at(const rf_view_order *views, uint64_t position) {
+    rf_view_feed feed = {
+        .feed = {.selection = views->order->selection, .capacity = views->slot_count},
+        .views = *views,
+        .view_position = position};
+    /* That spares the workers the cost of undistorting cameras. */
+    if (!rf_view_tiles_follow_cameras(views)) {
         feed.views.replaced = NULL;
         feed.views.style.undistort = false;
+        feed.views.style.undistortion = RF_UNDISTORT_SAME_SIZE;
     }
-    feed.view = rf_view_at(&feed.views, position);
     return feed;
 }
 
@@ -26,21 +27,30 @@ uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, ui
     return 1;
 }
 
-rf_visit rf_views_peek(const rf_feed *feed) {
-    const rf_view_feed *at = (const rf_view_feed *)feed;
+rf_visit rf_views_peek(rf_feed *feed) {
+    rf_view_feed *at = (rf_view_feed *)feed;
+    if (at->view.tile_count == 0 && at->view_position < at->views.end)
+        at->view = rf_view_at(&at->views, at->view_position);
+    if (at->view.tile_count == 0)
+        return (rf_visit){0};
+    if (at->tile == 0)
+        at->tiles = rf_view_piece_tiles(&at->view, at->piece);
     const rf_disk_image *image = &feed->selection->store->images[at->view.image];
-    return (rf_visit){.level = RF_LEVELS - 1,
-                      .unit = rf_tile_in_rect(image, &at->view.tiles, at->tile),
-                      .count = 1};
+    return (rf_visit){
+        .level = RF_LEVELS - 1, .unit = rf_tile_in_rect(image, &at->tiles, at->tile), .count = 1};
 }
 
 void rf_views_advance(rf_feed *feed, uint32_t items) {
     rf_view_feed *at = (rf_view_feed *)feed;
     at->tile += items;
-    if (at->tile == rf_view_tile_count(&at->view)) {
-        at->view = rf_view_at(&at->views, ++at->view_position);
-        at->tile = 0;
-    }
+    if (at->tile < at->tiles.width * at->tiles.height)
+        return;
+    at->tile = 0;
+    if (++at->piece < at->view.pieces.count)
+        return;
+    at->piece = 0;
+    at->view_position++;
+    at->view.tile_count = 0;
 }
 
 static rf_slot_layout layout_of_tile(const rf_selection *selection, uint32_t tile) {

@@ -10,18 +10,20 @@ typedef struct rf_view_feed {
     rf_feed feed;
     rf_view_order views;
     uint64_t view_position;
-    rf_ordered_view view;
-    uint32_t tile; /* within that view */
+    rf_ordered_view view; /* its tile_count is 0 until it is known */
+    uint32_t piece;
+    rf_rect tiles; /* of that piece */
+    uint32_t tile; /* within those */
 } rf_view_feed;
 
 /* Its items count from 0 at view number `position`. */
-rf_view_feed rf_view_feed_at(const rf_view_order *views, uint32_t capacity, uint64_t position);
+rf_view_feed rf_view_feed_at(const rf_view_order *views, uint64_t position);
 
 rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image);
 
 uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
                                rf_source sources[RF_VISIT_SOURCES]);
-rf_visit rf_views_peek(const rf_feed *feed);
+rf_visit rf_views_peek(rf_feed *feed);
 void rf_views_advance(rf_feed *feed, uint32_t items);
 size_t rf_views_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
                                   const rf_source *sources);

@@ -1,11 +1,19 @@
 #include "stream/views/order.h"
 
-static bool crops(const rf_view_options *options) {
-    return options->crop_width || options->crop_height;
+const rf_camera *rf_view_camera(const rf_view_order *views, uint32_t image) {
+    const rf_selection *selection = views->order->selection;
+    return views->replaced ? &views->replaced[selection->number_of_image[image]]
+                           : &selection->store->images[image].camera;
 }
 
-bool rf_view_tiles_follow_cameras(const rf_view_options *options) {
-    return options->undistort && crops(options);
+static bool takes_all_tiles(const rf_view_order *views, uint32_t tile_count) {
+    return !rf_views_are_cropped(views) && !rf_views_are_resized(views) &&
+           tile_count <= views->slot_count;
+}
+
+bool rf_view_tiles_follow_cameras(const rf_view_order *views) {
+    return views->style.undistort &&
+           !takes_all_tiles(views, views->order->selection->most_image_tiles);
 }
 
 static void crop_axis(uint32_t wanted, uint32_t random, uint32_t *start, uint32_t *length) {
@@ -14,46 +22,57 @@ static void crop_axis(uint32_t wanted, uint32_t random, uint32_t *start, uint32_
     *length -= spare;
 }
 
+/* Pieces of half the ring let the workers fill one while the last is rendered. */
+static void cut_into_pieces(const rf_view_order *views, rf_ordered_view *view) {
+    rf_pieces finer;
+    if (!rf_cut_into_pieces(&view->framing, views->slot_count, views->scratch_bytes, &view->pieces))
+        view->pieces.count = 0;
+    else if (view->pieces.count > 1 && rf_cut_into_pieces(&view->framing, views->slot_count / 2,
+                                                          views->scratch_bytes, &finer))
+        view->pieces = finer;
+}
+
+rf_rect rf_view_piece_tiles(const rf_ordered_view *view, uint32_t piece) {
+    const rf_camera *stored = &view->framing.stored;
+    if (view->takes_all_tiles)
+        return (rf_rect){0, 0, rf_tiles_across(stored->width), rf_tiles_across(stored->height)};
+    return rf_framing_tiles(&view->framing, rf_piece_at(&view->pieces, piece));
+}
+
 /* The ranks take turns through each epoch's shuffle of the images. */
-rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
+static uint32_t shuffled_image(const rf_view_order *views, uint64_t key, uint64_t position) {
     const rf_order *order = views->order;
-    const rf_selection *selection = order->selection;
-    const rf_view_options *options = &views->options;
-    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_VIEWS, 0), position / order->share);
-    const rf_shuffle shuffle = rf_shuffle_of(selection->image_count);
+    const rf_shuffle shuffle = rf_shuffle_of(order->selection->image_count);
     const uint32_t turn =
         (uint32_t)(position % order->share) * order->key.world_size + order->key.rank;
-    const uint32_t number = options->in_order ? turn : rf_shuffle_at(&shuffle, key, turn);
+    return order->selection
+        ->images[views->options.in_order ? turn : rf_shuffle_at(&shuffle, key, turn)];
+}
 
-    rf_ordered_view view = {.image = selection->images[number]};
-    const rf_camera *camera =
-        views->replaced ? &views->replaced[number] : &selection->store->images[view.image].camera;
-    view.framing = rf_framing_of(camera, &views->style);
-    view.tiles = (rf_rect){0, 0, rf_tiles_across(camera->width), rf_tiles_across(camera->height)};
-    if (crops(options)) {
-        const uint64_t random = rf_mix(key, number);
-        rf_rect *rect = &view.framing.rect;
-        crop_axis(options->crop_width, (uint32_t)random, &rect->x, &rect->width);
-        crop_axis(options->crop_height, (uint32_t)(random >> 32), &rect->y, &rect->height);
-        view.tiles = rf_framing_tiles(&view.framing, *rect);
+rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
+    const rf_order *order = views->order;
+    /* An image may be requested twice in a row, and is then cropped anew. */
+    const uint64_t round = views->requests ? position : position / order->share;
+    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_VIEWS, 0), round);
+    rf_ordered_view view = {.image = views->requests
+                                         ? views->requests[position % RF_MAX_REQUESTED_VIEWS]
+                                         : shuffled_image(views, key, position)};
+    view.framing = rf_framing_of(rf_view_camera(views, view.image), &views->style);
+
+    const uint64_t random = rf_mix(key, order->selection->number_of_image[view.image]);
+    rf_rect *rect = &view.framing.rect;
+    crop_axis(views->options.crop_width, (uint32_t)random, &rect->x, &rect->width);
+    crop_axis(views->options.crop_height, (uint32_t)(random >> 32), &rect->y, &rect->height);
+
+    view.takes_all_tiles =
+        takes_all_tiles(views, rf_image_tile_count(&order->selection->store->images[view.image]));
+    if (view.takes_all_tiles)
+        view.pieces = (rf_pieces){*rect, 1, 1, 1};
+    else
+        cut_into_pieces(views, &view);
+    for (uint32_t piece = 0; piece < view.pieces.count; piece++) {
+        const rf_rect tiles = rf_view_piece_tiles(&view, piece);
+        view.tile_count += (uint64_t)tiles.width * tiles.height;
     }
     return view;
-}
-
-static uint32_t most_tiles_across(const rf_view_options *options, uint32_t crop, uint32_t side) {
-    const uint64_t stored_px = (uint64_t)crop * options->downscale;
-    if (!crop || options->undistort)
-        return rf_tiles_across(side);
-    return (uint32_t)RF_MIN(rf_divide_up(stored_px - 1, RF_TILE_SIDE) + 1, rf_tiles_across(side));
-}
-
-uint32_t rf_view_most_tiles(const rf_selection *selection, const rf_view_options *options) {
-    uint32_t most = 1;
-    for (uint32_t i = 0; i < selection->image_count; i++) {
-        const rf_camera *camera = &selection->store->images[selection->images[i]].camera;
-        const uint32_t tiles = most_tiles_across(options, options->crop_width, camera->width) *
-                               most_tiles_across(options, options->crop_height, camera->height);
-        most = RF_MAX(most, tiles);
-    }
-    return most;
 }

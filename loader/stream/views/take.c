@@ -1,13 +1,42 @@
 #include "stream/views/take.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/sized.h"
 #include "devices/batch.h"
+#include "stream/views/plan.h"
+#include "views/pixels.h"
 #include "views/render.h"
 
-rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
+void rf_views_find_next(rf_stream *stream) {
+    if (stream->position < stream->blueprint.views.end)
+        stream->views.next = rf_view_at(&stream->blueprint.views, stream->position);
+}
+
+static rf_status too_large(const rf_stream *stream, const rf_ordered_view *view) {
+    const rf_store *store = stream->store;
+    return RF_FAIL(RF_ERROR_BUDGET,
+                   "%s: a budget of %" PRIu64
+                   " MiB is too small to make image %s %ux%u; raise it, or ask "
+                   "for that size when the stream opens",
+                   store->path, stream->blueprint.budget_bytes >> 20,
+                   rf_image_name(store, &store->images[view->image]), view->framing.whole.width,
+                   view->framing.whole.height);
+}
+
+static rf_status require_next_view(const rf_stream *stream) {
     RF_TRY(rf_stream_require_output(stream, RF_GIVES_VIEWS));
+    if (stream->position == stream->blueprint.views.end)
+        return RF_FAIL(
+            RF_ERROR_ARGUMENT,
+            "%s: this stream gives views on request, and none is left; request one first",
+            stream->store->path);
+    return stream->views.next.tile_count ? RF_OK : too_large(stream, &stream->views.next);
+}
+
+rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
+    RF_TRY(require_next_view(stream));
     RF_REQUIRE(info);
     const rf_ordered_view *next = &stream->views.next;
     const rf_view_info ours =
@@ -15,51 +44,70 @@ rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
     return RF_WRITE_STRUCT(rf_view_info, info, &ours);
 }
 
-static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queue) {
+/* Frees each piece's slots as soon as it is rendered, so that a view may be larger than the ring.
+ * Without a rendering, it only waits for them. */
+static rf_status queue_pieces(rf_stream *stream, const rf_rendering *rendering) {
     const rf_blueprint *blueprint = &stream->blueprint;
     const rf_ring *ring = &stream->ring;
     const rf_ordered_view *view = &stream->views.next;
-    const uint64_t end = stream->views.first_item + rf_view_tile_count(view);
-    const rf_mosaic mosaic = {
-        .slots = ring->area,
-        .slot_count = blueprint->ring_items,
-        .first_slot = (uint32_t)(stream->views.first_item % blueprint->ring_items),
-        .layout = rf_view_slot_layout(&blueprint->selection, view->image),
-        .tiles = view->tiles,
-        .depth_scale =
-            (float)(blueprint->world.scale * stream->store->images[view->image].depth_scale)};
+    rf_mosaic mosaic = {.slots = ring->area,
+                        .slot_count = blueprint->views.slot_count,
+                        .layout = rf_view_slot_layout(&blueprint->selection, view->image),
+                        .depth_scale = (float)(blueprint->world.scale *
+                                               stream->store->images[view->image].depth_scale)};
+    uint64_t item = stream->views.first_item;
+    for (uint32_t piece = 0; piece < view->pieces.count; piece++) {
+        mosaic.tiles = rf_view_piece_tiles(view, piece);
+        mosaic.first_slot = (uint32_t)(item % mosaic.slot_count);
+        item += (uint64_t)mosaic.tiles.width * mosaic.tiles.height;
+        RF_TRY(rf_ring_state_await(&stream->prefetch.state, item));
+        if (rendering) {
+            RF_TRY(rf_render_piece(rendering, rf_piece_at(&view->pieces, piece), &mosaic));
+            RF_TRY(ring->target.backend->event_record(ring->released, rendering->queue));
+        }
+        rf_ring_state_release(&stream->prefetch.state, item);
+    }
+    return RF_OK;
+}
+
+static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queue) {
+    const rf_blueprint *blueprint = &stream->blueprint;
+    const rf_ordered_view *view = &stream->views.next;
     rf_rendering rendering = {.framing = &view->framing,
                               .batch = batch,
                               .backdrop = rf_stream_backdrop(stream),
-                              .target = &ring->target,
+                              .scratch = stream->ring.area +
+                                         rf_item_bytes(blueprint, blueprint->views.slot_count),
+                              .target = &stream->ring.target,
                               .queue = queue};
     rendering.backdrop.key = rf_mix(rendering.backdrop.key, stream->position);
     /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
     rendering.narrows_mask = batch->mask && blueprint->views.replaced;
     rf_batch rays = *batch;
     rays.mask = rendering.narrows_mask ? batch->mask : NULL;
-    if (rf_framing_resizes(&view->framing))
-        return RF_FAIL(RF_ERROR_UNSUPPORTED, "a stream has no scratch memory to resize in");
-
-    RF_TRY(rf_ring_state_await(&stream->prefetch.state, end));
-    RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, view->image, &ring->target,
+    RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, view->image, rendering.target,
                                  &rays, queue));
-    RF_TRY(rf_render_piece(&rendering, view->framing.rect, &mosaic));
-    RF_TRY(ring->target.backend->event_record(ring->released, queue));
-    rf_ring_state_release(&stream->prefetch.state, end);
-    return RF_OK;
+    return queue_pieces(stream, rf_batch_fields(batch) & RF_PIXEL_FIELDS ? &rendering : NULL);
 }
 
 static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue) {
     RF_TRY(rf_stream_begin_call(stream, 1, queue));
     RF_TRY(rf_stream_end_call(stream, queue_view(stream, batch, queue), 1, queue));
-    stream->views.first_item += rf_view_tile_count(&stream->views.next);
-    stream->views.next = rf_view_at(&stream->blueprint.views, stream->position);
+    stream->views.first_item += stream->views.next.tile_count;
+    rf_views_find_next(stream);
+    return RF_OK;
+}
+
+rf_status rf_views_pass_over(rf_stream *stream) {
+    RF_TRY(queue_pieces(stream, NULL));
+    stream->position++;
+    stream->views.first_item += stream->views.next.tile_count;
+    rf_views_find_next(stream);
     return RF_OK;
 }
 
 rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream) {
-    RF_TRY(rf_stream_require_output(stream, RF_GIVES_VIEWS));
+    RF_TRY(require_next_view(stream));
     const rf_rect rect = stream->views.next.framing.rect;
     rf_batch arrays;
     RF_TRY(rf_batch_read(&arrays, batch, (size_t)rect.width * rect.height));
@@ -68,10 +116,9 @@ rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cu
 
 rf_feed *rf_views_seek(rf_stream *stream, bool refill) {
     (void)refill; /* only rays stay resident */
-    const rf_view_order *views = &stream->blueprint.views;
-    stream->views = (rf_view_consumer){
-        .feed = rf_view_feed_at(views, stream->blueprint.ring_items, stream->position),
-        .next = rf_view_at(views, stream->position)};
+    stream->views =
+        (rf_view_consumer){.feed = rf_view_feed_at(&stream->blueprint.views, stream->position)};
+    rf_views_find_next(stream);
     return &stream->views.feed.feed;
 }
 
@@ -79,21 +126,27 @@ static rf_view_mark next_mark(const rf_stream *stream) {
     return (rf_view_mark){stream->position, stream->views.first_item};
 }
 
-/* Moves a mark past up to `most` views whose tiles all come before item `limit`. */
+/* Moves a mark past up to `most` views whose tiles all come before item `limit`. A view that is
+ * larger than the ring can be begun once it fills that, so the mark then ends there. */
 static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint64_t most,
                                uint64_t limit) {
-    for (; most > 0 && mark.item < limit; most--) {
-        const rf_ordered_view view = rf_view_at(&stream->views.feed.views, mark.position);
-        if (mark.item + rf_view_tile_count(&view) > limit)
+    const rf_view_order *views = &stream->views.feed.views;
+    for (; most > 0 && mark.item < limit && mark.position < views->end; most--) {
+        const uint64_t tiles = mark.position == stream->position
+                                   ? stream->views.next.tile_count
+                                   : rf_view_at(views, mark.position).tile_count;
+        if (tiles == 0 || mark.item + RF_MIN(tiles, views->slot_count) > limit)
             break;
-        mark = (rf_view_mark){mark.position + 1, mark.item + rf_view_tile_count(&view)};
+        mark = (rf_view_mark){mark.position + 1, mark.item + tiles};
     }
     return mark;
 }
 
 uint64_t rf_views_needs(const rf_stream *stream, uint64_t count) {
     const rf_view_mark next = next_mark(stream);
-    return pass_views(stream, next, count, next.item + stream->blueprint.ring_items).item;
+    const uint64_t limit = next.item + stream->blueprint.views.slot_count;
+    const uint64_t end = pass_views(stream, next, count, limit).item;
+    return RF_MIN(end, limit);
 }
 
 uint64_t rf_views_offers(rf_stream *stream, uint64_t filled) {
@@ -104,25 +157,63 @@ uint64_t rf_views_offers(rf_stream *stream, uint64_t filled) {
     return counted->position - stream->position;
 }
 
+static rf_status copy_stored_cameras(rf_stream *stream) {
+    const rf_selection *selection = &stream->blueprint.selection;
+    rf_camera *cameras = malloc(selection->image_count * sizeof *cameras);
+    if (!cameras)
+        return RF_OUT_OF_MEMORY("the cameras");
+    for (uint32_t i = 0; i < selection->image_count; i++)
+        cameras[i] = stream->store->images[selection->images[i]].camera;
+    stream->blueprint.views.replaced = cameras;
+    return RF_OK;
+}
+
 rf_status rf_views_set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
                                uint32_t count, void *queue) {
     (void)queue; /* each kernel is given its camera by value */
-    const rf_selection *selection = &stream->blueprint.selection;
     rf_view_order *views = &stream->blueprint.views;
     if (!cameras)
         return RF_OK;
-    if (!views->replaced) {
-        views->replaced = malloc(selection->image_count * sizeof *views->replaced);
-        if (!views->replaced)
-            return RF_OUT_OF_MEMORY("the cameras");
-        for (uint32_t i = 0; i < selection->image_count; i++)
-            views->replaced[i] = stream->store->images[selection->images[i]].camera;
+    bool new_intrinsics = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (rf_same_intrinsics(&cameras[i], rf_view_camera(views, images[i])))
+            continue;
+        new_intrinsics = true;
+        if (rf_framing_check(&cameras[i], &views->style) != RF_OK)
+            return RF_FAIL(RF_ERROR_ARGUMENT, "%s: image %u: %s", stream->store->path, images[i],
+                           rf_last_error());
     }
-    const bool restart = rf_view_tiles_follow_cameras(&views->options);
+    if (!views->replaced)
+        RF_TRY(copy_stored_cameras(stream));
+
+    /* A pose changes no tile, so what was prefetched stays. */
+    const bool restart = new_intrinsics && rf_view_tiles_follow_cameras(views);
     if (restart)
         rf_prefetch_stop(&stream->prefetch);
+    rf_ring_state_pause(&stream->prefetch.state);
     for (uint32_t i = 0; i < count; i++)
-        views->replaced[selection->number_of_image[images[i]]] = cameras[i];
-    stream->views.next = rf_view_at(views, stream->position);
+        views->replaced[stream->blueprint.selection.number_of_image[images[i]]] = cameras[i];
+    rf_ring_state_resume(&stream->prefetch.state);
+    rf_views_find_next(stream);
     return restart ? rf_stream_restart(stream, NULL, stream->position) : RF_OK;
+}
+
+static rf_status resize_views(rf_stream *stream, const rf_resize *resize) {
+    rf_view_order resized = stream->blueprint.views;
+    RF_TRY(rf_view_style_set_resize(&resized.style, resize));
+    RF_TRY(rf_views_check_style(&resized, &stream->blueprint.selection));
+    if (stream->position < resized.end) {
+        const rf_ordered_view next = rf_view_at(&resized, stream->position);
+        if (next.tile_count == 0)
+            return too_large(stream, &next);
+    }
+    /* The workers have their own copy of the style, until they start again. */
+    stream->blueprint.views.style = resized.style;
+    return rf_stream_restart(stream, NULL, stream->position);
+}
+
+rf_status rf_stream_resize_views(rf_stream *stream, const rf_resize *resize) {
+    RF_TRY(rf_stream_require_output(stream, RF_GIVES_VIEWS));
+    RF_RETURN_ON_TARGET(&stream->ring.target,
+                        resize_views(stream, resize ? resize : &(rf_resize){0}));
 }
