@@ -178,7 +178,8 @@ def main() -> None:
     arguments = parser.parse_args()
     threads, rounds = arguments.threads, arguments.rounds
     packing = f"--threads={threads}", f"--codec={arguments.codec}"
-    streaming = f"--threads={threads}", f"--seconds={arguments.seconds}"
+    # In a larger budget the store would stay on the device, and no view would be read.
+    streaming = f"--threads={threads}", f"--seconds={arguments.seconds}", "--budget=64M"
     cv2.setNumThreads(0)
     Image.core.set_blocks_max(4 * threads)  # so that Pillow reuses its memory
 

@@ -33,6 +33,7 @@ from common import (
 )
 from PIL import Image
 
+STORE_BYTES = 256 << 20  # more than the default budget, or the store would stay on the device
 WARM_UP_SHARE = 0.25  # of the time of a row
 LEAST_READ_SHARE = 0.8  # of what the views hold; the rest may have been prefetched
 
@@ -90,7 +91,7 @@ def time_rayfeed(store: rayfeed.Store, threads: int, given: argparse.Namespace) 
         if read_per_view < LEAST_READ_SHARE * stream.plan.epoch_read_bytes / len(store):
             raise BenchmarkError(
                 "many of rayfeed's views were on the device before the timing began; "
-                "raise --seconds or lower --budget"
+                "raise --seconds or --images, or lower --budget"
             )
     return timing | error | {"read_bytes_per_view": read_per_view}
 
@@ -169,14 +170,16 @@ def main() -> None:
     parser = make_parser(__doc__)
     add = parser.add_argument
     add("dataset", type=Path, metavar="DATASET")
-    add("--images", type=positive, default=48, help="files are repeated (%(default)s)")
+    add("--images", type=positive, help="files are repeated (enough for 256 MiB)")
     add("--threads", type=positives, default="2", help="rayfeed's, such as 2,15 (%(default)s)")
     add("--budget", default="256M", help="rayfeed's device memory (%(default)s)")
     add("--files-per-call", type=positives, default="16,1", help="torchvision's (%(default)s)")
     add("--seconds", type=float, default=1, help="of each row (%(default)s)")
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu", help="(%(default)s)")
     given = parser.parse_args()
-    given.files = list(islice(cycle(find_jpegs(given.dataset)), given.images))
+    jpegs = find_jpegs(given.dataset)
+    enough = STORE_BYTES * len(jpegs) // sum(path.stat().st_size for path in jpegs) + 1
+    given.files = list(islice(cycle(jpegs), given.images or enough))
     try:
         given.device = device = torch.device(given.device)
         device_name = torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU"

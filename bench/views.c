@@ -68,6 +68,7 @@ static void print_json(const view_run *run) {
     cli_json_set_text(json, "device", cli_format_device(run->device.device).text);
     cli_json_set_text(json, "device_name", run->device.name);
     cli_json_set_count(json, "threads", run->plan.threads);
+    cli_json_set_flag(json, "reads_once", run->plan.reads_once);
     cli_json_set_count(json, "views", run->views);
     cli_json_set_count(json, "pixels", run->pixels);
     cli_json_set_number(json, "seconds", run->used.seconds);
@@ -89,6 +90,8 @@ static void print_text(const view_run *run) {
            megapixels / run->used.seconds);
     printf("per core  %.1f M pixels/s, or %.1f without the calling thread\n",
            megapixels / run->used.cpu_seconds, megapixels / run->used.background_seconds);
+    if (run->plan.reads_once)
+        printf("reads     none after the first epoch, as the store stays on the device\n");
     printf("CPU time  %.3f ms a view, on %.1f cores\n",
            1e3 * run->used.cpu_seconds / (double)run->views,
            run->used.cpu_seconds / run->used.seconds);

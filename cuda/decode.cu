@@ -3,7 +3,15 @@
 
 #include "kernels/decode.h"
 
-static __global__ void __launch_bounds__(RF_JPEG_TEAM_LANES)
+/* As many as a multiprocessor has shared memory for. Naming that keeps registers from lowering it.
+ */
+#if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
+static constexpr unsigned teams_at_once = 5;
+#else
+static constexpr unsigned teams_at_once = 1;
+#endif
+
+static __global__ void __launch_bounds__(RF_JPEG_TEAM_LANES, teams_at_once)
     decode_tiles(const __grid_constant__ rf_tile_tasks tasks) {
     __shared__ rf_jpeg_decoder decoder;
     rf_run_tile_task(&tasks, &tasks.tasks[blockIdx.y], blockIdx.x, 1, &decoder);

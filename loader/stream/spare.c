@@ -74,13 +74,15 @@ uint64_t rf_spare_bytes_possible(const rf_blueprint *blueprint, uint64_t room_by
     return possible >= RF_PART_ALIGNMENT + smallest_inbox(&blueprint->selection) ? possible : 0;
 }
 
-/* The host's share of keeping every tile; UINT64_MAX where that would take the device's window out
- * of use, and so upload more than it saves in reads. */
+/* The host's share of keeping every tile, or UINT64_MAX where that does not pay. It keeps device
+ * parts too only for a stream that would otherwise read them pass after pass. */
 static uint64_t host_bytes_for_all(const rf_blueprint *blueprint) {
     const rf_part_totals all = blueprint->selection.tile_bytes;
     if (all.device_bytes <= blueprint->spare.device_bytes)
         return all.host_bytes;
-    return blueprint->spare.device_bytes ? UINT64_MAX : all.host_bytes + all.device_bytes;
+    const bool has_no_window =
+        blueprint->selection.kind->revisits_tiles && !blueprint->spare.device_bytes;
+    return has_no_window ? all.host_bytes + all.device_bytes : UINT64_MAX;
 }
 
 /* Less than this, such as the sliver that rounding leaves, is not worth using. */
