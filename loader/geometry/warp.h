@@ -18,11 +18,21 @@ typedef struct rf_point {
 
 typedef struct rf_warp {
     rf_warp_kind kind;
-    bool in_floats;                  /* the map passes through single precision */
-    rf_point view_step, view_centre; /* one over the focal lengths, and the principal point */
+    bool in_floats; /* the map passes through single precision */
+    rf_point view_focal, view_centre;
     rf_point image_focal, image_centre;
     double radial[4], divisor[3], tangential[2];
 } rf_warp;
+
+/* Rounds to single precision. Without the volatile, GCC 12's vectoriser drops such a rounding. */
+RF_SHARED double rf_as_float(double value) {
+#ifdef __CUDA_ARCH__
+    return (float)value;
+#else
+    const volatile float rounded = (float)value;
+    return rounded;
+#endif
+}
 
 /* 1 + k1 s + k2 s^2 + ..., where s is the squared radius. */
 RF_SHARED double rf_warp_gain(const rf_warp *warp, double s) {
@@ -55,8 +65,8 @@ RF_SHARED double rf_precise_arc_ratio(double square) {
 }
 
 RF_SHARED rf_point rf_warp_point(const rf_warp *warp, double column, double row) {
-    const double x = (column - warp->view_centre.x) * warp->view_step.x;
-    const double y = (row - warp->view_centre.y) * warp->view_step.y;
+    const double x = (column - warp->view_centre.x) / warp->view_focal.x;
+    const double y = (row - warp->view_centre.y) / warp->view_focal.y;
     const double s = x * x + y * y;
     const double arc = warp->kind == RF_PINHOLE_FROM_FISHEYE ? rf_precise_arc_ratio(s) : 1;
     double gain = arc * rf_warp_gain(warp, s * arc * arc);
@@ -67,8 +77,8 @@ RF_SHARED rf_point rf_warp_point(const rf_warp *warp, double column, double row)
     rf_point point = {warp->image_focal.x * (x * gain + shift.x) + warp->image_centre.x,
                       warp->image_focal.y * (y * gain + shift.y) + warp->image_centre.y};
     if (warp->in_floats) {
-        point.x = (float)point.x;
-        point.y = (float)point.y;
+        point.x = rf_as_float(point.x);
+        point.y = rf_as_float(point.y);
     }
     return point;
 }

@@ -749,6 +749,15 @@ RF_API rf_status rf_store_view_rays(const rf_store *store, uint32_t index,
 RF_API rf_status rf_camera_rays(const rf_camera *camera, const rf_view_request *request,
                                 const rf_batch *batch, void *cuda_stream);
 
+/* A resize of an image that is in no store, as for storing it. It gives the camera and the pixels
+ * of a view of that size. `image` describes `pixels`, and needs no name. `resized` has your arrays
+ * on the host, for the size that rf_camera_resize gives; those that are NULL in either are skipped.
+ * The mask comes as 0 or 255, and unknown depth as 0. */
+RF_API rf_status rf_camera_resize(const rf_camera *camera, const rf_resize *resize,
+                                  rf_camera *resized);
+RF_API rf_status rf_pixels_resize(const rf_image *image, const rf_pixels *pixels,
+                                  const rf_resize *resize, const rf_pixels *resized);
+
 /* Cameras on a device, 128 bytes each, for trainers that choose pixels themselves. */
 typedef struct rf_rig rf_rig;
 

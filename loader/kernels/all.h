@@ -18,6 +18,7 @@
     X(rect_rays)                                                                                   \
     X(convert_pixels)                                                                              \
     X(resize_weights)                                                                              \
+    X(remap_blocks)                                                                                \
     X(remap_pixels)                                                                                \
     X(view_pixels)                                                                                 \
     X(chosen_rays)                                                                                 \

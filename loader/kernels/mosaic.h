@@ -37,7 +37,7 @@ typedef struct rf_mosaic {
 typedef struct rf_place {
     size_t slot, pixel; /* offsets of its slot, and of its byte in the slot's first plane */
     uint32_t mask_bit;
-    uint32_t pitch; /* of a tile's rows */
+    uint32_t pitch; /* of the rows */
 } rf_place;
 
 /* Red, green, blue and alpha, in the image's own 8 or 16 bits. */
@@ -83,7 +83,7 @@ RF_SHARED rf_place rf_place_in_window(const rf_mosaic *mosaic, uint32_t x, uint3
     const uint32_t row = RF_MIN(RF_MAX(y, window.y) - window.y, window.height - 1);
     const uint32_t number = row * window.width + column, in_run = number % RF_SLOT_PLANE_BYTES;
     const size_t slot = (size_t)(number / RF_SLOT_PLANE_BYTES) * mosaic->layout.bytes;
-    const rf_place place = {slot, slot + in_run, 8 * in_run, 0};
+    const rf_place place = {slot, slot + in_run, 8 * in_run, window.width};
     return place;
 }
 
@@ -98,6 +98,13 @@ RF_SHARED rf_place rf_place_moved(rf_place place, uint32_t columns, uint32_t row
     place.pixel += rows * place.pitch + columns;
     place.mask_bit += rows * RF_SLOT_SIDE + columns;
     return place;
+}
+
+/* Whether the next column and row, if the mosaic has them, lie in the same slot. */
+RF_SHARED bool rf_slot_goes_on(const rf_mosaic *mosaic, rf_place place, uint32_t x, uint32_t y) {
+    return mosaic->window.width
+               ? place.pixel - place.slot + place.pitch + 1 < (size_t)RF_SLOT_PLANE_BYTES
+               : (x + 1) % RF_SLOT_SIDE && (y + 1) % RF_SLOT_SIDE;
 }
 
 RF_SHARED bool rf_usable_at(const rf_mosaic *mosaic, rf_place place) {

@@ -42,26 +42,47 @@ RF_SHARED uint32_t rf_remap_steps(double at, uint32_t side) {
     return (uint32_t)((int32_t)rint(near * RF_REMAP_STEPS) + 2 * RF_REMAP_STEPS);
 }
 
-RF_SHARED rf_texel rf_remapped_texel(const rf_remap_pixels_args *args, rf_point point) {
-    const rf_view_pixels_args *view = &args->view;
-    const rf_mosaic *mosaic = &view->mosaic;
-    const uint32_t u = rf_remap_steps(point.x, args->width);
-    const uint32_t v = rf_remap_steps(point.y, args->height);
+RF_SHARED uint32_t rf_tap_weight(uint32_t u, uint32_t v, uint32_t tap) {
     const uint32_t right = u % RF_REMAP_STEPS, below = v % RF_REMAP_STEPS;
+    return (tap % 2 ? right : RF_REMAP_STEPS - right) * (tap / 2 ? below : RF_REMAP_STEPS - below);
+}
+
+RF_SHARED rf_remap_sum rf_sum_taps(const rf_remap_pixels_args *args, uint32_t u, uint32_t v,
+                                   bool downscales) {
+    const rf_mosaic *mosaic = &args->view.mosaic;
+    const uint32_t left = u / RF_REMAP_STEPS - 2, top = v / RF_REMAP_STEPS - 2;
     rf_remap_sum sum = {{{0, 0, 0, 0}}, true};
+    if (!downscales && !mosaic->layout.mask && left < args->width - 1 && top < args->height - 1) {
+        const rf_place place = rf_place_in_mosaic(mosaic, left, top);
+        if (rf_slot_goes_on(mosaic, place, left, top)) { /* as for nearly all pixels */
+            RF_UNROLLED
+            for (uint32_t tap = 0; tap < 4; tap++)
+                rf_remap_add(&sum, rf_samples_at(mosaic, rf_place_moved(place, tap % 2, tap / 2)),
+                             true, rf_tap_weight(u, v, tap));
+            return sum;
+        }
+    }
     for (uint32_t tap = 0; tap < 4; tap++) {
-        const uint32_t x = u / RF_REMAP_STEPS + tap % 2 - 2, y = v / RF_REMAP_STEPS + tap / 2 - 2;
-        const uint32_t weight =
-            (tap % 2 ? right : RF_REMAP_STEPS - right) * (tap / 2 ? below : RF_REMAP_STEPS - below);
+        const uint32_t x = left + tap % 2, y = top + tap / 2, weight = rf_tap_weight(u, v, tap);
         if (x >= args->width || y >= args->height) {
             sum.usable &= weight == 0;
-        } else if (view->block.width * view->block.height > 1) {
-            rf_remap_add_block(&sum, view, x, y, weight);
+        } else if (downscales) {
+            rf_remap_add_block(&sum, &args->view, x, y, weight);
         } else {
             const rf_place place = rf_place_in_mosaic(mosaic, x, y);
             rf_remap_add(&sum, rf_samples_at(mosaic, place), rf_usable_at(mosaic, place), weight);
         }
     }
+    return sum;
+}
+
+RF_SHARED rf_texel rf_remapped_texel(const rf_remap_pixels_args *args, rf_point point,
+                                     bool downscales) {
+    const rf_view_pixels_args *view = &args->view;
+    const rf_mosaic *mosaic = &view->mosaic;
+    const uint32_t u = rf_remap_steps(point.x, args->width);
+    const uint32_t v = rf_remap_steps(point.y, args->height);
+    rf_remap_sum sum = rf_sum_taps(args, u, v, downscales);
     const uint32_t total = RF_REMAP_STEPS * RF_REMAP_STEPS;
     for (uint32_t channel = 0; channel < 4; channel++)
         sum.samples.channel[channel] = (sum.samples.channel[channel] + total / 2) / total;
@@ -70,7 +91,7 @@ RF_SHARED rf_texel rf_remapped_texel(const rf_remap_pixels_args *args, rf_point 
     const uint32_t y = (v + RF_REMAP_STEPS / 2) / RF_REMAP_STEPS - 2;
     const bool has_depth = mosaic->layout.depth_bytes && x < args->width && y < args->height;
     rf_texel texel = rf_texel_of(sum.samples, rf_has_16_bits(&mosaic->layout),
-                                 has_depth ? rf_nearest_depth(view, x, y) : 0, sum.usable);
+                                 has_depth ? rf_block_depth(view, x, y) : 0, sum.usable);
     if (!mosaic->layout.has_alpha)
         texel.alpha = 1;
     if (args->warp.kind == RF_FISHEYE_FROM_FISHEYE)
@@ -78,12 +99,24 @@ RF_SHARED rf_texel rf_remapped_texel(const rf_remap_pixels_args *args, rf_point 
     return texel;
 }
 
-RF_SHARED void rf_remap_pixels_kernel(const rf_remap_pixels_args *args, uint64_t index) {
+RF_SHARED void rf_remap_stroke(const rf_remap_pixels_args *args, uint64_t index, bool downscales) {
     const rf_stroke stroke = rf_stroke_at(args->view.piece, RF_REMAP_STROKE, index);
     for (uint32_t y = stroke.top; y < stroke.bottom; y++) {
-        const rf_texel texel = rf_remapped_texel(args, rf_warp_point(&args->warp, stroke.x, y));
+        const rf_point point = rf_warp_point(&args->warp, stroke.x, y);
+        const rf_texel texel = rf_remapped_texel(args, point, downscales);
         rf_paint(&args->view.canvas, stroke.x, y, &texel);
     }
+}
+
+RF_SHARED void rf_remap_pixels_kernel(const rf_remap_pixels_args *args, uint64_t index) {
+    rf_remap_stroke(args, index, false);
+}
+
+/* Downscaling has a kernel of its own, as it takes many more registers. */
+typedef rf_remap_pixels_args rf_remap_blocks_args;
+
+RF_SHARED void rf_remap_blocks_kernel(const rf_remap_blocks_args *args, uint64_t index) {
+    rf_remap_stroke(args, index, true);
 }
 
 #endif

@@ -65,14 +65,19 @@ RF_SHARED void rf_blend_undistorted(rf_blend *blend, const rf_view_pixels_args *
                     (tap % 2 ? right : 1 - right) * (tap / 2 ? below : 1 - below));
 }
 
+RF_SHARED float rf_block_depth(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
+    const rf_block block = args->block;
+    return rf_depth_at(&args->mosaic,
+                       rf_place_in_mosaic(&args->mosaic, x * block.width + block.width / 2,
+                                          y * block.height + block.height / 2));
+}
+
 RF_SHARED float rf_nearest_depth(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
     float u = (float)x + 0.5f, v = (float)y + 0.5f;
-    if (!args->undistort) {
-        u *= (float)args->block.width;
-        v *= (float)args->block.height;
-    } else if (!rf_stored_point(args, &u, &v)) {
+    if (!args->undistort)
+        return rf_block_depth(args, x, y);
+    if (!rf_stored_point(args, &u, &v))
         return 0;
-    }
     return rf_depth_at(&args->mosaic, rf_place_in_mosaic(&args->mosaic, (uint32_t)u, (uint32_t)v));
 }
 

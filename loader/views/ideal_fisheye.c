@@ -22,8 +22,8 @@ static interval plus(interval a, double b) {
     return (interval){a.low + b, a.high + b};
 }
 
-static interval normalized(uint32_t first, uint32_t count, double centre, double step) {
-    return (interval){(first - centre) * step, (first + count - 1 - centre) * step};
+static interval normalized(uint32_t first, uint32_t count, double centre, double focal) {
+    return (interval){(first - centre) / focal, (first + count - 1 - centre) / focal};
 }
 
 static bool may_be_inside(interval distorted, double focal, double centre, uint32_t side) {
@@ -32,8 +32,8 @@ static bool may_be_inside(interval distorted, double focal, double centre, uint3
 }
 
 static bool may_land_inside(const rf_warp *warp, rf_rect part, uint32_t width, uint32_t height) {
-    const interval x = normalized(part.x, part.width, warp->view_centre.x, warp->view_step.x);
-    const interval y = normalized(part.y, part.height, warp->view_centre.y, warp->view_step.y);
+    const interval x = normalized(part.x, part.width, warp->view_centre.x, warp->view_focal.x);
+    const interval y = normalized(part.y, part.height, warp->view_centre.y, warp->view_focal.y);
     const interval s = {square(x).low + square(y).low, square(x).high + square(y).high};
     interval gain = {0, 0};
     for (int term = 3; term >= 0; term--)

@@ -6,6 +6,10 @@
     (view)->target->backend->map(rf_##name##_id, (const rf_##name##_args *){args}, count,          \
                                  (view)->queue)
 
+static bool downscales(const rf_framing *framing) {
+    return framing->block.width * framing->block.height > 1;
+}
+
 static rf_canvas canvas_of(const rf_rendering *view) {
     const rf_view_style *style = &view->framing->style;
     return (rf_canvas){.batch = *view->batch,
@@ -53,7 +57,9 @@ static rf_status filter(const rf_rendering *view, rf_rect piece, const rf_mosaic
     if (framing->warp.kind != RF_NO_WARP) {
         const rf_remap_pixels_args remap = {args, mosaic->width / framing->block.width,
                                             mosaic->height / framing->block.height, framing->warp};
-        return RUN(view, remap_pixels, &remap, rf_stroke_count(piece, RF_REMAP_STROKE));
+        const uint64_t strokes = rf_stroke_count(piece, RF_REMAP_STROKE);
+        return downscales(framing) ? RUN(view, remap_blocks, &remap, strokes)
+                                   : RUN(view, remap_pixels, &remap, strokes);
     }
     if (framing->undistort) {
         args.undistort = true;
@@ -76,7 +82,7 @@ rf_status rf_render_piece(const rf_rendering *view, rf_rect piece, const rf_mosa
         RF_TRY(resize(view, piece, &mosaic));
         return framing->undistort ? filter(view, piece, &mosaic) : RF_OK;
     }
-    if (framing->undistort || framing->block.width * framing->block.height > 1)
+    if (framing->undistort || downscales(framing))
         return filter(view, piece, &mosaic);
     const rf_convert_pixels_args args = {mosaic, piece, canvas_of(view)};
     return RUN(view, convert_pixels, &args, rf_stroke_count(piece, RF_CONVERT_STROKE));

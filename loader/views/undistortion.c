@@ -211,23 +211,23 @@ static void take_terms(rf_warp *warp, const rf_camera *camera) {
                          in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
     const uint8_t *places = camera->lens == RF_LENS_OPENCV ? as_opencv : in_order;
     for (int i = 0; i < 4; i++)
-        warp->radial[i] = (float)camera->distortion[*places++];
+        warp->radial[i] = rf_as_float(camera->distortion[*places++]);
     for (int i = 0; i < 2; i++)
-        warp->tangential[i] = (float)camera->distortion[*places++];
+        warp->tangential[i] = rf_as_float(camera->distortion[*places++]);
     for (int i = 0; i < 3; i++)
-        warp->divisor[i] = (float)camera->distortion[*places++];
+        warp->divisor[i] = rf_as_float(camera->distortion[*places++]);
 }
 
 /* Moves the principal point, and rounds as nerfstudio does, which holds K in single precision. */
 static intrinsics shifted(intrinsics k, float shift, rf_undistortion undistortion) {
     if (undistortion != RF_UNDISTORT_NERFSTUDIO)
         return (intrinsics){k.focal, {k.centre.x + shift, k.centre.y + shift}};
-    return (intrinsics){{(float)k.focal.x, (float)k.focal.y},
+    return (intrinsics){{rf_as_float(k.focal.x), rf_as_float(k.focal.y)},
                         {(float)k.centre.x + shift, (float)k.centre.y + shift}};
 }
 
 static void aim(rf_warp *warp, intrinsics view) {
-    warp->view_step = (rf_point){1 / view.focal.x, 1 / view.focal.y};
+    warp->view_focal = view.focal;
     warp->view_centre = view.centre;
 }
 
@@ -268,7 +268,7 @@ bool rf_warp_of(const rf_camera *camera, rf_undistortion undistortion, rf_warp *
     const double aspect = k.focal.x / k.focal.y;
     const rf_point last = {camera->width - 1, camera->height - 1};
     k = is_fisheye ? fit_inside_fisheye(warp, camera->width, camera->height,
-                                        as_nerfstudio ? (float)aspect : aspect)
+                                        as_nerfstudio ? rf_as_float(aspect) : aspect)
                    : fit_inside_border(unproject_perspective, warp, last);
     aim(warp, shifted(k, 0, undistortion));
     *undistorted = pinhole_with(camera, shifted(k, half, undistortion));
