@@ -32,6 +32,61 @@ static const char *parse_codec(const char *text, void *target) {
     return *only_levels || strcmp(text, "auto") == 0 ? NULL : "auto or levels";
 }
 
+static const char *parse_factor(const char *text, void *target) {
+    double *factor = target;
+    return parse_number(text, factor) && *factor > 0 ? NULL : "a positive number, such as 4";
+}
+
+/* Reads digits up to `last`, and returns what follows that; NULL if they are no side's length. */
+static const char *read_side(const char *text, char last, uint32_t *side) {
+    char *end;
+    const unsigned long number = strtoul(text, &end, 10);
+    *side = (uint32_t)number;
+    const bool fits = *text >= '1' && *text <= '9' && number <= RF_MAX_IMAGE_SIDE;
+    return fits && *end == last ? end + 1 : NULL;
+}
+
+static const char *parse_side(const char *text, void *target) {
+    return read_side(text, '\0', target) ? NULL : "a number of pixels from 1 to 65535";
+}
+
+static const char *parse_size(const char *text, void *target) {
+    rf_resize *resize = target;
+    const char *height = read_side(text, 'x', &resize->width);
+    return height && read_side(height, '\0', &resize->height)
+               ? NULL
+               : "a width and a height from 1 to 65535, such as 1600x900";
+}
+
+/* The options of a resize that are checked against the others before they join it. */
+typedef struct resize_choices {
+    uint32_t width;
+    const char *filter;
+} resize_choices;
+
+static int take_resize_choices(pack_options *options, resize_choices given) {
+    static const char *const filters[] = {[RF_FILTER_BICUBIC] = "bicubic",
+                                          [RF_FILTER_BILINEAR] = "bilinear",
+                                          [RF_FILTER_LANCZOS] = "lanczos",
+                                          [RF_FILTER_BOX] = "box"};
+    rf_resize *resize = &options->resize;
+    if ((resize->height != 0) + (resize->factor != 0) + (given.width != 0) +
+            (resize->max_width != 0) + (options->downscale > 1) >
+        1)
+        return cli_usage_error(
+            "give only one of --size, --factor, --width, --max-width and --downscale");
+    resize->width = given.width ? given.width : resize->width;
+    if (!given.filter)
+        return CLI_OK;
+    if (!asks_for_resize(options))
+        return cli_usage_error("--filter needs --size, --factor, --width or --max-width");
+    for (resize->filter = 0; resize->filter < CLI_COUNT(filters); resize->filter++)
+        if (strcmp(given.filter, filters[resize->filter]) == 0)
+            return CLI_OK;
+    return cli_usage_error("--filter is '%s'; give bicubic, bilinear, lanczos or box",
+                           given.filter);
+}
+
 static int check_folder(const char *path, const char *option) {
     if (path && !is_folder(path))
         return cli_fail("%s is not a folder; --%s takes the one that holds the %s", path, option,
@@ -55,6 +110,7 @@ static int check_options(const pack_options *options) {
 
 int parse_options(int argc, char **argv, pack_options *options) {
     *options = (pack_options){.pixel_center = NAN, .downscale = 1, .threads = rf_cpu_count()};
+    resize_choices choices = {0};
     const cli_option table[] = {
         {"output", 'o', "STORE", cli_parse_text, &options->output,
          "the store to write; an old one is replaced once the new one is whole"},
@@ -66,6 +122,16 @@ int parse_options(int argc, char **argv, pack_options *options) {
          "auto (default) keeps a JPEG's own blocks where it can; levels never does"},
         {"downscale", 0, "N", cli_parse_positive, &options->downscale,
          "shrink each side N times, by area average"},
+        {"size", 0, "WxH", parse_size, &options->resize,
+         "resize each image to this, as Pillow does"},
+        {"factor", 0, "X", parse_factor, &options->resize.factor,
+         "resize: divide each side by X, and round"},
+        {"width", 0, "N", parse_side, &choices.width,
+         "resize to this width, as Inria's trainer does"},
+        {"max-width", 0, "N", parse_side, &options->resize.max_width,
+         "the same, for the images that are wider"},
+        {"filter", 0, "NAME", cli_parse_text, &choices.filter,
+         "of a resize: bicubic (default), bilinear, lanczos or box"},
         {"test-every", 0, "N", cli_parse_positive, &options->test_every,
          "put every Nth image in the test split and the rest in train"},
         {"skip-bad", 0, NULL, cli_parse_flag, &options->skip_bad,
@@ -105,5 +171,6 @@ int parse_options(int argc, char **argv, pack_options *options) {
         .option_count = CLI_COUNT(table),
     };
     options->dataset = cli_parse(&command, argc, argv);
-    return check_options(options);
+    const int status = take_resize_choices(options, choices);
+    return status == CLI_OK ? check_options(options) : status;
 }

@@ -159,6 +159,13 @@ image_header header_as_turned(const pack_options *options, const image_header *h
     return turned;
 }
 
+bool is_resized(const pack_options *options, const frame *view) {
+    const image_header file = header_as_turned(options, &view->header);
+    const rf_camera *stored = &view->image.camera;
+    return asks_for_resize(options) &&
+           (stored->width != file.width || stored->height != file.height);
+}
+
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count) {
     bool distorts = false;
     for (size_t i = 0; i < count; i++) {

@@ -150,6 +150,9 @@ uint32_t turn_to_apply(const pack_options *options, const image_header *header);
 /* A file's header with the width and height that it has after that turn. */
 image_header header_as_turned(const pack_options *options, const image_header *header);
 
+/* Whether --size, --factor, --width or --max-width changes the size of a checked frame. */
+bool is_resized(const pack_options *options, const frame *view);
+
 /* Sets the leading distortion coefficients. An OpenCV lens with none but zeros is a pinhole. */
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count);
 

@@ -1,6 +1,7 @@
 #ifndef PACKIMAGES_OPTIONS_H
 #define PACKIMAGES_OPTIONS_H
 
+#include <rayfeed.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,9 +18,14 @@ typedef struct pack_options {
     double pixel_center; /* NaN for the format's own */
     double depth_scale;
     uint32_t downscale; /* at least 1 */
-    uint32_t threads;   /* at least 1 */
+    rf_resize resize;
+    uint32_t threads; /* at least 1 */
     uint32_t test_every;
     bool skip_bad, dry_run, update;
 } pack_options;
+
+static inline bool asks_for_resize(const pack_options *options) {
+    return options->resize.factor != 0 || options->resize.width || options->resize.max_width;
+}
 
 #endif

@@ -75,7 +75,8 @@ static bool fit_camera(const pack_options *options, frame *view) {
     camera->skew = scale[0] * stated->skew_px;
     camera->cx = scale[0] * center[0];
     camera->cy = scale[1] * center[1];
-    return rf_camera_check(camera) == RF_OK || frame_reject(view, "%s", rf_last_error());
+    return rf_camera_resize(camera, &options->resize, camera) == RF_OK ||
+           frame_reject(view, "%s", rf_last_error());
 }
 
 static bool check_layer_size(const pack_options *options, frame *view, const image_header *header,

@@ -8,6 +8,8 @@ static const char *why_options_decode(const pack_options *options, const frame *
         return "--codec levels was given";
     if (options->downscale > 1)
         return "it is downscaled";
+    if (is_resized(options, view))
+        return "it is resized";
     return turn_to_apply(options, &view->header) ? "it is turned by its EXIF tag" : NULL;
 }
 

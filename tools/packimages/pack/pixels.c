@@ -29,6 +29,32 @@ static bool had_memory(const loader *load, bool had) {
     return had;
 }
 
+/* Takes the planes that are given from the image's size to the stored one, if those differ. */
+static bool resize_planes(const loader *load, rf_pixels *planes) {
+    if (!is_resized(load->options, load->view))
+        return true;
+    rf_image image = load->view->image;
+    image.camera.width = load->grid.x.image_px;
+    image.camera.height = load->grid.y.image_px;
+    const size_t count = stored_pixels(load->view);
+    const rf_pixels from = *planes;
+    rf_pixels to = {.size = sizeof to,
+                    .color = from.color ? malloc(count * image.channels * image.bits / 8) : NULL,
+                    .mask = from.mask ? malloc(count) : NULL,
+                    .depth = from.depth ? malloc(count * sizeof(float)) : NULL};
+    bool resized = had_memory(load, !to.color == !from.color && !to.mask == !from.mask &&
+                                        !to.depth == !from.depth);
+    if (resized && rf_pixels_resize(&image, &from, &load->options->resize, &to) != RF_OK) {
+        load->pixels->error = copy_text(rf_last_error());
+        resized = false;
+    }
+    free(from.color);
+    free(from.mask);
+    free(from.depth);
+    *planes = to;
+    return resized;
+}
+
 static bool same_layout(const image_header *a, const image_header *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
            a->bits == b->bits && a->orientation == b->orientation;
@@ -89,7 +115,7 @@ bool load_mask(const pack_options *options, frame *view, frame_pixels *pixels) {
     const bool loaded = (!view->layers[LAYER_MASK].path || read_mask(&load, &mask)) &&
                         (view->calibration.circle_radius_px == 0 || apply_circle(&load, &mask));
     pixels->planes.mask = mask.samples;
-    return loaded;
+    return loaded && resize_planes(&load, &pixels->planes);
 }
 
 /* At the image's own size. The caller frees the samples, even after failure. */
@@ -126,8 +152,12 @@ bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels
     const bool loaded = read_file(&load, view->path, "", &view->header, &color) &&
                         (!view->layers[LAYER_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
                         had_memory(&load, downscale_color(&color, &load.grid));
+    uint8_t *mask = pixels->planes.mask; /* which has the stored size already */
     pixels->planes.color = color.samples;
-    return loaded && load_depth(&load);
+    pixels->planes.mask = NULL;
+    const bool resized = loaded && load_depth(&load) && resize_planes(&load, &pixels->planes);
+    pixels->planes.mask = mask;
+    return resized;
 }
 
 bool load_jpeg(const pack_options *options, frame *view, frame_pixels *pixels) {
@@ -191,5 +221,7 @@ uint64_t loading_bytes(const pack_options *options, const frame *view) {
     const bool has_mask = view->layers[LAYER_MASK].path || view->calibration.circle_radius_px > 0;
     const uint64_t stored_pixel_bytes =
         pixel_bytes + has_mask + (image->depth_type ? sizeof(float) : 0);
+    if (is_resized(options, view)) /* the planes at the image's size, and the library's copy */
+        bytes += 2 * stored_pixel_bytes * view->header.width * view->header.height;
     return bytes + 2 * stored_pixels(view) * stored_pixel_bytes;
 }

@@ -33,6 +33,11 @@ bool source_tag(const pack_options *options, frame *view, const frame_pixels *lo
         else if (!hash_file(view, sources[i].path, &hash))
             return false;
     }
+    if (is_resized(options, view)) {
+        const uint32_t resize[] = {view->image.camera.width, view->image.camera.height,
+                                   options->resize.filter};
+        hash = XXH3_64bits_withSeed(resize, sizeof resize, hash);
+    }
     *tag = hash ? hash : 1;
     return true;
 }

@@ -69,7 +69,7 @@ static void note_layers(dataset *set) {
 }
 
 static void suggest_downscale(const pack_options *options, uint32_t side_px) {
-    if (side_px <= VERY_LARGE_SIDE_PX)
+    if (side_px <= VERY_LARGE_SIDE_PX || asks_for_resize(options))
         return;
     uint32_t further = (side_px + USUAL_SIDE_PX / 2) / USUAL_SIDE_PX;
     printf("  hint     images are up to %s pixels a side; --downscale %u makes the store about %u "
