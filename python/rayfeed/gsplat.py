@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,9 @@ import numpy as np
 import torch
 
 from ._arguments import Background, PathLike, Rect, choice, homogeneous, whole
+from ._calibration import recalibrated
 from ._view import View
+from .camera import Camera, c_camera
 from .errors import ArgumentError
 from .store import Store
 from .streams import ViewStream
@@ -19,12 +22,16 @@ if TYPE_CHECKING:
 
     Floats = NDArray[np.float64]
 
+# The lenses that gsplat's own loader reads, each with at most four terms.
+_GSPLAT_LENSES = ("pinhole", "opencv", "fisheye")
+
 
 class Parser:
-    """The cameras and sparse points of the store at `data_dir`, undistorted and downscaled.
+    """The cameras and sparse points of the store at `data_dir`, as gsplat's own parser gives them.
 
     `test_every` counts only for a store that is all "train". A store holds no EXIF, so
     `load_exposure` has no effect. With a `background`, images with alpha are composited on it.
+    `camera_model` is the trainer's: a fisheye stays one unless it is "pinhole".
     """
 
     def __init__(
@@ -36,24 +43,37 @@ class Parser:
         load_exposure: bool = False,
         *,
         background: Background = None,
+        camera_model: str | None = None,
     ) -> None:
         self.store = data_dir if isinstance(data_dir, Store) else Store(data_dir)
-        self.factor, self.test_every = factor, whole("test_every", test_every, 1)
+        self.factor = whole("factor", factor, 1)
+        self.test_every = whole("test_every", test_every, 1)
         images = self.store.images
         self.image_names = [image.name for image in images]
         poses = np.stack([image.camera.camera_to_world for image in images])
         self.transform = _normalizing(poses, self.store.points.position) if normalize else np.eye(4)
-        self._optics: dict[str, Any] = {
-            "downscale": factor,
-            "undistort": True,
+
+        # gsplat drops alpha before it resizes.
+        resize = {"factor": factor, "filter": "bicubic", "premultiply": background is not None}
+        self._resize: dict[str, Any] = resize if factor > 1 else {}
+        undistort = self._undistortion(camera_model)
+        stored = [image.camera for image in images]
+        self._cameras = self._as_gsplat_calibrates() if undistort == "gsplat" else stored
+        optics: dict[str, Any] = {
+            **self._resize,
+            "undistort": undistort,
             "transform": self.transform,
         }
+        self._view_cameras = cameras = [
+            self.store.camera(i, camera=one, **optics) for i, one in enumerate(self._cameras)
+        ]
+
         # Items are collated, so either all have a mask or none has.
         masked = self.store.usable_pixels < self.store.pixel_count
+        masked |= any(camera.lens == "fisheye" for camera in cameras)
         fields = ("color", "mask") if masked else ("color",)
-        self._view_options = {**self._optics, "fields": fields, "background": background}
+        self._view_options = {**optics, "fields": fields, "background": background}
 
-        cameras = [self.store.camera(image.index, **self._optics) for image in images]
         self.camtoworlds = np.stack([camera.camera_to_world for camera in cameras])
         positions = self.camtoworlds[:, :3, 3]
         self.scene_scale = float(np.linalg.norm(positions - positions.mean(axis=0), axis=1).max())
@@ -72,6 +92,44 @@ class Parser:
         ranges = [(image.near, image.far) for image in images if image.near and image.far]
         self.bounds = np.array(ranges or (0.01, 1.0))
         self.extconf = {"spiral_radius_scale": 1.0}
+
+    def _undistortion(self, camera_model: str | None) -> bool | str:
+        """gsplat's own way where it has one, or else to pinholes of the same size."""
+        if camera_model is not None:
+            choice("camera_model", camera_model, ("pinhole", "ortho", "fisheye"))
+        cameras = [image.camera for image in self.store.images]
+        known = all(
+            one.lens in _GSPLAT_LENSES and len(one.distortion) <= 4 and not one.skew
+            for one in cameras
+        )
+        fisheyes = sum(one.lens == "fisheye" for one in cameras)
+        if camera_model == "fisheye" and not (known and fisheyes == len(cameras)):
+            raise ArgumentError(
+                f"not every lens in {self.store.path} is an OPENCV_FISHEYE; train with "
+                f"--camera_model pinhole"
+            )
+        if not known or (fisheyes and camera_model in ("pinhole", "ortho")):
+            return True
+        if fisheyes and camera_model is None:
+            warnings.warn(
+                f"the fisheye views of {self.store.path} stay fisheyes, as in gsplat's own loader; "
+                f'train with --camera_model fisheye, or give Parser camera_model="pinhole"',
+                stacklevel=3,
+            )
+        return "gsplat"
+
+    def _as_gsplat_calibrates(self) -> list[Camera]:
+        """gsplat divides K by the factor, and stretches it as far as its first image rounds up."""
+        images = self.store.images
+        resized = [self.store.camera(image.index, **self._resize) for image in images]
+        first = min(images, key=lambda image: image.name)
+        across = resized[first.index].width / max(first.camera.width // self.factor, 1)
+        down = resized[first.index].height / max(first.camera.height // self.factor, 1)
+        scale = np.array([[across], [down], [self.factor]]) / self.factor
+        return [
+            recalibrated(image.camera, view, image.camera.K * scale)
+            for image, view in zip(images, resized)
+        ]
 
     @cached_property
     def points(self) -> NDArray[np.float32]:
@@ -117,31 +175,29 @@ class Dataset(torch.utils.data.Dataset):  # type: ignore[misc]
         parser, index = self.parser, self.indices[item]
         rect = self._random_rect(*parser.imsize_dict[parser.camera_ids[index]])
         options = {**parser._view_options, "device": "cpu", "arrays": "torch"}
-        return self._item(parser.store.view(index, rect=rect, **options))
+        view = parser.store.view(index, camera=parser._cameras[index], rect=rect, **options)
+        return {**self._description(view.image, view.camera), **_pixels(view)}
 
     def _random_rect(self, *size: int) -> Rect:
         width, height = (min(side, self.patch_size or side) for side in size)
         x, y = (int(torch.randint(spare + 1, ())) for spare in (size[0] - width, size[1] - height))
         return x, y, width, height
 
-    def _item(self, view: View) -> dict[str, Any]:
+    def _description(self, image: int, camera: Camera) -> dict[str, Any]:
+        """All of an item but its pixels."""
         item = {
-            "K": _tensor(view.camera.K),
-            "camtoworld": _tensor(view.camera.camera_to_world),
-            "image": view.color.mul_(255),
-            "image_id": int(np.searchsorted(self.indices, view.image)),
-            "camera_idx": self.parser.camera_indices[view.image],
+            "K": _tensor(camera.K),
+            "camtoworld": _tensor(camera.camera_to_world),
+            "image_id": int(np.searchsorted(self.indices, image)),
+            "camera_idx": self.parser.camera_indices[image],
         }
-        if hasattr(view, "mask"):
-            item["mask"] = view.mask
         if self.load_depths:
-            item["points"], item["depths"] = map(_tensor, self._sparse_depths(view))
+            item["points"], item["depths"] = map(_tensor, self._sparse_depths(image, camera))
         return item
 
-    def _sparse_depths(self, view: View) -> tuple[Floats, Floats]:
+    def _sparse_depths(self, image: int, camera: Camera) -> tuple[Floats, Floats]:
         """The pixel positions and z-depths of the sparse points that lie in the view."""
-        camera = view.camera
-        seen = self.parser.points[self.parser.store.points.seen_by(view.image)]
+        seen = self.parser.points[self.parser.store.points.seen_by(image)]
         projected = _apply(camera.K @ np.linalg.inv(camera.camera_to_world)[:3], seen)
         projected = projected[projected[:, 2] > 0]
         pixels = projected[:, :2] / projected[:, 2:]
@@ -152,27 +208,70 @@ class Dataset(torch.utils.data.Dataset):  # type: ignore[misc]
 class Loader:
     """In place of a DataLoader: endless shuffled batches, whose pixels are prefetched to the GPU.
 
-    `options` are those of ViewStream, such as device and budget.
+    With `on_device` the cameras and numbers are there too, so that a step never waits for a copy.
+    They are then made once, and must not be changed in place. `options` are those of ViewStream,
+    such as device, budget and dtype.
     """
 
-    def __init__(self, dataset: Dataset, batch_size: int = 1, **options: Any) -> None:
+    def __init__(
+        self, dataset: Dataset, batch_size: int = 1, *, on_device: bool = False, **options: Any
+    ) -> None:
         self.dataset, self.batch_size = dataset, whole("batch_size", batch_size, 1)
+        parser = dataset.parser
         self.stream = ViewStream(
-            dataset.parser.store,
+            parser.store,
             images=dataset.indices,
             crop=dataset.patch_size,
             arrays="torch",
-            **dataset.parser._view_options,
+            **parser._view_options,
             **options,
         )
+        self.stream.set_cameras(parser._cameras[image] for image in dataset.indices)
+        self._device = self.stream.device if on_device else "cpu"
+        varies = dataset.patch_size is not None or dataset.load_depths
+        self._descriptions = self._describe_all() if on_device and not varies else {}
+
+    def _describe_all(self) -> dict[tuple[int, bytes], dict[str, torch.Tensor]]:
+        """Each image's description as a batch of one, in views of tensors that hold them all.
+
+        The key holds the camera too, since the stream may be resized or given other cameras.
+        """
+        views = [(image, self.dataset.parser._view_cameras[image]) for image in self.stream.images]
+        columns = self._collate([self.dataset._description(*view) for view in views])
+        rows = zip(*(column.split(1) for column in columns.values()))
+        return {
+            (image, bytes(c_camera(camera))): dict(zip(columns, row))
+            for (image, camera), row in zip(views, rows)
+        }
+
+    def _collate(self, descriptions: list[dict[str, Any]]) -> dict[str, torch.Tensor]:
+        batch = torch.utils.data.default_collate(descriptions)
+        return {name: each.to(self._device, non_blocking=True) for name, each in batch.items()}
+
+    def _next_view(self) -> dict[str, torch.Tensor]:
+        """A batch of one. Each microsecond counts here."""
+        view = self.stream.next()
+        ready = self._descriptions.get((view.image, bytes(view._info.camera)))
+        batch = dict(ready or self._collate([self.dataset._description(view.image, view.camera)]))
+        for name, pixels in _pixels(view).items():
+            batch[name] = pixels.unsqueeze(0)
+        return batch
 
     def __iter__(self) -> Loader:
         return self
 
     def __next__(self) -> dict[str, torch.Tensor]:
-        items = [self.dataset._item(self.stream.next()) for _ in range(self.batch_size)]
-        batch: dict[str, torch.Tensor] = torch.utils.data.default_collate(items)
-        return batch
+        if self.batch_size == 1:
+            return self._next_view()
+        views = [self._next_view() for _ in range(self.batch_size)]
+        return {name: torch.cat([view[name] for view in views]) for name in views[0]}
+
+
+def _pixels(view: View) -> dict[str, torch.Tensor]:
+    """The image, from 0 to 255 in either type, and the mask if there is one."""
+    color, mask = view.color, vars(view).get("mask")
+    image = color if color.dtype is torch.uint8 else color.mul_(255)
+    return {"image": image} if mask is None else {"image": image, "mask": mask}
 
 
 def _tensor(array: Floats) -> torch.Tensor:

@@ -138,3 +138,34 @@ def test_the_loader_crops(ball, device):
         x, y = (scene.K - batch["K"][row].numpy())[:2, 2].astype(int)
         expected = scene.picture(dataset.indices[number])[y : y + 20, x : x + 20, :3]
         np.testing.assert_allclose(batch["image"][row].cpu().numpy(), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("patch", [None, 20])
+@pytest.mark.parametrize("batch_size", [1, 3])
+def test_batches_on_the_device_and_in_bytes_hold_the_same(tmp_path, device, batch_size, patch):
+    store = scene.write_ball(tmp_path / "a.rays", masked=[1])
+    dataset = Dataset(Parser(store, 2, normalize=True), patch_size=patch)
+    plain = Loader(dataset, batch_size, device=device)
+    lean = Loader(dataset, batch_size, device=device, on_device=True, dtype="uint8")
+    for _ in range(2 * len(dataset)):
+        expected, batch = next(plain), next(lean)
+        assert {str(each.device) for each in batch.values()} == {device}
+        assert (batch["image"].dtype, expected["image"].dtype) == (torch.uint8, torch.float32)
+        assert expected["K"].device.type == "cpu"
+        torch.testing.assert_close(
+            batch, expected, rtol=0, atol=0, check_device=False, check_dtype=False
+        )
+        batch.clear()  # neither of these may reach a later batch
+        expected["K"] *= 2
+
+
+def test_cameras_on_the_device_are_made_once_but_follow_the_stream(ball, device):
+    dataset = Dataset(Parser(ball, 2, normalize=True))
+    loader = Loader(dataset, device=device, on_device=True)
+    batches = list(islice(loader, 2 * len(dataset)))
+    assert len({batch["K"].untyped_storage().data_ptr() for batch in batches}) == 1
+
+    loader.stream.resize(factor=4)
+    batch = next(loader)
+    assert batch["image"].shape == (1, scene.HEIGHT // 4, scene.WIDTH // 4, 3)
+    np.testing.assert_allclose(batch["K"][0].cpu(), scene.K / [[4], [4], [1]])
