@@ -288,7 +288,9 @@ def test_views_come_shuffled_and_undistorted_and_resume(tmp_path, device, downsc
     manager = config.setup(device=device)
     poses = parsed_by_nerfstudio(store).cameras.camera_to_worlds
     assert manager.train_dataparser_outputs.metadata["points3D_xyz"].shape == (50, 3)
-    assert manager.get_train_rays_per_batch() == WIDTH * HEIGHT // downscale**2
+    assert manager.get_train_rays_per_batch() == (WIDTH // downscale - 1) * (
+        HEIGHT // downscale - 1
+    )
 
     order = []
     for step in range(TRAIN_COUNT):
@@ -298,8 +300,8 @@ def test_views_come_shuffled_and_undistorted_and_resume(tmp_path, device, downsc
         view = manager.dataparser.store.view(
             manager.train_dataset.store_indices[place],
             fields=("direction", "color", "alpha", "mask"),
-            undistort=True,
-            downscale=downscale,
+            undistort="nerfstudio",
+            factor=downscale,
             transform=manager.dataparser.transform,
             device=torch.device(device),
         )

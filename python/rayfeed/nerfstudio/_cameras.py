@@ -32,6 +32,12 @@ def is_expressible(camera: Camera) -> bool:
     return known and len(camera.distortion) <= len(_LENSES[camera.lens][1])
 
 
+def is_undistorted_by_nerfstudio(camera: Camera) -> bool:
+    """Whether nerfstudio's manager of whole images can make a pinhole of this camera."""
+    most_terms = {"pinhole": 0, "opencv": 5, "fisheye": 4}.get(camera.lens, -1)
+    return camera.skew == 0 and len(camera.distortion) <= most_terms
+
+
 def opengl_poses(cameras: Sequence[Camera]) -> NDArray[np.float64]:
     """[n, 4, 4], with y up and z backward."""
     poses = np.array([camera.camera_to_world for camera in cameras]).reshape(-1, 4, 4)

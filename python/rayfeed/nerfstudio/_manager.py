@@ -38,7 +38,6 @@ class StoreManagerConfig(DataManagerConfig):  # type: ignore[misc]
 
 
 class StoreManager(DataManager):  # type: ignore[misc]
-    undistort = False
     train_stream: Stream  # opened at first use, which rendering and ns-eval never make
 
     def __init__(
@@ -57,7 +56,7 @@ class StoreManager(DataManager):  # type: ignore[misc]
             torch.cuda.set_device(self.device)  # or each rank would get a context on the first GPU
 
         config.dataparser.data = Path(config.data or config.dataparser.data)
-        self.dataparser: StoreParser = config.dataparser.setup(undistort=self.undistort)
+        self.dataparser: StoreParser = self._make_parser()
         self.includes_time = self.dataparser.includes_time
         self.test_split = "val" if test_mode == "val" else "test"
         self.train_dataset = StoreDataset(self.dataparser, "train")
@@ -65,6 +64,10 @@ class StoreManager(DataManager):  # type: ignore[misc]
         self.train_dataparser_outputs = self.train_dataset._dataparser_outputs
         # Not super(): that would be nerfstudio's own manager, which sets up its cache.
         DataManager.__init__(self)
+
+    def _make_parser(self) -> StoreParser:
+        parser: StoreParser = self.config.dataparser.setup()
+        return parser
 
     @property
     def _is_training(self) -> bool:
@@ -76,7 +79,7 @@ class StoreManager(DataManager):  # type: ignore[misc]
             "images": dataset.store_indices,
             "budget": budget,
             "transform": self.dataparser.transform,
-            "background": self.dataparser.background,
+            "background": self.dataparser.library_background,
             "seed": self.config.seed,
             "rank": self.rank if shared else 0,
             "world_size": self.world_size if shared else 1,

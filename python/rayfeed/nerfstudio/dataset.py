@@ -23,13 +23,16 @@ class StoreDataset(InputDataset):  # type: ignore[misc]
         view = parser.store.view(
             index,
             fields=parser.view_fields,
-            background=parser.background,
+            dtype=parser.dtype,
+            background=parser.library_background,
             device=torch.device("cpu"),
             **parser.view_options(index),
         )
         data = {"image_idx": image_idx, **parser.ground_truth(view)}
-        if image_type == "uint8":
+        if image_type == "uint8" and parser.dtype != "uint8":
             data["image"] = (data["image"] * 255).round().byte()
+        elif image_type != "uint8" and parser.dtype == "uint8":
+            data["image"] = data["image"] / 255
         return data
 
     def get_image_float32(self, image_idx: int) -> torch.Tensor:

@@ -45,7 +45,9 @@ def __getattr__(attribute: str) -> MethodSpecification:
     config.viewer.max_num_display_images = _THUMBNAILS
     replaced = config.pipeline.datamanager
     if name == "splatfacto":
-        config.pipeline.datamanager = ViewDataManagerConfig()
+        config.pipeline.datamanager = ViewDataManagerConfig(
+            cache_images_type=replaced.cache_images_type
+        )
     else:
         config.pipeline.datamanager = RayDataManagerConfig(
             dataparser=StoreParserConfig(load_depth=name == "depth-nerfacto"),

@@ -18,9 +18,10 @@ from nerfstudio.data.scene_box import SceneBox
 from nerfstudio.data.utils import dataparsers_utils
 from nerfstudio.utils.rich_utils import CONSOLE
 
+from .._calibration import recalibrated
 from ..errors import ArgumentError
 from ..store import Store
-from ._cameras import is_expressible, opengl_poses, to_nerfstudio
+from ._cameras import is_expressible, is_undistorted_by_nerfstudio, opengl_poses, to_nerfstudio
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -63,12 +64,24 @@ class StoreParserConfig(DataParserConfig):  # type: ignore[misc]
 
 
 class StoreParser(DataParser):  # type: ignore[misc]
-    """Reads no pixels, but knows how they are to be asked for and handed to a model."""
+    """Reads no pixels, but knows how they are to be asked for and handed to a model.
+
+    `undistort` is for methods that train on whole images. They get them as from nerfstudio's
+    FullImageDatamanager, whose cache_images_type and camera_res_scale_factor are `dtype` and
+    `resolution_scale` here.
+    """
 
     config: StoreParserConfig
 
-    def __init__(self, config: StoreParserConfig, undistort: bool = False) -> None:
+    def __init__(
+        self,
+        config: StoreParserConfig,
+        undistort: bool = False,
+        dtype: str = "float32",
+        resolution_scale: float = 1.0,
+    ) -> None:
         super().__init__(config)
+        self.dtype = dtype
         self.store = Store(config.data)
         images = self.store.images
         self.splits = self._split()
@@ -77,10 +90,13 @@ class StoreParser(DataParser):  # type: ignore[misc]
         self._motion, self._scale = self._place()
         self.transform = self._scale * self._motion
 
-        self._undistorted = [undistort or not is_expressible(image.camera) for image in images]
-        if any(self._undistorted) and not undistort:
+        self.optics: dict[str, Any] = {}  # what all whole images share
+        self.cameras = [image.camera for image in images]  # in place of the stored ones
+        if undistort:
+            self._frame_whole_images(resolution_scale)
+        elif foreign := sum(not is_expressible(camera) for camera in self.cameras):
             warn(
-                f"nerfstudio lacks the lens of {sum(self._undistorted)} images. They train on their"
+                f"nerfstudio lacks the lens of {foreign} images. They train on their"
                 " true rays, and are undistorted for evaluation and rendering."
             )
         if undistort and any(image.camera.lens == "equirectangular" for image in images):
@@ -88,7 +104,10 @@ class StoreParser(DataParser):  # type: ignore[misc]
 
         self.background = self._background()
         self.ray_fields: tuple[str, ...] = ("color",)
-        if self.background is None and any(image.has_alpha for image in images):
+        # nerfstudio rounds bytes down when it composites them, where the library would round off.
+        self.library_background = None if dtype == "uint8" else self.background
+        self._composites: dict[torch.device, tuple[torch.Tensor, torch.Tensor]] = {}
+        if self.library_background is None and any(image.has_alpha for image in images):
             self.ray_fields += ("alpha",)
         if config.load_depth:
             if not any(image.has_depth for image in images):
@@ -99,6 +118,39 @@ class StoreParser(DataParser):  # type: ignore[misc]
         # Rays need no mask, since ignored pixels are never streamed.
         has_masks = any(image.has_mask for image in images)
         self.view_fields = (*self.ray_fields, "mask") if has_masks else self.ray_fields
+
+    def _frame_whole_images(self, resolution_scale: float) -> None:
+        resize, scale = self._resize(resolution_scale)
+        as_nerfstudio = all(map(is_undistorted_by_nerfstudio, self.cameras))
+        self.optics = {**resize, "undistort": "nerfstudio" if as_nerfstudio else True}
+        if as_nerfstudio:
+            self.cameras = [
+                recalibrated(
+                    camera,
+                    self.store.camera(index, **resize),
+                    camera.K.astype(np.float32) * np.float32(scale),
+                )
+                for index, camera in enumerate(self.cameras)
+            ]
+
+    def _resize(self, resolution_scale: float) -> tuple[dict[str, Any], float]:
+        """The arguments that resize a view as nerfstudio does, and the factor that it puts on K."""
+        factor = self.config.downscale_factor
+        if not factor >= 1 or not resolution_scale > 0 or (factor != 1 and resolution_scale != 1):
+            raise ArgumentError(
+                f"downscale-factor is {factor} and camera-res-scale-factor {resolution_scale}; "
+                "give either the first, from 1 up, or the second, above 0"
+            )
+        if factor != 1:
+            return {"factor": factor, "rounding": "down", "filter": "bicubic"}, 1 / factor
+        if resolution_scale == 1:
+            return {}, 1
+        sizes = {(camera.width, camera.height) for camera in self.cameras}
+        if len(sizes) > 1:
+            resize: dict[str, Any] = {"factor": 1 / resolution_scale, "rounding": "down"}
+        else:
+            resize = {"size": tuple(int(side * resolution_scale) for side in sizes.pop())}
+        return {**resize, "filter": "bilinear"}, resolution_scale
 
     def _background(self) -> tuple[float, ...] | None:
         scene, white = self.store.scene, (1.0, 1.0, 1.0)
@@ -142,17 +194,30 @@ class StoreParser(DataParser):  # type: ignore[misc]
 
     def view_options(self, index: int) -> dict[str, Any]:
         """The arguments for Store.camera and Store.view that give an image as the model sees it."""
-        factor = self.config.downscale_factor  # ns-render sets a float
-        return {
-            "downscale": int(factor) if factor == int(factor) else factor,
-            "undistort": self._undistorted[index],
-            "transform": self.transform,
+        camera, factor = self.cameras[index], self.config.downscale_factor
+        optics = self.optics or {
+            "downscale": int(factor) if factor == int(factor) else factor,  # ns-render sets a float
+            "undistort": not is_expressible(camera),
         }
+        return {**optics, "camera": camera, "transform": self.transform}
+
+    def _composite_bytes(self, color: torch.Tensor, alpha: torch.Tensor) -> torch.Tensor:
+        """By a table that is made on the CPU, so that every device rounds as nerfstudio does."""
+        if color.device not in self._composites:
+            value = torch.arange(256.0)[:, None]
+            opacity = value[:, None] / 255
+            table = value * opacity + 255 * torch.Tensor(self.background) * (1 - opacity)
+            channels = torch.arange(3, device=color.device)
+            self._composites[color.device] = table.clamp(0, 255).byte().to(color.device), channels
+        table, channels = self._composites[color.device]
+        return table[alpha.long().unsqueeze(-1), color.long(), channels]
 
     def ground_truth(self, pixels: Any) -> dict[str, Any]:
         """A model's batch from a Batch of ray_fields or a View of view_fields."""
         color = pixels.color
-        if "alpha" in self.ray_fields:
+        if "alpha" in self.ray_fields and self.background is not None:
+            color = self._composite_bytes(color, pixels.alpha)
+        elif "alpha" in self.ray_fields:
             color = torch.cat((color, pixels.alpha.unsqueeze(-1)), dim=-1)
         batch = {"image": color}
         if "depth" in self.ray_fields:
