@@ -38,6 +38,12 @@ FLAGS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _few_cameras_at_start(monkeypatch):
+    """So that each scene also has cameras that are made later."""
+    monkeypatch.setattr("rayfeed.inria._loading.CAMERAS_MADE_AT_START", 3)
+
+
 def write_images(folder, channels, extension="png", size=(WIDTH, HEIGHT)):
     folder.mkdir(parents=True, exist_ok=True)
     noise = np.random.default_rng(0).integers(-40, 296, (VIEWS, size[1], size[0], channels))
@@ -204,6 +210,18 @@ def test_an_image_is_requested_by_rendering_and_is_not_kept(tmp_path, monkeypatc
     assert requests == [3, 2, 1]
     assert scene.image_stream.position == before + 3
     assert not any(tensor() is not None for tensor in tensors)
+
+
+def test_most_cameras_are_made_when_first_used(tmp_path):
+    made = []
+    args = arguments(write_colmap(tmp_path), fork=made.append)
+    cameras = streamed_scene(args).cameras
+    at_start, args.resolution = len(made), 2
+    assert at_start < VIEWS
+    cameras[5].R = None
+    assert (cameras[5].R, cameras[5].image_width) == (None, WIDTH)
+    assert len(made) == at_start + 1
+    assert torch.equal(copy.deepcopy(cameras[6]).original_image, cameras[6].original_image)
 
 
 def test_cameras_can_be_copied_and_assigned_to(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import contextmanager
+from copy import copy
 from functools import partial
 from types import ModuleType
 from typing import Any, Callable, Iterator
@@ -15,9 +16,14 @@ import torch
 from ..errors import FileError, UnsupportedError
 from ._cameras import Source, stream_camera
 from ._colmap import read_posed_images
+from ._deferred import deferred
 from ._feed import Feed
 from ._files import SceneFiles
 from ._pillow import StandInPillow, unsupported
+
+# The trainer takes up to a millisecond to make a camera. Any further ones are made when they are
+# first used, so that the first step of a large scene does not wait for them.
+CAMERAS_MADE_AT_START = 500
 
 
 class CameraLoader:
@@ -39,6 +45,8 @@ class CameraLoader:
         self._files, self._pillow = files, StandInPillow(files)
         self.feed = Feed(files, device, options)
         self._answers: dict[tuple[Any, ...], str] = {}  # the stand-in that suits each kind of image
+        self._count = 0
+        self._camera_class: type = object
 
     @contextmanager
     def in_trainer(self) -> Iterator[None]:
@@ -60,16 +68,25 @@ class CameraLoader:
 
     def _load(self, args: Any, uid: int, cam_info: Any, *others: Any, **named: Any) -> Any:
         """In place of loadCam."""
+        self._files.check(cam_info)
+        depth_path = getattr(cam_info, "depth_path", "")
+        if depth_path and not os.path.isfile(depth_path):
+            raise FileError(f"{depth_path} does not exist; check --depths")
+        make = partial(self._make, copy(args), uid, cam_info, *others, **named)
+        self._count += 1
+        if self._count > CAMERAS_MADE_AT_START:
+            return deferred(self._camera_class, partial(self._later, make))
+        camera = make()
+        self._camera_class = type(camera)
+        return camera
 
+    def _make(self, args: Any, uid: int, cam_info: Any, *others: Any, **named: Any) -> Any:
         def own_camera(info: Any, answer: str) -> Any:
             self._pillow.answer, self._pillow.recipe = answer, None
             return self._own_load(args, uid, info, *others, **named)
 
-        self._files.check(cam_info)
         without_depth, load_depth = cam_info, None
         if getattr(cam_info, "depth_path", ""):
-            if not os.path.isfile(cam_info.depth_path):
-                raise FileError(f"{cam_info.depth_path} does not exist; check --depths")
             without_depth = cam_info._replace(depth_path="")
             load_depth = partial(self._later, partial(own_camera, cam_info, "swatch"))
 
