@@ -42,7 +42,7 @@ static rf_status open_pipeline(rf_stream *stream) {
     RF_TRY(open_ring(stream));
     RF_TRY(rf_prefetch_open(&stream->prefetch, blueprint, &stream->ring));
     RF_TRY(stream->kind->set_cameras(stream, selection->images, NULL, selection->image_count,
-                                     stream->ring.fill_queues[0]));
+                                     stream->ring.fill_queue));
     return rf_prefetch_start(&stream->prefetch, stream->kind->seek(stream, true));
 }
 

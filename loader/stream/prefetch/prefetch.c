@@ -40,8 +40,7 @@ void rf_prefetch_stop(rf_prefetch *prefetch) {
     rf_ring_state_stop(&prefetch->state, RF_OK);
     for (uint32_t i = 0; i < prefetch->worker_count; i++)
         rf_worker_join(&prefetch->workers[i]);
-    for (size_t i = 0; i < RF_FILL_QUEUES; i++)
-        (void)prefetch->ring->target.backend->queue_finish(prefetch->ring->fill_queues[i]);
+    (void)prefetch->ring->target.backend->queue_finish(prefetch->ring->fill_queue);
 }
 
 void rf_prefetch_close(rf_prefetch *prefetch) {

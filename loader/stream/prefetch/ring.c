@@ -18,8 +18,7 @@ static void deallocate(const rf_ring *ring) {
 rf_status rf_ring_open(rf_ring *ring, uint32_t camera_count, size_t area_bytes) {
     const rf_backend *backend = ring->target.backend;
     RF_TRY(backend->load_kernels());
-    for (size_t i = 0; i < RF_FILL_QUEUES; i++)
-        RF_TRY(backend->queue_create(&ring->fill_queues[i]));
+    RF_TRY(backend->queue_create(&ring->fill_queue));
     RF_TRY(backend->event_create(&ring->drawn));
     RF_TRY(backend->event_create(&ring->released));
     return allocate(ring, camera_count, area_bytes);
@@ -30,8 +29,7 @@ void rf_ring_close(rf_ring *ring) {
     deallocate(ring);
     backend->event_destroy(ring->released);
     backend->event_destroy(ring->drawn);
-    for (size_t i = 0; i < RF_FILL_QUEUES; i++)
-        backend->queue_destroy(ring->fill_queues[i]);
+    backend->queue_destroy(ring->fill_queue);
     *ring = (rf_ring){.target = ring->target};
 }
 
@@ -41,9 +39,9 @@ rf_status rf_ring_enlarge(const rf_ring *ring, uint32_t camera_count, size_t are
     *larger = *ring;
     RF_TRY(allocate(larger, camera_count, area_bytes));
     rf_status status = backend->copy(larger->cameras, ring->cameras,
-                                     camera_count * sizeof(rf_device_camera), ring->fill_queues[0]);
+                                     camera_count * sizeof(rf_device_camera), ring->fill_queue);
     if (status == RF_OK)
-        status = backend->queue_finish(ring->fill_queues[0]);
+        status = backend->queue_finish(ring->fill_queue);
     if (status != RF_OK)
         backend->free(larger->cameras);
     return status;

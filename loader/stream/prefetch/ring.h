@@ -1,17 +1,16 @@
-/* A stream's one allocation on the device, and the queues and events that order work on it. */
+/* A stream's one allocation on the device, and the queue and events that order work on it. */
 #ifndef RF_STREAM_PREFETCH_RING_H
 #define RF_STREAM_PREFETCH_RING_H
 
 #include "devices/device.h"
 
-/* Workers share these. One job's kernel is too small to fill a GPU, and a few fill it. */
-#define RF_FILL_QUEUES 4
-
 typedef struct rf_ring {
     rf_target target;
     rf_device_camera *cameras; /* the start of the allocation */
     uint8_t *area;             /* after the cameras: the items, and then compressed tiles */
-    void *fill_queues[RF_FILL_QUEUES];
+    /* The workers share it. A second would decode a fifth faster, but CUDA takes 2 MiB for it that
+     * no budget covers. */
+    void *fill_queue;
     void *drawn;    /* an event after the consumer's latest kernel */
     void *released; /* an event after the last kernel on items that may now be overwritten */
 } rf_ring;
@@ -20,7 +19,7 @@ typedef struct rf_ring {
 rf_status rf_ring_open(rf_ring *ring, uint32_t camera_count, size_t area_bytes);
 void rf_ring_close(rf_ring *ring);
 
-/* Allocates a larger ring with the same cameras, queues and events. `ring` stays usable. */
+/* Allocates a larger ring with the same cameras, queue and events. `ring` stays usable. */
 rf_status rf_ring_enlarge(const rf_ring *ring, uint32_t camera_count, size_t area_bytes,
                           rf_ring *larger);
 

@@ -101,7 +101,7 @@ static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
 static rf_status queue_job(rf_worker *worker, const rf_worker_side *side) {
     const rf_ring *ring = worker->ring;
     const rf_backend *backend = ring->target.backend;
-    void *queue = ring->fill_queues[worker->index % RF_FILL_QUEUES];
+    void *queue = ring->fill_queue;
     RF_TRY(rf_uploads_send(&side->parts, backend, queue));
     RF_TRY(backend->queue_wait(queue, ring->released));
     RF_TRY(rf_uploads_send(&side->items, backend, queue));
