@@ -176,7 +176,11 @@ class Dataset(torch.utils.data.Dataset):  # type: ignore[misc]
         rect = self._random_rect(*parser.imsize_dict[parser.camera_ids[index]])
         options = {**parser._view_options, "device": "cpu", "arrays": "torch"}
         view = parser.store.view(index, camera=parser._cameras[index], rect=rect, **options)
-        return {**self._description(view.image, view.camera), **_pixels(view)}
+        described = {
+            name: value if isinstance(value, int) else torch.from_numpy(value)
+            for name, value in self._description(view.image, view.camera).items()
+        }
+        return {**described, **_pixels(view)}
 
     def _random_rect(self, *size: int) -> Rect:
         width, height = (min(side, self.patch_size or side) for side in size)
@@ -184,15 +188,16 @@ class Dataset(torch.utils.data.Dataset):  # type: ignore[misc]
         return x, y, width, height
 
     def _description(self, image: int, camera: Camera) -> dict[str, Any]:
-        """All of an item but its pixels."""
+        """All of an item but its pixels, as numbers and NumPy's arrays."""
         item = {
-            "K": _tensor(camera.K),
-            "camtoworld": _tensor(camera.camera_to_world),
+            "K": camera.K.astype(np.float32),
+            "camtoworld": camera.camera_to_world.astype(np.float32),
             "image_id": int(np.searchsorted(self.indices, image)),
             "camera_idx": self.parser.camera_indices[image],
         }
         if self.load_depths:
-            item["points"], item["depths"] = map(_tensor, self._sparse_depths(image, camera))
+            points, depths = self._sparse_depths(image, camera)
+            item.update(points=points.astype(np.float32), depths=depths.astype(np.float32))
         return item
 
     def _sparse_depths(self, image: int, camera: Camera) -> tuple[Floats, Floats]:
@@ -227,9 +232,18 @@ class Loader:
             **options,
         )
         self.stream.set_cameras(parser._cameras[image] for image in dataset.indices)
-        self._device = self.stream.device if on_device else "cpu"
+        self._on_device = on_device
         varies = dataset.patch_size is not None or dataset.load_depths
-        self._descriptions = self._describe_all() if on_device and not varies else {}
+        self._descriptions = {} if varies else self._describe_all()
+
+    def _describe(self, views: list[tuple[int, Camera]]) -> dict[str, torch.Tensor]:
+        items = [self.dataset._description(*view) for view in views]
+        device = self.stream.device if self._on_device else "cpu"
+        columns = {name: np.array([item[name] for item in items]) for name in items[0]}
+        return {
+            name: torch.from_numpy(column).to(device, non_blocking=True)
+            for name, column in columns.items()
+        }
 
     def _describe_all(self) -> dict[tuple[int, bytes], dict[str, torch.Tensor]]:
         """Each image's description as a batch of one, in views of tensors that hold them all.
@@ -237,22 +251,23 @@ class Loader:
         The key holds the camera too, since the stream may be resized or given other cameras.
         """
         views = [(image, self.dataset.parser._view_cameras[image]) for image in self.stream.images]
-        columns = self._collate([self.dataset._description(*view) for view in views])
+        columns = self._describe(views)
         rows = zip(*(column.split(1) for column in columns.values()))
         return {
             (image, bytes(c_camera(camera))): dict(zip(columns, row))
             for (image, camera), row in zip(views, rows)
         }
 
-    def _collate(self, descriptions: list[dict[str, Any]]) -> dict[str, torch.Tensor]:
-        batch = torch.utils.data.default_collate(descriptions)
-        return {name: each.to(self._device, non_blocking=True) for name, each in batch.items()}
-
     def _next_view(self) -> dict[str, torch.Tensor]:
         """A batch of one. Each microsecond counts here."""
         view = self.stream.next()
         ready = self._descriptions.get((view.image, bytes(view._info.camera)))
-        batch = dict(ready or self._collate([self.dataset._description(view.image, view.camera)]))
+        if ready is None:
+            batch = self._describe([(view.image, view.camera)])
+        elif self._on_device:
+            batch = ready.copy()
+        else:
+            batch = {name: each.clone() for name, each in ready.items()}
         for name, pixels in _pixels(view).items():
             batch[name] = pixels.unsqueeze(0)
         return batch
@@ -272,10 +287,6 @@ def _pixels(view: View) -> dict[str, torch.Tensor]:
     color, mask = view.color, vars(view).get("mask")
     image = color if color.dtype is torch.uint8 else color.mul_(255)
     return {"image": image} if mask is None else {"image": image, "mask": mask}
-
-
-def _tensor(array: Floats) -> torch.Tensor:
-    return torch.from_numpy(array.astype(np.float32))
 
 
 def _apply(matrix: Floats, points: NDArray[Any]) -> Floats:
