@@ -660,7 +660,8 @@ typedef struct rf_view_options {
     size_t size;
     uint32_t downscale; /* 0 is 1 */
     uint32_t undistort;
-    /* After those two: a rectangle at a random place, or as much as the view has. 0 for all. */
+    /* After resizing and undistorting: a rectangle at a random place, or as much as the view has. 0
+     * for all. */
     uint32_t crop_width, crop_height;
     uint32_t in_order; /* non-zero: by index, not shuffled */
     uint32_t reserved;
@@ -720,7 +721,7 @@ typedef struct rf_view_request {
     rf_device device;
     uint32_t downscale, undistort; /* as in rf_view_options */
     uint32_t reserved;
-    rf_rect rect;                  /* after those two; all zeros for the whole view */
+    rf_rect rect; /* after resizing and undistorting; all zeros for the whole view */
     const double *world_transform; /* as in rf_stream_options */
     rf_background background;      /* not a random one */
     /* In place of the stored camera, as in rf_stream_set_cameras; or NULL. */
