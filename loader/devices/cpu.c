@@ -115,7 +115,7 @@ static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
 
 RF_VECTORISED static void resize_panels(const rf_resize_args *given) {
     const rf_resize_args args = *given; /* which no byte that is written can then be part of */
-    rf_resizer team;
+    rf_resizer team = {0};
     for (uint32_t y = 0; y * RF_PANEL_HEIGHT < args.down.count; y++) {
         for (uint32_t x = 0; x * RF_PANEL_WIDTH < args.across.count; x++) {
             if (rf_is_8_bit_rgb(&args.mosaic.layout))

@@ -56,9 +56,8 @@ static bool undistort(rf_framing *framing) {
         framing->warp = warp;
         framing->undistort = true;
     } else {
-        framing->undistort =
-            rf_device_camera_of(&framing->resized, &rf_same_world).lens != RF_LENS_PINHOLE ||
-            framing->resized.skew != 0;
+        const rf_device_camera lens = rf_device_camera_of(&framing->resized, &rf_same_world);
+        framing->undistort = lens.lens != RF_LENS_PINHOLE || framing->resized.skew != 0;
         if (!framing->undistort || undistortion == RF_UNDISTORT_SAME_SIZE ||
             !rf_widest_pinhole(&framing->whole, &undistorted))
             undistorted = rf_same_size_pinhole(&framing->whole, &framing->resized);

@@ -216,7 +216,7 @@ static rf_status decode_piece(reading *work, rf_rect piece, bool *had_room) {
     if (!*had_room)
         return RF_OK;
     /* It mirrors the slots and parts, but only the pages that are written take any memory. */
-    uint8_t *staging = malloc(bytes);
+    uint8_t *staging = malloc(RF_MAX(bytes, 1));
     rf_failure failure = {0};
     rf_failure_keep(&failure,
                     staging ? queue_piece(work, piece, mosaic, staging, borrowed, scratch_bytes)

@@ -22,6 +22,7 @@ static void render(const rf_framing *framing, const rf_pieces *pieces, const uin
     for (uint32_t i = 0; i < pieces->count; i++) {
         const rf_rect piece = rf_piece_at(pieces, i), tiles = rf_framing_tiles(framing, piece);
         const uint32_t count = tiles.width * tiles.height;
+        check(count > 0, "piece %u has no tiles", i);
         uint8_t *slots = allocate(count, slot_bytes);
         for (uint32_t tile = 0; tile < count; tile++) {
             const size_t number =

@@ -54,7 +54,17 @@ static void read_store(void) {
     observe(mask, sizeof mask);
     observe(depth, sizeof depth);
 
+    static uint8_t halved[SIDE * SIDE / 4];
     const rf_camera camera = plain_camera(0, SIDE, SIDE);
+    const rf_image image = {.size = sizeof image, .camera = camera};
+    request.resize.factor = 2;
+    STEP(rf_pixels_resize(&image, &pixels, &request.resize,
+                          &(rf_pixels){sizeof pixels, .mask = halved}));
+    observe(halved, sizeof halved);
+    request.rect = (rf_rect){1, 1, 10, 10};
+    STEP(rf_store_view_rays(held.store, 0, &request, &held.batch, NULL));
+    observe_rays(100);
+
     STEP(rf_rig_open(RF_DEVICE_CPU, &camera, 1, NULL, &held.rig));
     *held.batch.image = held.batch.pixel[0] = held.batch.pixel[1] = 0;
     STEP(rf_rig_rays(held.rig, 1, &held.batch, NULL));
