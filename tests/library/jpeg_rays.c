@@ -290,6 +290,22 @@ TEST(a_damaged_tile_is_named_and_the_stream_goes_on_once_it_is_mended) {
     }
 }
 
+/* The window takes in all of a tile, but the damage shows only when its last level is decoded. */
+TEST(a_seek_after_a_failure_reads_what_the_window_kept_again) {
+    const uint64_t offset = middle_of_image(&many_twin, PLAIN_IMAGE);
+    rf_stream_options options = options_for(2);
+    options.order_version = 2;
+    flip_bit(many_twin.path, offset, 2);
+    rf_stream *stream = open_stream(&many_twin, options);
+    assert_true(plan_of(stream).reads_once);
+    ray_list rays;
+    assert_status(RF_ERROR_DAMAGED, try_draw(stream, plan_of(stream).epoch_rays, &rays));
+    flip_bit(many_twin.path, offset, 2);
+    assert_ok(rf_stream_seek(stream, 0));
+    assert_exact_epoch(&many_twin, &options, stream);
+    rf_stream_close(stream);
+}
+
 TEST(a_later_order_is_refused) {
     rf_stream_options options = options_for(2);
     rf_stream *stream = NULL;
@@ -314,6 +330,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(patches_that_span_tiles_are_those_of_the_levels_codec),
         cmocka_unit_test(budgets_are_hard_caps_and_the_smallest_is_as_for_the_levels_codec),
         cmocka_unit_test(a_damaged_tile_is_named_and_the_stream_goes_on_once_it_is_mended),
+        cmocka_unit_test(a_seek_after_a_failure_reads_what_the_window_kept_again),
         cmocka_unit_test(a_later_order_is_refused),
     };
     begin_suite(argc, argv);

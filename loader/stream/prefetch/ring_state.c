@@ -34,6 +34,9 @@ static bool wait_until(rf_ring_state *state, pthread_cond_t *condition, double t
 
 void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_plan *spare,
                          uint8_t *area) {
+    /* Damage shows only when its level is decoded, so the window may hold the cause. */
+    if (state->failure.status != RF_OK)
+        rf_window_forget(&state->window);
     rf_window_restart(&state->window, spare, area, state->done, feed->position);
     state->feed = feed;
     state->limit = feed->position + feed->capacity;

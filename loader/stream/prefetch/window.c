@@ -25,6 +25,10 @@ void rf_window_close(rf_window *window) {
     rf_pages_free(window->host, window->plan.host_bytes);
 }
 
+void rf_window_forget(rf_window *window) {
+    window->plan.keeps_all = false;
+}
+
 void rf_window_restart(rf_window *window, const rf_window_plan *plan, uint8_t *area,
                        rf_progress done, uint64_t position) {
     uint8_t *device = plan->device_bytes ? area + plan->begin + plan->inbox_bytes : NULL;

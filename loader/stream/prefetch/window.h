@@ -69,6 +69,9 @@ uint64_t rf_window_index_bytes(const rf_store *store);
 rf_status rf_window_open(rf_window *window, const rf_store *store, bool keeps, uint64_t host_bytes);
 void rf_window_close(rf_window *window);
 
+/* Keeps the next restart from going on with any tile. */
+void rf_window_forget(rf_window *window);
+
 /* For workers that start at `position`, where the last ones had come as far as `done`. A window
  * that keeps all goes on with what has arrived, unless it moves. The plan has the host_bytes that
  * the window was opened with. */
