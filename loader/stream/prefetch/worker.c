@@ -51,18 +51,21 @@ static rf_status take_job(rf_worker *worker, rf_job *job, bool wait, bool *taken
     return *taken ? rf_reader_start(&worker->reader, job->reads, job->read_count) : RF_OK;
 }
 
-/* Nothing reaches the device unchecked. What the window holds was checked when it was read. */
+/* Nothing reaches the device unchecked. A device part is checked as it enters the window, even if
+ * the host decodes it for now: a restore may hand it to the device. */
 static rf_status fetch_source(const rf_store *store, const rf_source *source, const rf_fetch *fetch,
                               rf_uploads *parts) {
     if (fetch->kept_at)
         memcpy(fetch->kept_at, source->bytes, fetch->kept_bytes);
-    if (!fetch->uploads)
+    const bool keeps_part = fetch->is_new && source->parts.device_bytes;
+    if (!fetch->uploads && !keeps_part)
         return RF_OK;
     const uint8_t *part = source->bytes + source->parts.host_bytes;
     if (fetch->read_bytes)
         RF_TRY(rf_tile_check_device_part(store, source->id, part));
-    memcpy(rf_uploads_add(parts, source->on_device, rf_padded_part_bytes(source->parts)), part,
-           source->parts.device_bytes);
+    if (fetch->uploads)
+        memcpy(rf_uploads_add(parts, source->on_device, rf_padded_part_bytes(source->parts)), part,
+               source->parts.device_bytes);
     return RF_OK;
 }
 
