@@ -74,24 +74,24 @@ uint64_t rf_hash_pixels(const rf_image *image, const rf_pixels *pixels) {
 
 /* ---- Tiles from any source ------------------------------------------------------------------ */
 
-static rf_disk_image record_of(const rf_image *image, const rf_tile_source *source) {
+static rf_disk_image record_of(const rf_image *image, const rf_tile_supplier *supplier) {
     return (rf_disk_image){
         .camera = image->camera,
         .depth_scale = image->depth_type ? image->depth_scale : 0,
         .near = image->near,
         .far = image->far,
         .time = image->has_time ? image->time : 0,
-        .pixel_hash = source->pixel_hash,
+        .pixel_hash = supplier->pixel_hash,
         .source_tag = image->source_tag,
         .planes = planes_of(image),
-        .codec = (uint16_t)source->codec,
+        .codec = (uint16_t)supplier->codec,
         .split = (uint8_t)image->split,
         .flags = image->has_time ? RF_IMAGE_HAS_TIME : 0,
     };
 }
 
 typedef struct encoding {
-    const rf_tile_source *source;
+    const rf_tile_supplier *supplier;
     rf_coder *coder;
     rf_image_mask mask;
 } encoding;
@@ -99,7 +99,7 @@ typedef struct encoding {
 static rf_status append_tiles(encoding *work, const rf_image *image, const uint8_t *mask,
                               rf_encoded_image *encoded) {
     rf_disk_image *record = &encoded->record;
-    *record = record_of(image, work->source);
+    *record = record_of(image, work->supplier);
     encoded->name = strdup(image->name);
     encoded->tiles = calloc(rf_image_tile_count(record), sizeof *encoded->tiles);
     if (!encoded->name || !encoded->tiles)
@@ -110,17 +110,17 @@ static rf_status append_tiles(encoding *work, const rf_image *image, const uint8
     for (uint32_t tile = 0; tile < work->mask.tile_count; tile++) {
         RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile,
                                    &encoded->tiles[tile], &encoded->bytes));
-        RF_TRY(work->source->append(work->source->context, work->coder, encoded, tile));
+        RF_TRY(work->supplier->append(work->supplier->context, work->coder, encoded, tile));
     }
     return RF_OK;
 }
 
-rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask, const rf_tile_source *source,
-                          rf_encoded_image **encoded) {
+rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask,
+                          const rf_tile_supplier *supplier, rf_encoded_image **encoded) {
     rf_encoded_image *made = calloc(1, sizeof *made);
     if (!made)
         return RF_OUT_OF_MEMORY(image->name);
-    encoding work = {.source = source};
+    encoding work = {.supplier = supplier};
     const rf_status status = append_tiles(&work, image, mask, made);
     rf_image_mask_free(&work.mask);
     rf_coder_free(work.coder);
@@ -188,9 +188,9 @@ rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
     rf_pixels arrays;
     RF_TRY(rf_read_description(&description, image));
     RF_TRY(read_pixels(&arrays, pixels, &description));
-    const rf_tile_source source = {RF_CODEC_LEVELS, rf_hash_pixels(&description, &arrays),
-                                   append_levels, &arrays};
-    return rf_encode_tiles(&description, arrays.mask, &source, encoded);
+    const rf_tile_supplier supplier = {RF_CODEC_LEVELS, rf_hash_pixels(&description, &arrays),
+                                       append_levels, &arrays};
+    return rf_encode_tiles(&description, arrays.mask, &supplier, encoded);
 }
 
 /* ---- From an earlier store ------------------------------------------------------------------ */
@@ -231,9 +231,9 @@ rf_status rf_encode_by_reuse(const rf_buffer *reusables, const rf_image *image, 
         rf_reusable earlier = found[i];
         if (!suits(earlier.image, &description))
             continue;
-        const rf_tile_source source = {earlier.image->codec, earlier.image->pixel_hash, append_copy,
-                                       &earlier};
-        const rf_status status = rf_encode_tiles(&description, mask, &source, encoded);
+        const rf_tile_supplier supplier = {earlier.image->codec, earlier.image->pixel_hash,
+                                           append_copy, &earlier};
+        const rf_status status = rf_encode_tiles(&description, mask, &supplier, encoded);
         if (status != RF_ERROR_DAMAGED)
             return status;
     }

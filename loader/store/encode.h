@@ -24,17 +24,17 @@ rf_status rf_check_depth(const rf_image *image, const rf_pixels *pixels);
 uint64_t rf_hash_pixels(const rf_image *image, const rf_pixels *pixels);
 
 /* Where an image's tiles come from, but for their masks. */
-typedef struct rf_tile_source {
+typedef struct rf_tile_supplier {
     rf_codec codec;
     uint64_t pixel_hash;
     /* Appends the rest of a tile to the image's bytes, and notes its ends in the tile's entry. */
     rf_status (*append)(void *context, rf_coder *coder, rf_encoded_image *encoded, uint32_t tile);
     void *context;
-} rf_tile_source;
+} rf_tile_supplier;
 
 /* `mask` is as in rf_pixels. Sets `encoded` only if it succeeds. */
-rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask, const rf_tile_source *source,
-                          rf_encoded_image **encoded);
+rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask,
+                          const rf_tile_supplier *supplier, rf_encoded_image **encoded);
 
 /* Splits a tile of `pixels` into the given planes, with rows as long as the tile is wide. */
 void rf_split_tile(const rf_disk_image *image, uint32_t tile, const rf_pixels *pixels,

@@ -98,10 +98,10 @@ static rf_status append_tile(void *context, rf_coder *coder, rf_encoded_image *e
 
 static rf_status transcode(transcoding *work, const rf_image *image, rf_encoded_image **encoded) {
     if (!work->file.why_not_kept) {
-        const rf_tile_source source = {RF_CODEC_JPEG, rf_hash_pixels(image, &work->pixels),
-                                       append_tile, work};
+        const rf_tile_supplier supplier = {RF_CODEC_JPEG, rf_hash_pixels(image, &work->pixels),
+                                           append_tile, work};
         RF_TRY(rf_jpeg_encoder_create(&work->file.blocks, &work->encoder));
-        const rf_status status = rf_encode_tiles(image, work->pixels.mask, &source, encoded);
+        const rf_status status = rf_encode_tiles(image, work->pixels.mask, &supplier, encoded);
         if (!work->file.why_not_kept)
             return status;
     }

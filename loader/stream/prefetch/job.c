@@ -32,10 +32,10 @@ size_t rf_job_read_bytes(const rf_job *job) {
 }
 
 /* Returns where the extent will be. Neighbouring tiles of a view or a patch share one read. */
-static const uint8_t *add_extent(rf_job *job, const rf_reader *reader, rf_extent extent) {
+static const uint8_t *add_extent(rf_job *job, const rf_reader *reader, rf_file_extent extent) {
     rf_read *read = &job->reads[RF_MAX(job->read_count, 1) - 1];
     if (job->read_count && read->offset + read->needed == extent.offset) {
-        *read = rf_read_of(reader, (rf_extent){read->offset, read->needed + extent.bytes},
+        *read = rf_read_of(reader, (rf_file_extent){read->offset, read->needed + extent.bytes},
                            read->buffer);
     } else {
         read = &job->reads[job->read_count];
@@ -79,7 +79,7 @@ static bool fits(const rf_job *job, const candidate *next, const rf_reader *read
     size_t read = rf_job_read_bytes(job), uploaded = job->upload_bytes;
     uint32_t read_count = job->read_count;
     for (uint32_t i = 0; i < next->entry.source_count; i++) {
-        const rf_extent extent = {next->sources[i].offset, next->fetches[i].read_bytes};
+        const rf_file_extent extent = {next->sources[i].offset, next->fetches[i].read_bytes};
         read += extent.bytes ? rf_read_of(reader, extent, NULL).bytes : 0;
         read_count += extent.bytes != 0;
         uploaded += upload_bytes(&next->sources[i], &next->fetches[i]);
@@ -101,7 +101,8 @@ static void add(rf_job *job, const candidate *next, const rf_reader *reader) {
         job->fetches[job->source_count] = *fetch;
         job->upload_bytes += upload_bytes(source, fetch);
         if (fetch->read_bytes)
-            source->bytes = add_extent(job, reader, (rf_extent){source->offset, fetch->read_bytes});
+            source->bytes =
+                add_extent(job, reader, (rf_file_extent){source->offset, fetch->read_bytes});
     }
     added->reads_end = job->read_count;
     job->staged_bytes += staged_bytes(job, added);

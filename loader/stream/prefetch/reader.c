@@ -68,7 +68,7 @@ void rf_reader_close(rf_reader *reader) {
     reader->method.uring = false;
 }
 
-rf_read rf_read_of(const rf_reader *reader, rf_extent extent, uint8_t *buffer) {
+rf_read rf_read_of(const rf_reader *reader, rf_file_extent extent, uint8_t *buffer) {
     const uint32_t lead = extent.offset % block_bytes(reader);
     return (rf_read){.buffer = buffer,
                      .offset = extent.offset - lead,
@@ -151,7 +151,8 @@ typedef struct trial {
 static rf_status try_method(const trial *tried) {
     rf_reader reader;
     RF_TRY(rf_reader_open(&reader, tried->store, *tried->method));
-    rf_read read = rf_read_of(&reader, (rf_extent){0, sizeof tried->store->header}, tried->page);
+    rf_read read =
+        rf_read_of(&reader, (rf_file_extent){0, sizeof tried->store->header}, tried->page);
     rf_status status = rf_reader_start(&reader, &read, 1);
     if (status == RF_OK)
         status = rf_reader_finish(&reader, &read);

@@ -16,10 +16,10 @@ typedef struct rf_io_method {
 rf_status rf_io_method_choose(const rf_store *store, const rf_stream_options *options,
                               rf_io_method *method);
 
-typedef struct rf_extent {
+typedef struct rf_file_extent {
     uint64_t offset;
     uint32_t bytes;
-} rf_extent;
+} rf_file_extent;
 
 typedef struct rf_read {
     uint8_t *buffer;
@@ -46,7 +46,7 @@ rf_status rf_reader_open(rf_reader *reader, const rf_store *store, rf_io_method 
 void rf_reader_close(rf_reader *reader);
 
 /* The read of an extent. `buffer` must be where the previous read's ends, or on a page. */
-rf_read rf_read_of(const rf_reader *reader, rf_extent extent, uint8_t *buffer);
+rf_read rf_read_of(const rf_reader *reader, rf_file_extent extent, uint8_t *buffer);
 
 /* Starts reads. They must stay where they are until they are finished or the reader is closed. */
 rf_status rf_reader_start(rf_reader *reader, rf_read *reads, size_t count);
