@@ -5,7 +5,8 @@
  *   shrink    it is cut to $BAD_NUMBER bytes once fstat has given its size
  *   readdir   its listing fails with EIO after $BAD_NUMBER entries that are not dot files
  *   opendir   that call fails with errno $BAD_NUMBER
- *   stat      likewise */
+ *   stat      likewise
+ *   full      its disk has $BAD_NUMBER bytes free */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define STAND_IN(type, name, parameters)                                                           \
@@ -97,4 +99,13 @@ STAND_IN(DIR *, opendir, (const char *path)) {
 
 STAND_IN(int, stat64, (const char *path, struct stat *status)) {
     return fails_if(is_bad("stat", AT_FDCWD, path), bad_number()) ? -1 : REAL(stat64)(path, status);
+}
+
+STAND_IN(int, statvfs64, (const char *path, struct statvfs *disk)) {
+    const int result = REAL(statvfs64)(path, disk);
+    if (is_bad("full", AT_FDCWD, path)) {
+        disk->f_frsize = 1;
+        disk->f_bavail = (fsblkcnt_t)bad_number();
+    }
+    return result;
 }

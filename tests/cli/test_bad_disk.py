@@ -66,6 +66,16 @@ def test_a_jpeg_that_keeps_its_blocks_is_read_once(packer, spoiled, tmp_path):
     assert packer.column("codec") == ["jpeg"]
 
 
+def test_a_dry_run_counts_the_temporary_file_of_a_jpeg_pack(packer, spoiled, tmp_path):
+    write_files(tmp_path, [encode(np.full((1024, 1024, 3), 90, np.uint8), "JPEG")])
+    packer.pack(tmp_path)
+    store_bytes, temporary_bytes = packer.store.stat().st_size, 3 * 1024 * 1024 // 64
+    tight = spoiled(packer.store, "full", store_bytes + temporary_bytes // 2)
+    assert "will not fit" in packer.pack(tmp_path, "--dry-run", status=1, env=tight).stderr
+    ample = spoiled(packer.store, "full", store_bytes + 2 * temporary_bytes)
+    packer.pack(tmp_path, "--dry-run", env=ample)
+
+
 @pytest.mark.parametrize("kind", READ_WHOLE)
 def test_a_header_is_read_without_the_pixels(packer, spoiled, tmp_path, kind):
     # A dry run decodes only a few images, for its estimate.

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-enum { INDEX_BYTES_PER_IMAGE = 200, BYTES_PER_POINT = 35 };
+enum { INDEX_BYTES_PER_IMAGE = 200, BYTES_PER_POINT = 35, PIXELS_PER_COARSE_PIXEL = 64 };
 
 /* What the pages of coarse pixels and the index of the tiles add to an image's own bytes, as
  * measured on photographs. Pages hold one pixel in 64 without loss, so beside JPEG blocks they go
@@ -30,6 +30,17 @@ static uint64_t expected_store_bytes(const dataset *set) {
             bytes += (double)view->stored_bytes + bytes_on_top(view) + INDEX_BYTES_PER_IMAGE;
     }
     return (uint64_t)bytes;
+}
+
+/* Until it writes the pages, the writer keeps those pixels of JPEG images in a file of its own. */
+static uint64_t temporary_bytes(const dataset *set) {
+    uint64_t samples = 0;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        const frame *view = &set->frames[i];
+        if (view->state == FRAME_GOOD && view->codec == RF_CODEC_JPEG)
+            samples += stored_pixels(view) * (view->image.channels < 3 ? 1 : 3);
+    }
+    return samples / PIXELS_PER_COARSE_PIXEL;
 }
 
 /* Returns how many frames it compressed, or 0 if the dataset cannot be packed. */
@@ -70,8 +81,9 @@ bool estimate_dataset(dataset *set) {
     printf("Checked the dataset, and estimated the size from %s; nothing was written\n",
            cli_format_quantity(sampled, "image").text);
     print_summary(set, &sum, store_bytes);
-    if (store_bytes > free_bytes)
-        cli_fail("a store of about %s will not fit in %s; make room, or use --downscale",
-                 cli_format_bytes(store_bytes).text, cli_format_bytes(free_bytes).text);
-    return store_bytes <= free_bytes;
+    const uint64_t needed_bytes = store_bytes + temporary_bytes(set);
+    if (needed_bytes > free_bytes)
+        cli_fail("the pack needs about %s and will not fit in %s; make room, or use --downscale",
+                 cli_format_bytes(needed_bytes).text, cli_format_bytes(free_bytes).text);
+    return needed_bytes <= free_bytes;
 }
