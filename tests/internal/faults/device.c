@@ -38,6 +38,11 @@ static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
     return cpu.decode(tasks, queue);
 }
 
+static rf_status resize(const rf_resize_args *args, void *queue) {
+    RF_TRY(outcome());
+    return cpu.resize(args, queue);
+}
+
 size_t device_room_bytes = SIZE_MAX;
 
 static rf_status alloc(size_t bytes, void **memory) {
@@ -92,6 +97,7 @@ void set_up_failing_device(void) {
         .copy = copy,
         .draw = draw,
         .decode = decode,
+        .resize = resize,
         .map = map,
         .scan = scan,
         .lanes = cpu.lanes,
