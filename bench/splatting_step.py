@@ -241,7 +241,7 @@ def keep_to_cores(cores: int) -> None:
     chosen = sorted(os.sched_getaffinity(0))[:cores]
     for thread in os.listdir("/proc/self/task"):
         os.sched_setaffinity(int(thread), chosen)
-    torch.set_num_threads(cores)
+    torch.set_num_threads(min(cores, torch.get_num_threads()))
 
 
 def pack(photographs: Path, images: int, folder: Path) -> tuple[Dataset, list[Path]]:
