@@ -73,12 +73,10 @@ def test_pinhole_images_are_nerfstudios_bit_for_bit(tmp_path, device, size, chan
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
 @pytest.mark.parametrize("lens", DISTORTED)
-def test_distorted_images_are_nerfstudios_but_for_ties(tmp_path, device, size, lens):
-    """OpenCV rounds a position to 1/32 pixel, and one that is nearly halfway may go either way."""
-    pairs = image_pairs(*managers(write_capture(tmp_path, DISTORTED[lens]), device, **size))
-    error = torch.stack([(image.int() - expected.int()).abs() for expected, image in pairs])
-    assert error.count_nonzero() < 0.01 * error.numel()
-    assert error.max() <= 256 / 32
+def test_undistorted_images_are_nerfstudios_bit_for_bit(tmp_path, device, size, lens):
+    store = write_capture(tmp_path, DISTORTED[lens])
+    for expected, image in image_pairs(*managers(store, device, **size)):
+        assert_close(image, expected, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("color", ["white", "black"])
