@@ -21,7 +21,7 @@ typedef struct rf_slot_layout {
 
 /* Some tiles of an image, row by row in a ring of slots.
  *
- * Or, between resizing and undistorting, a window of the resized image. Its pixels lie row by row
+ * Or, between resizing and undistorting, a cutout of the resized image. Its pixels lie row by row
  * in runs of RF_SLOT_PLANE_BYTES, each run in a slot whose mask is a plane of bytes. */
 typedef struct rf_mosaic {
     const uint8_t *slots;
@@ -30,7 +30,7 @@ typedef struct rf_mosaic {
     rf_rect tiles;
     uint32_t width, height; /* of the image */
     float depth_scale;
-    rf_rect window; /* all zeros for tiles */
+    rf_rect cutout; /* all zeros for tiles */
 } rf_mosaic;
 
 /* Where a pixel lies in a mosaic. */
@@ -45,7 +45,7 @@ typedef struct rf_samples4 {
     uint32_t channel[4];
 } rf_samples4;
 
-RF_SHARED uint32_t rf_window_slot_bytes(uint32_t tile_slot_bytes) {
+RF_SHARED uint32_t rf_cutout_slot_bytes(uint32_t tile_slot_bytes) {
     return (uint32_t)rf_round_up(tile_slot_bytes, (uint64_t)RF_SLOT_PLANE_BYTES);
 }
 
@@ -77,19 +77,19 @@ RF_SHARED rf_place rf_place_in_tiles(const rf_mosaic *mosaic, uint32_t x, uint32
     return place;
 }
 
-RF_SHARED rf_place rf_place_in_window(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
-    const rf_rect window = mosaic->window;
-    const uint32_t column = RF_MIN(RF_MAX(x, window.x) - window.x, window.width - 1);
-    const uint32_t row = RF_MIN(RF_MAX(y, window.y) - window.y, window.height - 1);
-    const uint32_t number = row * window.width + column, in_run = number % RF_SLOT_PLANE_BYTES;
+RF_SHARED rf_place rf_place_in_cutout(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+    const rf_rect cutout = mosaic->cutout;
+    const uint32_t column = RF_MIN(RF_MAX(x, cutout.x) - cutout.x, cutout.width - 1);
+    const uint32_t row = RF_MIN(RF_MAX(y, cutout.y) - cutout.y, cutout.height - 1);
+    const uint32_t number = row * cutout.width + column, in_run = number % RF_SLOT_PLANE_BYTES;
     const size_t slot = (size_t)(number / RF_SLOT_PLANE_BYTES) * mosaic->layout.bytes;
-    const rf_place place = {slot, slot + in_run, 8 * in_run, window.width};
+    const rf_place place = {slot, slot + in_run, 8 * in_run, cutout.width};
     return place;
 }
 
 /* Of that pixel, or of the nearest that the mosaic has. */
 RF_SHARED rf_place rf_place_in_mosaic(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
-    return mosaic->window.width ? rf_place_in_window(mosaic, x, y)
+    return mosaic->cutout.width ? rf_place_in_cutout(mosaic, x, y)
                                 : rf_place_in_tiles(mosaic, x, y);
 }
 
@@ -102,7 +102,7 @@ RF_SHARED rf_place rf_place_moved(rf_place place, uint32_t columns, uint32_t row
 
 /* Whether the next column and row, if the mosaic has them, lie in the same slot. */
 RF_SHARED bool rf_slot_goes_on(const rf_mosaic *mosaic, rf_place place, uint32_t x, uint32_t y) {
-    return mosaic->window.width
+    return mosaic->cutout.width
                ? place.pixel - place.slot + place.pitch + 1 < (size_t)RF_SLOT_PLANE_BYTES
                : (x + 1) % RF_SLOT_SIDE && (y + 1) % RF_SLOT_SIDE;
 }

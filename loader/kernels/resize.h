@@ -20,9 +20,9 @@ typedef struct rf_resize_args {
     rf_mosaic mosaic;
     rf_resize_axis across, down; /* with their weights */
     bool premultiplies;
-    /* The result goes to the slots of `window` if these are given, and otherwise to the canvas. */
-    uint8_t *window_slots;
-    rf_mosaic window;
+    /* The result goes to the slots of `cutout` if these are given, and otherwise to the canvas. */
+    uint8_t *cutout_slots;
+    rf_mosaic cutout;
     rf_canvas canvas;
 } rf_resize_args;
 
@@ -150,10 +150,10 @@ RF_TEAM void rf_filter_across(const rf_resize_args *args, rf_resizer *team, uint
     }
 }
 
-RF_TEAM void rf_put_in_window(const rf_resize_args *args, rf_place to, rf_samples4 samples,
+RF_TEAM void rf_put_in_cutout(const rf_resize_args *args, rf_place to, rf_samples4 samples,
                               rf_place centre, bool usable) {
-    const rf_slot_layout *layout = &args->window.layout;
-    uint8_t *pixel = args->window_slots + to.pixel;
+    const rf_slot_layout *layout = &args->cutout.layout;
+    uint8_t *pixel = args->cutout_slots + to.pixel;
     RF_UNROLLED
     for (uint32_t channel = 0; channel < 4; channel++) {
         if (channel == 3 && !layout->has_alpha)
@@ -182,8 +182,8 @@ RF_TEAM void rf_put_resized(const rf_resize_args *args, uint32_t column, uint32_
     if (mosaic->layout.depth_bytes)
         centre = rf_place_in_tiles(mosaic, args->across.spans[column].centre,
                                    args->down.spans[row].centre);
-    if (args->window_slots) {
-        rf_put_in_window(args, rf_place_in_window(&args->window, x, y), samples, centre, usable);
+    if (args->cutout_slots) {
+        rf_put_in_cutout(args, rf_place_in_cutout(&args->cutout, x, y), samples, centre, usable);
     } else {
         const float depth = mosaic->layout.depth_bytes ? rf_depth_at(mosaic, centre) : 0;
         const rf_texel texel = rf_texel_of(samples, has_16_bits, depth, usable);

@@ -3,7 +3,7 @@
 #include "stream/split.h"
 
 uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t world_size) {
-    return rf_part_of(0, selection->epoch_length, world_size, rank).count;
+    return rf_split_range(0, selection->epoch_length, world_size, rank).count;
 }
 
 void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {

@@ -33,18 +33,18 @@ static rf_extent undistorted_extent(const rf_framing *framing, rf_rect piece) {
 }
 
 /* The pixels of the resized image that a piece is made from. */
-static rf_rect window_of(const rf_framing *framing, rf_rect piece) {
+static rf_rect cutout_of(const rf_framing *framing, rf_rect piece) {
     const rf_block block = framing->block;
     if (!framing->undistort)
         return (rf_rect){piece.x * block.width, piece.y * block.height, piece.width * block.width,
                          piece.height * block.height};
     const rf_extent needed = undistorted_extent(framing, piece);
-    rf_rect window;
-    clip(needed.left - MARGIN_PX, needed.right + MARGIN_PX, framing->resized.width, &window.x,
-         &window.width);
-    clip(needed.top - MARGIN_PX, needed.bottom + MARGIN_PX, framing->resized.height, &window.y,
-         &window.height);
-    return window;
+    rf_rect cutout;
+    clip(needed.left - MARGIN_PX, needed.right + MARGIN_PX, framing->resized.width, &cutout.x,
+         &cutout.width);
+    clip(needed.top - MARGIN_PX, needed.bottom + MARGIN_PX, framing->resized.height, &cutout.y,
+         &cutout.height);
+    return cutout;
 }
 
 /* Every filter leaves an axis of the same length as it is, and the box does so with one tap. */
@@ -66,11 +66,11 @@ static uint64_t reserve(rf_scratch_plan *plan, uint64_t bytes) {
 rf_scratch_plan rf_plan_scratch(const rf_framing *framing, rf_rect piece) {
     const rf_camera *stored = &framing->stored, *resized = &framing->resized;
     const rf_filter filter = framing->style.resize.filter;
-    const rf_rect window = window_of(framing, piece);
+    const rf_rect cutout = cutout_of(framing, piece);
     rf_scratch_plan plan = {
-        .window = window,
-        .across = axis_of(stored->width, resized->width, filter, window.x, window.width),
-        .down = axis_of(stored->height, resized->height, filter, window.y, window.height)};
+        .cutout = cutout,
+        .across = axis_of(stored->width, resized->width, filter, cutout.x, cutout.width),
+        .down = axis_of(stored->height, resized->height, filter, cutout.y, cutout.height)};
     if (!rf_framing_resizes(framing))
         return plan;
     for (int i = 0; i < 2; i++) {
@@ -80,9 +80,9 @@ rf_scratch_plan rf_plan_scratch(const rf_framing *framing, rf_rect piece) {
     }
     if (framing->undistort) {
         const uint32_t given = framing->style.slot_bytes;
-        const uint64_t slot_bytes = rf_window_slot_bytes(given ? given : LARGEST_SLOT_BYTES);
-        const uint64_t pixels = (uint64_t)window.width * window.height;
-        plan.window_slots = reserve(&plan, rf_divide_up(pixels, RF_SLOT_PLANE_BYTES) * slot_bytes);
+        const uint64_t slot_bytes = rf_cutout_slot_bytes(given ? given : LARGEST_SLOT_BYTES);
+        const uint64_t pixels = (uint64_t)cutout.width * cutout.height;
+        plan.cutout_slots = reserve(&plan, rf_divide_up(pixels, RF_SLOT_PLANE_BYTES) * slot_bytes);
     }
     return plan;
 }

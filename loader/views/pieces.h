@@ -27,10 +27,10 @@ uint64_t rf_framing_scratch_bytes(const rf_framing *framing, rf_rect piece);
 
 /* How the scratch memory of a piece with a resize is used. */
 typedef struct rf_scratch_plan {
-    rf_rect window;              /* of the resized image: the pixels that the piece is made from */
+    rf_rect cutout;              /* of the resized image: the pixels that the piece is made from */
     rf_resize_axis across, down; /* without their arrays, which lie at these offsets */
     uint64_t spans[2], weights[2];
-    uint64_t window_slots; /* only for undistorting */
+    uint64_t cutout_slots; /* only for undistorting */
     uint64_t bytes;
 } rf_scratch_plan;
 

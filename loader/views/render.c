@@ -39,12 +39,12 @@ static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosa
                                             !view->framing->style.resize.straight_alpha,
                            .canvas = canvas_of(view)};
     if (view->framing->undistort) {
-        mosaic->slots = args.window_slots = (uint8_t *)view->scratch + plan.window_slots;
-        mosaic->layout.bytes = rf_window_slot_bytes(mosaic->layout.bytes);
+        mosaic->slots = args.cutout_slots = (uint8_t *)view->scratch + plan.cutout_slots;
+        mosaic->layout.bytes = rf_cutout_slot_bytes(mosaic->layout.bytes);
         mosaic->width = view->framing->resized.width;
         mosaic->height = view->framing->resized.height;
-        mosaic->window = plan.window;
-        args.window = *mosaic;
+        mosaic->cutout = plan.cutout;
+        args.cutout = *mosaic;
     }
     RF_TRY(RUN(view, resize_weights, &axes, axes.across.count + axes.down.count));
     return view->target->backend->resize(&args, view->queue);

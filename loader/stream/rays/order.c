@@ -78,7 +78,7 @@ void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_
     uint64_t earlier = 0;
     for (uint32_t level = 0; level < RF_LEVELS; earlier += selection->levels[level++].items) {
         const rf_range mine =
-            rf_part_of(earlier, selection->levels[level].items, key->world_size, key->rank);
+            rf_split_range(earlier, selection->levels[level].items, key->world_size, key->rank);
         if (mine.count == 0)
             continue;
         order->levels[level].items = mine.count;
@@ -90,10 +90,10 @@ void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_
 
 rf_segment rf_segment_at(const rf_order *order, uint64_t position) {
     const uint64_t offset = position % order->share, epoch_begin = position - offset;
-    const uint64_t index = rf_part_holding(order->share, order->segment_count, offset);
-    rf_segment segment = {epoch_begin + rf_part_begin(order->share, order->segment_count, index),
+    const uint64_t index = rf_split_holding(order->share, order->segment_count, offset);
+    rf_segment segment = {epoch_begin + rf_split_begin(order->share, order->segment_count, index),
                           epoch_begin +
-                              rf_part_begin(order->share, order->segment_count, index + 1)};
+                              rf_split_begin(order->share, order->segment_count, index + 1)};
     while (segment.begin == 0 && segment.end / RAMP_FACTOR * order->group >= SHORTEST_RAMP) {
         if (position < segment.end / RAMP_FACTOR)
             segment.end /= RAMP_FACTOR;
@@ -126,7 +126,7 @@ static uint64_t begin_window(const rf_order *order, rf_cursor *cursor) {
         return share->items;
     }
     uint64_t items = 0;
-    uint64_t wanted = rf_part_of(0, share->filled_count, share->windows, probe.window).count;
+    uint64_t wanted = rf_split_range(0, share->filled_count, share->windows, probe.window).count;
     for (cursor->end_turn = cursor->first_turn; wanted > 0; wanted -= probe.end > probe.begin) {
         find_unit(order, cursor->end_turn++, &probe);
         items += probe.end - probe.begin;
@@ -143,7 +143,8 @@ static void begin_visit(const rf_order *order, rf_cursor *cursor) {
     visit->later_passes = passes - 1 - visit->pass;
     visit->skip = 0;
     visit->count =
-        (uint32_t)rf_part_of(visit->earlier, visit->end - visit->begin, passes, visit->pass).count;
+        (uint32_t)rf_split_range(visit->earlier, visit->end - visit->begin, passes, visit->pass)
+            .count;
 }
 
 static void next_window(const rf_order *order, rf_cursor *cursor) {
@@ -190,8 +191,8 @@ rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
     uint64_t items;
     for (; offset >= (items = begin_window(order, &cursor)); cursor.visit.window++)
         offset -= items;
-    cursor.visit.pass = (uint32_t)rf_part_holding(items, share->passes, offset);
-    offset -= rf_part_begin(items, share->passes, cursor.visit.pass);
+    cursor.visit.pass = (uint32_t)rf_split_holding(items, share->passes, offset);
+    offset -= rf_split_begin(items, share->passes, cursor.visit.pass);
 
     cursor.position = position - offset;
     begin_visit(order, &cursor);
@@ -220,7 +221,7 @@ rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile) {
     const uint32_t items = rf_tile_items(order->selection, visit->level, tile);
     const uint32_t passes = order->levels[visit->level].passes;
     const uint32_t begin = RF_MIN(visit->begin, items), end = RF_MIN(visit->end, items);
-    const rf_range slice = rf_part_of(visit->earlier, end - begin, passes, visit->pass);
+    const rf_range slice = rf_split_range(visit->earlier, end - begin, passes, visit->pass);
     const uint32_t skip = (uint32_t)RF_MIN(visit->skip, slice.count);
     const uint32_t count = (uint32_t)RF_MIN(visit->count, slice.count - skip);
     visit->begin -= begin;
