@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rayfeed VERSION 0.1.0 LANGUAGES C
+project(rayfeed VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Streams the rays of large posed-image captures to NeRF trainers")
 
 set(RAYFEED_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")

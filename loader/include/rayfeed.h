@@ -39,7 +39,7 @@
 #include <stdint.h>
 
 #define RF_VERSION_MAJOR 0
-#define RF_VERSION_MINOR 1
+#define RF_VERSION_MINOR 2
 #define RF_VERSION_PATCH 0
 
 #define RF_API __attribute__((visibility("default")))
@@ -76,7 +76,7 @@ typedef enum rf_status {
  * Never NULL. Valid until this thread's next call into the library. */
 RF_API const char *rf_last_error(void);
 
-/* The release of the library in use, such as "0.1.0". */
+/* The release of the library in use, such as "0.2.0". */
 RF_API const char *rf_version(void);
 
 /* ---- Devices -------------------------------------------------------------------------------- */
