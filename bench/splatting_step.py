@@ -39,6 +39,7 @@ from rayfeed.gsplat import Dataset, Loader, Parser
 Sample = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 UNTIMED_STEPS = 10  # more than any feed prefetches
+VIEWS_AT_ONCE = 8  # a turn must time a multiple of it, or it would miss some of the work
 LEAST_ROUNDS = 3
 ROUNDS_FOR_EACH_RARE_TURN = 4
 WORKERS = 4  # as in gsplat's example trainer
@@ -162,13 +163,15 @@ def ours(
     dataset: Dataset, files: list[Path], budgets: list[str], device: torch.device
 ) -> list[Feed]:
     feeds = []
-    for budget in budgets:
-        loader = Loader(dataset, device=device, budget=budget, on_device=True, dtype="uint8")
+    lean = {"device": device, "on_device": True, "dtype": "uint8"}
+    for budget, at_once in (budgets[0], 1), *((budget, VIEWS_AT_ONCE) for budget in budgets):
+        loader = Loader(dataset, budget=budget, views_at_once=at_once, **lean)
         batch = next(loader)
         if not torch.equal(batch["image"].cpu(), decode(files[int(batch["image_id"])])):
             raise BenchmarkError("rayfeed and Pillow give different pixels; use RGB photographs")
         kept = "read once" if loader.stream.plan.reads_once else "streamed"
-        feeds.append(Feed(f"rayfeed, {budget}, {kept}", as_the_trainer_takes(loader, device)))
+        title = f"rayfeed, {budget}, {kept}, {at_once} at once"
+        feeds.append(Feed(title, as_the_trainer_takes(loader, device)))
     plain = as_the_trainer_takes(Loader(dataset, device=device, budget=budgets[0]), device)
     return [*feeds, Feed(f"rayfeed, {budgets[0]}, floats, cameras on the host", plain, rare=True)]
 
@@ -264,7 +267,7 @@ def main() -> None:
     add("--gaussians", type=positive, default=88_000, metavar="N", help="(default 88000)")
     add("--budget", type=words, default="64M,1G", metavar="LIST", help="(default 64M,1G)")
     add("--cores", type=positive, default=core_count(), metavar="N", help="(default: all)")
-    add("--steps", type=positive, default=20, metavar="N", help="timed in a turn (default 20)")
+    add("--steps", type=positive, default=24, metavar="N", help="timed in a turn (default 24)")
     add("--seconds", type=float, default=15, help="for all turns together (default 15)")
     add("--device", type=torch.device, default="cuda", help="(default cuda)")
     arguments = parser.parse_args()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
+from collections import deque
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Mapping
 
 import numpy as np
 import torch
@@ -216,11 +217,22 @@ class Loader:
     With `on_device` the cameras and numbers are there too, so that a step never waits for a copy.
     They are then made once, and must not be changed in place. `options` are those of ViewStream,
     such as device, budget and dtype.
+
+    It takes `views_at_once` views from the stream in one go, which costs a step less than one at a
+    time. They wait on the device, on top of the budget.
     """
 
     def __init__(
-        self, dataset: Dataset, batch_size: int = 1, *, on_device: bool = False, **options: Any
+        self,
+        dataset: Dataset,
+        batch_size: int = 1,
+        *,
+        on_device: bool = False,
+        views_at_once: int = 1,
+        **options: Any,
     ) -> None:
+        self._views_at_once = whole("views_at_once", views_at_once, 1)
+        self._waiting: deque[dict[str, torch.Tensor]] = deque()
         self.dataset, self.batch_size = dataset, whole("batch_size", batch_size, 1)
         parser = dataset.parser
         self.stream = ViewStream(
@@ -259,6 +271,22 @@ class Loader:
         }
 
     def _next_view(self) -> dict[str, torch.Tensor]:
+        if not self._waiting:
+            self._waiting.extend(self._take_view() for _ in range(self._views_at_once))
+        return self._waiting.popleft()
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place of the next batch. The stream's own is ahead by the views that wait."""
+        if self._waiting:
+            self.stream.seek(self.stream.position - len(self._waiting))
+            self._waiting.clear()
+        return self.stream.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Any], *, approximate: bool = False) -> None:
+        self.stream.load_state_dict(state, approximate=approximate)
+        self._waiting.clear()
+
+    def _take_view(self) -> dict[str, torch.Tensor]:
         """A batch of one. Each microsecond counts here."""
         view = self.stream.next()
         ready = self._descriptions.get((view.image, bytes(view._info.camera)))

@@ -159,6 +159,18 @@ def test_batches_on_the_device_and_in_bytes_hold_the_same(tmp_path, device, batc
         expected["K"] *= 2
 
 
+def test_views_taken_at_once_come_and_resume_as_single_ones(ball, device):
+    dataset = Dataset(Parser(ball, 2), patch_size=9)
+    expected = list(islice(Loader(dataset, 2, device=device), 6))
+    loader = Loader(dataset, 2, device=device, views_at_once=5)
+    batches = list(islice(loader, 3))
+    state = loader.state_dict()
+    batches += islice(loader, 1)
+    loader.load_state_dict(state)
+    batches += islice(loader, 3)
+    torch.testing.assert_close(batches, expected[:4] + expected[3:], rtol=0, atol=0)
+
+
 def test_cameras_on_the_device_are_made_once_but_follow_the_stream(ball, device):
     dataset = Dataset(Parser(ball, 2, normalize=True))
     loader = Loader(dataset, device=device, on_device=True)
