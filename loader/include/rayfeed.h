@@ -702,7 +702,8 @@ RF_API rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info
 RF_API rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream);
 
 /* Gives the views another size from the next one on, or for NULL their stored size. What was
- * prefetched is decoded again. Checkpoints do not hold the size. A refused call changes nothing. */
+ * prefetched is decoded again, which takes milliseconds unless no requested view waits. Checkpoints
+ * do not hold the size. A refused call changes nothing. */
 RF_API rf_status rf_stream_resize_views(rf_stream *stream, const rf_resize *resize);
 
 #define RF_MAX_REQUESTED_VIEWS 65536 /* that wait at one time */

@@ -126,6 +126,21 @@ TEST(requested_views_come_in_that_order) {
     rf_stream_close(stream);
 }
 
+TEST(each_request_may_have_a_size_of_its_own) {
+    rf_view_options views = VIEWS(.on_request = 1, .undistort = 1);
+    rf_stream *stream = open_views(&capture, in_mib(8), views);
+    for (uint32_t turn = 0; turn < 10; turn++) {
+        const uint32_t image = turn % (IMAGES - 1);
+        views.resize = (rf_resize){.width = 200 - 17 * turn, .height = 30 + 11 * turn};
+        if (turn % 3 == 2)
+            assert_ok(rf_stream_request_views(stream, &image, 1));
+        assert_ok(rf_stream_resize_views(stream, &views.resize));
+        assert_ok(rf_stream_select_view(stream, image));
+        assert_next_is(&capture, stream, image, views);
+    }
+    rf_stream_close(stream);
+}
+
 /* Against a model of the queue, with few and with many requests to drop. */
 TEST(any_image_can_be_had_at_once) {
     const rf_view_options views = VIEWS(.on_request = 1, .resize = {.factor = 8});
@@ -210,6 +225,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_size_can_change_between_views),
         cmocka_unit_test(a_size_that_the_budget_cannot_make_is_refused),
         cmocka_unit_test(requested_views_come_in_that_order),
+        cmocka_unit_test(each_request_may_have_a_size_of_its_own),
         cmocka_unit_test(any_image_can_be_had_at_once),
         cmocka_unit_test(bad_requests_are_refused_and_change_nothing),
         cmocka_unit_test(a_store_that_fits_compressed_stays_on_the_device_at_every_size),

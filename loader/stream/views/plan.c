@@ -24,8 +24,11 @@
 
 rf_status rf_views_check_style(const rf_view_order *views, const rf_selection *selection) {
     const rf_store *store = selection->store;
+    /* An exact size suits every image or none, unless OpenCV's undistortion follows. */
+    const bool one_tells =
+        views->style.resize.height && views->style.undistortion == RF_UNDISTORT_SAME_SIZE;
     const rf_camera *checked = NULL;
-    for (uint32_t i = 0; i < selection->image_count; i++) {
+    for (uint32_t i = 0; i < (one_tells ? 1 : selection->image_count); i++) {
         const rf_disk_image *image = &store->images[selection->images[i]];
         const rf_camera *camera = views->replaced ? &views->replaced[i] : &image->camera;
         if (checked && rf_same_intrinsics(camera, checked))

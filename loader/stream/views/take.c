@@ -207,9 +207,14 @@ static rf_status resize_views(rf_stream *stream, const rf_resize *resize) {
         if (next.tile_count == 0)
             return too_large(stream, &next);
     }
-    /* The workers have their own copy of the style, until they start again. */
     stream->blueprint.views.style = resized.style;
-    return rf_stream_restart(stream, NULL, stream->position);
+    if (stream->position < resized.end || stream->prefetch.state.stopped)
+        return rf_stream_restart(stream, NULL, stream->position);
+    /* With no request waiting, nothing is prefetched, and the workers need only the new style. */
+    rf_ring_state_pause(&stream->prefetch.state);
+    stream->views.feed.views = rf_view_feed_at(&resized, stream->position).views;
+    rf_ring_state_resume(&stream->prefetch.state);
+    return RF_OK;
 }
 
 rf_status rf_stream_resize_views(rf_stream *stream, const rf_resize *resize) {
