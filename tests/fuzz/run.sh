@@ -35,7 +35,8 @@ for target in "${targets[@]}"; do
     outcome="nothing found"
     if ! "$build/fuzzers/fuzz-$target" "$build/corpus/$target" -max_total_time="$seconds" \
         -max_len=32768 -timeout=20 -malloc_limit_mb=256 -close_fd_mask=2 -print_final_stats=1 \
-        -dict=tests/fuzz/extremes.dict -artifact_prefix="$build/results/$target-" &>"$log"; then
+        -entropic_scale_per_exec_time=1 -dict=tests/fuzz/extremes.dict \
+        -artifact_prefix="$build/results/$target-" &>"$log"; then
         outcome="FAILED, see $log"
         status=1
     fi
