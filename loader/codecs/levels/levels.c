@@ -12,8 +12,8 @@ static_assert(RF_LEVELS % 2 == 0, "the finest lattice must end up in rf_coder_ti
 /* Where a level's planes lie: its own pixels, and the lattices without and with them. */
 typedef struct level_planes {
     rf_level_shape shape;
-    uint8_t *added[RF_PLANES], *known[RF_PLANES], *lattice[RF_PLANES];
     int first; /* the plane that the others follow */
+    uint8_t *added[RF_PLANES], *known[RF_PLANES], *lattice[RF_PLANES];
 } level_planes;
 
 static void lay_out_level(const rf_coder *coder, uint32_t planes, const rf_tile_shape *tile,

@@ -28,9 +28,9 @@ RF_SHARED uint32_t rf_most_sources(const rf_selection *selection) {
 /* A page or a tile that a visit decodes. */
 typedef struct rf_source {
     uint32_t id;
+    bool is_page;
     uint64_t offset; /* in the file */
     rf_tile_parts parts;
-    bool is_page;
 
     /* Where the worker finds it. If kernels decode its device part, that lies at `on_device`, and
      * `bytes` need hold only the host's part. */

@@ -15,11 +15,12 @@ static uint32_t list_usable(rf_ray_scratch *scratch, const rf_level_pixels *deco
     return count;
 }
 
-static rf_pixel_list list_picked(rf_ray_scratch *scratch, const uint16_t *usable, rf_pick pick) {
+static rf_pixel_list list_picked(rf_ray_scratch *scratch, bool masked, rf_pick pick) {
     if (pick.step == 1 && pick.first + pick.count <= pick.total)
-        return (rf_pixel_list){usable ? usable + pick.first : NULL, pick.first, pick.count};
+        return (rf_pixel_list){masked ? scratch->usable + pick.first : NULL, pick.first,
+                               pick.count};
     for (uint32_t i = 0, number = pick.first; i < pick.count; i++) {
-        scratch->picked[i] = usable ? usable[number] : (uint16_t)number;
+        scratch->picked[i] = masked ? scratch->usable[number] : (uint16_t)number;
         number += pick.step;
         number -= number >= pick.total ? pick.total : 0;
     }
@@ -35,7 +36,7 @@ static rf_status write_tile(const rf_ray_feed *rays, rf_ray_scratch *scratch, ui
         return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
                           rf_image_name(store, rf_tile_image(store, tile)));
     rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile),
-                     list_picked(scratch, masked ? scratch->usable : NULL, pick), records);
+                     list_picked(scratch, masked, pick), records);
     return RF_OK;
 }
 

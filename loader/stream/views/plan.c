@@ -27,17 +27,17 @@ rf_status rf_views_check_style(const rf_view_order *views, const rf_selection *s
     /* An exact size suits every image or none, unless OpenCV's undistortion follows. */
     const bool one_tells =
         views->style.resize.height && views->style.undistortion == RF_UNDISTORT_SAME_SIZE;
-    const rf_camera *checked = NULL;
+    rf_camera checked = {0};
     for (uint32_t i = 0; i < (one_tells ? 1 : selection->image_count); i++) {
         const rf_disk_image *image = &store->images[selection->images[i]];
         const rf_camera *camera = views->replaced ? &views->replaced[i] : &image->camera;
-        if (checked && rf_same_intrinsics(camera, checked))
+        if (rf_same_intrinsics(camera, &checked))
             continue;
         const rf_status status = rf_framing_check(camera, &views->style);
         if (status != RF_OK)
             return RF_FAIL(status, "%s: image %s: %s", store->path, rf_image_name(store, image),
                            rf_last_error());
-        checked = camera;
+        checked = *camera;
     }
     return RF_OK;
 }
