@@ -8,6 +8,11 @@ import pytest
 import rayfeed
 from PIL import Image
 
+pytestmark = pytest.mark.skipif(
+    not cv2.__version__.startswith("4."),
+    reason="the trainers pin OpenCV 4, and later releases interpolate more finely",
+)
+
 WIDTH, HEIGHT = 801, 602
 PERSPECTIVES = [
     (-0.2, 0.05),
