@@ -142,9 +142,9 @@ def photos(tmp_path):
 
 
 def test_views_are_set_against_the_faster_peer(measure, photos):
-    options = ["--device", "cpu", "--seconds", 1, "--budget", "2M", "--images", 20]
+    options = ["--device", "cpu", "--seconds", 1, "--budget", "2M", "--images", 300]
     text, report = measure("peer_views", photos, *options, "--files-per-call", "4,1")
-    assert "20 images from 2 files; 20 keep their blocks" in text
+    assert "300 images from 2 files; 300 keep their blocks" in text
     (ours,), peers = report["rayfeed"], report["torchvision"]
     best = max(peer["pixels_per_second"] for peer in peers)
     assert f"| {ours['pixels_per_second'] / best:.2f} | {ours['cores']:.1f} |" in text

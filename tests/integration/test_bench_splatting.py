@@ -40,7 +40,7 @@ def test_every_feed_gives_the_photographs_and_cameras_that_see_the_model(tmp_pat
     monkeypatch.setattr(splatting_step.Model, "step", checked_step)
     splatting_step.main()
     rows = json.loads((tmp_path / "a.json").read_text())["rows"]
-    assert [row["turns"] for row in rows] == [splatting_step.LEAST_ROUNDS] * 6
+    assert [row["turns"] for row in rows] == [splatting_step.LEAST_ROUNDS] * 7
     assert (rows[0]["name"], rows[0]["ratio"]) == ("floats in VRAM", 1)
 
 
