@@ -67,7 +67,7 @@ def _plane(name: str, values: ArrayLike, dtypes: tuple[str, ...], *shape: int) -
     return np.ascontiguousarray(array, array.dtype.name)  # in this machine's byte order
 
 
-def _layers(
+def _mask_and_depth(
     camera: Camera, mask: ArrayLike | None, depth: ArrayLike | None
 ) -> dict[str, NDArray[Any] | None]:
     size = camera.height, camera.width
@@ -151,7 +151,7 @@ class Writer(Resource):
                 f"color has the shape {list(samples.shape)}; its last axis must be 1 to 4 channels"
             )
         colors = _plane("color", samples, ("uint8", "uint16"), *size, samples.shape[-1])
-        planes = {"color": colors, **_layers(camera, mask, depth)}
+        planes = {"color": colors, **_mask_and_depth(camera, mask, depth)}
         with self._lock:
             name = f"{self._count:07}.png" if name is None else name
             image = _describe(name, camera, split, planes["depth"], depth_scale, near, far, time)
@@ -182,7 +182,7 @@ class Writer(Resource):
         in add().
         """
         content = _content_of(file)
-        planes = _layers(camera, mask, depth)
+        planes = _mask_and_depth(camera, mask, depth)
         if alpha is not None:
             planes["alpha"] = _plane("alpha", alpha, ("uint8",), camera.height, camera.width)
         info = rf_encoded_info()

@@ -108,12 +108,12 @@ def write_files(folder, contents):
     return [folder / name for name in names]
 
 
-def write_with_layers(folder, view, **layers):
+def write_with_companions(folder, view, **companions):
     """A nerfstudio dataset of one view. Each keyword is a frame's key, with its file's content."""
-    for key, content in layers.items():
+    for key, content in companions.items():
         ds.write_file(folder / key / "0.png", content)
     ds.write_images(folder, [view])
-    frame = ds.frame_of(view, **{key: f"{key}/0.png" for key in layers})
+    frame = ds.frame_of(view, **{key: f"{key}/0.png" for key in companions})
     ds.write_json(
         folder / "transforms.json", [frame], camera_model="OPENCV", **ds.intrinsics_of(view)
     )

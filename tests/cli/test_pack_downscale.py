@@ -1,9 +1,9 @@
-"""--downscale: colours, layers and rays of the smaller images."""
+"""--downscale: colours, companions and rays of the smaller images."""
 
 import datasets as ds
 import numpy as np
 import pytest
-from pictures import kept, planes, png, write_files, write_with_layers
+from pictures import kept, planes, png, write_files, write_with_companions
 from PIL import Image
 
 
@@ -67,7 +67,9 @@ def test_skew_is_scaled_too(packer, tmp_path):
 
 def test_a_pixel_is_ignored_if_any_of_its_sources_is(packer, tmp_path):
     mask = ds.noise(26, 17, 1)[..., 0] > 15
-    write_with_layers(tmp_path, ds.make_view("a.png", 26, 17), mask_path=png(mask * np.uint8(255)))
+    write_with_companions(
+        tmp_path, ds.make_view("a.png", 26, 17), mask_path=png(mask * np.uint8(255))
+    )
     packer.pack(tmp_path, "--downscale", 3)
     np.testing.assert_array_equal(kept(packer)[0], blocks(mask, 3).all(axis=0))
 
@@ -85,7 +87,7 @@ def test_a_silhouette_keeps_the_background_out_of_the_edges(packer, tmp_path):
 def test_depth_is_the_known_sample_nearest_to_the_centre(packer, tmp_path, factor):
     depth = ds.noise(26, 17, 1, np.uint16)[..., 0]
     depth[depth < 50_000] = 0
-    write_with_layers(tmp_path, ds.make_view("a.png", 26, 17), depth_file_path=png(depth))
+    write_with_companions(tmp_path, ds.make_view("a.png", 26, 17), depth_file_path=png(depth))
     packer.pack(tmp_path, "--downscale", factor, "--depth-scale", 1)
     samples = blocks(depth, factor)
     offsets = np.array(list(np.ndindex(factor, factor))) - (factor - 1) / 2

@@ -93,8 +93,8 @@ def test_masks_silhouettes_and_depth_are_those_of_the_levels_codec(
     ds.write_file(tmp_path / "transforms.json", json.dumps(poses))
 
     def packed(codec):
-        layers = "--masks", tmp_path / "masks", "--silhouettes", tmp_path / "shapes"
-        packer.pack(tmp_path, *layers, "--codec", codec)
+        companions = "--masks", tmp_path / "masks", "--silhouettes", tmp_path / "shapes"
+        packer.pack(tmp_path, *companions, "--codec", codec)
         return np.dstack([*planes(packer, "rgba"), *planes(packer, "depth")])
 
     expected = packed("levels")

@@ -1,4 +1,4 @@
-"""--size, --factor, --width and --max-width: the pixels, layers and rays of resized images."""
+"""--size, --factor, --width and --max-width: the pixels, companions and rays of resized images."""
 
 import io
 import re
@@ -6,7 +6,7 @@ import re
 import datasets as ds
 import numpy as np
 import pytest
-from pictures import kept, planes, png, write_files, write_with_layers
+from pictures import kept, planes, png, write_files, write_with_companions
 from PIL import Image
 
 
@@ -54,8 +54,8 @@ def test_rays_pass_through_the_centres_of_the_new_pixels(packer, tmp_path):
 
 def test_masks_spread_and_depth_is_not_blended(packer, tmp_path):
     mask, depth = ds.noise(27, 18, 1)[..., 0] > 15, ds.noise(27, 18, 1, np.uint16)[..., 0]
-    layers = {"mask_path": png(mask * np.uint8(255)), "depth_file_path": png(depth)}
-    write_with_layers(tmp_path, ds.make_view("a.png", 27, 18), **layers)
+    companions = {"mask_path": png(mask * np.uint8(255)), "depth_file_path": png(depth)}
+    write_with_companions(tmp_path, ds.make_view("a.png", 27, 18), **companions)
     packer.pack(tmp_path, "--factor", 3, "--filter", "box", "--depth-scale", 1)
     np.testing.assert_array_equal(kept(packer)[0], mask.reshape(6, 3, 9, 3).all(axis=(1, 3)))
     np.testing.assert_array_equal(planes(packer, "depth", "--disregard-mask")[0], depth[1::3, 1::3])

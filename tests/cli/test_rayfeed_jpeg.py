@@ -21,9 +21,9 @@ def folder(run, tmp_path_factory):
     for i, size in enumerate(sizes):
         ds.write_mask(folder / f"masks/{i}.png", ds.random_mask(*size))
         ds.write_file(folder / f"shapes/{i}.png", png(ds.noise(*size, 1)))
-    layers = "--masks", folder / "masks", "--silhouettes", folder / "shapes"
+    companions = "--masks", folder / "masks", "--silhouettes", folder / "shapes"
     for codec in ("auto", "levels"):
-        run("packimages", folder, "-o", folder / f"{codec}.rays", "--codec", codec, *layers)
+        run("packimages", folder, "-o", folder / f"{codec}.rays", "--codec", codec, *companions)
     return folder
 
 
@@ -59,8 +59,8 @@ def test_export_writes_the_files_own_pixels(run, folder, tmp_path):
 
     assert exported("auto") == exported("levels")
     for i in range(4):
-        layers = [Image.open(folder / name) for name in (f"{i}.jpg", f"shapes/{i}.png")]
-        np.testing.assert_array_equal(Image.open(tmp_path / f"auto/{i}.png"), np.dstack(layers))
+        companions = [Image.open(folder / name) for name in (f"{i}.jpg", f"shapes/{i}.png")]
+        np.testing.assert_array_equal(Image.open(tmp_path / f"auto/{i}.png"), np.dstack(companions))
 
 
 def test_a_preview_does_not_depend_on_the_codec(run, folder, tmp_path):

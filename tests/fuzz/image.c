@@ -79,7 +79,7 @@ static void use_as_depth(const image_file *image, const block_grid *grid) {
     require_stored_size_and_free(depth, grid);
 }
 
-/* `choice` gives the downscaling, and the size of the image of which this one is a layer. */
+/* `choice` gives the downscaling, and the size of the image of which this one is a companion. */
 static void resample(const image_file *image, uint32_t choice) {
     const uint32_t downscale = 1 + choice % 8;
     const block_grid other = make_block_grid(1 + choice / 8 % 32, 1 + choice / 256 % 32, downscale);

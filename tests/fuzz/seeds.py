@@ -31,11 +31,11 @@ def write_nerfstudio(folder, lens):
     ds.write_json(folder / "transforms.json", [view.write(folder, 0)], camera_model="OPENCV")
 
 
-def write_layers(folder):
-    layers = {"mask": ds.random_mask(3, 2), "depth": np.ones((2, 3), np.float32)}
+def write_companions(folder):
+    companions = {"mask": ds.random_mask(3, 2), "depth": np.ones((2, 3), np.float32)}
     frames = [
-        small_capture.View("a.png", 3, 2, keys={"time": 0.5}, **layers).write(folder, 0),
-        small_capture.View("b.png", 3, 2, **layers).write(folder, 1),
+        small_capture.View("a.png", 3, 2, keys={"time": 0.5}, **companions).write(folder, 0),
+        small_capture.View("b.png", 3, 2, **companions).write(folder, 1),
     ]
     ds.write_file(folder / "points.ply", PLY_FILES["nerfstudio"])
     ds.write_json(
@@ -107,7 +107,7 @@ def colmap_writers(binary):
 DATASET_WRITERS = {
     "transforms": [
         *(partial(write_nerfstudio, lens=lens) for lens in small_capture.LENSES),
-        write_layers,
+        write_companions,
         write_instant_ngp,
         write_blender,
     ],

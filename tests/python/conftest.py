@@ -60,13 +60,13 @@ def where(request):
 def small(tmp_path_factory):
     """Five training images and a test image, with alpha, a mask and depth."""
     sizes = [(40, 30), (33, 21), (40, 30), (24, 36), (40, 30), (16, 12)]
-    return Known(tmp_path_factory.mktemp("small") / "small.rays", sizes, layers=True)
+    return Known(tmp_path_factory.mktemp("small") / "small.rays", sizes, extras=True)
 
 
 @pytest.fixture(scope="session")
 def large(tmp_path_factory):
     """Too many rays for a budget of 8 MiB."""
-    return Known(tmp_path_factory.mktemp("large") / "large.rays", [(500, 400)] * 7, layers=False)
+    return Known(tmp_path_factory.mktemp("large") / "large.rays", [(500, 400)] * 7, extras=False)
 
 
 @pytest.fixture(scope="session")

@@ -36,17 +36,17 @@ def pinhole_directions(camera, pixel):
 class Known:
     """Random images of these sizes. The last one is the test split."""
 
-    def __init__(self, path, sizes, layers):
+    def __init__(self, path, sizes, extras):
         random = np.random.RandomState(0)
         self.path, self.train = path, list(range(len(sizes) - 1))
         self.cameras = [camera_at(index, *size) for index, size in enumerate(sizes)]
         self.colors, self.masks, self.depths = [], [], []
         with rayfeed.Writer(path) as writer:
             for index, (width, height) in enumerate(sizes):
-                color = random.randint(0, 256, (height, width, 4 if layers else 3), np.uint8)
+                color = random.randint(0, 256, (height, width, 4 if extras else 3), np.uint8)
                 mask = np.ones((height, width), bool)
-                mask[2:7, 3:9] = not layers
-                depth = random.uniform(1, 5, mask.shape).astype(np.float32) if layers else None
+                mask[2:7, 3:9] = not extras
+                depth = random.uniform(1, 5, mask.shape).astype(np.float32) if extras else None
                 split = "train" if index in self.train else "test"
                 writer.add(color, self.cameras[index], split=split, mask=mask, depth=depth)
                 self.colors.append(color)

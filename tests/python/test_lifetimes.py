@@ -146,7 +146,7 @@ def test_use_after_fork_is_an_error_even_while_a_thread_is_inside(run_python, tm
         from test_lifetimes import uses
 
         folder = pathlib.Path(sys.argv[1])
-        small = Known(folder / "small.rays", [(40, 30)] * 3, layers=True)
+        small = Known(folder / "small.rays", [(40, 30)] * 3, extras=True)
         store, things = rayfeed.Store(small.path), uses(small, folder)
         inside, leave = threading.Event(), threading.Event()
 

@@ -13,7 +13,7 @@ Image = pytest.importorskip("PIL.Image", reason="Pillow is not installed")
 FILTERS = ("bicubic", "bilinear", "lanczos", "box")
 WIDTH, HEIGHT = 531, 301  # three tiles by two
 SIZES = [(133, 75), (443, 251), (800, 420), (531, 100), (177, 301), (700, 9), (3, 2), (1, 1)]
-GREY, GREY_ALPHA, RGB, RGBA, JPEG, DEEP, LAYERED = range(7)
+GREY, GREY_ALPHA, RGB, RGBA, JPEG, DEEP, MASKED = range(7)
 
 
 def pillow(pixels, size, name="bicubic"):
@@ -107,8 +107,8 @@ def test_a_pixel_is_ignored_if_any_that_it_is_made_of_is(store, view, size, name
         weights = pillow(np.eye(stored, dtype=np.float32)[..., None], (stored, resized), name)
         return (np.abs(weights[..., 0]) >= 2.0**-23).astype(np.float32)
 
-    ignored = made_of(HEIGHT, size[1]) @ ~store.pixels(LAYERED).mask @ made_of(WIDTH, size[0]).T
-    mask = view(LAYERED, size=size, filter=name)["mask"]
+    ignored = made_of(HEIGHT, size[1]) @ ~store.pixels(MASKED).mask @ made_of(WIDTH, size[0]).T
+    mask = view(MASKED, size=size, filter=name)["mask"]
     assert np.array_equal(mask, ignored == 0)
     assert 0 < mask.mean() < 1
 
@@ -117,8 +117,8 @@ def test_a_pixel_is_ignored_if_any_that_it_is_made_of_is(store, view, size, name
 def test_depth_is_that_under_the_centre(store, view, size):
     columns = (2 * np.arange(size[0]) + 1) * WIDTH // (2 * size[0])
     rows = (2 * np.arange(size[1]) + 1) * HEIGHT // (2 * size[1])
-    stored = store.pixels(LAYERED).depth
-    assert np.array_equal(view(LAYERED, size=size)["depth"], stored[rows][:, columns])
+    stored = store.pixels(MASKED).depth
+    assert np.array_equal(view(MASKED, size=size)["depth"], stored[rows][:, columns])
 
 
 def test_sizes_are_rounded_as_the_trainers_round_them(store):

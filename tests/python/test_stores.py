@@ -48,8 +48,8 @@ def test_all_that_is_written_reads_back(tmp_path):
     fisheye = dataclasses.replace(CAMERA, lens="fisheye", distortion=(0.01, 0, 0.002))
     with rayfeed.Writer(path) as writer:
         assert writer.add(GREY, CAMERA) == 0
-        layers = {"mask": GREY % 3 > 0, "depth": depth, "depth_scale": 0.5}
-        writer.add(color, fisheye, name="a/ü.png", split="val", near=1, far=9, time=0, **layers)
+        extras = {"mask": GREY % 3 > 0, "depth": depth, "depth_scale": 0.5}
+        writer.add(color, fisheye, name="a/ü.png", split="val", near=1, far=9, time=0, **extras)
         writer.set_scene(bounds=BOUNDS.ravel(), background=(1, 0.5, 0), source="mine")
         writer.set_points(np.eye(3), [[1, 2, 3]] * 3, [0, 2, 2, 3], [0, 1, 1])
         assert not path.exists()
@@ -67,7 +67,7 @@ def test_all_that_is_written_reads_back(tmp_path):
         )
         assert np.array_equal(store.pixels(0).color[..., 0], GREY)
         assert store.pixels(0).depth is None
-        for read, written in zip(store.pixels(1, (1, 2, 4, 2)), (color, layers["mask"], depth)):
+        for read, written in zip(store.pixels(1, (1, 2, 4, 2)), (color, extras["mask"], depth)):
             assert np.array_equal(read, written[2:4, 1:5])
         scene, points = store.scene, store.points
     assert np.array_equal(scene.bounds, BOUNDS)

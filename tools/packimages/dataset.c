@@ -17,8 +17,8 @@ void dataset_free(dataset *set) {
         free(set->frames[i].path);
         free(set->frames[i].problem);
         free(set->frames[i].why_not_kept);
-        for (int kind = 0; kind < LAYER_KINDS; kind++)
-            free(set->frames[i].layers[kind].path);
+        for (int kind = 0; kind < COMPANION_KINDS; kind++)
+            free(set->frames[i].companions[kind].path);
     }
     for (size_t i = 0; i < set->note_count; i++)
         free(set->notes[i]);
@@ -137,13 +137,13 @@ bool frame_finish_reading(frame *view, const char *path, FILE *file) {
     return read;
 }
 
-const char *layer_name(layer_kind kind) {
-    static const char *const names[LAYER_KINDS] = {"mask", "silhouette", "depth map"};
+const char *companion_name(companion_kind kind) {
+    static const char *const names[COMPANION_KINDS] = {"mask", "silhouette", "depth map"};
     return names[kind];
 }
 
-char *layer_label(const frame *view, layer_kind kind) {
-    return format_text("its %s %s: ", layer_name(kind), view->layers[kind].path);
+char *companion_label(const frame *view, companion_kind kind) {
+    return format_text("its %s %s: ", companion_name(kind), view->companions[kind].path);
 }
 
 uint32_t turn_to_apply(const pack_options *options, const image_header *header) {

@@ -21,19 +21,19 @@ typedef struct calibration {
 } calibration;
 
 /* A further file of a frame, which gives it one more plane. */
-typedef enum layer_kind {
-    LAYER_MASK,       /* black pixels are left out of streams */
-    LAYER_SILHOUETTE, /* white on the object; it becomes alpha */
-    LAYER_DEPTH,      /* z-depth, once multiplied by the frame's image.depth_scale */
-    LAYER_KINDS
-} layer_kind;
+typedef enum companion_kind {
+    COMPANION_MASK,       /* black pixels are left out of streams */
+    COMPANION_SILHOUETTE, /* white on the object; it becomes alpha */
+    COMPANION_DEPTH,      /* z-depth, once multiplied by the frame's image.depth_scale */
+    COMPANION_KINDS
+} companion_kind;
 
-typedef struct layer {
+typedef struct companion {
     char *path;    /* NULL if the frame has none */
     bool inverted; /* black and white swap their meanings */
     image_header header;
     bool nearly_empty; /* known once it is decoded */
-} layer;
+} companion;
 
 typedef enum frame_state {
     FRAME_GOOD,
@@ -47,7 +47,7 @@ typedef struct frame {
     char *source; /* where it is listed, for messages: "transforms.json, frame 3" */
     calibration calibration;
     rf_image image; /* pose, lens, split, depth range and time; check_dataset adds the rest */
-    layer layers[LAYER_KINDS];
+    companion companions[COMPANION_KINDS];
     bool may_be_missing;
 
     char *path;          /* from locate_images */
@@ -139,10 +139,10 @@ CLI_PRINTF(2) bool frame_reject(frame *view, const char *format, ...);
 bool frame_finish_reading(frame *view, const char *path, FILE *file);
 
 /* "mask", "silhouette" or "depth map". */
-const char *layer_name(layer_kind kind);
+const char *companion_name(companion_kind kind);
 
-/* How a message about a frame's layer starts: "its mask masks/a.png: ". The caller frees it. */
-char *layer_label(const frame *view, layer_kind kind);
+/* How a message about a frame's companion starts: "its mask masks/a.png: ". The caller frees it. */
+char *companion_label(const frame *view, companion_kind kind);
 
 /* The EXIF orientation that a file is turned by, or 0 if it is packed as it is stored. */
 uint32_t turn_to_apply(const pack_options *options, const image_header *header);

@@ -2,7 +2,7 @@
 
 #include "alloc.h"
 #include "check_frame.h"
-#include "layers.h"
+#include "companions.h"
 #include "parallel.h"
 #include "surprises.h"
 
@@ -108,7 +108,7 @@ static int check_one_frame(void *context, uint32_t index) {
 }
 
 bool check_dataset(dataset *set) {
-    choose_layers(set);
+    choose_companions(set);
     cli_parallel_for((uint32_t)set->frame_count, set->options->threads, "checking", check_one_frame,
                      set);
     check_repeats(set);

@@ -79,8 +79,8 @@ static bool fit_camera(const pack_options *options, frame *view) {
            frame_reject(view, "%s", rf_last_error());
 }
 
-static bool check_layer_size(const pack_options *options, frame *view, const image_header *header,
-                             const char *label) {
+static bool check_companion_size(const pack_options *options, frame *view,
+                                 const image_header *header, const char *label) {
     const image_header image = header_as_turned(options, &view->header);
     const image_header own = header_as_turned(options, header);
     const double sizes[2][2] = {{image.width, image.height}, {own.width, own.height}};
@@ -97,9 +97,9 @@ static bool check_layer_size(const pack_options *options, frame *view, const ima
                               "image, with no crop or border");
 }
 
-static bool check_layer_samples(frame *view, layer_kind kind, const char *label) {
-    const image_header *header = &view->layers[kind].header;
-    if (kind != LAYER_DEPTH)
+static bool check_companion_samples(frame *view, companion_kind kind, const char *label) {
+    const image_header *header = &view->companions[kind].header;
+    if (kind != COMPANION_DEPTH)
         return header->bits <= 16 ||
                frame_reject(view, "%sits samples are not of 8 or 16 bits; save it as PNG", label);
     if (header->channels != 1 || header->bits == 8)
@@ -112,18 +112,18 @@ static bool check_layer_samples(frame *view, layer_kind kind, const char *label)
     return true;
 }
 
-static void check_layer(const pack_options *options, frame *view, layer_kind kind) {
-    char *label = layer_label(view, kind);
+static void check_companion(const pack_options *options, frame *view, companion_kind kind) {
+    char *label = companion_label(view, kind);
     image_file file;
-    const bool read = image_read(view->layers[kind].path, IMAGE_HEADER_ONLY, &file);
-    view->layers[kind].header = file.header;
-    if (!is_file(view->layers[kind].path))
+    const bool read = image_read(view->companions[kind].path, IMAGE_HEADER_ONLY, &file);
+    view->companions[kind].header = file.header;
+    if (!is_file(view->companions[kind].path))
         frame_reject(view, "%sthere is no such file; restore it, or use %s", label,
-                     kind == LAYER_DEPTH ? "--no-depth" : "--no-masks");
+                     kind == COMPANION_DEPTH ? "--no-depth" : "--no-masks");
     else if (!read)
         frame_reject(view, "%s%s", label, file.message);
-    else if (check_layer_samples(view, kind, label))
-        check_layer_size(options, view, &file.header, label);
+    else if (check_companion_samples(view, kind, label))
+        check_companion_size(options, view, &file.header, label);
     free(label);
 }
 
@@ -134,7 +134,8 @@ static bool check_image(frame *view) {
     if (file.header.bits > 16)
         return frame_reject(view, "its samples are floats or wide integers, which only depth maps "
                                   "may have; convert it to 16-bit PNG or TIFF");
-    const bool gains_alpha = view->layers[LAYER_SILHOUETTE].path && file.header.channels % 2;
+    const bool gains_alpha =
+        view->companions[COMPANION_SILHOUETTE].path && file.header.channels % 2;
     view->header = file.header;
     view->image.name = view->name;
     view->image.channels = file.header.channels + gains_alpha;
@@ -156,8 +157,8 @@ static void check_depth_numbers(frame *view) {
 void check_frame(const pack_options *options, frame *view) {
     if (!check_image(view) || !fit_camera(options, view))
         return;
-    for (layer_kind kind = 0; kind < LAYER_KINDS; kind++)
-        if (view->layers[kind].path)
-            check_layer(options, view, kind);
+    for (companion_kind kind = 0; kind < COMPANION_KINDS; kind++)
+        if (view->companions[kind].path)
+            check_companion(options, view, kind);
     check_depth_numbers(view);
 }

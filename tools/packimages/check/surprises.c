@@ -33,14 +33,14 @@ static bool has_exif_turn(const dataset *set, const frame *view) {
     return view->header.orientation;
 }
 
-/* A layer that is turned against its image is refused if its sides betray it, but not every turn
- * swaps them. */
-static bool has_layer_in_doubt(const dataset *set, const frame *view) {
+/* A companion that is turned against its image is refused if its sides betray it, but not every
+ * turn swaps them. */
+static bool has_companion_in_doubt(const dataset *set, const frame *view) {
     (void)set;
     const image_header *image = &view->header;
-    for (int kind = 0; kind < LAYER_KINDS; kind++) {
-        const uint32_t own = view->layers[kind].header.orientation;
-        if (view->layers[kind].path && own != image->orientation &&
+    for (int kind = 0; kind < COMPANION_KINDS; kind++) {
+        const uint32_t own = view->companions[kind].header.orientation;
+        if (view->companions[kind].path && own != image->orientation &&
             (image->width == image->height ||
              orientation_transposes(own) == orientation_transposes(image->orientation)))
             return true;
@@ -50,12 +50,12 @@ static bool has_layer_in_doubt(const dataset *set, const frame *view) {
 
 static bool has_mask_or_silhouette(const dataset *set, const frame *view) {
     (void)set;
-    return view->layers[LAYER_MASK].path || view->layers[LAYER_SILHOUETTE].path;
+    return view->companions[COMPANION_MASK].path || view->companions[COMPANION_SILHOUETTE].path;
 }
 
 static bool has_depth(const dataset *set, const frame *view) {
     (void)set;
-    return view->layers[LAYER_DEPTH].path;
+    return view->companions[COMPANION_DEPTH].path;
 }
 
 static bool faces_away(const dataset *set, const frame *view) {
@@ -101,7 +101,7 @@ static void warn_of_turns(dataset *set, size_t good) {
                  "--exif-rotate",
                  turned.count, good, turned.first->name);
 
-    const tally in_doubt = count_frames(set, has_layer_in_doubt);
+    const tally in_doubt = count_frames(set, has_companion_in_doubt);
     if (in_doubt.first)
         cli_warn("%zu of %zu images, such as %s, have another EXIF rotation than their mask, "
                  "silhouette or depth map; check with `rayfeed preview` that they line up",
@@ -124,21 +124,21 @@ void warn_of_surprises(dataset *set) {
                  facing_away.count, good);
 }
 
-void warn_of_empty_layers(const dataset *set) {
+void warn_of_empty_companions(const dataset *set) {
     static const char *const effects[] = {
-        [LAYER_MASK] = "less than 1% of the pixels", [LAYER_SILHOUETTE] = "nothing opaque"};
-    for (layer_kind kind = LAYER_MASK; kind <= LAYER_SILHOUETTE; kind++) {
+        [COMPANION_MASK] = "less than 1% of the pixels", [COMPANION_SILHOUETTE] = "nothing opaque"};
+    for (companion_kind kind = COMPANION_MASK; kind <= COMPANION_SILHOUETTE; kind++) {
         size_t count = 0;
         const char *example = NULL;
         for (size_t i = 0; i < set->frame_count; i++) {
-            const layer *source = &set->frames[i].layers[kind];
+            const companion *source = &set->frames[i].companions[kind];
             if (set->frames[i].state == FRAME_GOOD && source->nearly_empty && count++ == 0)
                 example = source->path;
         }
         if (example)
             cli_warn("%s is left by %s, such as %s; if black and white are the wrong way round, "
                      "%s --invert-masks",
-                     effects[kind], cli_format_quantity(count, layer_name(kind)).text, example,
+                     effects[kind], cli_format_quantity(count, companion_name(kind)).text, example,
                      set->options->invert_masks ? "leave out" : "use");
     }
 }

@@ -7,6 +7,6 @@
 void warn_of_surprises(dataset *set);
 
 /* The same for what shows only once the frames are decoded. */
-void warn_of_empty_layers(const dataset *set);
+void warn_of_empty_companions(const dataset *set);
 
 #endif

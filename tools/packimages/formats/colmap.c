@@ -173,8 +173,8 @@ static void find_masks(dataset *set, const char *folder) {
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        view->layers[LAYER_MASK].path = find_companion(&finder, folder, view->name);
-        if (!view->layers[LAYER_MASK].path && missing++ == 0)
+        view->companions[COMPANION_MASK].path = find_companion(&finder, folder, view->name);
+        if (!view->companions[COMPANION_MASK].path && missing++ == 0)
             example = view->name;
     }
     if (missing)

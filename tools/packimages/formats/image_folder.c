@@ -100,16 +100,16 @@ const char **folder_pair(dataset *set, const file_folder *images, const file_fol
     return NULL;
 }
 
-void folder_attach_layers(dataset *set, const file_folder *images, const file_folder *layers,
-                          layer_kind kind) {
-    const char **pairs = layers->path ? folder_pair(set, images, layers) : NULL;
+void folder_attach_companions(dataset *set, const file_folder *images,
+                              const file_folder *companions, companion_kind kind) {
+    const char **pairs = companions->path ? folder_pair(set, images, companions) : NULL;
     for (size_t i = 0; pairs && i < set->frame_count; i++) {
         /* A missing file is reported under the name that it should have. */
         const char *image = images->files.names[i];
-        set->frames[i].layers[kind].path =
-            pairs[i] ? path_join(layers->path, pairs[i])
-                     : format_text("%s/%.*s%s", layers->path, path_stem_length(image), image,
-                                   path_extension(layers->files.names[0]));
+        set->frames[i].companions[kind].path =
+            pairs[i] ? path_join(companions->path, pairs[i])
+                     : format_text("%s/%.*s%s", companions->path, path_stem_length(image), image,
+                                   path_extension(companions->files.names[0]));
     }
     free(pairs);
 }
@@ -118,6 +118,6 @@ void folder_attach_silhouettes(dataset *set, const char *root, const file_folder
     if (set->options->no_masks || set->options->silhouettes)
         return;
     file_folder masks = folder_open(root, (const char *[]){"mask", "masks", NULL}, NULL);
-    folder_attach_layers(set, images, &masks, LAYER_SILHOUETTE);
+    folder_attach_companions(set, images, &masks, COMPANION_SILHOUETTE);
     folder_close(&masks);
 }

@@ -27,9 +27,9 @@ frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, c
  * array to free, or NULL after an error. */
 const char **folder_pair(dataset *set, const file_folder *images, const file_folder *partners);
 
-/* Gives each frame its file in `layers`, if that folder exists. Frame i shows image i. */
-void folder_attach_layers(dataset *set, const file_folder *images, const file_folder *layers,
-                          layer_kind kind);
+/* Gives each frame its file in `companions`, if that folder exists. Frame i shows image i. */
+void folder_attach_companions(dataset *set, const file_folder *images,
+                              const file_folder *companions, companion_kind kind);
 
 /* The same for the silhouettes in `mask` or `masks`, unless the options do without them. */
 void folder_attach_silhouettes(dataset *set, const char *root, const file_folder *images);

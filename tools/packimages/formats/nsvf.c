@@ -121,7 +121,7 @@ static void attach_depth(dataset *set, const char *root, const file_folder *imag
     file_folder depth = folder_open(root, (const char *[]){"depth", NULL},
                                     (const char *[]){".npy", ".png", ".tif", ".tiff", NULL});
     if (depth.path && set->options->depth_scale > 0)
-        folder_attach_layers(set, images, &depth, LAYER_DEPTH);
+        folder_attach_companions(set, images, &depth, COMPANION_DEPTH);
     else if (depth.path)
         cli_warn("%s is not read, since its unit is unknown; give it with --depth-scale",
                  depth.path);

@@ -84,7 +84,7 @@ static void read_frames(transforms_file *file, rf_split split) {
         }
         const key_scope keys = {.file = file, .view = view, .entry = entry, .top = file->root};
         transforms_read_camera(&keys);
-        transforms_read_layers(&keys);
+        transforms_read_companions(&keys);
     }
 }
 

@@ -76,7 +76,7 @@ bool transforms_read_lens(const key_scope *keys);
 char *transforms_find_file(transforms_file *file, const char *listed);
 
 /* Finds the mask and the depth map that a frame lists, and reads a fisheye's circle. */
-void transforms_read_layers(const key_scope *keys);
+void transforms_read_companions(const key_scope *keys);
 
 /* Finds the files that instant-ngp takes from beside the located images. */
 void transforms_read_sidecars(dataset *set);

@@ -208,6 +208,6 @@ bool compress_frames(dataset *set, compression *work) {
     if (!ran ||
         !enough_are_good(set->options, work->images, self.job_count - work->images, "decoded"))
         return false;
-    warn_of_empty_layers(set);
+    warn_of_empty_companions(set);
     return true;
 }

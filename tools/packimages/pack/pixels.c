@@ -77,9 +77,9 @@ static bool read_file(const loader *load, const char *path, const char *label,
     return had_memory(load, turn_upright(plane, turn_to_apply(load->options, checked)));
 }
 
-static bool read_layer(const loader *load, layer_kind kind, raster *plane) {
-    const layer *source = &load->view->layers[kind];
-    char *label = layer_label(load->view, kind);
+static bool read_companion(const loader *load, companion_kind kind, raster *plane) {
+    const companion *source = &load->view->companions[kind];
+    char *label = companion_label(load->view, kind);
     const bool read = read_file(load, source->path, label, &source->header, plane);
     free(label);
     return read;
@@ -93,8 +93,8 @@ static size_t count_nonzero(raster plane) {
 }
 
 static bool read_mask(const loader *load, raster *mask) {
-    layer *source = &load->view->layers[LAYER_MASK];
-    if (!read_layer(load, LAYER_MASK, mask))
+    companion *source = &load->view->companions[COMPANION_MASK];
+    if (!read_companion(load, COMPANION_MASK, mask))
         return false;
     reduce_to_mask(mask, source->header.lossy, source->inverted);
     if (!had_memory(load, fit_mask(mask, &load->grid)))
@@ -112,7 +112,7 @@ static bool apply_circle(const loader *load, raster *mask) {
 bool load_mask(const pack_options *options, frame *view, frame_pixels *pixels) {
     const loader load = start_loading(options, view, pixels);
     raster mask = {0};
-    const bool loaded = (!view->layers[LAYER_MASK].path || read_mask(&load, &mask)) &&
+    const bool loaded = (!view->companions[COMPANION_MASK].path || read_mask(&load, &mask)) &&
                         (view->calibration.circle_radius_px == 0 || apply_circle(&load, &mask));
     pixels->planes.mask = mask.samples;
     return loaded && resize_planes(&load, &pixels->planes);
@@ -120,8 +120,8 @@ bool load_mask(const pack_options *options, frame *view, frame_pixels *pixels) {
 
 /* At the image's own size. The caller frees the samples, even after failure. */
 static bool read_silhouette(const loader *load, raster *silhouette) {
-    layer *source = &load->view->layers[LAYER_SILHOUETTE];
-    if (!read_layer(load, LAYER_SILHOUETTE, silhouette))
+    companion *source = &load->view->companions[COMPANION_SILHOUETTE];
+    if (!read_companion(load, COMPANION_SILHOUETTE, silhouette))
         return false;
     reduce_to_silhouette(silhouette, source->header.lossy, source->inverted);
     source->nearly_empty = count_nonzero(*silhouette) == 0;
@@ -137,11 +137,11 @@ static bool apply_silhouette(const loader *load, raster *color) {
 }
 
 static bool load_depth(const loader *load) {
-    if (!load->view->layers[LAYER_DEPTH].path)
+    if (!load->view->companions[COMPANION_DEPTH].path)
         return true;
     raster depth;
-    const bool loaded =
-        read_layer(load, LAYER_DEPTH, &depth) && had_memory(load, fit_depth(&depth, &load->grid));
+    const bool loaded = read_companion(load, COMPANION_DEPTH, &depth) &&
+                        had_memory(load, fit_depth(&depth, &load->grid));
     load->pixels->planes.depth = depth.samples;
     return loaded;
 }
@@ -149,9 +149,10 @@ static bool load_depth(const loader *load) {
 bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels *pixels) {
     const loader load = start_loading(options, view, pixels);
     raster color;
-    const bool loaded = read_file(&load, view->path, "", &view->header, &color) &&
-                        (!view->layers[LAYER_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
-                        had_memory(&load, downscale_color(&color, &load.grid));
+    const bool loaded =
+        read_file(&load, view->path, "", &view->header, &color) &&
+        (!view->companions[COMPANION_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
+        had_memory(&load, downscale_color(&color, &load.grid));
     uint8_t *mask = pixels->planes.mask; /* which has the stored size already */
     pixels->planes.color = color.samples;
     pixels->planes.mask = NULL;
@@ -175,7 +176,8 @@ bool load_jpeg(const pack_options *options, frame *view, frame_pixels *pixels) {
 bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels *pixels) {
     const loader load = start_loading(options, view, pixels);
     raster alpha = {0};
-    const bool loaded = !view->layers[LAYER_SILHOUETTE].path || read_silhouette(&load, &alpha);
+    const bool loaded =
+        !view->companions[COMPANION_SILHOUETTE].path || read_silhouette(&load, &alpha);
     if (loaded && alpha.samples)
         narrow_to_8_bits(&alpha);
     pixels->planes.alpha = alpha.samples;
@@ -212,13 +214,14 @@ uint64_t loading_bytes(const pack_options *options, const frame *view) {
     uint64_t bytes = reading_bytes(options, &view->header);
     if (is_passed_as_jpeg(options, view))
         bytes += file_bytes(view->path) + view->header.coefficient_bytes;
-    for (int kind = 0; kind < LAYER_KINDS; kind++)
-        if (view->layers[kind].path)
-            bytes += reading_bytes(options, &view->layers[kind].header);
-    if (view->layers[LAYER_SILHOUETTE].path)
+    for (int kind = 0; kind < COMPANION_KINDS; kind++)
+        if (view->companions[kind].path)
+            bytes += reading_bytes(options, &view->companions[kind].header);
+    if (view->companions[COMPANION_SILHOUETTE].path)
         bytes += (uint64_t)view->header.width * view->header.height * (pixel_bytes + 2);
 
-    const bool has_mask = view->layers[LAYER_MASK].path || view->calibration.circle_radius_px > 0;
+    const bool has_mask =
+        view->companions[COMPANION_MASK].path || view->calibration.circle_radius_px > 0;
     const uint64_t stored_pixel_bytes =
         pixel_bytes + has_mask + (image->depth_type ? sizeof(float) : 0);
     if (is_resized(options, view)) /* the planes at the image's size, and the library's copy */

@@ -18,8 +18,9 @@ static bool hash_file(frame *view, const char *path, uint64_t *hash) {
 
 bool source_tag(const pack_options *options, frame *view, const frame_pixels *loaded,
                 uint64_t *tag) {
-    const layer *silhouette = &view->layers[LAYER_SILHOUETTE], *depth = &view->layers[LAYER_DEPTH];
-    const layer sources[] = {{.path = view->path, .header = view->header}, *silhouette, *depth};
+    const companion *silhouette = &view->companions[COMPANION_SILHOUETTE],
+                    *depth = &view->companions[COMPANION_DEPTH];
+    const companion sources[] = {{.path = view->path, .header = view->header}, *silhouette, *depth};
     /* A JPEG file that the writer gets whole has other tags than one that is decoded for it. */
     uint64_t hash = DECODER_VERSION | (loaded->jpeg ? (uint64_t)RF_CODEC_JPEG << 32 : 0);
     for (size_t i = 0; i < CLI_COUNT(sources); i++) {

@@ -20,20 +20,21 @@ totals add_up(const dataset *set) {
         sum.longest_side_px = side > sum.longest_side_px ? side : sum.longest_side_px;
         sum.pixels += stored_pixels(view);
         sum.source_bytes += file_bytes(view->path);
-        for (int kind = 0; kind < LAYER_KINDS; kind++)
-            sum.source_bytes += view->layers[kind].path ? file_bytes(view->layers[kind].path) : 0;
+        for (int kind = 0; kind < COMPANION_KINDS; kind++)
+            sum.source_bytes +=
+                view->companions[kind].path ? file_bytes(view->companions[kind].path) : 0;
     }
     return sum;
 }
 
-/* How many good frames have such a layer. `example` becomes one of them. */
-static size_t count_layers(const dataset *set, layer_kind kind, bool inverted,
-                           const frame **example) {
+/* How many good frames have such a companion. `example` becomes one of them. */
+static size_t count_companions(const dataset *set, companion_kind kind, bool inverted,
+                               const frame **example) {
     size_t count = 0;
     for (size_t i = 0; i < set->frame_count; i++) {
         const frame *view = &set->frames[i];
-        if (view->state == FRAME_GOOD && view->layers[kind].path &&
-            view->layers[kind].inverted == inverted && count++ == 0)
+        if (view->state == FRAME_GOOD && view->companions[kind].path &&
+            view->companions[kind].inverted == inverted && count++ == 0)
             *example = view;
     }
     return count;
@@ -44,11 +45,11 @@ static bool has_circle(const dataset *set, const frame *view) {
     return view->calibration.circle_radius_px > 0;
 }
 
-static void note_layers(dataset *set) {
+static void note_companions(dataset *set) {
     const frame *example = NULL;
     for (int inverted = 0; inverted < 2; inverted++) {
-        const size_t masks = count_layers(set, LAYER_MASK, inverted, &example);
-        const size_t silhouettes = count_layers(set, LAYER_SILHOUETTE, inverted, &example);
+        const size_t masks = count_companions(set, COMPANION_MASK, inverted, &example);
+        const size_t silhouettes = count_companions(set, COMPANION_SILHOUETTE, inverted, &example);
         if (masks)
             dataset_note(set, "masks", "%s: %s pixels are ignored",
                          cli_format_quantity(masks, "mask").text, inverted ? "white" : "black");
@@ -57,7 +58,7 @@ static void note_layers(dataset *set) {
                          cli_format_quantity(silhouettes, "silhouette").text,
                          inverted ? "black" : "white");
     }
-    const size_t depths = count_layers(set, LAYER_DEPTH, false, &example);
+    const size_t depths = count_companions(set, COMPANION_DEPTH, false, &example);
     if (depths)
         dataset_note(set, "depth", "%s: a value of 1 is %g in scene units, and 0 is unknown",
                      cli_format_quantity(depths, "depth map").text, example->image.depth_scale);
@@ -78,7 +79,7 @@ static void suggest_downscale(const pack_options *options, uint32_t side_px) {
 }
 
 void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
-    note_layers(set);
+    note_companions(set);
     dataset_note(set, "codecs", "%s jpeg, %s levels", cli_format_count(sum->jpeg_images).text,
                  cli_format_count(sum->images - sum->jpeg_images).text);
     note_files_not_kept(set);

@@ -82,22 +82,23 @@ bool downscale_color(raster *color, const block_grid *grid) {
     return allocated && raster_replace(color, small);
 }
 
-/* ---- Layers --------------------------------------------------------------------------------- */
+/* ---- Companions ----------------------------------------------------------------------------- */
 
-/* Some of the image's pixels along an axis, seen from a layer. Positions count in steps of which
- * a layer's pixel has image_px, so that all are whole. */
+/* Some of the image's pixels along an axis, seen from a companion. Positions count in steps of
+ * which a companion's pixel has image_px, so that all are whole. */
 typedef struct span {
     uint32_t from, to;
-    uint32_t first, end; /* the layer's pixels that it overlaps */
+    uint32_t first, end; /* the companion's pixels that it overlaps */
 } span;
 
-static span span_of(const axis_blocks *axis, uint32_t layer_px, uint32_t start, uint32_t count) {
-    const uint32_t from = start * layer_px, to = (start + count) * layer_px;
+static span span_of(const axis_blocks *axis, uint32_t companion_px, uint32_t start,
+                    uint32_t count) {
+    const uint32_t from = start * companion_px, to = (start + count) * companion_px;
     return (span){from, to, from / axis->image_px, (to - 1) / axis->image_px + 1};
 }
 
-static uint64_t overlap(span range, const axis_blocks *axis, uint32_t layer_pixel) {
-    const uint32_t from = layer_pixel * axis->image_px, to = from + axis->image_px;
+static uint64_t overlap(span range, const axis_blocks *axis, uint32_t companion_pixel) {
+    const uint32_t from = companion_pixel * axis->image_px, to = from + axis->image_px;
     return (to < range.to ? to : range.to) - (from > range.from ? from : range.from);
 }
 
@@ -169,8 +170,8 @@ bool keep_circle(raster *mask, const block_grid *grid, double radius_px) {
     return true;
 }
 
-static size_t nearest_pixel(const axis_blocks *axis, uint32_t layer_px, size_t image_pixel) {
-    return (2 * image_pixel + 1) * layer_px / (2 * (size_t)axis->image_px);
+static size_t nearest_pixel(const axis_blocks *axis, uint32_t companion_px, size_t image_pixel) {
+    return (2 * image_pixel + 1) * companion_px / (2 * (size_t)axis->image_px);
 }
 
 static bool is_known(const raster *depth, size_t index) {

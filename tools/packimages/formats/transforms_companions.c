@@ -37,7 +37,8 @@ static char *find_listed(const key_scope *keys, const char *key, const char *ski
 
 static void read_nerfstudio_depth(const key_scope *keys) {
     const double millimetres = 0.001;
-    keys->view->layers[LAYER_DEPTH].path = find_listed(keys, "depth_file_path", "--no-depth");
+    keys->view->companions[COMPANION_DEPTH].path =
+        find_listed(keys, "depth_file_path", "--no-depth");
     keys->view->image.depth_scale =
         key_number(keys, "depth_unit_scale_factor", positive_number, millimetres) *
         keys->file->applied_scale;
@@ -56,9 +57,10 @@ static void read_instant_ngp_depth(const key_scope *keys) {
                      file->path);
         return;
     }
-    keys->view->layers[LAYER_DEPTH].path = find_listed(keys, "depth_path", NULL);
+    keys->view->companions[COMPANION_DEPTH].path = find_listed(keys, "depth_path", NULL);
     keys->view->image.depth_scale = scale;
-    if (!keys->view->layers[LAYER_DEPTH].path && transforms_first_warning(file, WARNING_DEPTH))
+    if (!keys->view->companions[COMPANION_DEPTH].path &&
+        transforms_first_warning(file, WARNING_DEPTH))
         cli_warn("%s: as in instant-ngp, a frame has no depth if its \"depth_path\" is no file, "
                  "such as %.200s",
                  file->path, json_quote(key_lookup(keys, "depth_path")));
@@ -84,9 +86,9 @@ static void read_circle(const key_scope *keys) {
 static void find_dynamic_mask(file_finder *finder, frame *view, const char *folder,
                               const char *stem) {
     char *path = find_path(finder, folder, format_text("dynamic_mask_%s.png", stem));
-    layer *mask = &view->layers[LAYER_MASK];
+    companion *mask = &view->companions[COMPANION_MASK];
     if (path && !mask->path) {
-        *mask = (layer){.path = path, .inverted = true};
+        *mask = (companion){.path = path, .inverted = true};
         return;
     }
     if (path && !mask->inverted)
@@ -109,7 +111,7 @@ static bool find_sidecars(dataset *set, file_finder *finder, frame *view, const 
     char *stem = format_text("%.*s", path_stem_length(path_name(image)), path_name(image));
     if (wants_masks(set->options))
         find_dynamic_mask(finder, view, folder, stem);
-    layer *alpha = &view->layers[LAYER_SILHOUETTE];
+    companion *alpha = &view->companions[COMPANION_SILHOUETTE];
     if (!alpha->path)
         alpha->path = find_alpha(finder, folder, stem, *extension ? extension : ".png");
 
@@ -124,11 +126,11 @@ static bool find_sidecars(dataset *set, file_finder *finder, frame *view, const 
     return supported;
 }
 
-void transforms_read_layers(const key_scope *keys) {
+void transforms_read_companions(const key_scope *keys) {
     transforms_file *file = keys->file;
     const pack_options *options = file->set->options;
     if (key_lookup(keys, "mask_path"))
-        keys->view->layers[LAYER_MASK].path =
+        keys->view->companions[COMPANION_MASK].path =
             find_listed(keys, "mask_path", wants_masks(options) ? "--no-masks" : NULL);
     if (wants_masks(options))
         read_circle(keys);
@@ -152,7 +154,7 @@ void transforms_read_sidecars(dataset *set) {
         frame *view = &set->frames[i];
         if (view->path && !find_sidecars(set, &finder, view, view->path))
             break;
-        alpha = alpha ? alpha : view->layers[LAYER_SILHOUETTE].path;
+        alpha = alpha ? alpha : view->companions[COMPANION_SILHOUETTE].path;
     }
     if (alpha && !set->options->no_masks && !set->options->silhouettes)
         cli_warn("files such as %s are read as silhouettes: greys are alpha as they stand, where "

@@ -3,7 +3,7 @@
 import datasets as ds
 import numpy as np
 import pytest
-from pictures import encode, exif, kept, npy_bytes, planes, png, tiff_bytes, write_with_layers
+from pictures import encode, exif, kept, npy_bytes, planes, png, tiff_bytes, write_with_companions
 from PIL import Image
 
 VIEW = ds.make_view("images/0.png")
@@ -84,10 +84,10 @@ def test_soft_silhouettes_become_alpha(packer, tmp_path, channels, image_type, s
 
 
 @pytest.mark.parametrize("size", [(12, 8), (18, 12), (36, 24), (37, 25)], ids=str)
-def test_rescaled_layers_are_fitted_by_area(packer, tmp_path, size):
-    def covering(layer):
-        """The layer on a grid that both it and the image divide."""
-        return layer.repeat(16, 0).repeat(24, 1).reshape(16, size[1], 24, size[0])
+def test_rescaled_companions_are_fitted_by_area(packer, tmp_path, size):
+    def covering(companion):
+        """The companion on a grid that both it and the image divide."""
+        return companion.repeat(16, 0).repeat(24, 1).reshape(16, size[1], 24, size[0])
 
     soft = ds.noise(*size, 1)[..., 0]
     packer.pack(tmp_path, "--silhouettes", write_folder(tmp_path, png(soft)))
@@ -106,7 +106,7 @@ BAD_MASKS = {
 
 @pytest.mark.parametrize(("content", "cause"), BAD_MASKS.values(), ids=BAD_MASKS)
 @pytest.mark.parametrize("option", ["--masks", "--silhouettes"])
-def test_bad_layers_are_named(packer, tmp_path, option, content, cause):
+def test_bad_companions_are_named(packer, tmp_path, option, content, cause):
     message = packer.refusal(tmp_path, option, write_folder(tmp_path, content))
     assert "extra/0.png" in message
     assert cause in message.replace(str(tmp_path), "")
@@ -119,7 +119,7 @@ def test_bad_layers_are_named(packer, tmp_path, option, content, cause):
         ("--silhouettes", 0, "nothing opaque is left by 2 silhouettes"),
     ],
 )
-def test_layers_that_leave_almost_nothing_get_one_warning(
+def test_companions_that_leave_almost_nothing_get_one_warning(
     packer, tmp_path, option, white_pixels, words
 ):
     ds.write_transforms(tmp_path, ds.make_views(3))
@@ -177,9 +177,9 @@ def test_the_wrong_folder_is_one_error(packer, tmp_path):
     assert "no mask for any image" in error
 
 
-def test_options_override_the_datasets_own_layers(packer, tmp_path):
+def test_options_override_the_datasets_own_companions(packer, tmp_path):
     depth = png(np.full((16, 24), 500, np.uint16))
-    write_with_layers(tmp_path, VIEW, mask_path=png(WHITE), depth_file_path=depth)
+    write_with_companions(tmp_path, VIEW, mask_path=png(WHITE), depth_file_path=depth)
     assert "1 depth map: a value of 1 is 0.001" in packer.pack(tmp_path).stdout
     np.testing.assert_array_equal(kept(packer)[0], SHAPE)
 
@@ -214,13 +214,13 @@ def test_dtu_silhouettes_can_be_taken_as_masks(packer, real_data):
     assert packer.column("usable_pixels")[0] == white.sum()
 
 
-def test_each_layer_is_turned_by_its_own_tag(packer, tmp_path):
+def test_each_companion_is_turned_by_its_own_tag(packer, tmp_path):
     ds.write_transforms(tmp_path, [VIEW])
     for name, pixels in [(VIEW.name, VIEW.pixels), ("tagged/0.png", SOFT)]:
         ds.write_file(tmp_path / name, encode(np.rot90(pixels), "PNG", exif=exif(6)))
     ds.write_file(tmp_path / "upright" / "0.png", png(WHITE))
-    layers = ("--masks", tmp_path / "upright", "--silhouettes", tmp_path / "tagged")
-    packer.pack(tmp_path, "--exif-rotate", *layers)
+    companions = ("--masks", tmp_path / "upright", "--silhouettes", tmp_path / "tagged")
+    packer.pack(tmp_path, "--exif-rotate", *companions)
     assert_alpha(packer, np.where(SHAPE, SOFT / 255, np.nan))
 
 
@@ -244,7 +244,7 @@ SAVED_DEPTHS = {
 
 @pytest.mark.parametrize(("content", "millimetres"), SAVED_DEPTHS.values(), ids=SAVED_DEPTHS)
 def test_depth_arrives_in_scene_units(packer, tmp_path, content, millimetres):
-    write_with_layers(tmp_path, VIEW, depth_file_path=content)
+    write_with_companions(tmp_path, VIEW, depth_file_path=content)
     assert packer.pack(tmp_path).stderr == ""
     np.testing.assert_allclose(planes(packer, "depth")[0], millimetres / 1000, rtol=1e-6)
 
@@ -261,14 +261,14 @@ BAD_DEPTHS = {
 
 @pytest.mark.parametrize(("content", "cause"), BAD_DEPTHS.values(), ids=BAD_DEPTHS)
 def test_what_is_no_depth_map_is_refused(packer, tmp_path, content, cause):
-    write_with_layers(tmp_path, VIEW, depth_file_path=content)
+    write_with_companions(tmp_path, VIEW, depth_file_path=content)
     message = packer.refusal(tmp_path)
     assert "depth_file_path/0.png" in message
     assert cause in message
 
 
-def test_an_update_notices_each_change_to_a_layer(packer, tmp_path):
-    write_with_layers(tmp_path, VIEW, mask_path=png(WHITE), depth_file_path=png(DEPTH))
+def test_an_update_notices_each_change_to_a_companion(packer, tmp_path):
+    write_with_companions(tmp_path, VIEW, mask_path=png(WHITE), depth_file_path=png(DEPTH))
     ds.write_file(tmp_path / VIEW.name, encode(VIEW.pixels, "PNG", exif=exif(3)))
     ds.write_file(tmp_path / "shapes" / "0.png", png(SOFT))
     options = []

@@ -1,4 +1,4 @@
-#include "layer_files.h"
+#include "companion_files.h"
 
 #include "alloc.h"
 #include "files/image_files.h"
@@ -9,12 +9,12 @@
 #include <string.h>
 
 /* A folder that an option names, and the file in it for each frame. */
-typedef struct layer_folder {
-    layer_kind kind;
+typedef struct companion_folder {
+    companion_kind kind;
     const char *option;
     const char *path;
     char **files;
-} layer_folder;
+} companion_folder;
 
 static bool lies_in(const char *path, const char *folder) {
     char *parent = path ? path_folder(path) : NULL;
@@ -82,10 +82,10 @@ static char *find_under_folders(search *query, char *(*find)(search *, const cha
 }
 
 /* Where the format has paired the image with a file in this folder, that pairing stands. */
-static char *find_layer(search *query) {
-    for (layer_kind kind = LAYER_MASK; kind <= LAYER_SILHOUETTE; kind++)
-        if (lies_in(query->view->layers[kind].path, query->folder))
-            return copy_text(query->view->layers[kind].path);
+static char *find_for_frame(search *query) {
+    for (companion_kind kind = COMPANION_MASK; kind <= COMPANION_SILHOUETTE; kind++)
+        if (lies_in(query->view->companions[kind].path, query->folder))
+            return copy_text(query->view->companions[kind].path);
     char *path = find_under_folders(query, find_by_name);
     return path ? path : find_under_folders(query, find_by_number);
 }
@@ -99,7 +99,7 @@ static int compare_files(const void *a, const void *b, void *files) {
 }
 
 /* Without their folders, train/0.png and test/0.png would both take 0.png. */
-static void reject_shared_files(dataset *set, const layer_folder *folder, size_t *order,
+static void reject_shared_files(dataset *set, const companion_folder *folder, size_t *order,
                                 size_t count) {
     qsort_r(order, count, sizeof *order, compare_files, folder->files);
     for (size_t i = 1; i < count; i++) {
@@ -110,11 +110,11 @@ static void reject_shared_files(dataset *set, const layer_folder *folder, size_t
             continue;
         for (int side = 0; side < 2; side++)
             frame_reject(pair[side], "the %s %s could be its own or that of %s; name it %s.png",
-                         layer_name(folder->kind), file, pair[!side]->name, pair[side]->name);
+                         companion_name(folder->kind), file, pair[!side]->name, pair[side]->name);
     }
 }
 
-static void report_missing(dataset *set, const layer_folder *folder, bool found_any) {
+static void report_missing(dataset *set, const companion_folder *folder, bool found_any) {
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
         if (!is_located(view) || folder->files[i])
@@ -122,16 +122,18 @@ static void report_missing(dataset *set, const layer_folder *folder, bool found_
         const char *name = path_name(view->name);
         if (!found_any) {
             dataset_fail(set, "%s has no %s for any image, such as %s.png; give %s their folder",
-                         folder->path, layer_name(folder->kind), name, folder->option);
+                         folder->path, companion_name(folder->kind), name, folder->option);
             return;
         }
         frame_reject(view, "%s has no %s for it, or several; add one as %s.png", folder->path,
-                     layer_name(folder->kind), name);
+                     companion_name(folder->kind), name);
     }
 }
 
-char **find_layer_files(dataset *set, layer_kind kind, const char *option, const char *path) {
-    const layer_folder folder = {kind, option, path, allocate(set->frame_count, sizeof(char *))};
+char **find_companion_files(dataset *set, companion_kind kind, const char *option,
+                            const char *path) {
+    const companion_folder folder = {kind, option, path,
+                                     allocate(set->frame_count, sizeof(char *))};
     if (!path)
         return folder.files;
     search query = {.folder = path};
@@ -139,7 +141,7 @@ char **find_layer_files(dataset *set, layer_kind kind, const char *option, const
     size_t count = 0;
     for (size_t i = 0; i < set->frame_count; i++) {
         query.view = &set->frames[i];
-        folder.files[i] = is_located(query.view) ? find_layer(&query) : NULL;
+        folder.files[i] = is_located(query.view) ? find_for_frame(&query) : NULL;
         if (folder.files[i])
             found[count++] = i;
     }
