@@ -23,6 +23,9 @@ void dataset_free(dataset *set) {
     for (size_t i = 0; i < set->note_count; i++)
         free(set->notes[i]);
     free(set->notes);
+    for (size_t i = 0; i < set->origin_count; i++)
+        free(set->origins[i].path);
+    free(set->origins);
     for (size_t i = 0; i < LISTED_PROBLEMS; i++)
         free(set->errors[i]);
     free(set->frames);
@@ -63,6 +66,33 @@ void dataset_note(dataset *set, const char *label, const char *format, ...) {
     set->notes = grow(set->notes, set->note_count, sizeof *set->notes);
     set->notes[set->note_count++] = format_text("%-8s %s", label, text);
     free(text);
+}
+
+void dataset_uses(dataset *set, origin_kind kind, const char *path) {
+    for (size_t i = 0; i < set->origin_count; i++)
+        if (set->origins[i].kind == kind && strcmp(set->origins[i].path, path) == 0)
+            return;
+    set->origins = grow(set->origins, set->origin_count, sizeof *set->origins);
+    set->origins[set->origin_count++] = (origin){kind, copy_text(path)};
+}
+
+void dataset_passes_over(dataset *set, const char *path, const char *format, ...) {
+    if (dataset_accounts_for(set, path))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    char *reason = format_text_v(format, arguments);
+    va_end(arguments);
+    cli_warn("%s is not used; %s", path, reason);
+    free(reason);
+    dataset_uses(set, ORIGIN_UNUSED, path);
+}
+
+bool dataset_accounts_for(const dataset *set, const char *path) {
+    for (size_t i = 0; i < set->origin_count; i++)
+        if (same_file(set->origins[i].path, path))
+            return true;
+    return false;
 }
 
 frame *dataset_add_frame(dataset *set, const char *listed_name, char *source) {

@@ -80,6 +80,19 @@ typedef struct point_cloud {
     uint32_t *track_frame;
 } point_cloud;
 
+/* What a file or folder gives the store, besides images and their layers. */
+typedef enum origin_kind {
+    ORIGIN_POSES,
+    ORIGIN_POINTS,
+    ORIGIN_SPLITS,
+    ORIGIN_UNUSED /* nothing, and a warning has said so */
+} origin_kind;
+
+typedef struct origin {
+    origin_kind kind;
+    char *path;
+} origin;
+
 /* A list of problems gives this many in full, and counts the rest. */
 enum { LISTED_PROBLEMS = 20 };
 
@@ -91,6 +104,9 @@ typedef struct dataset {
     point_cloud points;
     bool has_subject;
     double subject[3]; /* a place that the cameras should face */
+
+    origin *origins;
+    size_t origin_count;
 
     /* Further lines for the summary. */
     char **notes;
@@ -111,6 +127,16 @@ FILE *dataset_open_file(dataset *set, const char *path);
 
 /* Adds a line to the summary, under a label of up to 8 letters. */
 CLI_PRINTF(3) void dataset_note(dataset *set, const char *label, const char *format, ...);
+
+/* Records for the summary that poses, points or splits came from a file, or from the files of a
+ * folder. Images and layers need no call, since their frames have the paths. */
+void dataset_uses(dataset *set, origin_kind kind, const char *path);
+
+/* Warns, once for each path, that "PATH is not used; " and then why, or which flag would use it. */
+CLI_PRINTF(3) void dataset_passes_over(dataset *set, const char *path, const char *format, ...);
+
+/* Whether one of those two has been called with this file or folder. */
+bool dataset_accounts_for(const dataset *set, const char *path);
 
 /* Appends a frame and takes `source`. The pointer is valid until the next call. Past the store's
  * limit it records an error and returns NULL. */
