@@ -80,7 +80,7 @@ typedef struct point_cloud {
     uint32_t *track_frame;
 } point_cloud;
 
-/* What a file or folder gives the store, besides images and their layers. */
+/* What a file or folder gives the store, besides images and their companions. */
 typedef enum origin_kind {
     ORIGIN_POSES,
     ORIGIN_POINTS,
@@ -129,7 +129,7 @@ FILE *dataset_open_file(dataset *set, const char *path);
 CLI_PRINTF(3) void dataset_note(dataset *set, const char *label, const char *format, ...);
 
 /* Records for the summary that poses, points or splits came from a file, or from the files of a
- * folder. Images and layers need no call, since their frames have the paths. */
+ * folder. Images and companions need no call, since their frames have the paths. */
 void dataset_uses(dataset *set, origin_kind kind, const char *path);
 
 /* Warns, once for each path, that "PATH is not used; " and then why, or which flag would use it. */

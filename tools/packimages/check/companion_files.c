@@ -8,14 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A folder that an option names, and the file in it for each frame. */
-typedef struct companion_folder {
-    companion_kind kind;
-    const char *option;
-    const char *path;
-    char **files;
-} companion_folder;
-
 static bool lies_in(const char *path, const char *folder) {
     char *parent = path ? path_folder(path) : NULL;
     const bool inside = same_file(parent, folder);
@@ -99,55 +91,53 @@ static int compare_files(const void *a, const void *b, void *files) {
 }
 
 /* Without their folders, train/0.png and test/0.png would both take 0.png. */
-static void reject_shared_files(dataset *set, const companion_folder *folder, size_t *order,
-                                size_t count) {
-    qsort_r(order, count, sizeof *order, compare_files, folder->files);
+static void reject_shared_files(dataset *set, const companion_folder *folder, char **files,
+                                size_t *order, size_t count) {
+    qsort_r(order, count, sizeof *order, compare_files, files);
     for (size_t i = 1; i < count; i++) {
         frame *pair[2] = {&set->frames[order[i - 1]], &set->frames[order[i]]};
-        const char *file = folder->files[order[i]];
-        if (strcmp(folder->files[order[i - 1]], file) != 0 ||
-            strcmp(pair[0]->name, pair[1]->name) == 0)
+        const char *file = files[order[i]];
+        if (strcmp(files[order[i - 1]], file) != 0 || strcmp(pair[0]->name, pair[1]->name) == 0)
             continue;
         for (int side = 0; side < 2; side++)
             frame_reject(pair[side], "the %s %s could be its own or that of %s; name it %s.png",
-                         companion_name(folder->kind), file, pair[!side]->name, pair[side]->name);
+                         folder->noun, file, pair[!side]->name, pair[side]->name);
     }
 }
 
-static void report_missing(dataset *set, const companion_folder *folder, bool found_any) {
+static void report_missing(dataset *set, const companion_folder *folder, char **files,
+                           bool found_any) {
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        if (!is_located(view) || folder->files[i])
+        if (!is_located(view) || files[i])
             continue;
         const char *name = path_name(view->name);
         if (!found_any) {
             dataset_fail(set, "%s has no %s for any image, such as %s.png; give %s their folder",
-                         folder->path, companion_name(folder->kind), name, folder->option);
+                         folder->path, folder->noun, name, folder->option);
             return;
         }
         frame_reject(view, "%s has no %s for it, or several; add one as %s.png", folder->path,
-                     companion_name(folder->kind), name);
+                     folder->noun, name);
     }
 }
 
-char **find_companion_files(dataset *set, companion_kind kind, const char *option,
-                            const char *path) {
-    const companion_folder folder = {kind, option, path,
-                                     allocate(set->frame_count, sizeof(char *))};
-    if (!path)
-        return folder.files;
-    search query = {.folder = path};
+char **find_companion_files(dataset *set, companion_folder folder) {
+    char **files = allocate(set->frame_count, sizeof *files);
+    if (!folder.path)
+        return files;
+    search query = {.folder = folder.path};
     size_t *found = allocate(set->frame_count, sizeof *found);
     size_t count = 0;
     for (size_t i = 0; i < set->frame_count; i++) {
         query.view = &set->frames[i];
-        folder.files[i] = is_located(query.view) ? find_for_frame(&query) : NULL;
-        if (folder.files[i])
+        files[i] = is_located(query.view) ? find_for_frame(&query) : NULL;
+        if (files[i])
             found[count++] = i;
     }
-    report_missing(set, &folder, count > 0);
-    reject_shared_files(set, &folder, found, count);
+    report_missing(set, &folder, files, count > 0);
+    reject_shared_files(set, &folder, files, found, count);
     free(found);
     finder_free(&query.finder);
-    return folder.files;
+    return files;
 }

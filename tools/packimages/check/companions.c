@@ -30,9 +30,9 @@ static void choose_for_frame(const pack_options *options, frame *view, char *con
 
 void choose_companions(dataset *set) {
     const pack_options *options = set->options;
-    char **masks = find_companion_files(set, COMPANION_MASK, "--masks", options->masks);
-    char **shapes =
-        find_companion_files(set, COMPANION_SILHOUETTE, "--silhouettes", options->silhouettes);
+    char **masks = find_companion_files(set, (companion_folder){options->masks, "mask", "--masks"});
+    char **shapes = find_companion_files(
+        set, (companion_folder){options->silhouettes, "silhouette", "--silhouettes"});
     for (size_t i = 0; i < set->frame_count; i++)
         choose_for_frame(options, &set->frames[i], (char *[]){masks[i], shapes[i]});
     free(masks);
