@@ -1,9 +1,9 @@
 #include "npy.h"
 
 #include "bytes.h"
+#include "half.h"
 
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,21 +113,12 @@ static uint64_t fortran_index(const npy_array *array, uint64_t index) {
     return position;
 }
 
-static double half_value(uint64_t bits) {
-    const int exponent = (int)(bits >> 10 & 31);
-    const double fraction = (double)(bits & 1023);
-    double value = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31)
-        value = fraction == 0 ? INFINITY : NAN;
-    return bits >> 15 ? -value : value;
-}
-
 double npy_element(const npy_array *array, uint64_t index) {
     const uint32_t bytes = array->item_bytes;
     const uint8_t *item =
         array->data + bytes * (array->fortran_order ? fortran_index(array, index) : index);
     const uint64_t bits = load_unsigned(item, bytes, array->big_endian);
     if (array->kind == 'f')
-        return bytes == 2 ? half_value(bits) : float_value(bits, bytes);
+        return bytes == 2 ? half_to_float((uint16_t)bits) : float_value(bits, bytes);
     return array->kind == 'i' ? signed_value(bits, bytes) : (double)bits;
 }
