@@ -63,7 +63,9 @@ static bool parse_part(const char *text, size_t index, settings *asked) {
 }
 
 static const char *parse_parts(const char *text, void *target) {
-    return parse_list(text, parse_part, target) ? NULL : "some of first,rate,full,ceilings";
+    settings *asked = target;
+    asked->details = true; /* or some of the parts would be timed and not shown */
+    return parse_list(text, parse_part, asked) ? NULL : "some of first,rate,full,ceilings";
 }
 
 static const char *parse_percentage(const char *text, void *target) {
@@ -96,13 +98,13 @@ static void parse_options(int argc, char **argv, settings *asked) {
         {"step-seconds", 0, "S", cli_parse_seconds, &asked->step_seconds,
          "also act as a trainer that takes this long for a batch"},
         {"only", 0, "PART,...", parse_parts, asked,
-         "time only first (batch), rate, full (ring) or ceilings (default: all)"},
+         "time only first (batch), rate, full (prefetch) or ceilings (each stage)"},
         {"start", 0, "N%", parse_start, &asked->begin,
          "resume at this point of the epoch (default 0%)"},
         {"end", 0, "N%", parse_percentage, &asked->end,
          "stop at this point of the epoch (default 100%)"},
         {"whole", 0, NULL, cli_parse_flag, &asked->whole,
-         "take every ray between those points, not a stretch of each level"},
+         "take every ray between those points, not short stretches"},
         {"seconds", 0, "S", cli_parse_seconds, &asked->seconds,
          "the least length of each stretch or test (default 0.15)"},
         {"take-vram", 0, "SIZE", cli_parse_size, &asked->taken,
@@ -113,6 +115,8 @@ static void parse_options(int argc, char **argv, settings *asked) {
          "throttle the disk to this many bytes a second"},
         {"patience", 0, "S", cli_parse_seconds, &asked->patience,
          "give up on data that takes more seconds than this (default 30)"},
+        {"details", 0, NULL, cli_parse_flag, &asked->details,
+         "also print waiting times, memory, and the speed of each stage"},
         {"json", 0, NULL, cli_parse_flag, &asked->json, "print JSON"},
         {"csv", 0, NULL, cli_parse_flag, &asked->csv, "print CSV"},
         {"output", 'o', "NAME", cli_parse_text, &asked->output_name,
@@ -122,8 +126,8 @@ static void parse_options(int argc, char **argv, settings *asked) {
     const cli_command command = {
         .name = "rayfeed-bench",
         .usage = "STORE [options]",
-        .summary = "Times a stream of origins, directions and colours at several budgets and\n"
-                   "batch sizes, finds what limits it, and recommends a budget.\n\n"
+        .summary = "Recommends a memory budget for a store. To that end it times a stream of\n"
+                   "origins, directions and colours at several budgets and batch sizes.\n\n"
                    "'rayfeed-bench views STORE' times whole views.\n"
                    "'rayfeed-bench survey -o STORE' makes a large store to try it on.",
         .operand = "STORE",

@@ -29,7 +29,7 @@ typedef struct settings {
     double step_seconds; /* 0 for no paced run */
     cli_size taken;      /* device memory to take away */
 
-    bool json, csv;
+    bool details, json, csv;
     const char *output_name;
 } settings;
 

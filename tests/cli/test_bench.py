@@ -248,9 +248,27 @@ def test_the_default_sweep_skips_budgets_past_a_resident_one(run, mixed_capture,
     rows = json.loads((tmp_path / "a.json").read_text())["rows"]
     assert [row["budget"] for row in rows] == ["8M"] * 3 + ["auto"] * 3
     assert [row["batch_rays"] for row in rows] == [4096, 65536, 1048576] * 2
-    assert text.count("8.0 MiB*") == 3 * 3
-    assert "* Resident" in text
-    assert text.splitlines()[-1].startswith("For a trainer that takes 1,000,000 rays/s")
+    assert text.count("8.0 MiB*") == 3
+    assert "* All rays fit this budget" in text
+
+
+def test_the_advice_comes_first_and_one_table_follows(run, store):
+    options = ["--budget", "4M,2M", "--batch", 100, "--seconds", 0.01, "--step-seconds", 0.1]
+    advice, reason, *_ = run("rayfeed-bench", store, *options, "--only", "rate").stdout.splitlines()
+    assert advice == "Use a budget of 2M."
+    assert reason.startswith("For a trainer that takes 1,000 rays/s in batches of 100")
+    assert run("rayfeed-bench", store, *SMALL_RING, "--seconds", 0.01).stdout.count("Budget") == 1
+
+
+@pytest.mark.parametrize("details", [["--details"], ["--only", "ceilings"]], ids=" ".join)
+def test_details_show_the_figures_of_the_json(run, store, tmp_path, details):
+    options = [*SMALL_RING, "--seconds", 0.01, "--device", "cpu", "-o", tmp_path / "a", *details]
+    lines = run("rayfeed-bench", store, *options).stdout.splitlines()
+    speed, _waits, cost, stages = (line.split()[3:] for line in lines if "2.0 MiB  " in line)
+    [row] = json.loads((tmp_path / "a.json").read_text())["rows"]
+    shown = [float(cell.replace("M", "e6")) for cell in (*speed[:2], cost[0], stages[0])]
+    keys = "rays_per_second", "worst_rays_per_second", "read_bytes_per_ray", "disk_ceiling"
+    assert shown == pytest.approx([row[key] for key in keys], rel=0.01)
 
 
 def test_the_csv_holds_the_rows_of_the_json(run, store, tmp_path):
