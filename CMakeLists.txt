@@ -28,9 +28,10 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 include_directories(support)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wvla>"
+                    "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(RAYFEED_WERROR)
-  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>
                       $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
 endif()
 
@@ -44,6 +45,7 @@ if(RAYFEED_WITH_CUDA)
 endif()
 add_subdirectory(python)
 if(RAYFEED_TOOLS)
+  enable_language(CXX) # for the one file that calls OpenEXR
   add_subdirectory(tools)
   add_subdirectory(bench)
 endif()

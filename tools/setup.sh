@@ -38,6 +38,7 @@ rayfeed_has() {
     libglib2.0-0) /sbin/ldconfig -p | grep libglib-2.0.so.0 ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libjson-c-dev) pkg-config --exists json-c ;;
+    libopenexr-dev) pkg-config --exists OpenEXR ;;
     libtiff-dev) pkg-config --exists libtiff-4 ;;
     lib*-dev) pkg-config --exists "${1%-dev}" ;;
     python3-dev) test -x /usr/bin/python3-config ;;
@@ -111,7 +112,8 @@ rayfeed_venv() {
 
 rayfeed_configure() {
     rayfeed_require gcc g++ libc6-dev make cmake pkg-config libzstd-dev liburing-dev \
-        libxxhash-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libjson-c-dev libzip-dev &&
+        libxxhash-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libjson-c-dev libzip-dev \
+        libopenexr-dev &&
         cmake -S "$rayfeed_root" -B "$1" -DCMAKE_RULE_MESSAGES=OFF "${@:2}" >&2
 }
 

@@ -26,6 +26,8 @@ dependencies:
   - zstd=1.5
   # For libtiff. Later builds need a newer libstdc++ than systems with glibc 2.28 have.
   - lerc=4.0.0=h27087fc_0
+  # For the same reason, builds by GCC 12.
+  - openexr=3.2.2=haf962dd_1
   # Named by the pkg-config files of the libraries above.
   - bzip2
   - liblzma-devel

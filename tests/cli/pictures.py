@@ -99,6 +99,60 @@ def tiff_bytes(pixels, *, order="<", big=False, planar=False, tile=None, tags=()
     return header + body[len(header) :] + directory + bytes(word_bytes)
 
 
+def exr_attribute(name, kind, value):
+    return f"{name}\0{kind}\0".encode() + struct.pack("<i", len(value)) + value
+
+
+def exr_zip(raw):
+    """Even bytes and then odd ones, as differences. A block that does not shrink stays as it is."""
+    parted = np.frombuffer(raw[::2] + raw[1::2], np.uint8)
+    differences = np.concatenate([parted[:1], np.diff(parted) + np.uint8(128)])
+    return min(raw, zlib.compress(differences.tobytes()), key=len)
+
+
+def exr_bytes(channels, *, zipped=True, tile=None, corner=(0, 0), display=None, flags=0):
+    """An OpenEXR file of named arrays of uint32, float16 or float32, in scan lines or tiles."""
+    planes = [plane for _, plane in sorted(channels.items())]
+    height, width = planes[0].shape
+    types = ["uint32", "float16", "float32"]
+    listed = b"".join(
+        name.encode() + struct.pack("<xi4xii", types.index(plane.dtype.name), 1, 1)
+        for name, plane in sorted(channels.items())
+    )
+    window = (*corner, corner[0] + width - 1, corner[1] + height - 1)
+    attributes = [
+        ("channels", "chlist", listed + b"\0"),
+        ("compression", "compression", bytes([3 if zipped else 0])),
+        ("dataWindow", "box2i", struct.pack("<4i", *window)),
+        ("displayWindow", "box2i", struct.pack("<4i", *(display or window))),
+        ("lineOrder", "lineOrder", b"\0"),
+        ("pixelAspectRatio", "float", struct.pack("<f", 1)),
+        ("screenWindowCenter", "v2f", bytes(8)),
+        ("screenWindowWidth", "float", struct.pack("<f", 1)),
+        *([("tiles", "tiledesc", struct.pack("<IIx", tile, tile))] if tile else []),
+    ]
+    header = b"v/1\x01" + struct.pack("<I", 2 | flags | (0x200 if tile else 0))
+    header += b"".join(exr_attribute(*each) for each in attributes) + b"\0"
+    rows, columns = (tile, tile) if tile else (16 if zipped else 1, width)
+    blocks = []
+    for y in range(0, height, rows):
+        for x in range(0, width, columns):
+            lines = range(y, min(y + rows, height))
+            raw = b"".join(plane[i, x : x + columns].tobytes() for i in lines for plane in planes)
+            data = exr_zip(raw) if zipped else raw
+            place = (x // tile, y // tile, 0, 0) if tile else (corner[1] + y,)
+            blocks.append(struct.pack(f"<{len(place) + 1}i", *place, len(data)) + data)
+    offsets = np.cumsum([len(header) + 8 * len(blocks), *map(len, blocks[:-1])], dtype="<u8")
+    return header + offsets.tobytes() + b"".join(blocks)
+
+
+def pfm_bytes(values, *, order="<", scale=1.0, line_end="\n"):
+    height, width = values.shape[:2]
+    lines = ["PF" if values.ndim == 3 else "Pf", f"{width} {height}"]
+    lines.append(f"{-scale if order == '<' else scale:f}")
+    return (line_end.join(lines) + line_end).encode() + values[::-1].astype(order + "f4").tobytes()
+
+
 def write_files(folder, contents):
     """A dataset of images that are all named .jpg, whatever they hold."""
     names = [f"{i}.jpg" for i in range(len(contents))]

@@ -3,7 +3,18 @@
 import datasets as ds
 import numpy as np
 import pytest
-from pictures import encode, exif, kept, npy_bytes, planes, png, tiff_bytes, write_with_companions
+from pictures import (
+    encode,
+    exif,
+    exr_bytes,
+    kept,
+    npy_bytes,
+    pfm_bytes,
+    planes,
+    png,
+    tiff_bytes,
+    write_with_companions,
+)
 from PIL import Image
 
 VIEW = ds.make_view("images/0.png")
@@ -249,7 +260,53 @@ def test_depth_arrives_in_scene_units(packer, tmp_path, content, millimetres):
     np.testing.assert_allclose(planes(packer, "depth")[0], millimetres / 1000, rtol=1e-6)
 
 
+METRES = np.where(SHAPE, DEPTH / 7, np.inf).astype(np.float32)
+HALVES = METRES.astype(np.float16)
+BLENDER_PASSES = {
+    **{f"View Layer.Combined.{letter}": HALVES / 2 for letter in "RGBA"},
+    **{f"View Layer.Normal.{letter}": HALVES / 4 for letter in "XYZ"},
+}
+EXACT_DEPTHS = {
+    "EXR of Z": (exr_bytes({"Z": METRES}), METRES),
+    "EXR of any one name": (exr_bytes({"distance": HALVES}, zipped=False), HALVES),
+    "EXR in tiles": (exr_bytes({"Y": METRES, "A": HALVES / 2}, tile=7), METRES),
+    "EXR off the origin": (exr_bytes({"Z": METRES}, corner=(-5, 9)), METRES),
+    "grey EXR": (exr_bytes(dict.fromkeys("RGB", HALVES) | {"A": METRES}), HALVES),
+    "EXR with colour": (exr_bytes(dict.fromkeys("RGB", HALVES / 2) | {"Z": METRES}), METRES),
+    "Blender's passes": (exr_bytes(BLENDER_PASSES | {"View Layer.Depth.Z": METRES}), METRES),
+    "PFM": (pfm_bytes(METRES), METRES),
+    "big-endian PFM": (pfm_bytes(METRES, order=">"), METRES),
+    "PFM from Windows": (pfm_bytes(METRES, line_end="\r\n"), METRES),
+    "array of halves": (npy_bytes(HALVES.astype(">f2")), HALVES),
+    "TIFF of halves": (tiff_bytes(HALVES), HALVES),
+}
+
+
+@pytest.mark.parametrize(("content", "values"), EXACT_DEPTHS.values(), ids=EXACT_DEPTHS)
+def test_depth_in_floats_arrives_exactly(packer, tmp_path, content, values):
+    write_with_companions(tmp_path, VIEW, depth_file_path=content)
+    assert packer.pack(tmp_path, "--depth-scale", 1).stderr == ""
+    np.testing.assert_array_equal(planes(packer, "depth")[0], np.where(SHAPE, values, 0))
+
+
 BAD_DEPTHS = {
+    "half an EXR": (exr_bytes({"Z": METRES})[:-99], "truncated"),
+    "an EXR's header": (exr_bytes({"Z": METRES})[:99], "truncated"),
+    "a colourful EXR": (
+        exr_bytes({"R": METRES, "G": METRES, "B": METRES / 2}),
+        "R, G and B differ",
+    ),
+    "an EXR of normals": (exr_bytes(dict.fromkeys("XYZ", METRES)), "(X, Y, Z) do not hold"),
+    "two in an EXR": (exr_bytes({"a.Z": METRES, "b.Z": METRES}), "exactly one depth map"),
+    "a cropped EXR": (exr_bytes({"Z": METRES}, display=(0, 0, 47, 31)), "--croptofull"),
+    "a deep EXR": (exr_bytes({"Z": METRES}, flags=0x800), "--flatten"),
+    "an EXR in parts": (exr_bytes({"Z": METRES}, flags=0x1000), "several parts"),
+    "a vast EXR": (exr_bytes({"Z": np.zeros((1, 70_000), np.float16)}), "limit"),
+    "half a PFM": (pfm_bytes(METRES)[:-1], "truncated"),
+    "a PFM with more": (pfm_bytes(METRES) + bytes(4), "longer"),
+    "a scaled PFM": (pfm_bytes(METRES, scale=2), "scale of 2"),
+    "a vast PFM": (b"Pf\n99999 99999\n-1\n", "limit"),
+    "a PFM of no size": (b"Pf\n-1\n", "damaged"),
     "8 bits": (png(SOFT), "picture of depth"),
     "colours": (png(np.dstack([DEPTH] * 3)), "picture of depth"),
     "a crop": (png(DEPTH[:8]), "no single scale"),

@@ -253,10 +253,10 @@ BAD_FILES = {
     "RAF": (b"FUJIFILMCCD-RAW ", "camera raw"),
     "ORF": (b"IIRO\x08\0\0\0", "camera raw"),
     "RW2": (b"IIU\0\x18\0\0\0", "camera raw"),
-    "EXR": (b"v/1\x01\x02\0\0\0", "OpenEXR"),
+    "EXR": (b"v/1\x01\x02\0\0\0", "truncated"),
     "HEIC": (b"\0\0\0\x18ftypheic", "HEIC"),
     "a pointer": (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-    "a web page": (b"<html>", "not PNG, JPEG, TIFF or WebP"),
+    "a web page": (b"<html>", "not PNG, JPEG, TIFF, WebP"),
 }
 
 

@@ -254,9 +254,9 @@ def test_masks_are_silhouettes(packer, tmp_path, views):
     packer.assert_pixels(expected)
 
 
-def test_exr_depth_is_left_with_a_warning(packer, tmp_path, views):
-    ds.write_file(tmp_path / "depth" / "0_0000.exr", b"v/1\x01")
-    assert "EXR" in packer.pack(tmp_path).stderr
+def test_depth_of_an_unknown_kind_is_left_with_a_warning(packer, tmp_path, views):
+    ds.write_file(tmp_path / "depth" / "0_0000.bin", b"")
+    assert "is not read" in packer.pack(tmp_path).stderr
     assert packer.pack(tmp_path, "--no-depth").stderr == ""
 
 

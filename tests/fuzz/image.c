@@ -1,4 +1,5 @@
-/* Reads the input as an image file, and takes its pixels through each step that packing has. */
+/* Reads the input as an image file in each role, and takes its pixels through each step that
+ * packing has. */
 #include "fuzz.h"
 
 #include "alloc.h"
@@ -41,8 +42,7 @@ static void mend_png_checksums(uint8_t *file, size_t size) {
 
 static raster upright_copy(const image_file *image) {
     const image_header *header = &image->header;
-    raster plane = {header->width, header->height, header->channels, header->bits,
-                    allocate(image_bytes(header), 1)};
+    raster plane = raster_of(header, allocate(image_bytes(header), 1));
     memcpy(plane.samples, image->pixels, image_bytes(header));
     require(turn_upright(&plane, header->orientation));
     return plane;
@@ -72,7 +72,7 @@ static void use_as_masks(const image_file *image, const block_grid *grid, bool i
 
 static void use_as_depth(const image_file *image, const block_grid *grid) {
     raster depth = upright_copy(image);
-    require(fit_depth(&depth, grid));
+    require(fit_depth(&depth, grid, 0));
     const float *values = depth.samples;
     for (size_t i = 0; depth.bits == 32 && i < raster_pixels(&depth); i++)
         require(isfinite(values[i]) && values[i] >= 0);
@@ -85,7 +85,7 @@ static void resample(const image_file *image, uint32_t choice) {
     const block_grid other = make_block_grid(1 + choice / 8 % 32, 1 + choice / 256 % 32, downscale);
     if (image->header.channels == 1 && image->header.bits > 8)
         use_as_depth(image, &other);
-    if (image->header.bits > 16)
+    if (image->role == IMAGE_LAYER || image->header.kind != SAMPLES_UNSIGNED)
         return;
     use_as_masks(image, &other, choice >> 31);
     raster color = upright_copy(image);
@@ -95,32 +95,35 @@ static void resample(const image_file *image, uint32_t choice) {
 }
 
 /* Packing plans by a header that it has read alone, so the pixels must come with the same one. */
-static bool decode(const char *path, const image_header *alone, int fill_with, image_file *image) {
+static bool decode(image_role role, const char *path, const image_header *alone, int fill_with,
+                   image_file *image) {
     filler = fill_with;
-    if (!image_read(path, IMAGE_WITH_PIXELS, image)) {
+    if (!image_read_as(role, path, IMAGE_WITH_PIXELS, image)) {
         require(image->message[0] && !image->pixels);
         return false;
     }
     const image_header *header = &image->header;
     require(header->width == alone->width && header->height == alone->height);
     require(header->channels == alone->channels && header->bits == alone->bits);
+    require(header->kind == alone->kind);
     require(header->orientation == alone->orientation && header->lossy == alone->lossy);
     return true;
 }
 
-static bool read_image(const char *path, uint32_t choice) {
+static bool read_image(image_role role, const char *path, uint32_t choice) {
     image_file first, second;
-    if (!image_read(path, IMAGE_HEADER_ONLY, &first)) {
+    if (!image_read_as(role, path, IMAGE_HEADER_ONLY, &first)) {
         require(first.message[0]);
         return false;
     }
     const image_header header = first.header;
-    require(header.width && header.height && header.channels >= 1 && header.channels <= 4);
+    require(header.width && header.height && header.channels);
+    require(header.channels <= 4 || role == IMAGE_LAYER);
     require(header.bits == 8 || header.bits == 16 || header.bits == 32);
     if (image_bytes(&header) + header.decoder_bytes > MAX_DECODED_BYTES ||
-        !decode(path, &header, 0x55, &first))
+        !decode(role, path, &header, 0x55, &first))
         return false;
-    require(decode(path, &header, 0xaa, &second));
+    require(decode(role, path, &header, 0xaa, &second));
     require(memcmp(first.pixels, second.pixels, image_bytes(&header)) == 0);
     if (header.width * header.height <= MAX_RESAMPLED_PIXELS)
         resample(&first, choice);
@@ -133,7 +136,9 @@ bool fuzz_target(const char *scratch, const uint8_t *input, size_t size) {
     uint8_t *file = memcpy(allocate(size, 1), input, size);
     mend_png_checksums(file, size);
     char *path = write_input(scratch, file, size);
-    const bool accepted = read_image(path, crc32_z(0, input, size));
+    bool accepted = false;
+    for (image_role role = IMAGE_PICTURE; role <= IMAGE_LAYER; role++)
+        accepted |= read_image(role, path, crc32_z(0, input, size));
     free(path);
     free(file);
     return accepted;

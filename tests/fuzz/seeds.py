@@ -186,6 +186,26 @@ def tiff_seeds(rgba):
     ]
 
 
+def float_seeds(rgba):
+    colors = dict(zip("RGBA", np.moveaxis(rgba, 2, 0), strict=True))
+    passes = {"a.Combined." + name: np.float16(plane) for name, plane in colors.items()}
+    channels = [
+        colors,
+        passes | {"a.Depth.Z": colors["R"]},
+        dict.fromkeys("RGB", np.float16(colors["R"])),
+        {"id": np.uint32(colors["R"])},
+    ]
+    pages = [Image.fromarray(plane) for plane in colors.values()]
+    return [
+        *(pictures.exr_bytes(each, zipped=on) for each in channels for on in (False, True)),
+        pictures.exr_bytes(colors, tile=4),
+        pictures.pfm_bytes(rgba[..., 0]),
+        pictures.pfm_bytes(rgba[..., :3], order=">"),
+        pictures.tiff_bytes(np.float16(np.dstack([rgba, rgba]))),
+        pictures.encode(pages[0], "TIFF", save_all=True, append_images=pages[1:]),
+    ]
+
+
 def image_seeds():
     """Small, so that most mutations land in the headers."""
     rgba = ds.noise(7, 5, 4)
@@ -201,7 +221,9 @@ def image_seeds():
         *(encode(image, "WEBP", lossless=on) for image in (rgb, rgba) for on in (False, True)),
         *(pictures.npy_bytes(grey.astype(t)) for t in ("?", "u1", ">u2", "i4", "f2", "f4", "f8")),
         pictures.npy_bytes(np.asfortranarray(grey[..., None], np.float32)),
+        *(pictures.npy_bytes(np.resize(rgba, shape)) for shape in [(5, 7, 9), (1, 3, 5, 7)]),
         *tiff_seeds(rgba),
+        *float_seeds(np.float32(rgba) / 7),
     ]
 
 

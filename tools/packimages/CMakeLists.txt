@@ -1,7 +1,7 @@
 pkg_check_modules(PACKIMAGES_LIBRARIES REQUIRED IMPORTED_TARGET
-  libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip zlib)
+  libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip OpenEXR>=2.4 zlib)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(packimages_parts STATIC ${sources})
 target_include_directories(packimages_parts PUBLIC .)

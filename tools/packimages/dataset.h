@@ -29,8 +29,9 @@ typedef enum companion_kind {
 } companion_kind;
 
 typedef struct companion {
-    char *path;    /* NULL if the frame has none */
-    bool inverted; /* black and white swap their meanings */
+    char *path;         /* NULL if the frame has none */
+    bool inverted;      /* black and white swap their meanings */
+    float unknown_from; /* if not 0, depths of this value or more are unknown, as the sky's are */
     image_header header;
     bool nearly_empty; /* known once it is decoded */
 } companion;
@@ -166,6 +167,10 @@ bool frame_finish_reading(frame *view, const char *path, FILE *file);
 
 /* "mask", "silhouette" or "depth map". */
 const char *companion_name(companion_kind kind);
+
+static inline image_role companion_role(companion_kind kind) {
+    return kind == COMPANION_DEPTH ? IMAGE_DEPTH : IMAGE_PICTURE;
+}
 
 /* How a message about a frame's companion starts: "its mask masks/a.png: ". The caller frees it. */
 char *companion_label(const frame *view, companion_kind kind);

@@ -100,22 +100,24 @@ static bool check_companion_size(const pack_options *options, frame *view,
 static bool check_companion_samples(frame *view, companion_kind kind, const char *label) {
     const image_header *header = &view->companions[kind].header;
     if (kind != COMPANION_DEPTH)
-        return header->bits <= 16 ||
-               frame_reject(view, "%sits samples are not of 8 or 16 bits; save it as PNG", label);
+        return header->kind == SAMPLES_UNSIGNED ||
+               frame_reject(view, "%sits samples are not integers of 8 or 16 bits; save it as PNG",
+                            label);
     if (header->channels != 1 || header->bits == 8)
         return frame_reject(view,
                             "%swith %s of %u bits it is a picture of depth, not a measurement; "
                             "save one channel of 16 bits or floats, or use --no-depth",
                             label, cli_format_quantity(header->channels, "channel").text,
                             header->bits);
-    view->image.depth_type = header->bits == 16 ? RF_DEPTH_U16 : RF_DEPTH_F32;
+    view->image.depth_type = header->kind == SAMPLES_UNSIGNED ? RF_DEPTH_U16 : RF_DEPTH_F32;
     return true;
 }
 
 static void check_companion(const pack_options *options, frame *view, companion_kind kind) {
     char *label = companion_label(view, kind);
     image_file file;
-    const bool read = image_read(view->companions[kind].path, IMAGE_HEADER_ONLY, &file);
+    const bool read =
+        image_read_as(companion_role(kind), view->companions[kind].path, IMAGE_HEADER_ONLY, &file);
     view->companions[kind].header = file.header;
     if (!is_file(view->companions[kind].path))
         frame_reject(view, "%sthere is no such file; restore it, or use %s", label,
@@ -131,7 +133,7 @@ static bool check_image(frame *view) {
     image_file file;
     if (!image_read(view->path, IMAGE_HEADER_ONLY, &file))
         return frame_reject(view, "%s", file.message);
-    if (file.header.bits > 16)
+    if (file.header.kind != SAMPLES_UNSIGNED)
         return frame_reject(view, "its samples are floats or wide integers, which only depth maps "
                                   "may have; convert it to 16-bit PNG or TIFF");
     const bool gains_alpha =

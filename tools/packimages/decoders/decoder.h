@@ -8,8 +8,10 @@
 /* Fills in the header, calls image_prepare, and decodes if pixels are wanted. */
 typedef bool image_decoder(FILE *file, image_extent extent, image_file *image);
 
+image_decoder decode_exr;
 image_decoder decode_jpeg;
 image_decoder decode_npy;
+image_decoder decode_pfm;
 image_decoder decode_png;
 image_decoder decode_tiff;
 image_decoder decode_webp;
@@ -26,7 +28,7 @@ bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, im
 /* Holds the header to the store's limits, and allocates the pixels if they are wanted. */
 bool image_prepare(image_file *image, image_extent extent);
 
-/* `value` must fit the header's bits. */
+/* `value` must fit the header's kind and bits. */
 void image_set_sample(const image_file *image, size_t index, double value);
 
 /* Both give an image_header's orientation: from the tag's value, and from a whole EXIF block. */

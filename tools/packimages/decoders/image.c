@@ -1,6 +1,7 @@
 #include "decoder.h"
 
 #include "files/input.h"
+#include "float16.h"
 #include "paths.h"
 
 #include <errno.h>
@@ -8,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+/* The largest image, with four channels of floats. */
+static const uint64_t max_decoded_bytes = 4 * sizeof(float) * RF_MAX_IMAGE_PIXELS;
 
 typedef struct file_type {
     size_t signature_offset;
@@ -30,6 +34,9 @@ static const file_type file_types[] = {
     {AT(0, "MM\0+"), decode_tiff, NULL},
     {AT(8, "WEBP"), decode_webp, NULL},
     {AT(0, "\x93NUMPY"), decode_npy, NULL},
+    {AT(0, "v/1\x01"), decode_exr, NULL},
+    {AT(0, "Pf"), decode_pfm, NULL},
+    {AT(0, "PF"), decode_pfm, NULL},
     {AT(0, "IIR"), NULL, REFUSAL_OF_RAW}, /* Olympus */
     {AT(0, "MMOR"), NULL, REFUSAL_OF_RAW},
     {AT(0, "IIU\0"), NULL, REFUSAL_OF_RAW}, /* Panasonic */
@@ -38,9 +45,6 @@ static const file_type file_types[] = {
     {AT(4, "ftyp"), NULL,
      "HEIC, AVIF and video files are not supported; convert it to JPEG or PNG, as with "
      "heif-convert or ffmpeg"},
-    {AT(0, "v/1\x01"), NULL,
-     "OpenEXR files are not supported; convert colour to 16-bit PNG and depth to float TIFF, as "
-     "with oiiotool"},
     {AT(0, "GIF8"), NULL, "GIF files are not supported; convert it to PNG"},
     {AT(0, "BM"), NULL, "BMP files are not supported; convert it to PNG"},
     {AT(0, "version https://git-lfs"), NULL,
@@ -81,6 +85,10 @@ bool image_prepare(image_file *image, image_extent extent) {
                           "downscale it",
                           header->width, header->height, RF_MAX_IMAGE_SIDE,
                           cli_format_count(RF_MAX_IMAGE_PIXELS).text);
+    if (header->channels > RF_MAX_IMAGE_SIDE || image_bytes(header) > max_decoded_bytes)
+        return image_fail(image, "its %ux%ux%u samples are past the limit of %s; downscale it",
+                          header->height, header->width, header->channels,
+                          cli_format_bytes(max_decoded_bytes).text);
     if (extent == IMAGE_HEADER_ONLY)
         return true;
     image->pixels = malloc(image_bytes(header));
@@ -91,7 +99,8 @@ void image_set_sample(const image_file *image, size_t index, double value) {
     if (image->header.bits == 8)
         ((uint8_t *)image->pixels)[index] = (uint8_t)value;
     else if (image->header.bits == 16)
-        ((uint16_t *)image->pixels)[index] = (uint16_t)value;
+        ((uint16_t *)image->pixels)[index] =
+            image->header.kind == SAMPLES_FLOAT ? half_from_float((float)value) : (uint16_t)value;
     else
         ((float *)image->pixels)[index] = (float)value;
 }
@@ -133,11 +142,12 @@ static bool decode_by_content(const char *path, FILE *file, image_extent extent,
         return type->decode ? type->decode(file, extent, image)
                             : image_fail(image, "%s", type->refusal);
     }
-    return image_fail(image, "the file is not PNG, JPEG, TIFF or WebP; convert it to PNG");
+    return image_fail(image,
+                      "the file is not PNG, JPEG, TIFF, WebP, EXR, PFM or .npy; convert it to PNG");
 }
 
-bool image_read(const char *path, image_extent extent, image_file *image) {
-    *image = (image_file){0};
+bool image_read_as(image_role role, const char *path, image_extent extent, image_file *image) {
+    *image = (image_file){.role = role};
     FILE *file = input_open(path);
     if (!file)
         return image_fail(image, "cannot open the file: %s; %s", strerror(errno), input_remedy());

@@ -38,7 +38,10 @@ static bool read_png(png_structp png, png_infop info, image_extent extent, image
     if (!image_prepare(image, IMAGE_HEADER_ONLY)) /* before libpng allocates its rows */
         return false;
 
-    png_set_expand(png); /* a palette to RGB, fewer than 8 bits to 8, a transparent key to alpha */
+    if (image->role == IMAGE_LAYER)
+        png_set_packing(png); /* a byte for each sample of fewer bits, with the same value */
+    else
+        png_set_expand(png); /* a palette to RGB, fewer than 8 bits to 8, a colour key to alpha */
     if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
         png_set_swap(png);
     int passes = png_set_interlace_handling(png);

@@ -1,5 +1,5 @@
-/* A TIFF's first image, through libtiff's strips and tiles. Its RGBA interface would drop to
- * 8 bits and premultiply. */
+/* A TIFF's first image or a layer's pages, through libtiff's strips and tiles. Its RGBA interface
+ * would drop to 8 bits and premultiply. */
 #include "tiff_deflate.h"
 #include "tiff_file.h"
 #include "tiff_samples.h"
@@ -80,14 +80,20 @@ static bool is_camera_raw(TIFF *tiff) {
 static uint32_t stored_bits(const tiff_layout *layout) {
     const uint16_t bits = layout->bits;
     if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
-        return bits == 32 || bits == 64 ? 32 : 0;
+        return bits == 16 ? 16 : bits == 32 || bits == 64 ? 32 : 0;
     if (layout->sample_format == SAMPLEFORMAT_INT)
-        return bits == 16 || bits == 32 ? 32 : 0;
+        return bits == 8 || bits == 16 || bits == 32 || bits == 64 ? 32 : 0;
     if (layout->sample_format != SAMPLEFORMAT_UINT)
         return 0;
     if (bits == 1 || bits == 2 || bits == 4)
         return 8;
-    return bits == 8 || bits == 16 || bits == 32 ? bits : 0;
+    return bits == 8 || bits == 16 ? bits : bits == 32 || bits == 64 ? 32 : 0;
+}
+
+static sample_kind stored_kind(const tiff_layout *layout) {
+    if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
+        return layout->bits == 64 ? SAMPLES_DOUBLE : SAMPLES_FLOAT;
+    return stored_bits(layout) == 32 ? SAMPLES_WIDE_INTEGER : SAMPLES_UNSIGNED;
 }
 
 /* Entries should have 16 bits, but some writers give them 8. */
@@ -134,13 +140,19 @@ static bool read_layout(tiff_reader *reader) {
         .planar = short_field(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE,
     };
     layout->colors = choose_colors(tiff, layout);
+    /* A layer's samples are all plain numbers, whatever the file calls them. */
+    if (reader->image->role == IMAGE_LAYER &&
+        (layout->colors || layout->photometric != PHOTOMETRIC_YCBCR)) {
+        layout->photometric = PHOTOMETRIC_MINISBLACK;
+        layout->colors = layout->samples;
+    }
     if (!layout->colors || layout->samples < layout->colors || layout->samples > layout->colors + 1)
         return image_fail(reader->image, "the TIFF is neither grey nor RGB, with or without alpha; "
                                          "convert it to one of those");
     if (!stored_bits(layout))
         return image_fail(reader->image,
                           "the TIFF's samples of %u bits are of an unsupported kind; convert them "
-                          "to integers of 8 or 16 bits, or for depth to floats of 32",
+                          "to integers of 8 or 16 bits, or to floats of 32",
                           layout->bits);
 
     /* OpenCV writes alpha with no tag. A sample that is tagged as unspecified is not alpha. */
@@ -196,6 +208,8 @@ static bool read_header(tiff_reader *reader, uint64_t file_bytes) {
         .height = long_field(tiff, TIFFTAG_IMAGELENGTH),
         .channels = colors + layout->has_alpha,
         .bits = stored_bits(layout),
+        .kind = stored_kind(layout),
+        .premultiplied = layout->premultiplied && stored_kind(layout) != SAMPLES_UNSIGNED,
         .orientation = known_orientation(short_field(tiff, TIFFTAG_ORIENTATION)),
         .lossy = compression == COMPRESSION_JPEG,
     };
@@ -238,8 +252,59 @@ static bool read_pixels(tiff_reader *reader) {
             for (size_t x = 0; read && x < header->width; x += reader->chunk_width)
                 read = read_chunk(reader, chunk, (uint32_t)x, (uint32_t)y, plane);
     free(chunk);
-    if (read && reader->layout.premultiplied && header->bits <= 16)
+    if (read && reader->layout.premultiplied && header->kind == SAMPLES_UNSIGNED)
         tiff_divide_by_alpha(reader->image);
+    return read;
+}
+
+/* Whether the next directory is a further page, and no thumbnail or mask of the first. */
+static bool turn_page(tiff_reader *reader) {
+    reader->decoding = false;
+    return !TIFFLastDirectory(reader->tiff) && TIFFReadDirectory(reader->tiff) &&
+           !(long_field(reader->tiff, TIFFTAG_SUBFILETYPE) &
+             (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+}
+
+static bool read_further_page(tiff_reader *reader, uint64_t file_bytes, const image_header *first) {
+    const image_header *page = &reader->image->header;
+    if (!read_header(reader, file_bytes))
+        return false;
+    if (first->channels == 1 && page->channels == 1 && page->width == first->width &&
+        page->height == first->height && page->bits == first->bits && page->kind == first->kind)
+        return true;
+    return image_fail(reader->image, "the TIFF has several pages, which do not make one array of "
+                                     "three axes; save the right one alone");
+}
+
+/* tifffile saves an array of three axes as a page for each index of the first. */
+static bool read_pages(tiff_reader *reader, uint64_t file_bytes, image_extent extent) {
+    image_file *image = reader->image;
+    const image_header first = image->header;
+    image_header whole = first;
+    uint32_t pages = 1;
+    for (; pages <= RF_MAX_IMAGE_SIDE && turn_page(reader); pages++)
+        if (!read_further_page(reader, file_bytes, &first))
+            return false;
+    if (reader->cause[0])
+        return fail_as_damaged(reader);
+    if (pages > 1) {
+        whole.height = pages, whole.width = first.height, whole.channels = first.width;
+        whole.channels_may_be_first = true;
+    }
+    image->header = whole;
+    bool read = image_prepare(image, extent);
+    uint8_t *pixels = image->pixels;
+    for (uint32_t page = 0; read && extent == IMAGE_WITH_PIXELS && page < pages; page++) {
+        image->pixels = pixels + page * image_bytes(&first);
+        if (page ? !turn_page(reader) : !TIFFSetDirectory(reader->tiff, 0))
+            read = fail_as_damaged(reader);
+        else
+            read = (page ? read_further_page(reader, file_bytes, &first)
+                         : read_header(reader, file_bytes)) &&
+                   read_pixels(reader);
+    }
+    image->pixels = pixels;
+    image->header = whole;
     return read;
 }
 
@@ -254,7 +319,9 @@ bool decode_tiff(FILE *file, image_extent extent, image_file *image) {
 
     reader.tiff = tiff_open_file(file);
     bool decoded = reader.tiff ? read_header(&reader, file_bytes) : fail_as_damaged(&reader);
-    if (decoded && extent == IMAGE_WITH_PIXELS)
+    if (decoded && image->role == IMAGE_LAYER && !TIFFLastDirectory(reader.tiff))
+        decoded = read_pages(&reader, file_bytes, extent);
+    else if (decoded && extent == IMAGE_WITH_PIXELS)
         decoded = image_prepare(image, extent) && read_pixels(&reader);
     if (reader.tiff)
         TIFFClose(reader.tiff);

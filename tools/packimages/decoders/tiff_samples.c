@@ -1,5 +1,7 @@
 #include "tiff_samples.h"
 
+#include "float16.h"
+
 #include <math.h>
 #include <string.h>
 #include <tiff.h>
@@ -9,13 +11,20 @@ static double sample_at(const tiff_layout *layout, const void *row, size_t index
     const bool is_signed = layout->sample_format == SAMPLEFORMAT_INT;
     switch (layout->bits) {
     case 64:
-        return ((const double *)row)[index];
+        if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
+            return ((const double *)row)[index];
+        return is_signed ? (double)((const int64_t *)row)[index]
+                         : (double)((const uint64_t *)row)[index];
     case 32:
         if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
             return ((const float *)row)[index];
         return is_signed ? (double)((const int32_t *)row)[index] : ((const uint32_t *)row)[index];
     case 16:
+        if (layout->sample_format == SAMPLEFORMAT_IEEEFP)
+            return half_to_float(((const uint16_t *)row)[index]);
         return is_signed ? ((const int16_t *)row)[index] : ((const uint16_t *)row)[index];
+    case 8:
+        return is_signed ? ((const int8_t *)row)[index] : ((const uint8_t *)row)[index];
     default: {
         const size_t bit = index * layout->bits;
         const unsigned byte = ((const uint8_t *)row)[bit / 8];
@@ -33,16 +42,17 @@ static void store_sample(const tiff_layout *layout, const image_file *image, siz
         memcpy((uint8_t *)image->pixels + start, layout->palette[(size_t)value], 3);
         return;
     }
-    if (layout->bits < 8)
+    if (layout->bits < 8 && image->role != IMAGE_LAYER)
         value = value * UINT8_MAX / ((1 << layout->bits) - 1);
-    if (layout->photometric == PHOTOMETRIC_MINISWHITE && !is_alpha && header->bits <= 16)
+    if (layout->photometric == PHOTOMETRIC_MINISWHITE && !is_alpha &&
+        header->kind == SAMPLES_UNSIGNED)
         value = (1 << header->bits) - 1 - value;
     image_set_sample(image, start + (is_alpha ? header->channels - 1 : sample), value);
 }
 
 static bool is_as_stored(const tiff_layout *layout, const image_header *header) {
     return !layout->planar && layout->samples == header->channels && layout->bits == header->bits &&
-           layout->bits <= 16 && layout->photometric != PHOTOMETRIC_MINISWHITE;
+           header->kind <= SAMPLES_FLOAT && layout->photometric != PHOTOMETRIC_MINISWHITE;
 }
 
 void tiff_store_row(const tiff_layout *layout, tiff_row row, const image_file *image) {

@@ -1,7 +1,7 @@
 #include "npy.h"
 
 #include "bytes.h"
-#include "half.h"
+#include "float16.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -114,20 +114,20 @@ static void assign_splits(dataset *set, const listing *images) {
         dataset_note(set, "splits", "1_ is the test split, since no image starts with 2_");
 }
 
-/* NSVF's own depth maps are EXR. It defines no unit for any other kind. */
+/* NSVF defines no unit for its depth maps. */
 static void attach_depth(dataset *set, const char *root, const file_folder *images) {
     if (set->options->no_depth || !has_folder(root, "depth"))
         return;
-    file_folder depth = folder_open(root, (const char *[]){"depth", NULL},
-                                    (const char *[]){".npy", ".png", ".tif", ".tiff", NULL});
+    file_folder depth =
+        folder_open(root, (const char *[]){"depth", NULL},
+                    (const char *[]){".npy", ".png", ".tif", ".tiff", ".exr", ".pfm", NULL});
     if (depth.path && set->options->depth_scale > 0)
         folder_attach_companions(set, images, &depth, COMPANION_DEPTH);
     else if (depth.path)
         cli_warn("%s is not read, since its unit is unknown; give it with --depth-scale",
                  depth.path);
     else
-        cli_warn("the depth folder of %s is not read; EXR is not supported, so save the maps as "
-                 ".npy and give --depth-scale 1",
+        cli_warn("the depth folder of %s is not read; it has no .npy, PNG, TIFF, EXR or PFM files",
                  root);
     folder_close(&depth);
 }

@@ -57,16 +57,15 @@ static bool resize_planes(const loader *load, rf_pixels *planes) {
 
 static bool same_layout(const image_header *a, const image_header *b) {
     return a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->bits == b->bits && a->orientation == b->orientation;
+           a->bits == b->bits && a->kind == b->kind && a->orientation == b->orientation;
 }
 
 /* `label` starts the messages about the file. The caller frees the samples, even after failure. */
-static bool read_file(const loader *load, const char *path, const char *label,
+static bool read_file(const loader *load, image_role role, const char *path, const char *label,
                       const image_header *checked, raster *plane) {
     image_file file;
-    const bool decoded = image_read(path, IMAGE_WITH_PIXELS, &file);
-    *plane =
-        (raster){checked->width, checked->height, checked->channels, checked->bits, file.pixels};
+    const bool decoded = image_read_as(role, path, IMAGE_WITH_PIXELS, &file);
+    *plane = raster_of(checked, file.pixels);
     if (!decoded)
         return frame_reject(load->view, "%s%s", label, file.message);
     if (!same_layout(&file.header, checked))
@@ -80,7 +79,8 @@ static bool read_file(const loader *load, const char *path, const char *label,
 static bool read_companion(const loader *load, companion_kind kind, raster *plane) {
     const companion *source = &load->view->companions[kind];
     char *label = companion_label(load->view, kind);
-    const bool read = read_file(load, source->path, label, &source->header, plane);
+    const bool read =
+        read_file(load, companion_role(kind), source->path, label, &source->header, plane);
     free(label);
     return read;
 }
@@ -137,11 +137,12 @@ static bool apply_silhouette(const loader *load, raster *color) {
 }
 
 static bool load_depth(const loader *load) {
-    if (!load->view->companions[COMPANION_DEPTH].path)
+    const companion *source = &load->view->companions[COMPANION_DEPTH];
+    if (!source->path)
         return true;
     raster depth;
     const bool loaded = read_companion(load, COMPANION_DEPTH, &depth) &&
-                        had_memory(load, fit_depth(&depth, &load->grid));
+                        had_memory(load, fit_depth(&depth, &load->grid, source->unknown_from));
     load->pixels->planes.depth = depth.samples;
     return loaded;
 }
@@ -150,7 +151,7 @@ bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels
     const loader load = start_loading(options, view, pixels);
     raster color;
     const bool loaded =
-        read_file(&load, view->path, "", &view->header, &color) &&
+        read_file(&load, IMAGE_PICTURE, view->path, "", &view->header, &color) &&
         (!view->companions[COMPANION_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
         had_memory(&load, downscale_color(&color, &load.grid));
     uint8_t *mask = pixels->planes.mask; /* which has the stored size already */
@@ -187,7 +188,7 @@ bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels
 bool color_decodes(const pack_options *options, frame *view, frame_pixels *pixels) {
     const loader load = start_loading(options, view, pixels);
     raster color;
-    const bool decoded = read_file(&load, view->path, "", &view->header, &color);
+    const bool decoded = read_file(&load, IMAGE_PICTURE, view->path, "", &view->header, &color);
     free(color.samples);
     return decoded;
 }

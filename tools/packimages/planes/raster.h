@@ -3,6 +3,8 @@
 #ifndef PACKIMAGES_RASTER_H
 #define PACKIMAGES_RASTER_H
 
+#include "decoders/image.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -10,7 +12,13 @@
 typedef struct raster {
     uint32_t width, height, channels, bits; /* as in image_header */
     void *samples;
+    bool floats; /* of 16 or 32 bits; otherwise the samples are unsigned */
 } raster;
+
+static inline raster raster_of(const image_header *header, void *samples) {
+    return (raster){header->width, header->height, header->channels,
+                    header->bits,  samples,        header->kind != SAMPLES_UNSIGNED};
+}
 
 static inline size_t raster_pixels(const raster *plane) {
     return (size_t)plane->width * plane->height;
@@ -24,7 +32,7 @@ static inline bool raster_has_alpha(const raster *plane) {
     return plane->channels % 2 == 0;
 }
 
-/* These three are for samples of 8 or 16 bits. */
+/* These three are for unsigned samples. */
 static inline uint32_t raster_white(const raster *plane) {
     return plane->bits == 8 ? UINT8_MAX : UINT16_MAX;
 }
@@ -41,11 +49,14 @@ static inline void raster_set(const raster *plane, size_t index, uint32_t value)
         ((uint16_t *)plane->samples)[index] = (uint16_t)value;
 }
 
-/* Zeroed, with the channels and bits of `like`. Without memory its samples are NULL. */
+/* Zeroed, with the channels and samples of `like`. Without memory its samples are NULL. */
 raster raster_like(const raster *like, uint32_t width, uint32_t height);
 
 /* Frees a plane's samples and puts another in its place. Returns true. */
 bool raster_replace(raster *plane, raster replacement);
+
+/* Makes floats of 16 bits ones of 32, and leaves other samples as they are. */
+bool widen_halves(raster *plane);
 
 /* ---- Orientation ---------------------------------------------------------------------------- */
 
@@ -94,8 +105,8 @@ bool fit_silhouette(raster *silhouette, const block_grid *grid);
 bool fit_mask(raster *mask, const block_grid *grid);
 
 /* A block takes the known depth that is nearest to its centre. Depths that are not positive and
- * finite become 0. */
-bool fit_depth(raster *depth, const block_grid *grid);
+ * finite become 0, as do those from `unknown_from` up, unless that is 0. */
+bool fit_depth(raster *depth, const block_grid *grid, float unknown_from);
 
 /* Ignores the blocks with a pixel whose centre is outside a circle around the image's middle.
  * `mask` is one from fit_mask, or has no samples yet. */

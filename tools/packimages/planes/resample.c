@@ -1,6 +1,5 @@
 #include "raster.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -174,15 +173,15 @@ static size_t nearest_pixel(const axis_blocks *axis, uint32_t companion_px, size
     return (2 * image_pixel + 1) * companion_px / (2 * (size_t)axis->image_px);
 }
 
-static bool is_known(const raster *depth, size_t index) {
-    if (depth->bits == 16)
-        return raster_get(depth, index) > 0;
-    const float value = ((const float *)depth->samples)[index];
-    return value > 0 && value <= FLT_MAX;
+static bool is_known(const raster *depth, size_t index, float limit) {
+    const float value =
+        depth->floats ? ((const float *)depth->samples)[index] : (float)raster_get(depth, index);
+    return value > 0 && value < limit;
 }
 
 /* The index of a block's depth sample, or SIZE_MAX if none is known. */
-static size_t central_depth(const raster *depth, const block_grid *grid, size_t x, size_t y) {
+static size_t central_depth(const raster *depth, const block_grid *grid, size_t x, size_t y,
+                            float limit) {
     const int width = (int)grid->x.block_px, height = (int)grid->y.block_px;
     size_t best = SIZE_MAX;
     int best_distance = INT32_MAX;
@@ -194,7 +193,7 @@ static size_t central_depth(const raster *depth, const block_grid *grid, size_t 
                 continue;
             const size_t index =
                 row * depth->width + nearest_pixel(&grid->x, depth->width, x * width + across);
-            if (is_known(depth, index)) {
+            if (is_known(depth, index, limit)) {
                 best = index;
                 best_distance = dx * dx + dy * dy;
             }
@@ -203,14 +202,17 @@ static size_t central_depth(const raster *depth, const block_grid *grid, size_t 
     return best;
 }
 
-bool fit_depth(raster *depth, const block_grid *grid) {
+bool fit_depth(raster *depth, const block_grid *grid, float unknown_from) {
+    const float limit = unknown_from != 0 ? unknown_from : INFINITY;
+    if (!widen_halves(depth))
+        return false;
     const raster to = raster_like(depth, grid->x.stored_px, grid->y.stored_px);
     if (!to.samples)
         return false;
     const size_t bytes = raster_pixel_bytes(depth);
     for (size_t y = 0; y < to.height; y++) {
         for (size_t x = 0; x < to.width; x++) {
-            const size_t index = central_depth(depth, grid, x, y);
+            const size_t index = central_depth(depth, grid, x, y, limit);
             if (index != SIZE_MAX)
                 memcpy((char *)to.samples + (y * to.width + x) * bytes,
                        (const char *)depth->samples + index * bytes, bytes);

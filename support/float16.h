@@ -1,6 +1,6 @@
 /* IEEE 754 half-precision numbers, held as their 16 bits, for C and CUDA. */
-#ifndef RAYFEED_SUPPORT_HALF_H
-#define RAYFEED_SUPPORT_HALF_H
+#ifndef RAYFEED_SUPPORT_FLOAT16_H
+#define RAYFEED_SUPPORT_FLOAT16_H
 
 #include <stdint.h>
 #include <string.h>
