@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,14 @@ void rf_set_error(const char *format, ...) {
 const char *rf_errno_text(int number) {
     static _Thread_local char text[128];
     return strerror_r(number, text, sizeof text);
+}
+
+const char *rf_errno_remedy(int number, const char *usual) {
+    if (number == EMFILE || number == ENFILE)
+        return "close some files, or raise `ulimit -n`";
+    if (number == ENOMEM)
+        return "free some memory";
+    return number == EIO ? "check the disk" : usual;
 }
 
 void rf_failure_keep(rf_failure *failure, rf_status status) {

@@ -12,6 +12,9 @@ __attribute__((format(printf, 1, 2))) void rf_set_error(const char *format, ...)
 /* The system's words for an errno value, valid until this thread asks again. */
 const char *rf_errno_text(int number);
 
+/* What to do about a failed call on a file: `usual`, unless the file is not to blame. */
+const char *rf_errno_remedy(int number, const char *usual);
+
 /* These are macros so that static analysis sees the status. */
 #define RF_FAIL(status, ...) (rf_set_error(__VA_ARGS__), (status))
 #define RF_OUT_OF_MEMORY(what)                                                                     \

@@ -26,7 +26,9 @@ rf_status rf_thread_start(pthread_t *thread, void *(*run)(void *), void *argumen
     const int number = pthread_create(thread, NULL, run, argument);
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (number)
-        return RF_FAIL(RF_ERROR_MEMORY, "cannot start a thread: %s; ask for fewer threads",
+        return RF_FAIL(RF_ERROR_MEMORY,
+                       "cannot start a thread: %s; raise the limit on processes (`ulimit -u`, or a "
+                       "container's pids limit) or on memory",
                        rf_errno_text(number));
     return RF_OK;
 }

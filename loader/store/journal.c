@@ -55,8 +55,8 @@ rf_status rf_journal_open(rf_journal *journal, const char *partial_path, rf_buff
         return RF_OUT_OF_MEMORY("a file name");
     const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (fd < 0) {
-        rf_set_error("%s: cannot open it: %s; check that the folder is writable and has room", path,
-                     rf_errno_text(errno));
+        rf_set_error("%s: cannot open it: %s; %s", path, rf_errno_text(errno),
+                     rf_errno_remedy(errno, "check that the folder is writable and has room"));
         free(path);
         return RF_ERROR_IO;
     }

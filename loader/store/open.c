@@ -34,8 +34,8 @@ static rf_status open_file(rf_store *store, uint64_t *file_bytes) {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     store->fd = open(store->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (store->fd < 0 || fstat(store->fd, &file) != 0 || fcntl(store->fd, F_SETFL, 0) != 0)
-        return RF_FAIL(RF_ERROR_IO, "%s: cannot open: %s; check the path and its permissions",
-                       store->path, rf_errno_text(errno));
+        return RF_FAIL(RF_ERROR_IO, "%s: cannot open: %s; %s", store->path, rf_errno_text(errno),
+                       rf_errno_remedy(errno, "check the path and its permissions"));
     if (!S_ISREG(file.st_mode))
         return RF_FAIL(RF_ERROR_NOT_A_STORE,
                        "%s: is %s, not a store; give the file that packimages wrote", store->path,

@@ -20,9 +20,8 @@
 static rf_status read_magic(const char *path, char magic[RF_MAGIC_BYTES]) {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return RF_FAIL(RF_ERROR_IO,
-                       "%s: cannot see whether it is a store: %s; check its permissions", path,
-                       rf_errno_text(errno));
+        return RF_FAIL(RF_ERROR_IO, "%s: cannot see whether it is a store: %s; %s", path,
+                       rf_errno_text(errno), rf_errno_remedy(errno, "check its permissions"));
     const rf_status status = rf_file_read(fd, path, magic, RF_MAGIC_BYTES, 0);
     (void)close(fd);
     return status;
@@ -44,9 +43,9 @@ static rf_status check_replaceable(const char *path) {
 }
 
 static rf_status failed_to(const char *action, const char *path) {
-    return RF_FAIL(RF_ERROR_IO,
-                   "%s: cannot %s: %s; check that the folder exists, is writable and has room",
-                   path, action, rf_errno_text(errno));
+    return RF_FAIL(
+        RF_ERROR_IO, "%s: cannot %s: %s; %s", path, action, rf_errno_text(errno),
+        rf_errno_remedy(errno, "check that the folder exists, is writable and has room"));
 }
 
 /* The working folder may change meanwhile, and a link should lead to the new store. */

@@ -68,8 +68,8 @@ static rf_status create_file(rf_spool *spool, const char *partial_path) {
     (void)unlink(path);
     const int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0) {
-        rf_set_error("%s: cannot create it: %s; check that the folder is writable and has room",
-                     path, rf_errno_text(errno));
+        rf_set_error("%s: cannot create it: %s; %s", path, rf_errno_text(errno),
+                     rf_errno_remedy(errno, "check that the folder is writable and has room"));
         free(path);
         return RF_ERROR_IO;
     }

@@ -190,6 +190,18 @@ def test_a_jpeg_is_not_skipped_for_want_of_memory(refusal, tmp_path):
     assert "1.jpg: out of memory" in message
 
 
+def test_fewer_threads_are_advised_only_where_they_would_help(refusal, tmp_path):
+    def message(*options):
+        return refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays", *options)
+
+    paths = pictures.write_files(tmp_path, [pictures.jpeg(1200, 1000)] * 2)
+    os.truncate(paths[1], 2 * MEMORY_BYTES)
+    assert "fewer --threads" in message("--threads", 2)
+    assert "--threads" not in message("--threads", 1)
+    os.truncate(tmp_path / "transforms.json", 2 * MEMORY_BYTES)
+    assert "--threads" not in message("--threads", 2)
+
+
 def test_an_image_is_not_skipped_for_want_of_memory(refusal, tmp_path):
     paths = pictures.write_files(tmp_path, [WEBP, WEBP])
     overwrite(paths[1], 4, "<I", 2 * MEMORY_BYTES - 8)

@@ -24,6 +24,7 @@ def test_an_image_is_not_skipped_for_want_of_open_files(packer, tmp_path):
     assert result.returncode == 0
     assert "ulimit -n" in messages
     assert "warning" not in messages
+    assert all("ulimit -n" in line for line in messages.splitlines() if "open files" in line)
 
 
 @pytest.mark.parametrize("name", ["pose/0.txt", "masks/0.png"])

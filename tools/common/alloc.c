@@ -7,7 +7,7 @@
 
 void require_memory(bool was_allocated) {
     if (!was_allocated) {
-        cli_fail("out of memory; free some, or try fewer --threads");
+        cli_fail("out of memory; free some%s", cli_fewer_threads());
         interrupt_exit();
     }
 }

@@ -8,6 +8,7 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -61,6 +62,16 @@ int cli_usage_error(const char *format, ...) {
     va_end(arguments);
     fprintf(stderr, "Try '%s --help'.\n", program_name);
     return CLI_BAD_USAGE;
+}
+
+static atomic_size_t working_threads;
+
+void cli_set_working_threads(size_t count) {
+    working_threads = count;
+}
+
+const char *cli_fewer_threads(void) {
+    return working_threads > 1 ? ", or try fewer --threads" : "";
 }
 
 int cli_check(rf_status status) {

@@ -30,6 +30,7 @@ int cli_make_parents(const char *path) {
 
 int cli_fail_to_write(const char *path) {
     const char *remedy = errno == ENOENT                      ? "make its folder first"
+                         : errno == EMFILE || errno == ENFILE ? "raise `ulimit -n`"
                          : errno == ENOSPC || errno == EDQUOT ? "make room"
                                                               : "name another place";
     return cli_fail("%s: cannot write: %s; %s", path, strerror(errno), remedy);

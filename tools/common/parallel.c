@@ -45,7 +45,10 @@ int cli_parallel_for(uint32_t count, uint32_t threads, const char *verb, cli_tas
                     .shown_at = cli_now()};
     parallel_loop loop = {
         .count = count, .body = run_task, .context = &run, .start_thread = start_thread};
-    parallel_for(&loop, threads ? threads : rf_cpu_count());
+    threads = threads ? threads : rf_cpu_count();
+    cli_set_working_threads(count < threads ? count : threads);
+    parallel_for(&loop, threads);
+    cli_set_working_threads(0);
     if (verb)
         status_clear();
     return run.status;

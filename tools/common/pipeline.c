@@ -86,6 +86,7 @@ bool pipeline_run(const pipeline_jobs *jobs, uint32_t threads, uint64_t budget_b
     /* Fewer workers than wanted give the same result, later. */
     size_t running = 0;
     int error = 0;
+    cli_set_working_threads(wanted);
     while (running < wanted && !error) {
         error = pthread_create(&workers[running], NULL, produce_jobs, &line);
         running += !error;
@@ -98,6 +99,7 @@ bool pipeline_run(const pipeline_jobs *jobs, uint32_t threads, uint64_t budget_b
 
     for (size_t i = 0; i < running; i++)
         pthread_join(workers[i], NULL);
+    cli_set_working_threads(0);
     free(workers);
     free(line.produced);
     return !line.stopped;

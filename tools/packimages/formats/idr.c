@@ -2,11 +2,13 @@
 #include "idr.h"
 
 #include "alloc.h"
+#include "files/input.h"
 #include "format.h"
 #include "image_folder.h"
 #include "locate.h"
 #include "paths.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -35,8 +37,10 @@ static int64_t number_after(const char *name, const char *key) {
 
 static bool open_cameras(dataset *set, camera_file *file) {
     int code = 0;
+    errno = 0;
     file->archive = zip_open(file->path, ZIP_RDONLY, &code);
     if (!file->archive) {
+        input_stop_if_exhausted(file->path);
         zip_error_t error;
         zip_error_init_with_code(&error, code);
         dataset_fail(set, "cannot read %s: %s; copy it again, or save it with numpy.savez",

@@ -25,7 +25,7 @@ static loader start_loading(const pack_options *options, frame *view, frame_pixe
 
 static bool had_memory(const loader *load, bool had) {
     if (!had)
-        load->pixels->error = copy_text("out of memory; free some, or try fewer --threads");
+        load->pixels->error = format_text("out of memory; free some%s", cli_fewer_threads());
     return had;
 }
 

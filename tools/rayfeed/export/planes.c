@@ -52,7 +52,7 @@ int planes_write(const export_layout *layout, uint32_t index) {
     const rf_image image = store_image(layout->store, index);
     uint8_t *memory = malloc(planes_bytes(&image));
     if (!memory)
-        return cli_fail("%s: out of memory; try fewer --threads", image.name);
+        return cli_fail("%s: out of memory; free some%s", image.name, cli_fewer_threads());
 
     const rf_pixels pixels = divide_memory(&image, memory);
     const uint32_t width = image.camera.width, height = image.camera.height;
