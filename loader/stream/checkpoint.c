@@ -88,14 +88,14 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
             "of %u; give each rank its own, or restore with RF_RESTORE_APPROXIMATE",
             stream->store->path, key.rank, key.world_size, blueprint->order.key.rank,
             blueprint->order.key.world_size);
-    stream->kind->init_order(order, &blueprint->selection, &key);
+    rf_kind_of(stream)->init_order(order, &blueprint->selection, &key);
     const uint64_t needed = rf_budget_for(blueprint, order->ring_items);
     if (!rf_blueprint_has_room(blueprint, order->ring_items) &&
         needed > blueprint->max_budget_bytes)
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: the checkpoint needs a budget of %" PRIu64 " MiB; open the stream with "
                        "that, or restore with RF_RESTORE_APPROXIMATE",
-                       stream->store->path, needed >> 20);
+                       stream->store->path, needed / RF_MIB);
     return RF_OK;
 }
 
@@ -121,7 +121,7 @@ static rf_status restore(rf_stream *stream, const saved_place *place, bool appro
         return status;
     rf_order_key key = stream->blueprint.order.key;
     key.seed = place->seed;
-    stream->kind->init_order(&order, &stream->blueprint.selection, &key);
+    rf_kind_of(stream)->init_order(&order, &stream->blueprint.selection, &key);
     return rf_stream_restart(stream, &order, nearest_position(&order, place));
 }
 

@@ -9,7 +9,7 @@ uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t worl
 void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
     *order = (rf_order){.selection = selection,
                         .key = *key,
-                        .group = selection->patch_size * selection->patch_size,
+                        .group = rf_group_of(selection),
                         .share = rf_share_of(selection, key->rank, key->world_size)};
 }
 

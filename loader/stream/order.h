@@ -36,7 +36,7 @@ typedef struct rf_level_share {
 typedef struct rf_order {
     const rf_selection *selection;
     rf_order_key key;
-    uint32_t group; /* the rays of a patch, which counts as one item; or 1 */
+    uint32_t group; /* rf_group_of the selection */
     uint64_t share; /* of the epoch's length */
 
     /* The order of views leaves these zero. */

@@ -7,15 +7,13 @@
 #include "stream/prefetch/worker.h"
 #include "stream/spare.h"
 
-#define MIB ((uint64_t)1 << 20)
-
 /* CUDA hands out memory in these steps. The CPU takes them too, to give the same rays. */
-#define BUDGET_STEP (2 * MIB)
+#define BUDGET_STEP (2 * RF_MIB)
 
 #define AUTO_FRACTION 0.05
-#define MIN_AUTO_BUDGET (64 * MIB)
-#define MAX_AUTO_BUDGET (2048 * MIB)
-#define DEFAULT_HOST_BUDGET (128 * MIB)
+#define MIN_AUTO_BUDGET (64 * RF_MIB)
+#define MAX_AUTO_BUDGET (2048 * RF_MIB)
+#define DEFAULT_HOST_BUDGET (128 * RF_MIB)
 #define MAX_AUTO_THREADS 16
 
 static rf_status check_options(rf_stream_options *options) {
@@ -109,7 +107,7 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: a budget of %" PRIu64 " bytes is too small; give at least %" PRIu64
                        " MiB (%" PRIu64 " bytes)",
-                       blueprint->selection.store->path, budget, blueprint->min_budget_bytes / MIB,
+                       blueprint->selection.store->path, budget, blueprint->min_budget_bytes / RF_MIB,
                        blueprint->min_budget_bytes);
     blueprint->budget_bytes = budget;
     /* Free memory differs from run to run, which must not keep one from resuming. */

@@ -7,6 +7,8 @@
 #include "stream/prefetch/window.h"
 #include "stream/views/order.h"
 
+#define RF_MIB ((uint64_t)1 << 20)
+
 /* What follows from the options without allocating on the device. It points into itself. */
 struct rf_blueprint {
     rf_stream_options options; /* checked, and with no pointer of the caller's */

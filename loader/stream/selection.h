@@ -49,6 +49,11 @@ typedef struct rf_selection {
     uint16_t (*tile_patches)[RF_LEVELS]; /* for every tile of the store; NULL if items are pixels */
 } rf_selection;
 
+/* The rays of a patch, which counts as one item; or 1. */
+RF_SHARED uint32_t rf_group_of(const rf_selection *selection) {
+    return selection->patch_size * selection->patch_size;
+}
+
 /* Needs rf_selection_free even if it fails. */
 rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
                             const rf_stream_kind *kind, const rf_stream_options *options);

@@ -2,11 +2,9 @@
 
 #include "stream/rays/order.h"
 
-#define MIB ((uint64_t)1 << 20)
-
 /* The inbox bounds the reads in flight, so it grows with the budget until they keep a disk busy. */
-#define SMALL_INBOX_BYTES MIB
-#define LARGEST_INBOX_BYTES (16 * MIB)
+#define SMALL_INBOX_BYTES RF_MIB
+#define LARGEST_INBOX_BYTES (16 * RF_MIB)
 
 /* A window that takes more of the room leaves segments so short that decoding them binds. */
 #define MOST_FOR_WINDOW(room_bytes) ((room_bytes) / 8 * 5)
@@ -92,7 +90,7 @@ static uint64_t smallest_window(const rf_blueprint *blueprint) {
                                            : selection->tile_bytes.device_bytes;
 }
 
-void rf_spare_divide(rf_blueprint *blueprint) {
+static void divide_on_device(rf_blueprint *blueprint) {
     const rf_selection *selection = &blueprint->selection;
     rf_window_plan *spare = &blueprint->spare;
     const uint64_t begin =
@@ -107,9 +105,19 @@ void rf_spare_divide(rf_blueprint *blueprint) {
                 RF_MIN(RF_MIN(bytes - spare->inbox_bytes, selection->tile_bytes.device_bytes),
                        RF_MOST_DEVICE_WINDOW_BYTES);
     }
+}
+
+/* What the host keeps depends on what the device does. */
+static void divide_on_host(rf_blueprint *blueprint) {
+    rf_window_plan *spare = &blueprint->spare;
     spare->keeps_all =
         rf_keeps_tiles(blueprint) && host_bytes_for_all(blueprint) <= spare->host_bytes;
     spare->page_bytes = spare->keeps_all ? spare->host_bytes - host_bytes_for_all(blueprint) : 0;
+}
+
+void rf_spare_divide(rf_blueprint *blueprint) {
+    divide_on_device(blueprint);
+    divide_on_host(blueprint);
 }
 
 static uint64_t page_bytes(const rf_selection *selection) {
@@ -122,7 +130,7 @@ static uint64_t page_bytes(const rf_selection *selection) {
 void rf_spare_plan(rf_blueprint *blueprint, uint64_t host_room_bytes) {
     const uint64_t room =
         rf_keeps_tiles(blueprint) ? RF_MIN(host_room_bytes, RF_MOST_HOST_WINDOW_BYTES) : 0;
-    rf_spare_divide(blueprint);
+    divide_on_device(blueprint);
     const rf_part_totals window = largest_window(blueprint);
     const uint64_t all = host_bytes_for_all(blueprint);
     const uint64_t wanted = all <= room
@@ -130,7 +138,7 @@ void rf_spare_plan(rf_blueprint *blueprint, uint64_t host_room_bytes) {
                                 : window.host_bytes + window.device_bytes -
                                       RF_MIN(window.device_bytes, blueprint->spare.device_bytes);
     blueprint->spare.host_bytes = RF_MIN(wanted, room);
-    rf_spare_divide(blueprint);
+    divide_on_host(blueprint);
 }
 
 double rf_spare_kept_share(const rf_blueprint *blueprint, uint32_t level) {

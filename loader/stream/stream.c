@@ -17,7 +17,7 @@ rf_status rf_stream_require(const rf_stream *stream) {
 
 rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output output) {
     RF_TRY(rf_stream_require(stream));
-    if (stream->kind->gives != output)
+    if (rf_kind_of(stream)->gives != output)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: this stream gives %s", stream->store->path,
                        output == RF_GIVES_RAYS ? "views; take them with rf_stream_next_view"
                                                : "rays; open one with rf_stream_open_views");
@@ -41,15 +41,14 @@ static rf_status open_pipeline(rf_stream *stream) {
     stream->ring = (rf_ring){.target = blueprint->target};
     RF_TRY(open_ring(stream));
     RF_TRY(rf_prefetch_open(&stream->prefetch, blueprint, &stream->ring));
-    RF_TRY(stream->kind->set_cameras(stream, selection->images, NULL, selection->image_count,
+    RF_TRY(rf_kind_of(stream)->set_cameras(stream, selection->images, NULL, selection->image_count,
                                      stream->ring.fill_queue));
-    return rf_prefetch_start(&stream->prefetch, stream->kind->seek(stream, true));
+    return rf_prefetch_start(&stream->prefetch, rf_kind_of(stream)->seek(stream, true));
 }
 
 static rf_status build(rf_stream *stream, const rf_stream_options *options,
                        const rf_view_options *views) {
     RF_TRY(rf_blueprint_init(&stream->blueprint, stream->store, options, views));
-    stream->kind = stream->blueprint.selection.kind;
     RF_RETURN_ON_TARGET(&stream->blueprint.target, open_pipeline(stream));
 }
 
@@ -149,8 +148,8 @@ static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
 
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
     RF_TRY(check_position(stream, position, 0));
-    if (stream->kind->check_seek)
-        RF_TRY(stream->kind->check_seek(stream, position));
+    if (rf_kind_of(stream)->check_seek)
+        RF_TRY(rf_kind_of(stream)->check_seek(stream, position));
     if (order && !rf_blueprint_has_room(&stream->blueprint, order->ring_items))
         RF_TRY(enlarge_ring(stream, order->ring_items));
     const rf_order *ours = &stream->blueprint.order;
@@ -161,7 +160,7 @@ rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t p
     if (!same_records && order)
         rf_blueprint_set_order(&stream->blueprint, order);
     stream->position = position;
-    rf_feed *feed = stream->kind->seek(stream, !same_records);
+    rf_feed *feed = rf_kind_of(stream)->seek(stream, !same_records);
     return same_records ? RF_OK : rf_prefetch_start(&stream->prefetch, feed);
 }
 
@@ -171,7 +170,7 @@ rf_status rf_stream_seek(rf_stream *stream, uint64_t position) {
 }
 
 static uint64_t report(rf_stream *stream, rf_stream_stats *stats) {
-    return stream->kind->offers(stream, rf_ring_state_report(&stream->prefetch.state, stats));
+    return rf_kind_of(stream)->offers(stream, rf_ring_state_report(&stream->prefetch.state, stats));
 }
 
 rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64_t *ready) {
@@ -180,7 +179,7 @@ rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64
     *ready = 0;
     if (!(seconds >= 0))
         return RF_FAIL(RF_ERROR_ARGUMENT, "cannot wait for %g seconds; give 0 or more", seconds);
-    const uint64_t end = count ? stream->kind->needs(stream, RF_MIN(count, RF_MAX_POSITION)) : 0;
+    const uint64_t end = count ? rf_kind_of(stream)->needs(stream, RF_MIN(count, RF_MAX_POSITION)) : 0;
     RF_TRY(rf_ring_state_await_for(&stream->prefetch.state, end, seconds));
     *ready = report(stream, &(rf_stream_stats){0});
     return RF_OK;
@@ -226,7 +225,7 @@ rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images, const
     for (uint32_t i = 0; i < count; i++)
         RF_TRY(check_new_camera(stream, images[i], &cameras[i]));
     RF_RETURN_ON_TARGET(&stream->ring.target,
-                        stream->kind->set_cameras(stream, images, cameras, count, cuda_stream));
+                        rf_kind_of(stream)->set_cameras(stream, images, cameras, count, cuda_stream));
 }
 
 rf_device rf_stream_device(const rf_stream *stream) {

@@ -30,7 +30,6 @@ typedef struct rf_view_consumer {
 } rf_view_consumer;
 
 struct rf_stream {
-    const rf_stream_kind *kind;
     rf_store *store;
     uint64_t generation; /* of the process that opened it */
     rf_blueprint blueprint;
@@ -42,6 +41,10 @@ struct rf_stream {
         rf_view_consumer views;
     };
 };
+
+RF_SHARED const rf_stream_kind *rf_kind_of(const rf_stream *stream) {
+    return stream->blueprint.selection.kind;
+}
 
 /* Both fail for NULL, and in the child of a fork. */
 rf_status rf_stream_require(const rf_stream *stream);

@@ -46,7 +46,7 @@ rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid 
     rf_batch arrays;
     RF_TRY(RF_WRITE_STRUCT(rf_march_result, result, &total));
     RF_TRY(rf_stream_require_output(stream, RF_GIVES_RAYS));
-    if (stream->kind == &rf_stream_of_patches)
+    if (rf_kind_of(stream) == &rf_stream_of_patches)
         return RF_FAIL(
             RF_ERROR_ARGUMENT,
             "%s: filling a budget of samples would cut patches; use rf_stream_next and rf_march",

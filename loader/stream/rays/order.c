@@ -68,12 +68,23 @@ static void cut_into_windows(rf_order *order, uint32_t level) {
     share->windows = rf_window_count(order->key.version, units, share->filled_count);
 }
 
+/* Patches are placed anew in each epoch, so they cannot stay. */
+bool rf_stays_resident(const rf_selection *selection, const rf_order_key *key) {
+    return selection->patch_size == 1 &&
+           rf_share_of(selection, key->rank, key->world_size) <= 2 * (uint64_t)key->segment_records;
+}
+
+uint32_t rf_ring_items_for(const rf_selection *selection, const rf_order_key *key) {
+    return rf_stays_resident(selection, key)
+               ? (uint32_t)rf_share_of(selection, key->rank, key->world_size)
+               : 2 * key->segment_records;
+}
+
 void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
     rf_order_init(order, selection, key);
-    /* Patches are placed anew in each epoch, so they cannot stay. */
-    order->resident = order->group == 1 && order->share <= 2 * (uint64_t)key->segment_records;
+    order->resident = rf_stays_resident(selection, key);
     order->segment_count = order->resident ? 1 : rf_divide_up(order->share, key->segment_records);
-    order->ring_items = order->resident ? (uint32_t)order->share : 2 * key->segment_records;
+    order->ring_items = rf_ring_items_for(selection, key);
 
     uint64_t earlier = 0;
     for (uint32_t level = 0; level < RF_LEVELS; earlier += selection->levels[level++].items) {

@@ -13,6 +13,10 @@
 /* The key must leave the rank a share, and have a segment size. */
 void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
 
+/* What such an order's `resident` and `ring_items` would be. */
+bool rf_stays_resident(const rf_selection *selection, const rf_order_key *key);
+uint32_t rf_ring_items_for(const rf_selection *selection, const rf_order_key *key);
+
 /* How many windows a level has, given how many of the rank's units give any item. */
 uint32_t rf_window_count(uint32_t order_version, const rf_level_units *units,
                          uint32_t filled_count);

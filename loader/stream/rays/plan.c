@@ -7,13 +7,9 @@
 /* Below this, visits are so thin that nearly all decoding is wasted. */
 #define MIN_RING_RAYS 100000
 
-static uint32_t group_of(const rf_selection *selection) {
-    return selection->patch_size * selection->patch_size;
-}
-
 void rf_rays_shape_ring(rf_blueprint *blueprint, uint64_t enough_items) {
     const rf_selection *selection = &blueprint->selection;
-    const uint32_t group = group_of(selection);
+    const uint32_t group = rf_group_of(selection);
     blueprint->layout = rf_record_layout_for(selection);
     blueprint->camera_count = selection->image_count;
     blueprint->item =
@@ -21,33 +17,35 @@ void rf_rays_shape_ring(rf_blueprint *blueprint, uint64_t enough_items) {
     blueprint->fewest_ring_items = (uint32_t)RF_MIN(enough_items, MIN_RING_RAYS / group);
 }
 
-static void fit_order(rf_blueprint *blueprint, uint64_t ring_bytes, uint32_t version) {
+/* The key of the order whose segments are as long as the ring's bytes allow. */
+static rf_order_key key_that_fits(const rf_blueprint *blueprint, uint64_t ring_bytes,
+                                  uint32_t version) {
     const rf_stream_options *options = &blueprint->options;
     const rf_selection *selection = &blueprint->selection;
     const uint64_t share = rf_share_of(selection, options->rank, options->world_size);
     const uint64_t room = ring_bytes / blueprint->item.bytes;
-    const uint32_t group = group_of(selection);
+    const uint32_t group = rf_group_of(selection);
     const uint64_t segment =
         group == 1 && room >= share ? rf_divide_up(share, 2) : RF_MIN(room / 2, share);
-    const rf_order_key key = {options->seed, options->rank, options->world_size,
-                              (uint32_t)RF_MIN(segment, RF_MAX_SEGMENT_RAYS / group), version};
-    rf_ray_order_init(&blueprint->order, selection, &key);
-    blueprint->ring_items = blueprint->order.ring_items;
+    return (rf_order_key){options->seed, options->rank, options->world_size,
+                          (uint32_t)RF_MIN(segment, RF_MAX_SEGMENT_RAYS / group), version};
 }
 
 /* Order 1 gives the ring all the room that it can use, and so does a share that can stay resident.
  * The area is never less than that, so that a checkpoint of order 1 resumes in the same budget. */
 void rf_rays_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
+    const rf_selection *selection = &blueprint->selection;
     const uint32_t version = blueprint->options.order_version;
     const uint64_t spare = rf_spare_bytes_wanted(blueprint, room_bytes);
-    fit_order(blueprint, room_bytes, RF_FIRST_ORDER);
-    blueprint->area_bytes =
-        RF_MIN(room_bytes, rf_item_bytes(blueprint, blueprint->ring_items) + spare);
-    if (version != RF_FIRST_ORDER) {
-        const uint64_t taken =
-            blueprint->order.resident ? 0 : rf_spare_bytes_possible(blueprint, room_bytes, spare);
-        fit_order(blueprint, room_bytes - taken, version);
-    }
+    const rf_order_key first = key_that_fits(blueprint, room_bytes, RF_FIRST_ORDER);
+    const uint64_t taken = version == RF_FIRST_ORDER || rf_stays_resident(selection, &first)
+                               ? 0
+                               : rf_spare_bytes_possible(blueprint, room_bytes, spare);
+    const rf_order_key key = key_that_fits(blueprint, room_bytes - taken, version);
+    selection->kind->init_order(&blueprint->order, selection, &key);
+    blueprint->ring_items = blueprint->order.ring_items;
+    blueprint->area_bytes = RF_MIN(
+        room_bytes, rf_item_bytes(blueprint, rf_ring_items_for(selection, &first)) + spare);
 }
 
 static uint64_t level_read_bytes(const rf_blueprint *blueprint, uint32_t level) {
