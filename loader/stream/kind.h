@@ -32,8 +32,8 @@ struct rf_stream_kind {
 
     bool revisits_tiles;  /* so soon that a window pays even if it cannot keep them all */
     size_t scratch_bytes; /* working memory for each worker */
-    /* Lists the pages or tiles that a visit to a unit decodes, and returns how many. */
-    uint32_t (*list_sources)(const rf_selection *selection, uint32_t level, uint32_t unit,
+    /* Lists the pages or tiles that a visit decodes, and returns how many. */
+    uint32_t (*list_sources)(const rf_selection *selection, const rf_visit *visit,
                              rf_source sources[RF_VISIT_SOURCES]);
     /* These three are called under the ring state's lock. A visit of no items says that there is
      * none yet. */

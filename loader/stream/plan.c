@@ -107,8 +107,8 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
         return RF_FAIL(RF_ERROR_BUDGET,
                        "%s: a budget of %" PRIu64 " bytes is too small; give at least %" PRIu64
                        " MiB (%" PRIu64 " bytes)",
-                       blueprint->selection.store->path, budget, blueprint->min_budget_bytes / RF_MIB,
-                       blueprint->min_budget_bytes);
+                       blueprint->selection.store->path, budget,
+                       blueprint->min_budget_bytes / RF_MIB, blueprint->min_budget_bytes);
     blueprint->budget_bytes = budget;
     /* Free memory differs from run to run, which must not keep one from resuming. */
     blueprint->max_budget_bytes = options->budget_bytes ? 0 : 2 * budget;

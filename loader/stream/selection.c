@@ -118,7 +118,8 @@ static void add_unit(rf_selection *selection, uint32_t level, uint32_t tile, uin
                      uint32_t items) {
     rf_level_units *units = &selection->levels[level];
     rf_source sources[RF_VISIT_SOURCES];
-    for (uint32_t i = selection->kind->list_sources(selection, level, tile, sources); i-- > 0;) {
+    const rf_visit visit = {.level = level, .unit = tile};
+    for (uint32_t i = selection->kind->list_sources(selection, &visit, sources); i-- > 0;) {
         units->bytes.host_bytes += sources[i].parts.host_bytes;
         units->bytes.device_bytes += sources[i].parts.device_bytes;
     }

@@ -42,7 +42,7 @@ static rf_status open_pipeline(rf_stream *stream) {
     RF_TRY(open_ring(stream));
     RF_TRY(rf_prefetch_open(&stream->prefetch, blueprint, &stream->ring));
     RF_TRY(rf_kind_of(stream)->set_cameras(stream, selection->images, NULL, selection->image_count,
-                                     stream->ring.fill_queue));
+                                           stream->ring.fill_queue));
     return rf_prefetch_start(&stream->prefetch, rf_kind_of(stream)->seek(stream, true));
 }
 
@@ -179,7 +179,8 @@ rf_status rf_stream_wait(rf_stream *stream, size_t count, double seconds, uint64
     *ready = 0;
     if (!(seconds >= 0))
         return RF_FAIL(RF_ERROR_ARGUMENT, "cannot wait for %g seconds; give 0 or more", seconds);
-    const uint64_t end = count ? rf_kind_of(stream)->needs(stream, RF_MIN(count, RF_MAX_POSITION)) : 0;
+    const uint64_t end =
+        count ? rf_kind_of(stream)->needs(stream, RF_MIN(count, RF_MAX_POSITION)) : 0;
     RF_TRY(rf_ring_state_await_for(&stream->prefetch.state, end, seconds));
     *ready = report(stream, &(rf_stream_stats){0});
     return RF_OK;
@@ -224,8 +225,8 @@ rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images, const
     images = images ? images : selection->images;
     for (uint32_t i = 0; i < count; i++)
         RF_TRY(check_new_camera(stream, images[i], &cameras[i]));
-    RF_RETURN_ON_TARGET(&stream->ring.target,
-                        rf_kind_of(stream)->set_cameras(stream, images, cameras, count, cuda_stream));
+    RF_RETURN_ON_TARGET(&stream->ring.target, rf_kind_of(stream)->set_cameras(
+                                                  stream, images, cameras, count, cuda_stream));
 }
 
 rf_device rf_stream_device(const rf_stream *stream) {

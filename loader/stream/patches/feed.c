@@ -4,11 +4,11 @@
 
 static_assert(RF_PATCH_TILES <= RF_VISIT_SOURCES, "a visit brings all that its patches reach");
 
-uint32_t rf_patches_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+uint32_t rf_patches_list_sources(const rf_selection *selection, const rf_visit *visit,
                                  rf_source sources[RF_VISIT_SOURCES]) {
-    (void)level; /* a patch needs every level of its tiles */
     uint32_t tiles[RF_PATCH_TILES];
-    const uint32_t count = rf_patch_tiles(selection->store, unit, tiles);
+    const uint32_t count = rf_patch_tiles(selection->store, visit->unit, tiles);
+    /* A patch needs every level of its tiles. */
     for (uint32_t i = 0; i < count; i++)
         sources[i] = rf_tile_source(selection->store, tiles[i], RF_LEVELS - 1);
     return count;

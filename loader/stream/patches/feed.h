@@ -10,7 +10,7 @@ typedef struct rf_patch_scratch {
     uint16_t corners[RF_MOST_CELLS];
 } rf_patch_scratch;
 
-uint32_t rf_patches_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+uint32_t rf_patches_list_sources(const rf_selection *selection, const rf_visit *visit,
                                  rf_source sources[RF_VISIT_SOURCES]);
 size_t rf_patches_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
                                     const rf_source *sources);

@@ -58,8 +58,7 @@ static bool place(candidate *next, const rf_feed *feed, rf_window *window, rf_pr
     const rf_visit *visit = &next->entry.visit;
     rf_window_enter(window, visit, feed->position);
     next->use = window->use;
-    next->entry.source_count =
-        kind->list_sources(feed->selection, visit->level, visit->unit, next->sources);
+    next->entry.source_count = kind->list_sources(feed->selection, visit, next->sources);
     for (uint32_t i = 0; i < next->entry.source_count; i++)
         if (!rf_window_place(window, visit, done, &next->use, &next->sources[i], &next->fetches[i]))
             return false;

@@ -112,9 +112,10 @@ rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work) {
                                                              : decode_tile(rays, work);
 }
 
-uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+uint32_t rf_rays_list_sources(const rf_selection *selection, const rf_visit *visit,
                               rf_source sources[RF_VISIT_SOURCES]) {
     const rf_store *store = selection->store;
+    const uint32_t level = visit->level, unit = visit->unit;
     if (selection->levels[level].paged)
         sources[0] = (rf_source){.id = unit,
                                  .offset = store->pages[unit].offset,

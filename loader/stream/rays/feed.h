@@ -26,7 +26,7 @@ typedef struct rf_ray_scratch {
     uint16_t usable[RF_TILE_PIXELS], picked[RF_TILE_PIXELS];
 } rf_ray_scratch;
 
-uint32_t rf_rays_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+uint32_t rf_rays_list_sources(const rf_selection *selection, const rf_visit *visit,
                               rf_source sources[RF_VISIT_SOURCES]);
 rf_visit rf_rays_peek(rf_feed *feed);
 void rf_rays_advance(rf_feed *feed, uint32_t items);

@@ -44,8 +44,8 @@ void rf_rays_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const rf_order_key key = key_that_fits(blueprint, room_bytes - taken, version);
     selection->kind->init_order(&blueprint->order, selection, &key);
     blueprint->ring_items = blueprint->order.ring_items;
-    blueprint->area_bytes = RF_MIN(
-        room_bytes, rf_item_bytes(blueprint, rf_ring_items_for(selection, &first)) + spare);
+    blueprint->area_bytes =
+        RF_MIN(room_bytes, rf_item_bytes(blueprint, rf_ring_items_for(selection, &first)) + spare);
 }
 
 static uint64_t level_read_bytes(const rf_blueprint *blueprint, uint32_t level) {

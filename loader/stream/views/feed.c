@@ -21,9 +21,9 @@ rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image
                              selection->has_masks);
 }
 
-uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+uint32_t rf_views_list_sources(const rf_selection *selection, const rf_visit *visit,
                                rf_source sources[RF_VISIT_SOURCES]) {
-    sources[0] = rf_tile_source(selection->store, unit, level);
+    sources[0] = rf_tile_source(selection->store, visit->unit, visit->level);
     return 1;
 }
 

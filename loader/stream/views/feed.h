@@ -21,7 +21,7 @@ rf_view_feed rf_view_feed_at(const rf_view_order *views, uint64_t position);
 
 rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image);
 
-uint32_t rf_views_list_sources(const rf_selection *selection, uint32_t level, uint32_t unit,
+uint32_t rf_views_list_sources(const rf_selection *selection, const rf_visit *visit,
                                rf_source sources[RF_VISIT_SOURCES]);
 rf_visit rf_views_peek(rf_feed *feed);
 void rf_views_advance(rf_feed *feed, uint32_t items);
