@@ -19,14 +19,19 @@ static const char *const section_names[RF_SECTION_TYPES] = {
 /* Linux tells from 6.1 on. Smaller blocks waste less of a read, but a guess that is too small would
  * fail or, on some file systems, go through the page cache. */
 static uint32_t direct_block_bytes(int fd) {
-#ifdef STATX_DIOALIGN
+    /* STATX_DIOALIGN and the place of its two fields. They are spelled out since the kernel that
+     * runs this may be newer than the headers that built it, as it is for every wheel. */
+    enum { ASKS_FOR_ALIGNMENTS = 0x2000, ALIGNMENTS_OFFSET = 0x98 };
     struct statx file;
-    if (statx(fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &file) == 0 &&
-        file.stx_mask & STATX_DIOALIGN && file.stx_dio_offset_align)
-        return RF_MIN(RF_MAX(file.stx_dio_offset_align, file.stx_dio_mem_align), RF_PAGE_BYTES);
-#endif
-    (void)fd;
-    return RF_PAGE_BYTES;
+    if (statx(fd, "", AT_EMPTY_PATH, ASKS_FOR_ALIGNMENTS, &file) != 0 ||
+        !(file.stx_mask & ASKS_FOR_ALIGNMENTS))
+        return RF_PAGE_BYTES;
+    struct {
+        uint32_t memory, offset;
+    } alignment;
+    memcpy(&alignment, (const char *)&file + ALIGNMENTS_OFFSET, sizeof alignment);
+    return alignment.offset ? RF_MIN(RF_MAX(alignment.offset, alignment.memory), RF_PAGE_BYTES)
+                            : RF_PAGE_BYTES;
 }
 
 static rf_status open_file(rf_store *store, uint64_t *file_bytes) {

@@ -1,5 +1,6 @@
 """Cameras, and the writing, packing and reading of stores."""
 
+import ctypes
 import dataclasses
 import pickle
 import shutil
@@ -176,3 +177,16 @@ def test_pack_passes_on_failures_and_warnings(dataset):
         rayfeed.pack(dataset, "a.rays")
     with pytest.warns(UserWarning, match=r"0000001\.png"):
         assert len(rayfeed.pack(dataset, "a.rays", skip_bad=True)) == 5
+
+
+def test_direct_reads_are_as_small_as_the_kernel_allows(small):
+    """Asks the kernel by its ABI, since the headers that built the library may be older."""
+    current_folder, direct_alignments = -100, 0x2000
+    answer = (ctypes.c_uint32 * 64)()
+    statx = ctypes.CDLL(None).statx
+    assert statx(current_folder, bytes(small.path), 0, direct_alignments, answer) == 0
+    block_bytes = max(answer[38:40]) if answer[0] & direct_alignments else 0
+    with rayfeed.RayStream(small.path, 16, device="cpu") as rays:
+        if not block_bytes or not rays.stats.direct:
+            pytest.skip("this kernel or file system does not tell the size of direct reads")
+        assert rays.stats.block_bytes == min(block_bytes, 4096)
