@@ -30,6 +30,8 @@ const char *rf_errno_remedy(int number, const char *usual) {
         return "close some files, or raise `ulimit -n`";
     if (number == ENOMEM)
         return "free some memory";
+    if (number == ESTALE)
+        return "another machine replaced or deleted it, so open it again";
     return number == EIO ? "check the disk" : usual;
 }
 

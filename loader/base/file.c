@@ -12,8 +12,8 @@ rf_status rf_file_read_failed(const char *path, uint64_t offset, int number) {
         return RF_FAIL(RF_ERROR_DAMAGED,
                        "%s: truncated before byte %" PRIu64 "; copy or pack it again", path,
                        offset);
-    return RF_FAIL(RF_ERROR_IO, "%s: cannot read at byte %" PRIu64 ": %s; check the disk", path,
-                   offset, rf_errno_text(number));
+    return RF_FAIL(RF_ERROR_IO, "%s: cannot read at byte %" PRIu64 ": %s; %s", path, offset,
+                   rf_errno_text(number), rf_errno_remedy(number, "check the disk"));
 }
 
 rf_status rf_file_read(int fd, const char *path, void *data, size_t bytes, uint64_t offset) {

@@ -119,6 +119,16 @@ static void sync_folder_of(const char *path) {
     free(copy);
 }
 
+/* SMB and the shared folders of virtual machines do not replace a file that is open. */
+static rf_status failed_to_rename(const rf_partial *file) {
+    if (errno != EACCES && errno != EBUSY && errno != ETXTBSY)
+        return failed_to("give the store this name", file->final_path);
+    return RF_FAIL(RF_ERROR_IO,
+                   "%s: cannot replace it: %s; stop the programs that have it open, on any "
+                   "machine, and check that the folder is writable",
+                   file->final_path, rf_errno_text(errno));
+}
+
 rf_status rf_partial_commit(rf_partial *file) {
     /* A write that failed may have left bytes past the end. */
     if (ftruncate(file->fd, (off_t)file->length) != 0)
@@ -130,7 +140,7 @@ rf_status rf_partial_commit(rf_partial *file) {
         return failed_to("write it to disk", file->path);
     }
     if (rename(file->path, file->final_path) != 0)
-        return failed_to("give the store this name", file->final_path);
+        return failed_to_rename(file);
     file->owned = false;
     sync_folder_of(file->final_path);
     return RF_OK;

@@ -50,6 +50,13 @@ static rf_status take_over_replaced_store(rf_writer *writer) {
                             store->tiles);
 }
 
+/* Nothing can be reused afterwards. */
+static void close_replaced_store(rf_writer *writer) {
+    writer->reusables.length = 0;
+    rf_store_close(writer->replaced);
+    writer->replaced = NULL;
+}
+
 static rf_status start(rf_writer *writer, const char *path, const rf_writer_options *options) {
     const rf_disk_header blank = {0};
     const rf_points none = RF_INIT(rf_points);
@@ -265,6 +272,7 @@ static rf_status write_ending(rf_writer *writer) {
     memcpy(header.magic, RF_MAGIC, sizeof header.magic);
     header.checksum = rf_hash(&header, offsetof(rf_disk_header, checksum), 0);
     RF_TRY(rf_file_write(writer->file.fd, writer->file.path, &header, sizeof header, 0));
+    close_replaced_store(writer); /* SMB does not replace a file that is open */
     return rf_partial_commit(&writer->file);
 }
 

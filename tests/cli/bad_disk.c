@@ -6,6 +6,9 @@
  *   readdir   its listing fails with EIO after $BAD_NUMBER entries that are not dot files
  *   opendir   that call fails with errno $BAD_NUMBER
  *   stat      likewise
+ *   stale     every read of it fails with ESTALE, as on NFS once another machine has replaced it
+ *   smb       nothing can be renamed onto it while this process has it open, or ever if
+ *             $BAD_NUMBER is 1
  *   full      its disk has $BAD_NUMBER bytes free */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -51,6 +54,8 @@ static bool fails_if(bool condition, long number) {
 static bool read_fails(int fd, off_t offset, size_t bytes) {
     static atomic_int reads;
     const bool includes = offset <= bad_number() && bad_number() < offset + (off_t)bytes;
+    if (fails_if(is_bad("stale", fd, ""), ESTALE))
+        return true;
     return fails_if(includes && (is_bad("read", fd, "") || (is_bad("reread", fd, "") && reads++)),
                     EIO);
 }
@@ -108,4 +113,11 @@ STAND_IN(int, statvfs64, (const char *path, struct statvfs *disk)) {
         disk->f_bavail = (fsblkcnt_t)bad_number();
     }
     return result;
+}
+
+STAND_IN(int, rename, (const char *from, const char *to)) {
+    bool is_open = bad_number() == 1;
+    for (int fd = 0; fd < FD_SETSIZE; fd++)
+        is_open |= is_bad("smb", fd, "");
+    return fails_if(is_open && is_bad("smb", AT_FDCWD, to), EACCES) ? -1 : REAL(rename)(from, to);
 }

@@ -147,3 +147,30 @@ def test_verify_goes_on_past_an_unreadable_page(run, spoiled, large_capture):
     fault = spoiled(large_capture.store, "read", first_section - 1)
     message = run("rayfeed", "verify", large_capture.store, status=1, env=fault).stderr
     assert "0 of 6 images and in the data that they share" in message
+
+
+@pytest.mark.parametrize("options", [[], ["--update"]], ids=["anew", "updated"])
+def test_a_store_is_replaced_where_open_files_cannot_be(packer, spoiled, tmp_path, options):
+    write_files(tmp_path, [IMAGES["PNG"]])
+    packer.pack(tmp_path)
+    write_files(tmp_path, [IMAGES["PNG"], IMAGES["JPEG"]])
+    packer.pack(tmp_path, *options, env=spoiled(packer.store, "smb", 0))
+    assert packer.column("name") == ["0.jpg", "1.jpg"]
+
+
+def test_a_store_that_another_program_holds_stays_and_no_work_is_lost(packer, spoiled, tmp_path):
+    write_files(tmp_path, [IMAGES["PNG"]])
+    before = packer.bytes_of(tmp_path)
+    write_files(tmp_path, [IMAGES["PNG"], IMAGES["JPEG"]])
+    message = packer.pack(
+        tmp_path, "--update", status=1, env=spoiled(packer.store, "smb", 1)
+    ).stderr
+    assert "stop the programs that have it open" in message
+    assert packer.store.read_bytes() == before
+    assert "0 images; 2 were packed before" in packer.pack(tmp_path, "--update").stdout
+
+
+def test_a_store_that_another_machine_replaced_does_not_blame_the_disk(run, spoiled, mixed_capture):
+    fault = spoiled(mixed_capture.store, "stale", 0)
+    message = run("rayfeed", "verify", mixed_capture.store, status=1, env=fault).stderr
+    assert "another machine replaced or deleted it, so open it again" in message
