@@ -146,23 +146,17 @@ def with_ratios(report: Report) -> Report:
 
 def print_report(report: Report) -> None:
     print(f"{report['images']} images from {report['files']} files, {report['threads']} threads\n")
+    kept = f"{report['kept_files']} of which keep their JPEG blocks"
     rows = [
-        [title, f"{stream['cpu_ns_per_pixel']:.2f}", ""]
-        for title, stream in report["streams"].items()
+        ["The store's size", f"the files, {kept}", f"{report['store_against_files']:.3f}"],
+        ["Time to pack", "decoding the files", f"{report['packing_against_decoding']:.2f}"],
     ]
     rows += [
-        [f"{kind}, {name}", f"{timing['cpu_ns_per_pixel']:.2f}", f"{timing['seconds']:.2f}"]
-        for kind, timings in report["decoders"].items()
-        for name, timing in timings.items()
+        [f"{title}: pixels for a CPU second", f"decoding {kind}", f"{ratio:.2f}"]
+        for title, stream in report["streams"].items()
+        for kind, ratio in stream["against"].items()
     ]
-    rows.append(["packimages", "", f"{report['packing_seconds']:.2f}"])
-    print_table(["Work", "CPU ns a pixel", "Seconds"], rows)
-    print(f"\nThe store: {report['store_against_files']:.3f} times its files", end=", ")
-    print(f"of which {report['kept_files']} keep their blocks")
-    for title, stream in report["streams"].items():
-        ratios = (f"{ratio:.2f} times {kind}" for kind, ratio in stream["against"].items())
-        print(f"{title}, rate per core: {', '.join(ratios)}")
-    print(f"packimages: {report['packing_against_decoding']:.2f} times the time of decoding alone")
+    print_table(["rayfeed", "Compared with", "Ratio"], rows)
 
 
 def main() -> None:

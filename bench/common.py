@@ -11,19 +11,26 @@ from typing import Any
 
 Report = dict[str, Any]
 MIB = 2**20
+ROOT = Path(__file__).resolve().parents[1]
 
 
 class BenchmarkError(SystemExit):
     """Ends the script with its message, unless it is caught."""
 
 
-def run(program: str | Path, *arguments: object) -> str:
-    """The output of a program. A bare name is sought in $RAYFEED_BUILD or build/, then on PATH."""
-    build = Path(os.environ.get("RAYFEED_BUILD") or Path(__file__).resolve().parents[1] / "build")
+def find_program(program: str | Path) -> str:
+    """A bare name is sought in $RAYFEED_BUILD or build/, then on PATH."""
+    build = Path(os.environ.get("RAYFEED_BUILD") or ROOT / "build")
     path = shutil.which(program, path=os.pathsep.join([str(build / "bin"), *os.get_exec_path()]))
     if path is None:
         raise BenchmarkError(f"{program} is missing; build it, and set RAYFEED_BUILD to the folder")
-    result = subprocess.run([path, *map(str, arguments)], capture_output=True, errors="replace")
+    return os.path.abspath(path)
+
+
+def run(program: str | Path, *arguments: object) -> str:
+    """The output of a program."""
+    command = [find_program(program), *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, errors="replace")
     if result.returncode:
         ending = f"{program} ended with status {result.returncode}"
         raise BenchmarkError(result.stderr.strip() or ending)
@@ -73,10 +80,15 @@ def write_json(path: Path | None, report: Report) -> None:
         path.write_text(json.dumps(report, indent=1, allow_nan=False) + "\n")
 
 
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    def line(cells: Sequence[object]) -> str:
+        return "| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |"
+
+    return "\n".join(map(line, (header, ["---"] * len(header), *rows)))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """In Markdown."""
-    for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
+    print(markdown_table(header, rows), flush=True)
 
 
 def find_jpegs(dataset: Path) -> list[Path]:

@@ -65,31 +65,34 @@ def difference(runs: list[Report], uniform: list[Report]) -> Report:
     return {"gain": statistics.mean(gains), "standard_error": error, "step_ratio": slowdown}
 
 
-def table_row(summary: Report) -> list[str]:
-    runs = summary["runs"]
-    return [
+def table_row(summary: Report, timed: bool) -> list[str]:
+    cells = [
         title(summary.get("budget")),
+        f"{summary['device_bytes'] / MIB:,.0f} MiB",
         f"{summary['psnr']:.2f} ({summary['deviation']:.2f})",
         f"{summary['gain']:+.3f} ({summary['standard_error']:.3f})" if "gain" in summary else "",
-        f"{statistics.mean(run['rays'] for run in runs):,.0f}",
         f"{100 * summary['epoch_share']:.3g}%",
-        f"{1e3 * summary['step_seconds']:.3f}",
-        f"{summary['step_ratio']:.3f}" if "step_ratio" in summary else "",
-        f"{max(run['wait_share'] for run in runs):.2%}",
-        f"{summary['device_bytes'] / MIB:,.0f}",
-        f"{max(run['own_host_bytes'] for run in runs) / MIB:.0f}",
     ]
+    times = [
+        f"{1e3 * summary['step_seconds']:.3f} ms",
+        f"{summary['step_ratio']:.3f}" if "step_ratio" in summary else "",
+        f"{max(run['wait_share'] for run in summary['runs']):.2%}",
+    ]
+    return cells + times if timed else cells
 
 
 def print_report(report: Report) -> None:
-    header = ["Order", "PSNR, dB (deviation)", "Gain (standard error)", "Rays", "Of an epoch"]
-    header += ["Step, ms", "Times uniform's", "Longest wait", "Device, MiB", "Host, MiB"]
-    print_table(header, map(table_row, [report["uniform"], *report["streams"]]))
+    timed = report["jobs"] == 1  # runs that share the machine lengthen each other's steps
+    header = ["Order", "Memory for pixels", "PSNR in dB (standard deviation)"]
+    header += ["Gain over uniform (standard error)", "Share of an epoch trained"]
+    if timed:
+        header += ["A step takes", "Times uniform's", "Time spent waiting for rays"]
+    print_table(
+        header, (table_row(each, timed) for each in (report["uniform"], *report["streams"]))
+    )
     share = report["uniform"]["runs"][0]["test_pixel_share"]
     if share < 1:
-        print(f"\nScored on {100 * share:.3g}% of the test pixels; --test-size sets that")
-    if report["jobs"] > 1:
-        print(f"\n{report['jobs']} runs shared the machine, which lengthens times and waits")
+        print(f"\nScored on {100 * share:.3g}% of the test pixels.")
 
 
 def main() -> None:

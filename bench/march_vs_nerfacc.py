@@ -4,7 +4,6 @@
 It needs a GPU, the rayfeed package and nerfacc 0.5.3, and exits with 1 if the samples differ.
 """
 
-import argparse
 import statistics
 import sys
 import time
@@ -17,6 +16,7 @@ import nerfacc
 import numpy as np
 import rayfeed
 import torch
+from common import Report, make_parser, print_table, write_json
 from rayfeed import marching
 from rayfeed._library import check, lib
 from rayfeed._structs import rf_march_result
@@ -189,22 +189,22 @@ def both_marchers(scene: Scene, with_ranges: bool) -> tuple[Marcher, Marcher]:
     return nerfacc_marcher(scene, rays), rayfeed_marcher(scene, rays)
 
 
-def check_samples() -> bool:
-    """Prints a row for each case, and returns whether all of them agree."""
-    row = "{:<32}{:>11}{:>11}{:>11}{:>9}{:>9}{:>9}{:>13}  {}".format
-    print(f"Samples of {CHECKED_RAYS:,} rays. From 'matched' on, those of both are counted.")
-    titles = "nerfacc", "rayfeed", "matched", "on edges", "slipped", "on rays", "unexplained"
-    print(row("", *titles, ""))
-    all_agree = True
-    for case in CASES:
-        scene = make_scene(case, CHECKED_RAYS)
-        theirs, ours = (download(march()) for march in both_marchers(scene, case.ranges))
-        verdict = compare(scene, theirs, ours)
-        counts = len(theirs.ray), len(ours.ray), verdict.matched, verdict.on_edges, verdict.slipped
-        outcome = f"{verdict.slipped_share:.1%}", verdict.unexplained
-        print(row(case.name, *counts, *outcome, "same" if verdict.agrees else "DIFFERENT"))
-        all_agree &= verdict.agrees
-    return all_agree
+def check_samples(case: Case) -> Report:
+    """From `matched` on, the samples of both are counted."""
+    scene = make_scene(case, CHECKED_RAYS)
+    theirs, ours = (download(march()) for march in both_marchers(scene, case.ranges))
+    verdict = compare(scene, theirs, ours)
+    return {
+        "case": case.name,
+        "nerfacc": len(theirs.ray),
+        "rayfeed": len(ours.ray),
+        "matched": int(verdict.matched),
+        "on_edges": int(verdict.on_edges),
+        "slipped": int(verdict.slipped),
+        "slipped_share": float(verdict.slipped_share),
+        "unexplained": int(verdict.unexplained),
+        "agrees": bool(verdict.agrees),
+    }
 
 
 def median_microseconds(marchers: list[Callable[[], Any]], turns: int = 5) -> list[float]:
@@ -221,31 +221,48 @@ def median_microseconds(marchers: list[Callable[[], Any]], turns: int = 5) -> li
     return [1e6 * statistics.median(its_seconds) for its_seconds in seconds]
 
 
-def time_marching() -> None:
-    row = "{:>10}{:>15}{:>12}{:>13}{:>7}{:>11}{:>7}".format
-    print("\nThe shell: median wall time from Python, until the samples are on the device.")
-    print(row("rays", "samples a ray", "nerfacc us", "rf_march us", "ratio", "Python us", "ratio"))
-    for ray_count in TIMED_RAYS:
-        scene = make_scene(SHELL, ray_count)
-        rays = upload_rays(scene, SHELL.ranges)
-        package = rayfeed_marcher(scene, rays)
-        sample_count = len(package()[0])
-        c_api = c_api_marcher(scene, rays, sample_count)
-        theirs, *ours = median_microseconds([nerfacc_marcher(scene, rays), c_api, package])
-        cells = [text for us in ours for text in (f"{us:,.1f}", f"{theirs / us:.1f}")]
-        print(row(f"{ray_count:,}", f"{sample_count / ray_count:.1f}", f"{theirs:,.1f}", *cells))
+def time_marching(ray_count: int) -> Report:
+    scene = make_scene(SHELL, ray_count)
+    rays = upload_rays(scene, SHELL.ranges)
+    package = rayfeed_marcher(scene, rays)
+    c_api = c_api_marcher(scene, rays, len(package()[0]))
+    theirs, c, python = median_microseconds([nerfacc_marcher(scene, rays), c_api, package])
+    times = {"nerfacc_us": theirs, "c_us": c, "python_us": python}
+    return {"rays": ray_count, **times, "c_ratio": theirs / c, "python_ratio": theirs / python}
 
 
-def main() -> int:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    if not torch.cuda.is_available():
-        sys.exit("PyTorch finds no GPU, and nerfacc samples only on one")
+def print_report(checks: list[Report], timings: list[Report]) -> None:
     versions = f"PyTorch {torch.__version__}, nerfacc {nerfacc.__version__}"
     print(f"{torch.cuda.get_device_name()}, {versions}\n")
-    all_agree = check_samples()
-    time_marching()
-    return 0 if all_agree else 1
+    rows = (
+        [
+            f"{row['rays']:,}",
+            f"{row['nerfacc_us']:,.0f} µs",
+            *(f"{row[f'{k}_us']:,.0f} µs ({row[f'{k}_ratio']:.1f})" for k in ("c", "python")),
+        ]
+        for row in timings
+    )
+    ours = [f"`{name}` (times as fast)" for name in ("rf_march", "OccupancyGrid.march")]
+    print_table(["Rays", "nerfacc", *ours], rows)
+    agreeing = sum(case["agrees"] for case in checks)
+    slipped = max(case["slipped_share"] for case in checks)
+    print(
+        f"\nThe samples are nerfacc's in {agreeing} of {len(checks)} cases. Rounding at the face "
+        f"of a cell shifted samples on at most {slipped:.1%} of a case's rays."
+    )
+
+
+def main() -> None:
+    arguments = make_parser(__doc__).parse_args()
+    if not torch.cuda.is_available():
+        sys.exit("PyTorch finds no GPU, and nerfacc samples only on one")
+    checks = [check_samples(case) for case in CASES]
+    timings = [time_marching(ray_count) for ray_count in TIMED_RAYS]
+    print_report(checks, timings)
+    write_json(arguments.output, {"checks": checks, "timings": timings})
+    if different := [case for case in checks if not case["agrees"]]:
+        sys.exit(f"the samples differ from nerfacc's: {different}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

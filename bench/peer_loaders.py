@@ -10,6 +10,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import rayfeed
@@ -21,6 +22,7 @@ from PIL import Image
 
 DECODED_VIEWS = 16  # repeated to stand for the others, since no rate depends on the colours
 JPEG_QUALITY = 95
+LEVEL_ENDS = [4.0**power for power in range(-5, 1)]  # as fractions of an epoch
 
 
 @dataclass
@@ -67,43 +69,73 @@ class Trial:
             torch.cuda.synchronize(self.device)
         return time.perf_counter()
 
-    def timing(self, load: Callable[[], object], rays: int, cycle: int) -> Report:
+    def timing(
+        self, load: Callable[[], object], rays: int, cycle: int, most: float = math.inf
+    ) -> Report:
         """Times whole cycles of batches after a first one, so that work done ahead cancels out."""
         for _ in range(cycle):
             load()
         started, count = self.now(), 0
-        while not count or time.perf_counter() - started < self.seconds:
+        while not count or (time.perf_counter() - started < self.seconds and count + cycle <= most):
             for _ in range(cycle):
                 load()
             count += cycle
         return {"batch_rays": rays, "rays_per_second": rays * count / (self.now() - started)}
 
 
-Outcome = tuple[list[Report], str]
+class Outcome(NamedTuple):
+    timings: list[Report]
+    memory: str  # that holds pixels
+    note: str
 
 
 def rayfeed_c(trial: Trial) -> Outcome:
     options = [f"--device={trial.device}", f"--budget={trial.budget}", "--only=rate"]
-    options.append(f"--batch={','.join(map(str, trial.batches))}")
+    options += [f"--batch={','.join(map(str, trial.batches))}", f"--seconds={trial.seconds:f}"]
     rows = report_of("rayfeed-bench", trial.store.path, *options)["rows"]
     if any(row["rays_per_second"] is None for row in rows):
         raise BenchmarkError("a segment took too long to come; lower --budget")
-    return rows, describe_ring(rows[0]["device_bytes"], rows[0]["resident"], "every level")
+    return streamed(trial, rows, rows[0]["device_bytes"], rows[0]["resident"])
+
+
+def stretches(epoch_rays: int, least_rays: int) -> Iterator[tuple[int, int]]:
+    """Where the levels begin and end. One that is too short to time is joined to the next."""
+    begin = 0
+    for end in (round(fraction * epoch_rays) for fraction in LEVEL_ENDS):
+        if end - begin >= least_rays or end == epoch_rays:
+            yield begin, end
+            begin = end
+
+
+def timing_by_level(trial: Trial, stream: rayfeed.RayStream) -> Report:
+    """As rayfeed-bench does it: from the middle of each level on, weighted by the level's share."""
+    plan, rays, epoch_seconds = stream.plan, stream.batch_size, 0.0
+    cycle = math.ceil(plan.segment_rays / rays)
+    for begin, end in stretches(plan.epoch_rays, 4 * cycle * rays):
+        stream.seek((begin + end) // 2)
+        most = math.inf if plan.resident else (end - begin) / 2 / rays - cycle
+        timing = trial.timing(stream.next, rays, cycle, most)
+        epoch_seconds += (end - begin) / timing["rays_per_second"]
+    return {"batch_rays": rays, "rays_per_second": plan.epoch_rays / epoch_seconds}
 
 
 def rayfeed_python(trial: Trial) -> Outcome:
     with rayfeed.RayStream(trial.store, device=trial.device, budget=trial.budget) as stream:
-        plan, timings = stream.plan, []
+        timings = []
         for rays in trial.batches:
             stream.batch_size = rays
-            stream.seek(plan.epoch_rays // 4)  # the finest level, which is the rest of the epoch
-            timings.append(trial.timing(stream.next, rays, math.ceil(plan.segment_rays / rays)))
-    return timings, describe_ring(plan.device_bytes, plan.resident, "the start of the finest level")
+            timings.append(timing_by_level(trial, stream))
+        return streamed(trial, timings, stream.plan.device_bytes, stream.plan.resident)
 
 
-def describe_ring(size: int, resident: bool, place: str) -> str:
-    source = "holds the whole store" if resident else f"is streamed to, at {place}"
-    return f"a ring of {size / MIB:,.0f} MiB {source}"
+def amount(size: int, device: torch.device) -> str:
+    number = f"{size / 2**30:.1f} GiB" if size >= 2**30 else f"{size / MIB:.0f} MiB"
+    return f"{number} of {'VRAM' if device.type == 'cuda' else 'RAM'}"
+
+
+def streamed(trial: Trial, timings: list[Report], size: int, resident: bool) -> Outcome:
+    note = "holds the whole store" if resident else "streams the store from disk"
+    return Outcome(timings, amount(size, trial.device), note)
 
 
 def eager(trial: Trial, pixels: torch.Tensor) -> Outcome:
@@ -117,8 +149,8 @@ def eager(trial: Trial, pixels: torch.Tensor) -> Outcome:
             break
     loader = EagerLoader(pixels[:filled], Pinholes(trial.cameras, trial.device))
     timings = [trial.timing(partial(loader.next, rays), rays, 20) for rays in trial.batches]
-    held = f"{filled:,} of {len(trial.cameras):,} images in {loader.pixels.nbytes / MIB:,.0f} MiB"
-    return timings, f"{held}, filled from {len(views)} decoded views"
+    note = f"was timed with {filled:,} of {len(trial.cameras):,} images"
+    return Outcome(timings, amount(len(trial.cameras) * trial.views[0].nbytes, pixels.device), note)
 
 
 def torch_vram(trial: Trial) -> Outcome:
@@ -172,8 +204,8 @@ def workers(trial: Trial) -> Outcome:
         batches = iter(loader)
         return trial.timing(lambda: cameras.rays(*next(batches)), rays, 4 * count)
 
-    note = f"{count} workers; a batch mixes only the {trial.images_per_batch} files decoded for it"
-    return [timing(rays) for rays in trial.batches], note
+    note = f"has {count} workers, and a batch mixes only {trial.images_per_batch} images"
+    return Outcome([timing(rays) for rays in trial.batches], "a few images", note)
 
 
 def write_transforms(trial: Trial) -> None:
@@ -215,5 +247,5 @@ def nerfstudio(trial: Trial) -> Outcome:
             partial(manager.next_train, 0), rays, 30 * config.dataloader_num_workers
         )
 
-    note = "its defaults: 4 workers, each decoding up to 50 files for 10 to 20 batches"
-    return [timing(rays) for rays in trial.batches], note
+    note = "has its default 4 workers, each decoding up to 50 files for 10 to 20 batches"
+    return Outcome([timing(rays) for rays in trial.batches], "up to 200 images", note)

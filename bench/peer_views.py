@@ -126,11 +126,13 @@ def measure(title: str, loader: Callable[..., Report], *arguments: object) -> Re
 def measure_all(store: rayfeed.Store, given: argparse.Namespace) -> Report:
     decoder = "nvJPEG" if given.device.type == "cuda" else "libjpeg-turbo"
     ours = [
-        measure(f"rayfeed, threads={threads}", time_rayfeed, store, threads, given)
+        measure(f"rayfeed, background threads: {threads}", time_rayfeed, store, threads, given)
         for threads in given.threads
     ]
     peers = [
-        measure(f"torchvision's {decoder}, {group} a call", time_torchvision, group, given)
+        measure(
+            f"torchvision's {decoder}, files in a call: {group}", time_torchvision, group, given
+        )
         for group in given.files_per_call
     ]
     best = max((row["pixels_per_second"] for row in peers if "failure" not in row), default=None)
@@ -145,10 +147,9 @@ def table_row(row: Report) -> list[str]:
     return [
         row["title"],
         f"{row['views_per_second']:,.0f}",
-        f"{row['pixels_per_second'] / 1e9:.2f}",
         f"{row['against_best_peer']:.2f}" if "against_best_peer" in row else "-",
         f"{row['cores']:.1f}",
-        f"{1e3 * row['cpu_seconds_per_view']:.3f}",
+        f"{1e3 * row['cpu_seconds_per_view']:.3f} ms",
         differences if row["largest_error"] else "none",
     ]
 
@@ -156,9 +157,10 @@ def table_row(row: Report) -> list[str]:
 def print_report(report: Report) -> None:
     print(f"{report['device_name']}, {report['cores']} cores, torchvision {report['version']}")
     print(f"{report['images']} images from {report['files']} files", end="; ")
-    print(f"{report['kept_images']} keep their blocks\n")
+    print(f"{report['kept_images']} in the jpeg codec\n")
     rows = [*report["rayfeed"], *report["torchvision"]]
-    header = ["Loader", "Views/s", "G pixels/s", "Times the best peer", "Cores", "CPU ms a view"]
+    header = ["Loader", "Views a second", "Times torchvision's best", "CPU cores busy"]
+    header.append("CPU time for a view")
     measured = (table_row(row) for row in rows if "failure" not in row)
     print_table([*header, "Pixels unlike Pillow's"], measured)
     for row in rows:

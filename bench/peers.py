@@ -27,11 +27,11 @@ from common import (
 from peer_loaders import Trial
 
 LOADERS = {
-    "c": ("rayfeed, C API", peer_loaders.rayfeed_c),
-    "python": ("rayfeed, Python", peer_loaders.rayfeed_python),
+    "c": ("rayfeed from C", peer_loaders.rayfeed_c),
+    "python": ("rayfeed from Python", peer_loaders.rayfeed_python),
     "vram": ("PyTorch, images in VRAM", peer_loaders.torch_vram),
     "ram": ("PyTorch, images in RAM", peer_loaders.torch_ram),
-    "workers": ("DataLoader workers, JPEG", peer_loaders.workers),
+    "workers": ("PyTorch, workers that decode JPEG", peer_loaders.workers),
     "nerfstudio": ("nerfstudio, load_from_disk", peer_loaders.nerfstudio),
 }
 OURS = ("c", "python")
@@ -41,10 +41,10 @@ def measure(name: str, trial: Trial) -> Report:
     title, loader = LOADERS[name]
     started = time.perf_counter()
     try:
-        timings, note = loader(trial)
+        timings, memory, note = loader(trial)
     except (BenchmarkError, Exception) as error:  # so that the others' results are kept
         cause = str(error) if isinstance(error, BenchmarkError) else repr(error)
-        timings, note = [], f"not run: {cause}"
+        timings, memory, note = [], "-", f"not run: {cause}"
     rates = {timing["batch_rays"]: timing["rays_per_second"] for timing in timings}
     rows = [
         {"batch_rays": rays, "rays_per_second": rate, "seconds_per_batch": rays / rate}
@@ -52,7 +52,7 @@ def measure(name: str, trial: Trial) -> Report:
     ]
     progress = ", ".join(f"{rate / 1e6:.3g}M rays/s" for rate in rates.values()) or "not run"
     print(f"{title}: {progress} ({time.perf_counter() - started:.1f} s)", file=sys.stderr)
-    return {"title": title, "note": note, "rows": rows}
+    return {"title": title, "memory": memory, "note": note, "rows": rows}
 
 
 def add_ratios(results: dict[str, Report]) -> None:
@@ -65,27 +65,19 @@ def add_ratios(results: dict[str, Report]) -> None:
                     row[f"{name}_ratio"] = ours[row["batch_rays"]] / row["rays_per_second"]
 
 
+def table_row(result: Report, batches: list[int]) -> list[str]:
+    cells = [f"{row['rays_per_second'] / 1e6:,.2f}M" for row in result["rows"]]
+    ratios = [f"{row['python_ratio']:,.2f}" for row in result["rows"] if "python_ratio" in row]
+    cells = cells or ["-"] * len(batches)
+    return [result["title"], result["memory"], *cells, " and ".join(ratios) or "-", result["note"]]
+
+
 def print_report(report: Report) -> None:
     print(f"{report['device_name']}, {report['cores']} cores, PyTorch {report['torch']}\n")
-    results = report["loaders"].values()
-    rows = (
-        [
-            f"{rays:,}",
-            result["title"],
-            f"{row['rays_per_second'] / 1e6:,.3f}",
-            f"{row['seconds_per_batch'] * 1e6:,.1f}",
-            *(f"{row[f'{name}_ratio']:,.2f}" if f"{name}_ratio" in row else "-" for name in OURS),
-        ]
-        for rays in report["batches"]
-        for result in results
-        for row in result["rows"]
-        if row["batch_rays"] == rays
-    )
-    header = ["Batch", "Loader", "M rays/s", "µs a batch", "C API / it", "Python / it"]
-    print_table(header, rows)
-    print()
-    for result in results:
-        print(f"- {result['title']}: {result['note']}")
+    batches = report["batches"]
+    rates = [f"Rays a second, in batches of {rays:,}" for rays in batches]
+    header = ["Loader", "Memory for pixels", *rates, "Speed-up with rayfeed from Python", "Note"]
+    print_table(header, (table_row(result, batches) for result in report["loaders"].values()))
 
 
 def main() -> None:
@@ -96,7 +88,7 @@ def main() -> None:
     add("--batch", type=positives, default="4096,65536", help="its rays (%(default)s)")
     add("--budget", default="auto", help="rayfeed's device memory (%(default)s)")
     add("--device", default="cuda" if torch.cuda.is_available() else "cpu", help="(%(default)s)")
-    add("--seconds", type=float, default=0.3, help="the least of a timing in Python (%(default)s)")
+    add("--seconds", type=float, default=0.3, help="the least of a timing (%(default)s)")
     add("--fill-seconds", type=float, default=2.5, help="the most to fill RAM in (%(default)s)")
     add("--images-per-batch", type=positive, default=4, help="that workers decode (%(default)s)")
     arguments = parser.parse_args()
@@ -113,6 +105,8 @@ def main() -> None:
         "device_name": device_name,
         "cores": core_count(),
         "torch": torch.__version__,
+        "images": len(store.indices()),
+        "size": f"{store.images[0].camera.width}x{store.images[0].camera.height}",
         "batches": arguments.batch,
         "loaders": results,
     }

@@ -15,6 +15,8 @@ from common import MIB, BenchmarkError, Report, make_parser
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+Panel = Callable[[Axes], None]
+
 BLUE, ORANGE, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
 STYLE = {
     "font.family": "sans-serif",
@@ -127,6 +129,36 @@ def draw_rate(scaling: Report, axes: Axes) -> None:
     finish(axes, "Throughput", "Million rays a second")
 
 
+def draw_nothing(axes: Axes) -> None:
+    axes.set_axis_off()
+    axes.set_title("Not measured")
+
+
+def panels_of(
+    sweep: Report | None = None,
+    peers: Report | None = None,
+    orders: Report | None = None,
+    scaling: Report | None = None,
+) -> list[Panel]:
+    panels: list[Panel] = []
+    if sweep:
+        panels.append(partial(draw_throughput, sweep, peers))
+    if orders:
+        panels.append(partial(draw_quality, orders))
+    if scaling:
+        panels += [partial(draw_memory, scaling), partial(draw_rate, scaling)]
+    return panels
+
+
+def save(panels: list[Panel], path: Path) -> None:
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=(4.2 * len(panels), 3.5), layout="constrained")
+        row = figure.subplots(1, len(panels), squeeze=False)[0]
+        for draw, axes in zip(panels, row, strict=True):
+            draw(axes)
+        figure.savefig(path, dpi=120, metadata={"Creator": None, "Date": None})
+
+
 def read_report(key: str, writer: str, path: str) -> Report:
     try:
         report: Report = json.loads(Path(path).read_bytes())
@@ -151,23 +183,10 @@ def main() -> None:
     if arguments.peers and not (arguments.sweep and "vram" in arguments.peers["loaders"]):
         parser.error("--peers adds its `vram` loader to the plot of --sweep, so it needs both")
 
-    panels: list[Callable[[Axes], None]] = []
-    if arguments.sweep:
-        panels.append(partial(draw_throughput, arguments.sweep, arguments.peers))
-    if arguments.orders:
-        panels.append(partial(draw_quality, arguments.orders))
-    if arguments.scaling:
-        panels += [partial(draw_memory, arguments.scaling), partial(draw_rate, arguments.scaling)]
+    panels = panels_of(arguments.sweep, arguments.peers, arguments.orders, arguments.scaling)
     if not panels or not arguments.output:
         parser.error("give -o FILE and at least one of --sweep, --orders and --scaling")
-
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(4.2 * len(panels), 3.5), layout="constrained")
-        for draw, axes in zip(
-            panels, figure.subplots(1, len(panels), squeeze=False)[0], strict=True
-        ):
-            draw(axes)
-        figure.savefig(arguments.output, dpi=120, metadata={"Creator": None, "Date": None})
+    save(panels, arguments.output)
 
 
 if __name__ == "__main__":

@@ -53,15 +53,14 @@ def measure(folder: Path, views: int, size: str, options: list[str]) -> Report:
 def print_report(size: str, surveys: list[Report]) -> None:
     first = surveys[0]
     print(
-        f"{first['device_name']}, decoding threads: {first['threads']}, views of {size}, "
+        f"{first['device_name']}, views of {size}, "
         f"budget {first['budget']}, batches of {first['batch_rays']:,}. Memory is in MiB.\n"
     )
     sizes = {
         "Store": "store_bytes",
-        "Device": "device_bytes",
-        "VRAM, by the driver": "peak_vram_bytes",
-        "Host, peak": "own_host_bytes",
-        "Index and cameras": "index_bytes",
+        "Device memory": "device_bytes",
+        "Peak host memory": "own_host_bytes",
+        "Of that, index and cameras": "index_bytes",
     }
     rows = (
         [
@@ -70,13 +69,13 @@ def print_report(size: str, surveys: list[Report]) -> None:
                 "-" if survey[key] is None else f"{survey[key] / MIB:,.1f}"
                 for key in sizes.values()
             ),
-            f"{1e3 * survey['first_batch_seconds']:.0f}",
-            f"{survey['rays_per_second'] / 1e6:.1f}",
+            f"{1e3 * survey['first_batch_seconds']:.0f} ms",
+            f"{survey['rays_per_second'] / 1e6:.1f}M",
             f"{survey['rays_per_second'] / first['rays_per_second']:.2f}",
         ]
         for survey in surveys
     )
-    print_table(["Images", *sizes, "First batch, ms", "M rays/s", "Against the first"], rows)
+    print_table(["Images", *sizes, "First batch", "Rays a second", "Times the first row's"], rows)
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ BENCH = Path(__file__).resolve().parents[2] / "bench"
 sys.path.insert(0, str(BENCH))
 from common import report_of, run  # noqa: E402
 from eager_torch import EagerLoader, Pinholes  # noqa: E402
-from peer_loaders import DecodedBatches  # noqa: E402
+from peer_loaders import DecodedBatches, stretches  # noqa: E402
 from soak import checksum, faults_of  # noqa: E402
 
 CPU = torch.device("cpu")
@@ -118,10 +118,16 @@ def test_peers_are_set_against_rayfeed(measure, survey):
             assert row["c_ratio"] == pytest.approx(
                 row["seconds_per_batch"] / ours["seconds_per_batch"]
             )
-            assert f"| {row['c_ratio']:,.2f} | {row['python_ratio']:,.2f} |" in text
+        small, large = (row["python_ratio"] for row in loaders[name]["rows"])
+        assert f"| {small:,.2f} and {large:,.2f} |" in text
     assert "20 of 20 images" in text
-    assert "in VRAM: not run: needs a GPU" in text
+    assert "in VRAM | - | - | - | - | not run: needs a GPU" in text
     assert "not run: load_from_disk came after 1.1.5" in text
+
+
+def test_python_is_timed_on_every_level_that_is_long_enough():
+    assert list(stretches(1024, 10)) == [(0, 16), (16, 64), (64, 256), (256, 1024)]
+    assert list(stretches(1024, 2000)) == [(0, 1024)]
 
 
 def test_a_peer_that_fails_leaves_the_others_results(measure, tmp_path):
@@ -144,7 +150,7 @@ def photos(tmp_path):
 def test_views_are_set_against_the_faster_peer(measure, photos):
     options = ["--device", "cpu", "--seconds", 1, "--budget", "2M", "--images", 300]
     text, report = measure("peer_views", photos, *options, "--files-per-call", "4,1")
-    assert "300 images from 2 files; 300 keep their blocks" in text
+    assert "300 images from 2 files; 300 in the jpeg codec" in text
     (ours,), peers = report["rayfeed"], report["torchvision"]
     best = max(peer["pixels_per_second"] for peer in peers)
     assert f"| {ours['pixels_per_second'] / best:.2f} | {ours['cores']:.1f} |" in text
@@ -158,7 +164,10 @@ def test_codecs_are_set_against_the_faster_decoder(measure, photos):
     text, report = measure("codec_ratios", photos, *QUICK, "--images", 5, "--threads", 2)
     assert "5 images from 2 files" in text
     assert report["jpeg_bytes"] == sum(path.stat().st_size for path in photos.iterdir())
-    assert f"{report['store_bytes'] / report['jpeg_bytes']:.3f} times its files, of which 2" in text
+    assert (
+        f"2 of which keep their JPEG blocks | {report['store_bytes'] / report['jpeg_bytes']:.3f} |"
+        in text
+    )
     views, (floats, alone) = report["views"]["cpu"], report["streams"].values()
     for kind in ("JPEG", "JPEG to floats", "PNG"):
         rate = max(1e9 / timing["cpu_ns_per_pixel"] for timing in report["decoders"][kind].values())
@@ -166,7 +175,7 @@ def test_codecs_are_set_against_the_faster_decoder(measure, photos):
         background = views["pixels_per_background_cpu_second"]
         assert alone["against"][kind] == pytest.approx(background / rate)
     decoding = min(timing["seconds"] for timing in report["decoders"]["JPEG"].values())
-    assert f"packimages: {report['packing_seconds'] / decoding:.2f} times" in text
+    assert f"| decoding the files | {report['packing_seconds'] / decoding:.2f} |" in text
 
 
 def test_scaling_streams_each_survey_and_leaves_no_store(scaling, folder):
@@ -191,7 +200,7 @@ def test_each_budget_is_paired_with_the_same_uniform_runs(orders, survey):
         gains = np.subtract(ours, uniform)
         spread = f"{np.mean(ours):.2f} ({statistics.stdev(ours):.2f})"
         gain = f"{gains.mean():+.3f} ({abs(gains[0] - gains[1]) / 2:.3f})"
-        assert f"| stream, {stream['budget']} | {spread} | {gain} |" in text
+        assert f" MiB | {spread} | {gain} |" in text
         pairs = zip(stream["runs"], report["uniform"]["runs"], strict=True)
         ratio = statistics.mean(own["seconds"] / other["seconds"] for own, other in pairs)
         assert stream["step_ratio"] == pytest.approx(ratio)
