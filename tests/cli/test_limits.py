@@ -26,8 +26,8 @@ def refusal(run, sanitizers):
     def cap():
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
 
-    def message_of(*command):
-        return run(*command, "--threads", 1, status=1, preexec_fn=cap).stderr
+    def message_of(*command, threads=1):
+        return run(*command, "--threads", threads, status=1, preexec_fn=cap).stderr
 
     return message_of
 
@@ -191,15 +191,15 @@ def test_a_jpeg_is_not_skipped_for_want_of_memory(refusal, tmp_path):
 
 
 def test_fewer_threads_are_advised_only_where_they_would_help(refusal, tmp_path):
-    def message(*options):
-        return refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays", *options)
+    def message(threads):
+        return refusal("packimages", tmp_path, "-o", tmp_path / "packed.rays", threads=threads)
 
-    paths = pictures.write_files(tmp_path, [pictures.jpeg(1200, 1000)] * 2)
+    paths = pictures.write_files(tmp_path, [pictures.jpeg(300, 200)] * 2)
     os.truncate(paths[1], 2 * MEMORY_BYTES)
-    assert "fewer --threads" in message("--threads", 2)
-    assert "--threads" not in message("--threads", 1)
+    assert "fewer --threads" in message(threads=2)
+    assert "--threads" not in message(threads=1)
     os.truncate(tmp_path / "transforms.json", 2 * MEMORY_BYTES)
-    assert "--threads" not in message("--threads", 2)
+    assert "--threads" not in message(threads=2)
 
 
 def test_an_image_is_not_skipped_for_want_of_memory(refusal, tmp_path):
