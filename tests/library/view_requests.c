@@ -1,4 +1,6 @@
 /* Streams give the views of rf_store_view_rays at any size, in any order and in a small budget. */
+#include <unistd.h>
+
 #include "support/viewing.h"
 
 enum { LARGE = 0, LARGE_JPEG = 1, IMAGES = 6 };
@@ -219,6 +221,41 @@ TEST(new_poses_keep_the_prefetched_tiles_of_undistorted_crops) {
     rf_stream_close(stream);
 }
 
+/* Asking for the statistics, unlike waiting, does not tell the stream that it is late. */
+static uint64_t poll_until_ready(rf_stream *stream) {
+    uint64_t ready;
+    while (!(ready = stats_of(stream).ready_rays))
+        (void)usleep(100);
+    return ready;
+}
+
+TEST(a_stream_that_is_well_ahead_refills_half_its_ring_at_once) {
+    enum { STRIPS = 7, STRIP_TILES = 5, RING_VIEWS = 256 / STRIP_TILES };
+    test_capture strips =
+        make_uniform_capture("strips.rays", (image_spec){1030, 8, .jpeg = {JPEG_420}}, STRIPS);
+    const rf_view_options views = VIEWS(.in_order = 1);
+    rf_stream *stream = open_views(&strips, in_mib(64), views);
+    uint32_t taken = 0;
+    for (; taken < 17 * RING_VIEWS; taken++) {
+        poll_until_ready(stream);
+        pass_view(stream);
+    }
+    uint64_t fewest_ready = UINT64_MAX;
+    for (; taken < 19 * RING_VIEWS; taken++) {
+        (void)usleep(1000);
+        const uint64_t ready = poll_until_ready(stream);
+        fewest_ready = ready < fewest_ready ? ready : fewest_ready;
+        assert_next_is(&strips, stream, taken % STRIPS, views);
+    }
+    assert_true(fewest_ready <= RING_VIEWS / 2 + 2);
+
+    uint64_t ready;
+    assert_ok(rf_stream_wait(stream, RING_VIEWS, 60, &ready));
+    assert_int_equal(ready, RING_VIEWS);
+    rf_stream_close(stream);
+    free_capture(&strips);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(views_larger_than_the_budget_come_in_pieces),
@@ -230,6 +267,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(bad_requests_are_refused_and_change_nothing),
         cmocka_unit_test(a_store_that_fits_compressed_stays_on_the_device_at_every_size),
         cmocka_unit_test(new_poses_keep_the_prefetched_tiles_of_undistorted_crops),
+        cmocka_unit_test(a_stream_that_is_well_ahead_refills_half_its_ring_at_once),
     };
     begin_suite(argc, argv);
     return cmocka_run_group_tests(tests, make_captures, free_captures);

@@ -8,15 +8,18 @@
 
 /* A launch costs the host as much for a few tiles as for many, so such jobs are larger. */
 #define MIN_UPLOAD_BYTES ((size_t)640 << 10)
+#define LONG_UPLOAD_BYTES ((size_t)3 << 20)
 
 rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape item) {
     const uint32_t planes = selection->store->planes;
     const size_t largest = RF_MAX(rf_tile_bound(planes), rf_page_bound(planes));
     const size_t sources = rf_most_sources(selection);
+    const size_t least_upload_bytes =
+        rf_takes_long_jobs(selection) ? LONG_UPLOAD_BYTES : MIN_UPLOAD_BYTES;
     const size_t upload_bytes =
         selection->largest_device_part
             ? RF_MAX(rf_round_up(sources * selection->largest_device_part, RF_PAGE_BYTES),
-                     MIN_UPLOAD_BYTES)
+                     least_upload_bytes)
             : 0;
     /* A read may need a block more at each end. */
     const size_t read_bytes = sources * (rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES);
@@ -83,7 +86,9 @@ static bool fits(const rf_job *job, const candidate *next, const rf_reader *read
         read_count += extent.bytes != 0;
         uploaded += upload_bytes(&next->sources[i], &next->fetches[i]);
     }
-    return job->source_count + next->entry.source_count <= RF_JOB_SOURCES &&
+    const uint32_t sources = job->source_count + next->entry.source_count;
+    const bool is_short = sources <= RF_MOST_TILE_TASKS && job->upload_bytes < MIN_UPLOAD_BYTES;
+    return (is_short || job->may_be_long) && sources <= RF_JOB_SOURCES &&
            read_count <= RF_JOB_READS && read <= job->limits.read_bytes &&
            uploaded <= job->limits.upload_bytes &&
            job->staged_bytes + staged_bytes(job, &next->entry) <= job->limits.staged_bytes;
@@ -117,9 +122,10 @@ void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_window *window, rf
         candidate next;
         rf_visit *visit = &next.entry.visit;
         *visit = kind->peek(feed);
+        const uint64_t ring_end = rf_round_up(feed->position + 1, feed->capacity);
         /* A visit is cut short only where it must be, as each piece costs a decode. */
         visit->count = (uint32_t)RF_MIN(RF_MIN(visit->count, job->limits.item.most_staged),
-                                        end - feed->position);
+                                        RF_MIN(end, ring_end) - feed->position);
         if (!visit->count || !place(&next, feed, window, done) || !fits(job, &next, reader))
             break;
         add(job, &next, reader);

@@ -1,4 +1,8 @@
-/* A run of visits that one worker takes on: one batch of reads, of copies and of kernel tasks. */
+/* A run of visits that one worker takes on: one batch of reads, of copies and of kernel tasks.
+ *
+ * CUDA's calls take one lock, so each that a worker makes holds up a trainer that is launching
+ * kernels, and the first after a pause takes five times as long as the next. A stream of views
+ * that is well ahead of its consumer therefore works in rare, long jobs of several views. */
 #ifndef RF_STREAM_PREFETCH_JOB_H
 #define RF_STREAM_PREFETCH_JOB_H
 
@@ -7,7 +11,8 @@
 #include "stream/prefetch/window.h"
 
 #define RF_JOB_READS (RF_READS_IN_FLIGHT / 2)
-#define RF_JOB_SOURCES RF_MOST_TILE_TASKS
+#define RF_JOB_LAUNCHES 4 /* of a long job; any other has one */
+#define RF_JOB_SOURCES (RF_JOB_LAUNCHES * RF_MOST_TILE_TASKS)
 
 /* What bounds a job, besides those two counts. */
 typedef struct rf_job_limits {
@@ -16,6 +21,10 @@ typedef struct rf_job_limits {
     size_t staged_bytes; /* of items, that the host writes */
     size_t upload_bytes; /* of device parts */
 } rf_job_limits;
+
+RF_SHARED bool rf_takes_long_jobs(const rf_selection *selection) {
+    return selection->kind->gives == RF_GIVES_VIEWS && selection->largest_device_part;
+}
 
 /* Any one visit fits within them. */
 rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape item);
@@ -27,11 +36,12 @@ typedef struct rf_job_visit {
     size_t first_staged_byte;
 } rf_job_visit;
 
-/* Its items lie end to end in the ring. */
+/* Its items follow each other in the ring, and no visit wraps around the end. */
 typedef struct rf_job {
     rf_job_limits limits;
     uint8_t *buffer; /* for the reads */
 
+    bool may_be_long;
     rf_progress begin;
     uint32_t visit_count, source_count, read_count;
     size_t staged_bytes, upload_bytes;

@@ -7,6 +7,10 @@
 /* A worker that wakes late may make up for this much. */
 #define CATCH_UP_SECONDS 0.002
 
+/* A long job may come too late for a quick consumer, so they begin once it has taken the ring this
+ * many times over without waiting. */
+#define RINGS_BEFORE_LONG_JOBS 16
+
 static double seconds_for_one(uint64_t per_second) {
     return per_second ? 1 / (double)per_second : 0;
 }
@@ -39,7 +43,7 @@ void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_pl
         rf_window_forget(&state->window);
     rf_window_restart(&state->window, spare, area, state->done, feed->position);
     state->feed = feed;
-    state->limit = feed->position + feed->capacity;
+    state->limit = state->limit_at_stall = feed->position + feed->capacity;
     state->done = (rf_progress){.items = feed->position};
     state->blocked = false;
     state->awaited = UINT64_MAX;
@@ -67,8 +71,20 @@ static void count_reads(rf_ring_state *state, const rf_job *job) {
         fmax(job->read_count * state->seconds_per_read, (double)bytes * state->seconds_per_byte);
 }
 
+/* They may leave half of the ring empty, so the other half must hold a view. */
+static bool is_well_ahead(const rf_ring_state *state) {
+    const rf_feed *feed = state->feed;
+    return rf_takes_long_jobs(feed->selection) &&
+           feed->selection->most_image_tiles <= feed->capacity / 2 &&
+           state->limit - state->limit_at_stall >=
+               (uint64_t)RINGS_BEFORE_LONG_JOBS * feed->capacity;
+}
+
 static bool has_work(const rf_ring_state *state) {
-    return state->feed->position < state->limit && !state->blocked;
+    const rf_feed *feed = state->feed;
+    const uint32_t room_for_long_job = RF_MIN((feed->capacity + 1) / 2, RF_JOB_SOURCES);
+    return feed->position + (is_well_ahead(state) ? room_for_long_job : 1) <= state->limit &&
+           !state->blocked;
 }
 
 static bool await_turn(rf_ring_state *state, bool wait) {
@@ -97,9 +113,8 @@ bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader 
     bool claimed = false;
     (void)pthread_mutex_lock(&state->lock);
     while (!claimed && await_turn(state, wait)) {
-        rf_feed *feed = state->feed;
-        const uint64_t ring_end = rf_round_up(feed->position + 1, feed->capacity);
-        rf_job_fill(job, feed, RF_MIN(state->limit, ring_end), &state->window, state->done, reader);
+        job->may_be_long = is_well_ahead(state);
+        rf_job_fill(job, state->feed, state->limit, &state->window, state->done, reader);
         claimed = job->visit_count > 0;
         state->blocked = !claimed;
     }
@@ -137,6 +152,8 @@ rf_status rf_ring_state_await_for(rf_ring_state *state, uint64_t end, double sec
     if (state->done.items < end && !state->stopped) {
         const double started = rf_seconds(), last = started + fmin(seconds, LONGEST_WAIT_SECONDS);
         state->awaited = end;
+        state->limit_at_stall = state->limit;
+        wake_a_worker(state);
         while (state->done.items < end && !state->stopped &&
                wait_until(state, &state->progress, last))
             continue;

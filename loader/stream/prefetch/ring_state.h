@@ -19,6 +19,7 @@ typedef struct rf_ring_state {
     rf_feed *feed;
     rf_window window;
     uint64_t limit;                   /* the feed stops here */
+    uint64_t limit_at_stall;          /* the limit when the consumer last had to wait */
     rf_progress done;                 /* every item before this is in the ring */
     uint64_t awaited;                 /* the item that the consumer waits for */
     rf_progress owed[RF_MAX_WORKERS]; /* where the first job that each has not delivered begins */

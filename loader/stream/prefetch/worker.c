@@ -1,8 +1,13 @@
 #include "stream/prefetch/worker.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/host.h"
+
+/* Waiting for an event holds CUDA's lock much longer than finding it complete, so a worker first
+ * sleeps for about as long as a long job takes on the device. */
+static const struct timespec LONG_JOB_ON_DEVICE = {.tv_nsec = 600000};
 
 size_t rf_worker_staging_bytes(const rf_selection *selection, rf_item_shape item) {
     const rf_job_limits limits = rf_job_limits_for(selection, item);
@@ -72,18 +77,19 @@ static rf_status fetch_source(const rf_store *store, const rf_source *source, co
 static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
     rf_job *job = &side->job;
     const rf_feed *feed = worker->state->feed;
-    uint8_t *items =
-        worker->ring->area + job->begin.items % feed->capacity * job->limits.item.bytes;
+    uint64_t item = job->begin.items;
     rf_read *read = job->reads;
     rf_uploads_clear(&side->items);
     rf_uploads_clear(&side->parts);
-    worker->tasks.count = 0;
+    for (uint32_t i = 0; i < RF_JOB_LAUNCHES; i++)
+        worker->launches[i].count = 0;
     for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
         for (; read < job->reads + next->reads_end; read++)
             RF_TRY(rf_reader_finish(&worker->reader, read));
         for (uint32_t i = next->first_source; i < next->first_source + next->source_count; i++)
             RF_TRY(fetch_source(feed->selection->store, &job->sources[i], &job->fetches[i],
                                 &side->parts));
+        uint8_t *items = worker->ring->area + item % feed->capacity * job->limits.item.bytes;
         const size_t bytes = next->visit.count * job->limits.item.bytes,
                      skipped = next->first_staged_byte;
         const rf_decoding work = {
@@ -94,9 +100,9 @@ static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
             .scratch = worker->scratch,
             .staged = rf_uploads_add(&side->items, items + skipped, bytes - skipped),
             .items = items,
-            .tasks = &worker->tasks};
+            .tasks = &worker->launches[next->first_source / RF_MOST_TILE_TASKS]};
         RF_TRY(feed->selection->kind->decode(feed, &work));
-        items += bytes;
+        item += next->visit.count;
     }
     return RF_OK;
 }
@@ -108,8 +114,9 @@ static rf_status queue_job(rf_worker *worker, const rf_worker_side *side) {
     RF_TRY(rf_uploads_send(&side->parts, backend, queue));
     RF_TRY(backend->queue_wait(queue, ring->released));
     RF_TRY(rf_uploads_send(&side->items, backend, queue));
-    if (worker->tasks.count)
-        RF_TRY(backend->decode(&worker->tasks, queue));
+    for (uint32_t i = 0; i < RF_JOB_LAUNCHES; i++)
+        if (worker->launches[i].count)
+            RF_TRY(backend->decode(&worker->launches[i], queue));
     return backend->event_record(side->finished, queue);
 }
 
@@ -121,15 +128,19 @@ static rf_status finish_job(rf_worker *worker, const rf_worker_side *side, rf_pr
 
 /* Works from the job in the first side until there is no further one to claim. */
 static rf_status work_while_there_is_room(rf_worker *worker) {
-    for (int turn = 0;; turn = !turn) {
-        rf_worker_side *side = &worker->sides[turn], *other = &worker->sides[!turn];
+    for (uint64_t turn = 0;; turn++) {
+        rf_worker_side *side = &worker->sides[turn % 2], *other = &worker->sides[!(turn % 2)];
         bool more;
         RF_TRY(take_job(worker, &other->job, false, &more));
         RF_TRY(decode_job(worker, side));
         RF_TRY(queue_job(worker, side));
-        RF_TRY(finish_job(worker, other, side->job.begin));
-        if (!more)
-            return finish_job(worker, side, RF_NOTHING_OWED);
+        if (turn > 0)
+            RF_TRY(finish_job(worker, other, side->job.begin));
+        if (more)
+            continue;
+        if (side->job.source_count > RF_MOST_TILE_TASKS)
+            (void)nanosleep(&LONG_JOB_ON_DEVICE, NULL);
+        return finish_job(worker, side, RF_NOTHING_OWED);
     }
 }
 

@@ -23,7 +23,7 @@ typedef struct rf_worker {
     bool running;
     rf_reader reader;
     rf_worker_side sides[2];
-    rf_tile_tasks tasks;
+    rf_tile_tasks launches[RF_JOB_LAUNCHES];
     rf_coder *coder;
     void *scratch;
 } rf_worker;
