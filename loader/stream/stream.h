@@ -27,6 +27,7 @@ typedef struct rf_view_consumer {
     rf_ordered_view next; /* if the position is before the order's end */
     uint64_t first_item;  /* of that view */
     rf_view_mark counted; /* those before it have been seen complete; framing them again is slow */
+    rf_resize_weights_args weights; /* those in the ring's scratch memory */
 } rf_view_consumer;
 
 struct rf_stream {

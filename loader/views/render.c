@@ -27,6 +27,21 @@ static rf_resize_axis with_arrays(rf_resize_axis axis, uint8_t *scratch,
     return axis;
 }
 
+static bool same_axis(const rf_resize_axis *a, const rf_resize_axis *b) {
+    return a->stored == b->stored && a->resized == b->resized && a->filter == b->filter &&
+           a->first == b->first && a->count == b->count && a->spans == b->spans;
+}
+
+static rf_status provide_weights(const rf_rendering *view, const rf_resize_weights_args *axes) {
+    rf_resize_weights_args *held = view->held_weights;
+    if (held && same_axis(&held->across, &axes->across) && same_axis(&held->down, &axes->down))
+        return RF_OK;
+    RF_TRY(RUN(view, resize_weights, axes, axes->across.count + axes->down.count));
+    if (held)
+        *held = *axes;
+    return RF_OK;
+}
+
 /* If the result is yet to be undistorted, it takes the place of `mosaic`. */
 static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosaic) {
     const rf_scratch_plan plan = rf_plan_scratch(view->framing, piece);
@@ -46,7 +61,7 @@ static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosa
         mosaic->cutout = plan.cutout;
         args.cutout = *mosaic;
     }
-    RF_TRY(RUN(view, resize_weights, &axes, axes.across.count + axes.down.count));
+    RF_TRY(provide_weights(view, &axes));
     return view->target->backend->resize(&args, view->queue);
 }
 

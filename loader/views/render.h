@@ -13,6 +13,8 @@ typedef struct rf_rendering {
     /* rf_framing_scratch_bytes on the device, at a multiple of 16. The next piece on the same queue
      * may use it again. */
     void *scratch;
+    /* The weights that the scratch memory holds, which are then not worked out again; or NULL. */
+    rf_resize_weights_args *held_weights;
     const rf_target *target; /* it must be current */
     void *queue;
 } rf_rendering;

@@ -78,6 +78,7 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
                               .backdrop = rf_stream_backdrop(stream),
                               .scratch = stream->ring.area +
                                          rf_item_bytes(blueprint, blueprint->views.slot_count),
+                              .held_weights = &stream->views.weights,
                               .target = &stream->ring.target,
                               .queue = queue};
     rendering.backdrop.key = rf_mix(rendering.backdrop.key, stream->position);
