@@ -132,7 +132,8 @@ class Scene:
         infos = list(sceneLoadTypeCallbacks[kind](args))
         train = [info for info in infos if args.train_test_exp or not info.is_test]
         test = [info for info in infos if info.is_test]
-        self.cameras = []
+        self.cameras, self.train_cameras = [], {}
         for scale in resolution_scales:
-            self.cameras += cameraList_from_camInfos(train, scale, args, False)
+            self.train_cameras[scale] = cameraList_from_camInfos(train, scale, args, False)
+            self.cameras += self.train_cameras[scale]
             self.cameras += cameraList_from_camInfos(test, scale, args, True)

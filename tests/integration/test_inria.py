@@ -199,7 +199,7 @@ def test_a_store_of_shrunken_images_is_refused(tmp_path):
         streamed_scene(arguments(tmp_path))
 
 
-def test_an_image_is_requested_by_rendering_and_is_not_kept(tmp_path, monkeypatch):
+def test_an_image_is_requested_by_rendering_and_only_the_latest_is_kept(tmp_path, monkeypatch):
     scene = streamed_scene(arguments(write_colmap(tmp_path, 4)))
     requests, request = [], scene.image_stream.request
     monkeypatch.setattr(scene.image_stream, "request", lambda i: (requests.append(i), request(i)))
@@ -209,7 +209,55 @@ def test_an_image_is_requested_by_rendering_and_is_not_kept(tmp_path, monkeypatc
         tensors += map(weakref.ref, (camera.alpha_mask, camera.original_image))
     assert requests == [3, 2, 1]
     assert scene.image_stream.position == before + 3
-    assert not any(tensor() is not None for tensor in tensors)
+    assert [tensor() is not None for tensor in tensors] == [False] * 4 + [True] * 2
+
+
+def test_rendering_cameras_without_reading_them_requests_only_a_few(tmp_path, monkeypatch):
+    scene, requests = streamed_scene(arguments(write_colmap(tmp_path))), []
+    monkeypatch.setattr(scene.image_stream, "request", requests.append)
+    assert all(camera.FoVx for camera in scene.cameras * 20)
+    assert len(requests) < VIEWS
+
+
+def train(scene, steps, in_each_step=lambda: None):
+    """The trainer's way of picking cameras. It gives their images, and the generator's state."""
+    random.seed(5)
+    stack = []
+    for _ in range(steps):
+        stack = stack or scene.train_cameras[1.0].copy()
+        camera = stack.pop(random.randint(0, len(stack) - 1))
+        assert camera.FoVx
+        yield camera.original_image, random.getstate()
+        in_each_step()
+
+
+def requests_while_training(root, monkeypatch, steps, meddle=lambda scene: None):
+    """Each request with the step that made it, once the images have proved to be the right ones."""
+    own, ours = splat_trainer.Scene(arguments(root)), streamed_scene(arguments(root))
+    expected = list(train(own, steps, lambda: meddle(own)))
+    requests, request, done = [], ours.image_stream.request, []
+    monkeypatch.setattr(
+        ours.image_stream, "request", lambda i: (requests.append((len(done), i)), request(i))
+    )
+    for image, state in train(ours, steps, lambda: meddle(ours)):
+        assert torch.equal(image, expected[len(done)][0])
+        assert state == expected[len(done)][1]
+        done.append(image)
+    return requests
+
+
+def test_the_cameras_that_the_loop_will_pick_are_requested_early(tmp_path, monkeypatch):
+    requests = requests_while_training(write_colmap(tmp_path), monkeypatch, 150)
+    assert [len(images) for _, images in requests] == [64] * 3
+    assert [step for step, _ in requests] == pytest.approx([0, 56, 120], abs=5)
+
+
+@pytest.mark.parametrize(
+    "meddle", [lambda scene: random.random(), lambda scene: scene.cameras[-1].original_image]
+)
+def test_a_loop_that_defeats_forecasts_soon_gets_few(tmp_path, monkeypatch, meddle):
+    requests = requests_while_training(write_colmap(tmp_path), monkeypatch, 150, meddle)
+    assert 0 < sum(isinstance(images, list) for _, images in requests) < 10
 
 
 def test_most_cameras_are_made_when_first_used(tmp_path):

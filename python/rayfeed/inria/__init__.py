@@ -12,6 +12,7 @@ from typing import Any, Sequence
 
 from .._arguments import PathLike
 from ._files import SceneFiles
+from ._forecast import TrainingCameras
 from ._loading import CameraLoader
 
 __all__ = ["Images", "streamed"]
@@ -34,6 +35,10 @@ def streamed(scene_class: Any = None, *, store: PathLike | None = None, **option
         loader = CameraLoader(trainer, files, args.data_device, {"budget": "64M", **options})
         with loader.in_trainer():
             own_init(scene, args, *others, **named)
+        by_scale = getattr(scene, "train_cameras", None)
+        if isinstance(by_scale, dict):
+            for scale, cameras in by_scale.items():
+                by_scale[scale] = TrainingCameras(cameras, loader.feed)
         scene.image_stream = loader.feed.stream
 
     scene_class.__init__ = init

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections import deque
+from itertools import chain, islice, takewhile
+from typing import Any, Iterator
 
 import numpy as np
 import PIL.Image
@@ -11,6 +13,11 @@ import torch
 from ..streams import ViewStream
 from ._files import SceneFiles
 from ._pillow import FILTERS, Recipe, composite
+
+_FORECAST_VIEWS = 64
+_FEWEST_EXPECTED = 8  # as many as a stream prefetches
+_LONGEST_PAUSE_STEPS = 1000
+_MOST_HINTS = 8  # a trainer may render many cameras and read the image of none
 
 
 class Feed:
@@ -30,33 +37,75 @@ class Feed:
             **options,
         )
         self._resize: tuple[tuple[int, int], str] | None = None
-        self._latest: Recipe | None = None
         self._rows: dict[tuple[Any, ...], torch.Tensor] = {}
         self._composites: dict[int, torch.Tensor] = {}
-        # Tensors that came along with another of the same camera, until they too are read.
-        self.unread: dict[tuple[Recipe, str], torch.Tensor] = {}
+        self._expected: deque[Recipe] = deque()  # requested on a forecast, and not yet taken
+        self._hinted: list[Recipe] = []  # requested otherwise, since the last view was taken
+        self._foreseen_count = 0  # views that came as expected, since the last that did not
+        self._pause_steps = self._paused_for = 0
+        # The tensors of the camera that was read last, by attribute, and that camera's source.
+        self.latest: dict[str, Any] = {}
+        self.latest_source: object = None
 
     def __deepcopy__(self, memo: object) -> Feed:
         return self
 
-    def request(self, recipe: Recipe) -> None:
-        if recipe is not self._latest:
-            self._turn_to(recipe)
+    def wants_forecast(self) -> bool:
+        """Asked once for each camera that the loop picks."""
+        if self._paused_for:
+            self._paused_for -= 1
+            return False
+        return len(self._expected) <= _FEWEST_EXPECTED
+
+    def expect(self, forecast: Iterator[Recipe]) -> None:
+        """Requests what is new in a forecast, as far as the views have one size."""
+        expected = self._expected
+        if any(old is not new for old, new in zip(expected, forecast)):
+            return
+        if not expected:
+            first = next(forecast)
+            self._resize_for(first)
+            forecast = chain([first], forecast)
+        alike = takewhile(lambda recipe: self._resize_of(recipe) == self._resize, forecast)
+        added = list(islice(alike, _FORECAST_VIEWS))
+        if added:
+            self.stream.request([recipe.image for recipe in added])
+            expected.extend(added)
+
+    def hint(self, recipe: Recipe) -> None:
+        """Requests an image that may be read soon, unless a forecast says what comes next."""
+        if not self._expected and len(self._hinted) < _MOST_HINTS and recipe not in self._hinted:
+            self._resize_for(recipe)
             self.stream.request(recipe.image)
+            self._hinted.append(recipe)
 
     def get(self, recipe: Recipe) -> Any:
         """The view. If the recipe has a background, that is before it is composited or resized."""
-        if recipe is not self._latest:
-            self._turn_to(recipe)
+        if self._expected and self._expected.popleft() is recipe:
+            self._foreseen_count += 1
+        else:
+            if self._expected:
+                self._give_up_forecast()
+            self._resize_for(recipe)
+        self._hinted.clear()
         return self.stream.get(recipe.image)
 
-    def _turn_to(self, recipe: Recipe) -> None:
+    def _give_up_forecast(self) -> None:
+        """A loop that keeps defeating forecasts gets them ever more rarely."""
+        paid_off = self._foreseen_count >= _FEWEST_EXPECTED
+        self._pause_steps = 0 if paid_off else min(2 * self._pause_steps + 1, _LONGEST_PAUSE_STEPS)
+        self._paused_for, self._foreseen_count = self._pause_steps, 0
+        self._expected.clear()
+
+    def _resize_of(self, recipe: Recipe) -> tuple[tuple[int, int], str]:
         size = recipe.size if recipe.background is None else self._files.size(recipe.image)
-        if (size, recipe.filter) != self._resize:
-            self.stream.resize(size=size, filter=recipe.filter)
-            self._resize = size, recipe.filter
-        self._latest = recipe
-        self.unread.clear()
+        return size, recipe.filter
+
+    def _resize_for(self, recipe: Recipe) -> None:
+        size, filter = resize = self._resize_of(recipe)
+        if resize != self._resize:
+            self.stream.resize(size=size, filter=filter)
+            self._resize = resize
 
     def composited(self, recipe: Recipe) -> torch.Tensor:
         """The trainer rounds to bytes and then resizes, where a stream would composite last."""
