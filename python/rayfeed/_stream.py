@@ -232,6 +232,7 @@ class Stream(Resource):
     def _replace_cameras(self, images: NDArray[Any], table: NDArray[Any]) -> None:
         cameras, stream = self._cameras, self._arrays.cuda_stream()
         arguments = images.ctypes.data, table.ctypes.data, len(table), stream
+        self._ready = 0  # new intrinsics may start a stream of views afresh
         check(lib.rf_stream_set_cameras(self._handle, *arguments))
         cameras[images] = table
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections import deque
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Mapping
 
 import numpy as np
@@ -270,11 +271,6 @@ class Loader:
             for (image, camera), row in zip(views, rows)
         }
 
-    def _next_view(self) -> dict[str, torch.Tensor]:
-        if not self._waiting:
-            self._waiting.extend(self._take_view() for _ in range(self._views_at_once))
-        return self._waiting.popleft()
-
     def state_dict(self) -> dict[str, Any]:
         """The place of the next batch. The stream's own is ahead by the views that wait."""
         if self._waiting:
@@ -286,27 +282,29 @@ class Loader:
         self.stream.load_state_dict(state, approximate=approximate)
         self._waiting.clear()
 
-    def _take_view(self) -> dict[str, torch.Tensor]:
-        """A batch of one. Each microsecond counts here."""
-        view = self.stream.next()
-        ready = self._descriptions.get((view.image, bytes(view._info.camera)))
-        if ready is None:
-            batch = self._describe([(view.image, view.camera)])
-        elif self._on_device:
-            batch = ready.copy()
-        else:
-            batch = {name: each.clone() for name, each in ready.items()}
-        for name, pixels in _pixels(view).items():
-            batch[name] = pixels.unsqueeze(0)
-        return batch
+    def _take_views(self) -> None:
+        """Adds batches of one to those that wait. Each microsecond counts here."""
+        for view in islice(self.stream, self._views_at_once):
+            ready = self._descriptions.get((view.image, bytes(view._info.camera)))
+            if ready is None:
+                batch = self._describe([(view.image, view.camera)])
+            elif self._on_device:
+                batch = ready.copy()
+            else:
+                batch = {name: each.clone() for name, each in ready.items()}
+            for name, pixels in _pixels(view).items():
+                batch[name] = pixels.unsqueeze(0)
+            self._waiting.append(batch)
 
     def __iter__(self) -> Loader:
         return self
 
     def __next__(self) -> dict[str, torch.Tensor]:
+        while len(self._waiting) < self.batch_size:
+            self._take_views()
         if self.batch_size == 1:
-            return self._next_view()
-        views = [self._next_view() for _ in range(self.batch_size)]
+            return self._waiting.popleft()
+        views = [self._waiting.popleft() for _ in range(self.batch_size)]
         return {name: torch.cat([view[name] for view in views]) for name in views[0]}
 
 

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 _DEFAULT_BATCH = 4096
 _next_rays = lib.rf_stream_next
+_peek_view, _next_view = lib.rf_stream_peek_view, lib.rf_stream_next_view
+_copy_view_info, _BLANK_VIEW_INFO = rf_view_info.from_buffer_copy, bytes(rf_view_info())
 
 
 class RayStream(Stream):
@@ -221,12 +223,19 @@ class ViewStream(Stream):
         return self
 
     def _take(self, out: Mapping[str, Array] | None) -> View:
-        info = rf_view_info()
-        check(lib.rf_stream_peek_view(self._handle, byref(info)))
-        self._wait(1)
+        """Each microsecond counts here."""
+        handle, info = self._handle, _copy_view_info(_BLANK_VIEW_INFO)
+        status = _peek_view(handle, byref(info))
+        if status:
+            fail(status)
+        if not self._ready:
+            self._wait(1)
         rect = info.rect
         made, pointers = self._view_layout.allocate(rect.height, rect.width, out)
-        check(lib.rf_stream_next_view(self._handle, pointers, self._arrays.cuda_stream()))
+        self._ready -= 1
+        status = _next_view(handle, pointers, self._arrays.cuda_stream())
+        if status:
+            fail(status)
         if out is not None:
             self._arrays.give_back()
         return View(info, made)
@@ -251,10 +260,12 @@ class ViewStream(Stream):
     def get(self, image: int, out: Mapping[str, Array] | None = None) -> View:
         """This image of the store, now. Any requests that would have come before it are dropped."""
         with self._lock:
+            self._ready = 0
             check(lib.rf_stream_select_view(self._handle, self.store._index(image)))
             return self._take(out)
 
     def resize(self, **resize: Unpack[ResizeOptions]) -> None:
         """Changes the size from the next view on. With no arguments, it is the stored size."""
         with self._lock:
+            self._ready = 0
             check(lib.rf_stream_resize_views(self._handle, byref(c_resize(**resize))))
