@@ -3,7 +3,10 @@
 
 One small gsplat model trains throughout, while the feeds take short turns in a shuffled order. A
 turn starts with untimed steps, which use up what its feed prefetched during the other turns. Each
-turn is set against that of floats in VRAM in the same round, so a drifting machine favours none.
+turn is set against those from VRAM in the same round, so a drifting machine favours none.
+
+gsplat's trainer divides each image by 255. Every feed keeps that line but the floats in VRAM, which
+were divided beforehand.
 """
 
 import os
@@ -38,10 +41,11 @@ from rayfeed.gsplat import Dataset, Loader, Parser
 # Pixels [1, H, W, 3] from 0 to 1, K [1, 3, 3] and the pose [1, 4, 4], all on the device.
 Sample = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
-UNTIMED_STEPS = 10  # more than any feed prefetches
+UNTIMED_STEPS = 2  # a stream fetches only as much as is taken, so it has no more to use up
+UNTIMED_STEPS_OF_WORKERS = 10  # more than they prefetch
 VIEWS_AT_ONCE = 8  # a turn must time a multiple of it, or it would miss some of the work
 LEAST_ROUNDS = 3
-ROUNDS_FOR_EACH_RARE_TURN = 4
+ROUNDS_FOR_EACH_RARE_TURN = 6
 WORKERS = 4  # as in gsplat's example trainer
 SIGMA_PX = 3
 
@@ -115,6 +119,7 @@ class Feed:
     name: str
     samples: Iterator[Sample]
     rare: bool = False  # too far from VRAM to need many turns
+    untimed_steps: int = UNTIMED_STEPS
     turns: dict[int, Report] = field(default_factory=dict)  # by round
 
 
@@ -149,7 +154,7 @@ def peers(dataset: Dataset, files: list[Path], device: torch.device) -> list[Fee
         Feed("floats in VRAM", map(floats.__getitem__, shuffled(len(files)))),
         Feed("bytes in VRAM", from_list(in_vram)),
         Feed("bytes in host memory", from_list([pinned[file] for file in files]), rare=True),
-        Feed(f"files in {WORKERS} workers", from_workers, rare=True),
+        Feed(f"files in {WORKERS} workers", from_workers, True, UNTIMED_STEPS_OF_WORKERS),
     ]
 
 
@@ -171,19 +176,19 @@ def ours(
             raise BenchmarkError("rayfeed and Pillow give different pixels; use RGB photographs")
         kept = "read once" if loader.stream.plan.reads_once else "streamed"
         title = f"rayfeed, {budget}, {kept}, {at_once} at once"
-        feeds.append(Feed(title, as_the_trainer_takes(loader, device)))
+        feeds.append(Feed(title, as_the_trainer_takes(loader, device), rare=at_once == 1))
     plain = as_the_trainer_takes(Loader(dataset, device=device, budget=budgets[0]), device)
     return [*feeds, Feed(f"rayfeed, {budgets[0]}, floats, cameras on the host", plain, rare=True)]
 
 
-def take_turn(model: Model, samples: Iterator[Sample], steps: int) -> Report:
+def take_turn(model: Model, feed: Feed, steps: int) -> Report:
     """Seconds a step. Each step ends by reading its loss, so the device is idle between them."""
-    for sample in islice(samples, UNTIMED_STEPS):
+    for sample in islice(feed.samples, feed.untimed_steps):
         model.step(*sample)
     feeding, cpu, started = 0.0, time.process_time(), time.perf_counter()
     for _ in range(steps):
         asked = time.perf_counter()
-        sample = next(samples)
+        sample = next(feed.samples)
         feeding += time.perf_counter() - asked
         model.step(*sample)
     step, cpu = time.perf_counter() - started, time.process_time() - cpu
@@ -192,7 +197,7 @@ def take_turn(model: Model, samples: Iterator[Sample], steps: int) -> Report:
 
 def take_rounds(model: Model, feeds: list[Feed], steps: int, seconds: float) -> None:
     for feed in feeds:
-        take_turn(model, feed.samples, 1)
+        take_turn(model, feed, 1)
     end = time.monotonic() + seconds
     for number in count():
         if number >= LEAST_ROUNDS and time.monotonic() > end:
@@ -200,42 +205,56 @@ def take_rounds(model: Model, feeds: list[Feed], steps: int, seconds: float) -> 
         everyone = number < LEAST_ROUNDS or number % ROUNDS_FOR_EACH_RARE_TURN == 0
         for feed in random.sample(feeds, len(feeds)):
             if everyone or not feed.rare:
-                feed.turns[number] = take_turn(model, feed.samples, steps)
+                feed.turns[number] = take_turn(model, feed, steps)
 
 
-def summary(feed: Feed, baseline: Feed) -> Report:
-    """Medians over the turns, and a bootstrap's 95% interval for that of the ratio."""
-    turns = feed.turns
-    ratios = [turn["step"] / baseline.turns[number]["step"] for number, turn in turns.items()]
+def ratio(feed: Feed, baseline: Feed) -> Report:
+    """The median over the rounds, and a bootstrap's 95% interval for it."""
+    ratios = [turn["step"] / baseline.turns[number]["step"] for number, turn in feed.turns.items()]
     resampled = np.median(np.random.default_rng(0).choice(ratios, (2000, len(ratios))), axis=1)
+    interval = np.quantile(resampled, (0.025, 0.975)).tolist()
+    return {"ratio": statistics.median(ratios), "interval": interval}
+
+
+def summary(feed: Feed, floats: Feed, in_bytes: Feed) -> Report:
     return {
         "name": feed.name,
-        "turns": len(turns),
-        "ratio": statistics.median(ratios),
-        "ratio_interval": np.quantile(resampled, (0.025, 0.975)).tolist(),
+        "turns": len(feed.turns),
+        "against_bytes": ratio(feed, in_bytes),
+        "against_floats": ratio(feed, floats),
         **{
-            f"{part}_seconds": statistics.median(turn[part] for turn in turns.values())
+            f"{part}_seconds": statistics.median(turn[part] for turn in feed.turns.values())
             for part in ("step", "feeding", "cpu")
         },
     }
 
 
 def print_rows(rows: list[Report]) -> None:
-    header = "Images", "ms a step", "Longer by", "95% interval", "us in the feed", "CPU ms", "Turns"
+    def longer(against: Report) -> str:
+        low, high = against["interval"]
+        return f"{against['ratio'] - 1:+.1%} ({low - 1:+.1%} to {high - 1:+.1%})"
+
+    header = (
+        "Images",
+        "A step, in ms",
+        "Longer than with bytes in VRAM",
+        "Than with floats in VRAM",
+        "Getting the image, in µs",
+        "CPU time, in ms",
+    )
     cells = (
         (
             row["name"],
-            f"{row['step_seconds'] * 1e3:.3f}",
-            f"{row['ratio'] - 1:+.1%}",
-            " to ".join(f"{end - 1:+.1%}" for end in row["ratio_interval"]),
+            f"{row['step_seconds'] * 1e3:.2f}",
+            longer(row["against_bytes"]),
+            longer(row["against_floats"]),
             f"{row['feeding_seconds'] * 1e6:.0f}",
             f"{row['cpu_seconds'] * 1e3:.2f}",
-            row["turns"],
         )
         for row in rows
     )
     print_table(header, cells)
-    print("CPU time is this process's, without the workers'.")
+    print("The brackets hold 95% intervals. CPU time leaves out that of worker processes.")
 
 
 def keep_to_cores(cores: int) -> None:
@@ -288,7 +307,7 @@ def main() -> None:
         f"{arguments.cores} cores, {len(files)} images of {width}x{height}, "
         f"{arguments.gaussians:,} Gaussians"
     )
-    rows = [summary(feed, feeds[0]) for feed in feeds]
+    rows = [summary(feed, *feeds[:2]) for feed in feeds]
     print(setting)
     print_rows(rows)
     write_json(arguments.output, {"setting": setting, "rows": rows})

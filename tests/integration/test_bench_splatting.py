@@ -41,7 +41,7 @@ def test_every_feed_gives_the_photographs_and_cameras_that_see_the_model(tmp_pat
     splatting_step.main()
     rows = json.loads((tmp_path / "a.json").read_text())["rows"]
     assert [row["turns"] for row in rows] == [splatting_step.LEAST_ROUNDS] * 7
-    assert (rows[0]["name"], rows[0]["ratio"]) == ("floats in VRAM", 1)
+    assert (rows[0]["name"], rows[0]["against_floats"]["ratio"]) == ("floats in VRAM", 1)
 
 
 def test_one_percent_shows_through_a_drifting_machine_and_a_hiccup():
@@ -52,5 +52,5 @@ def test_one_percent_shows_through_a_drifting_machine_and_a_hiccup():
             step *= (1 + number / 100) * random.normal(1, 0.003)
             feed.turns[number] = {"step": step, "feeding": 0, "cpu": 0}
     feeds[1].turns[7]["step"] *= 3
-    low, high = splatting_step.summary(feeds[1], feeds[0])["ratio_interval"]
+    low, high = splatting_step.ratio(feeds[1], feeds[0])["interval"]
     assert 1.005 < low < 1.01 < high < 1.015
