@@ -39,6 +39,7 @@ typedef enum rf_section_type {
     RF_SECTION_PAGE_TILES,
     RF_SECTION_SCENE,
     RF_SECTION_POINTS,
+    RF_SECTION_WORLD,
     RF_SECTION_TYPES
 } rf_section_type;
 
@@ -114,9 +115,19 @@ typedef struct rf_disk_scene {
     uint64_t flags;
 } rf_disk_scene;
 
+#define RF_WORLD_HAS_TO_ORIGINAL 1U
+#define RF_MAX_WORLD_BYTES 65536
+
+typedef struct rf_disk_world {
+    uint32_t orientation; /* an rf_orientation */
+    uint32_t flags;
+    double to_original[3][4];
+} rf_disk_world;
+
 static_assert(sizeof(rf_disk_header) == 40 && sizeof(rf_disk_section) == 40 &&
                   sizeof(rf_disk_image) == 352 && sizeof(rf_disk_tile) == 64 &&
-                  sizeof(rf_disk_page) == 32 && sizeof(rf_disk_scene) == 120,
+                  sizeof(rf_disk_page) == 32 && sizeof(rf_disk_scene) == 120 &&
+                  sizeof(rf_disk_world) == 104,
               "no struct on disk has padding");
 
 #endif

@@ -201,6 +201,15 @@ typedef struct rf_pixels {
     uint8_t *alpha; /* [height][width]; only beside a JPEG file, for an image of 2 or 4 channels */
 } rf_pixels;
 
+/* How a dataset asks trainers to turn its world upright. These are nerfstudio's methods. */
+typedef enum rf_orientation {
+    RF_ORIENTATION_UNSTATED,
+    RF_ORIENTATION_NONE,     /* not at all: it is upright as it is */
+    RF_ORIENTATION_UP,       /* by the mean of the cameras' up directions */
+    RF_ORIENTATION_VERTICAL, /* by the direction that is most nearly vertical in the images */
+    RF_ORIENTATION_PCA       /* by the principal axes of the cameras' positions */
+} rf_orientation;
+
 /* What the dataset says of the scene as a whole. */
 typedef struct rf_scene {
     size_t size;
@@ -209,6 +218,11 @@ typedef struct rf_scene {
     double bounds_min[3], bounds_max[3]; /* a box around the subject, in world units */
     double background[3];                /* the colour behind alpha, 0..1 */
     char source[32];                     /* the format it came from, such as "colmap" */
+    uint32_t orientation;                /* an rf_orientation; the library itself turns nothing */
+    /* Many datasets were moved and scaled for training. This takes a point, such as a mesh's, from
+     * the store's world back to the capture's. A store that has none gives the identity. */
+    uint32_t has_to_original;
+    double to_original[3][4];
 } rf_scene;
 
 /* Sparse points. Point i is seen by the images track_image[track_start[i] .. track_start[i+1]). */

@@ -131,16 +131,3 @@ rf_status rf_store_check_pages(const rf_store *store) {
     free(listed);
     return sound ? RF_OK : RF_DAMAGED(store, "its table of %s makes no sense", "pages");
 }
-
-rf_status rf_store_check_scene(const rf_store *store) {
-    const rf_disk_scene *scene = store->scene;
-    bool sound = true;
-    for (int i = 0; i < 3; i++) {
-        const double low = scene->bounds_min[i], high = scene->bounds_max[i];
-        if (scene->flags & RF_SCENE_HAS_BOUNDS)
-            sound &= isfinite(low) && isfinite(high) && low <= high;
-        if (scene->flags & RF_SCENE_HAS_BACKGROUND)
-            sound &= scene->background[i] >= 0 && scene->background[i] <= 1;
-    }
-    return sound ? RF_OK : RF_DAMAGED(store, "its %s makes no sense", "scene");
-}

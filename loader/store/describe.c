@@ -97,19 +97,6 @@ rf_status rf_store_get_info(const rf_store *store, rf_store_info *info) {
     return RF_WRITE_STRUCT(rf_store_info, info, &ours);
 }
 
-rf_status rf_store_get_scene(const rf_store *store, rf_scene *scene) {
-    RF_REQUIRE(store);
-    RF_REQUIRE(scene);
-    const rf_disk_scene *record = store->scene;
-    rf_scene ours = {.has_bounds = (record->flags & RF_SCENE_HAS_BOUNDS) != 0,
-                     .has_background = (record->flags & RF_SCENE_HAS_BACKGROUND) != 0};
-    memcpy(ours.bounds_min, record->bounds_min, sizeof ours.bounds_min);
-    memcpy(ours.bounds_max, record->bounds_max, sizeof ours.bounds_max);
-    memcpy(ours.background, record->background, sizeof ours.background);
-    memcpy(ours.source, record->source, sizeof ours.source - 1);
-    return RF_WRITE_STRUCT(rf_scene, scene, &ours);
-}
-
 rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *image) {
     RF_TRY(rf_store_require_image(store, index, false));
     RF_REQUIRE(image);

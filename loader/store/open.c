@@ -11,10 +11,10 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "format/chunk.h"
-#include "store/store.h"
+#include "store/scene.h"
 
 static const char *const section_names[RF_SECTION_TYPES] = {
-    "images", "names", "tiles", "pages", "page tiles", "scene", "sparse points"};
+    "images", "names", "tiles", "pages", "page tiles", "scene", "sparse points", "world"};
 
 /* Linux tells from 6.1 on. Smaller blocks waste less of a read, but a guess that is too small would
  * fail or, on some file systems, go through the page cache. */
@@ -120,9 +120,16 @@ static rf_status inflate_section(const rf_store *store, const rf_disk_section *s
                               section_names[section->type]);
 }
 
+const rf_disk_section *rf_store_find_section(const rf_store *store, rf_section_type type) {
+    for (uint32_t i = 0; i < store->header.section_count; i++)
+        if (store->sections[i].type == type)
+            return &store->sections[i];
+    return NULL;
+}
+
 rf_status rf_store_read_section(const rf_store *store, rf_section_type type, uint64_t max_bytes,
                                 void **raw, uint64_t *raw_bytes) {
-    const rf_disk_section *section = &store->sections[type];
+    const rf_disk_section *section = rf_store_find_section(store, type);
     *raw = NULL;
     *raw_bytes = section->raw_bytes;
     if (section->raw_bytes == 0 || section->raw_bytes > max_bytes || section->bytes == 0 ||
@@ -142,10 +149,9 @@ rf_status rf_store_read_section(const rf_store *store, rf_section_type type, uin
     return status;
 }
 
-/* Reads a section that is an array of `least` to `most` entries. */
-static rf_status read_table(const rf_store *store, rf_section_type type, size_t entry_bytes,
-                            uint64_t least, uint64_t most, void **table, uint32_t *count) {
-    uint64_t bytes = store->sections[type].raw_bytes;
+rf_status rf_store_read_table(const rf_store *store, rf_section_type type, size_t entry_bytes,
+                              uint64_t least, uint64_t most, void **table, uint32_t *count) {
+    uint64_t bytes = rf_store_find_section(store, type)->raw_bytes;
     const bool possible = bytes % entry_bytes == 0 && bytes / entry_bytes >= least;
     RF_TRY(rf_store_read_section(store, type, possible ? most * entry_bytes : 0, table, &bytes));
     if (count)
@@ -157,28 +163,26 @@ static rf_status read_tables(rf_store *store) {
     /* Every image takes at least a chunk, so a small file cannot make us allocate much. */
     const uint64_t most_images =
         RF_MIN(RF_MAX_IMAGES, store->header.file_bytes / RF_CHECKSUM_BYTES);
-    RF_TRY(read_table(store, RF_SECTION_IMAGES, sizeof *store->images, 1, most_images,
-                      (void **)&store->images, &store->image_count));
+    RF_TRY(rf_store_read_table(store, RF_SECTION_IMAGES, sizeof *store->images, 1, most_images,
+                               (void **)&store->images, &store->image_count));
     RF_TRY(rf_store_read_section(store, RF_SECTION_NAMES,
                                  (uint64_t)store->image_count * (RF_MAX_NAME_BYTES + 1),
                                  (void **)&store->names, &store->name_bytes));
     RF_TRY(rf_store_check_images(store));
 
     const uint32_t tiles = store->tile_count;
-    RF_TRY(read_table(store, RF_SECTION_TILES, sizeof *store->tiles, tiles, tiles,
-                      (void **)&store->tiles, NULL));
+    RF_TRY(rf_store_read_table(store, RF_SECTION_TILES, sizeof *store->tiles, tiles, tiles,
+                               (void **)&store->tiles, NULL));
     RF_TRY(rf_store_check_tiles(store));
 
-    RF_TRY(read_table(store, RF_SECTION_PAGE_TILES, sizeof *store->page_tiles, tiles, tiles,
-                      (void **)&store->page_tiles, NULL));
-    RF_TRY(read_table(store, RF_SECTION_PAGES, sizeof *store->pages, 1,
-                      (uint64_t)tiles * RF_COARSE_LEVELS, (void **)&store->pages,
-                      &store->page_count));
+    RF_TRY(rf_store_read_table(store, RF_SECTION_PAGE_TILES, sizeof *store->page_tiles, tiles,
+                               tiles, (void **)&store->page_tiles, NULL));
+    RF_TRY(rf_store_read_table(store, RF_SECTION_PAGES, sizeof *store->pages, 1,
+                               (uint64_t)tiles * RF_COARSE_LEVELS, (void **)&store->pages,
+                               &store->page_count));
     RF_TRY(rf_store_check_pages(store));
 
-    RF_TRY(read_table(store, RF_SECTION_SCENE, sizeof *store->scene, 1, 1, (void **)&store->scene,
-                      NULL));
-    return rf_store_check_scene(store);
+    return rf_store_read_scene(store);
 }
 
 /* The pixels, masks and pages, which decide what a ray's number stands for. Unlike the store's id,

@@ -23,6 +23,7 @@ struct rf_store {
     rf_disk_page *pages;
     uint32_t *page_tiles;
     rf_disk_scene *scene;
+    rf_disk_world world; /* all zeros without its section */
     uint32_t image_count, tile_count, page_count;
     uint64_t name_bytes;
     uint32_t planes;    /* those of all images together */
@@ -38,15 +39,22 @@ rf_store *rf_store_retain(rf_store *store);
 /* The host memory that the tables take. */
 uint64_t rf_store_table_bytes(const rf_store *store);
 
-/* Reads a section into memory from malloc, unless it claims more than `max_bytes`. */
+/* NULL if the store has no section of this type. */
+const rf_disk_section *rf_store_find_section(const rf_store *store, rf_section_type type);
+
+/* Reads a section that the store has into memory from malloc, unless it claims more than
+ * `max_bytes`. */
 rf_status rf_store_read_section(const rf_store *store, rf_section_type type, uint64_t max_bytes,
                                 void **raw, uint64_t *raw_bytes);
+
+/* The same for a section that is an array of `least` to `most` entries. `count` may be NULL. */
+rf_status rf_store_read_table(const rf_store *store, rf_section_type type, size_t entry_bytes,
+                              uint64_t least, uint64_t most, void **table, uint32_t *count);
 
 /* Checks the tables against each other and the file's size, so that decoders can trust them. */
 rf_status rf_store_check_images(rf_store *store);
 rf_status rf_store_check_tiles(const rf_store *store);
 rf_status rf_store_check_pages(const rf_store *store);
-rf_status rf_store_check_scene(const rf_store *store);
 
 /* Fails unless `index` is an image, and with `decodable` one that this release can decode. */
 rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool decodable);

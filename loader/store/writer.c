@@ -12,6 +12,7 @@
 #include "store/journal.h"
 #include "store/points.h"
 #include "store/reuse.h"
+#include "store/scene.h"
 
 struct rf_writer {
     rf_partial file;
@@ -184,28 +185,16 @@ rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image, const 
 rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene) {
     RF_TRY(require_unfinished(writer));
     RF_REQUIRE(scene);
-    rf_scene given;
-    RF_TRY(RF_READ_STRUCT(rf_scene, &given, scene));
+    rf_disk_scene record;
+    rf_disk_world world;
+    RF_TRY(rf_scene_pack(writer->file.final_path, scene, &record, &world));
 
-    rf_disk_scene record = {.point_count = writer->scene.point_count};
-    for (int axis = 0; given.has_bounds && axis < 3; axis++) {
-        const double low = given.bounds_min[axis], high = given.bounds_max[axis];
-        if (!isfinite(low) || !isfinite(high) || low > high)
-            return RF_FAIL(RF_ERROR_ARGUMENT,
-                           "%s: the scene's bounds run from %g to %g; they must be finite and rise",
-                           writer->file.final_path, low, high);
-        record.bounds_min[axis] = low;
-        record.bounds_max[axis] = high;
-        record.flags |= RF_SCENE_HAS_BOUNDS;
-    }
-    for (int channel = 0; given.has_background && channel < 3; channel++) {
-        if (!(given.background[channel] >= 0 && given.background[channel] <= 1))
-            return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the background holds %g; it must be from 0 to 1",
-                           writer->file.final_path, given.background[channel]);
-        record.background[channel] = given.background[channel];
-        record.flags |= RF_SCENE_HAS_BACKGROUND;
-    }
-    memcpy(record.source, given.source, strnlen(given.source, sizeof record.source - 1));
+    rf_buffer *section = &writer->sections[RF_SECTION_WORLD];
+    RF_TRY(rf_buffer_reserve(section, sizeof world));
+    section->length = 0;
+    if (world.orientation || world.flags)
+        (void)rf_buffer_append(section, &world, sizeof world);
+    record.point_count = writer->scene.point_count;
     writer->scene = record;
     return RF_OK;
 }
@@ -237,17 +226,22 @@ static rf_status write_pages(rf_writer *writer) {
                            page_tiles);
 }
 
-static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_SECTION_TYPES]) {
+/* Sections after the base ones are optional, and are left out if they are empty. */
+static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_SECTION_TYPES],
+                                uint32_t *count) {
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
     rf_buffer chunk = {0};
     rf_status status = zstd ? RF_OK : RF_OUT_OF_MEMORY("compression");
     for (uint32_t type = 0; status == RF_OK && type < RF_SECTION_TYPES; type++) {
         const rf_buffer *raw = &writer->sections[type];
+        const uint32_t flags = type < RF_BASE_SECTIONS ? RF_SECTION_REQUIRED : 0;
+        if (type >= RF_BASE_SECTIONS && raw->length == 0)
+            continue;
         const uint64_t hash = rf_hash(raw->data, raw->length, 0);
         chunk.length = 0;
         status = rf_chunk_write(zstd, raw->data, &raw->length, 1, hash, &chunk);
-        directory[type] = (rf_disk_section){type,         RF_SECTION_REQUIRED, writer->file.length,
-                                            chunk.length, raw->length,         hash};
+        directory[(*count)++] =
+            (rf_disk_section){type, flags, writer->file.length, chunk.length, raw->length, hash};
         if (status == RF_OK)
             status = rf_partial_append(&writer->file, chunk.data, chunk.length);
     }
@@ -259,16 +253,18 @@ static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_
 static rf_status write_ending(rf_writer *writer) {
     rf_buffer *scene = &writer->sections[RF_SECTION_SCENE];
     rf_disk_section directory[RF_SECTION_TYPES];
+    uint32_t section_count = 0;
     scene->length = 0;
     RF_TRY(rf_buffer_append(scene, &writer->scene, sizeof writer->scene));
     RF_TRY(write_pages(writer));
-    RF_TRY(write_sections(writer, directory));
-    RF_TRY(rf_partial_append(&writer->file, directory, sizeof directory));
+    RF_TRY(write_sections(writer, directory, &section_count));
+    const size_t directory_bytes = section_count * sizeof *directory;
+    RF_TRY(rf_partial_append(&writer->file, directory, directory_bytes));
 
     rf_disk_header header = {.version = RF_FORMAT_VERSION,
-                             .section_count = RF_SECTION_TYPES,
+                             .section_count = section_count,
                              .file_bytes = writer->file.length,
-                             .directory_hash = rf_hash(directory, sizeof directory, 0)};
+                             .directory_hash = rf_hash(directory, directory_bytes, 0)};
     memcpy(header.magic, RF_MAGIC, sizeof header.magic);
     header.checksum = rf_hash(&header, offsetof(rf_disk_header, checksum), 0);
     RF_TRY(rf_file_write(writer->file.fd, writer->file.path, &header, sizeof header, 0));

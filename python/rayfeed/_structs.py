@@ -86,6 +86,8 @@ rf_scene = _sized(
     **_all(c_uint32, "has_bounds has_background"),
     **_all(c_double * 3, "bounds_min bounds_max background"),
     source=c_char * 32,
+    **_all(c_uint32, "orientation has_to_original"),
+    to_original=c_double * 4 * 3,
 )
 rf_points = _sized(
     "rf_points", count=c_uint64, **_all(c_void_p, "position color track_start track_image")

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 DEPTH_TYPES = (None, "uint16", "float32")
+ORIENTATIONS = ("none", "up", "vertical", "pca")  # rf_orientation, from 1
 CODECS = {1: "levels", 2: "jpeg"}
 
 
@@ -163,9 +164,24 @@ class Store(Resource):
         return [i for i in range(self._count) if split == "all" or self._stored(i).split == wanted]
 
     @cached_property
-    def scene(self) -> Scene:
+    def _scene(self) -> Struct:
         scene = rf_scene()
         check(lib.rf_store_get_scene(self._handle, byref(scene)))
+        return scene
+
+    @property
+    def orientation(self) -> str | None:
+        """How the dataset asks to be turned upright, as one of nerfstudio's methods."""
+        return (None, *ORIENTATIONS)[int(self._scene.orientation)]
+
+    @property
+    def to_original(self) -> NDArray[np.float64]:
+        """[4, 4], from the store's world back to the capture's own, such as DTU's millimetres."""
+        return homogeneous(self._scene.to_original)
+
+    @cached_property
+    def scene(self) -> Scene:
+        scene = self._scene
         return Scene(
             np.array([scene.bounds_min[:], scene.bounds_max[:]]) if scene.has_bounds else None,
             tuple(scene.background) if scene.has_background else None,

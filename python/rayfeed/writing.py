@@ -13,6 +13,7 @@ import numpy as np
 from ._arguments import (
     SPLITS,
     PathLike,
+    affine,
     c_string,
     check_shape,
     choice,
@@ -28,7 +29,7 @@ from ._programs import program_path
 from ._structs import Struct, rf_encoded_info, rf_image, rf_points, rf_scene
 from .camera import Camera, c_camera
 from .errors import ArgumentError, FileError, PackError
-from .store import DEPTH_TYPES, Store, c_pixels
+from .store import DEPTH_TYPES, ORIENTATIONS, Store, c_pixels
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -208,8 +209,13 @@ class Writer(Resource):
         bounds: ArrayLike | None = None,
         background: ArrayLike | None = None,
         source: str = "arrays",
+        orientation: str | None = None,
+        to_original: ArrayLike | None = None,
     ) -> None:
-        """`bounds` is a box around the subject, and `background` the colour behind alpha."""
+        """`bounds` is a box around the subject, and `background` the colour behind alpha.
+
+        `orientation` and `to_original` become the Store's properties of those names.
+        """
         label = c_string("source", source)
         whole("the length of source", len(label), most=31)
         scene = rf_scene(source=label)
@@ -219,6 +225,11 @@ class Writer(Resource):
         if background is not None:
             scene.has_background = True
             scene.background = rgb("background", background)
+        if orientation is not None:
+            scene.orientation = 1 + choice("orientation", orientation, ORIENTATIONS)
+        if to_original is not None:
+            scene.has_to_original = True
+            scene.to_original = tuple(map(tuple, affine("to_original", to_original)))
         with self._lock:
             check(lib.rf_writer_set_scene(self._handle, byref(scene)))
 

@@ -169,7 +169,16 @@ static double normalized_reach(const rf_store *store, vector point) {
 }
 
 TEST(the_scene_and_the_transform_that_fits_its_bounds) {
-    rf_scene given = {sizeof given, 1, 1, {500, -4, 1}, {520, 4, 2}, {1, 0.5, 0.25}, "colmap"};
+    rf_scene given = {sizeof given,
+                      1,
+                      1,
+                      {500, -4, 1},
+                      {520, 4, 2},
+                      {1, 0.5, 0.25},
+                      "colmap",
+                      RF_ORIENTATION_PCA,
+                      1,
+                      {{0, 2, 0, 5}, {2, 0, 0, 6}, {0, 0, -2, 7}}};
     rf_scene found = RF_INIT(rf_scene);
     rf_writer *writer = start_with_images("scene.rays");
     assert_ok(rf_writer_set_scene(writer, &given));

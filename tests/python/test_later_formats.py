@@ -38,7 +38,7 @@ def test_optional_sections_and_unknown_flags_are_skipped(tmp_path):
 
 def test_verifying_covers_an_optional_section(tmp_path):
     edit = Editor(KINDS)
-    edit.sections.append((7, 0, b"later"))
+    edit.sections.append((1000, 0, b"later"))
     path = edit.save(tmp_path / "later.rays")
     path.write_bytes(path.read_bytes().replace(b"later", b"LATER"))
     store = rayfeed.Store(path)
@@ -48,9 +48,9 @@ def test_verifying_covers_an_optional_section(tmp_path):
 
 def test_a_required_section_is_refused_whatever_became_of_the_others(tmp_path):
     edit = Editor(KINDS)
-    edit.sections.append((7, 1, b"later"))
+    edit.sections.append((1000, 1, b"later"))
     edit.sections[0] = 0, 1, b"records of another size"
-    with pytest.raises(rayfeed.UnsupportedError, match=r"section type 7.*upgrade"):
+    with pytest.raises(rayfeed.UnsupportedError, match=r"section type 1000.*upgrade"):
         rayfeed.Store(edit.save(tmp_path / "later.rays"))
 
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "json_output.h"
 #include "store_access.h"
+#include "world.h"
 
 #include <string.h>
 
@@ -63,6 +64,10 @@ static json_object *scene_json(const rf_store *store) {
     }
     if (scene.has_background)
         cli_json_set(json, "background", cli_json_numbers(scene.background, 3));
+    if (scene.orientation)
+        cli_json_set_text(json, "orientation", orientation_name(scene.orientation));
+    if (scene.has_to_original)
+        cli_json_set(json, "to_original", cli_json_matrix(scene.to_original, 3));
     cli_json_set(json, "normalizing_transform", cli_json_matrix(info.normalizing_transform, 3));
     return json;
 }
@@ -170,6 +175,17 @@ static void print_masks_and_depth(const rf_store *store) {
         print_tally(store, "depth", describe_depth);
 }
 
+static void print_world(const rf_scene *scene) {
+    if (scene->orientation)
+        printf("upright   by the orientation method '%s'\n", orientation_name(scene->orientation));
+    for (int i = 0; scene->has_to_original && i < 3; i++) {
+        const double *row = scene->to_original[i];
+        /* Adding 0 keeps a zero from being printed with a sign. */
+        printf("%-9s %c = %.9g x %+.9g y %+.9g z %+.9g\n", i ? "" : "original", "XYZ"[i],
+               row[0] + 0, row[1] + 0, row[2] + 0, row[3] + 0);
+    }
+}
+
 static void print_summary(const rf_store *store) {
     rf_store_info info = store_info(store);
     rf_scene scene = store_scene(store);
@@ -191,6 +207,7 @@ static void print_summary(const rf_store *store) {
         printf("bounds    (%.9g, %.9g, %.9g) to (%.9g, %.9g, %.9g)\n", scene.bounds_min[0],
                scene.bounds_min[1], scene.bounds_min[2], scene.bounds_max[0], scene.bounds_max[1],
                scene.bounds_max[2]);
+    print_world(&scene);
     if (scene.source[0]) {
         fputs("source    ", stdout);
         cli_print_text(stdout, scene.source);

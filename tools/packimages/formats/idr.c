@@ -119,6 +119,8 @@ static void describe_world(dataset *set, const camera_file *file, const idr_matr
         set->scene.bounds_min[axis] = -1;
         set->scene.bounds_max[axis] = 1;
     }
+    memcpy(set->scene.to_original, rows, sizeof set->scene.to_original);
+    set->scene.has_to_original = true;
     set->scene.has_bounds = true;
     set->has_subject = true;
 }

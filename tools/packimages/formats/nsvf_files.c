@@ -2,7 +2,7 @@
 
 #include "files/finder.h"
 #include "text_file.h"
-#include "vec3.h"
+#include "world.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -121,17 +121,6 @@ bool nsvf_read_intrinsics(dataset *set, frame *view, const char *path, calibrati
     return text_close(&t.text);
 }
 
-static void invert_pose(double pose[3][4]) {
-    vec3 columns[4];
-    for (int i = 0; i < 4; i++)
-        columns[i] = (vec3){pose[0][i], pose[1][i], pose[2][i]};
-    const double determinant = dot(columns[0], cross(columns[1], columns[2]));
-    for (int i = 0; i < 3; i++) {
-        const vec3 row = scale(cross(columns[(i + 1) % 3], columns[(i + 2) % 3]), 1 / determinant);
-        memcpy(pose[i], (double[]){row.x, row.y, row.z, -dot(row, columns[3])}, sizeof pose[i]);
-    }
-}
-
 void nsvf_read_pose(dataset *set, frame *view, const char *path, bool world_to_camera) {
     table t = read_table(set, view, path);
     double unused[2];
@@ -151,7 +140,7 @@ void nsvf_read_pose(dataset *set, frame *view, const char *path, bool world_to_c
     if (!text_close(&t.text))
         return;
     if (world_to_camera)
-        invert_pose(probe.camera_to_world);
+        (void)invert_affine(probe.camera_to_world);
     memcpy(view->image.camera.camera_to_world, probe.camera_to_world, sizeof probe.camera_to_world);
 }
 

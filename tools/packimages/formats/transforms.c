@@ -32,6 +32,7 @@ static const struct {
 } telltales[] = {
     {"camera_model", &nerfstudio},
     {"applied_transform", &nerfstudio},
+    {"orientation_override", &nerfstudio},
     {"distortion_params", &nerfstudio},
     {"train_filenames", &nerfstudio},
     {"ply_file_path", &nerfstudio},

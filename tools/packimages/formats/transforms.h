@@ -81,7 +81,7 @@ void transforms_read_companions(const key_scope *keys);
 /* Finds the files that instant-ngp takes from beside the located images. */
 void transforms_read_sidecars(dataset *set);
 
-/* Reads bounds, background and sparse points. */
+/* Reads bounds, background, orientation, the original world and sparse points. */
 void transforms_read_scene(transforms_file *file);
 
 /* Applies "train_filenames" and its kin to the frames from `first_frame` on. */

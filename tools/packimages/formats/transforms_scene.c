@@ -1,7 +1,8 @@
-/* What a transforms.json says of the whole capture: bounds, background and points. */
+/* What a transforms.json says of the whole capture: bounds, background, world and points. */
 #include "transforms.h"
 
 #include "ply.h"
+#include "world.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -87,6 +88,42 @@ static void read_background(const transforms_file *file) {
     }
 }
 
+static void read_orientation(const transforms_file *file) {
+    json_object *value = json_member(file->root, "orientation_override");
+    const char *name = json_name(value);
+    for (uint32_t i = RF_ORIENTATION_NONE; name && orientation_name(i); i++)
+        if (strcmp(name, orientation_name(i)) == 0)
+            file->set->scene.orientation = i;
+    if (value && !file->set->scene.orientation)
+        dataset_fail(file->set,
+                     "%s: \"orientation_override\" is %.40s; make it \"none\", \"up\", "
+                     "\"vertical\" or \"pca\"",
+                     file->path, json_quote(value));
+}
+
+/* The poses are the capture's after "applied_transform" and then "applied_scale". */
+static void read_original_world(const transforms_file *file) {
+    json_object *value = json_member(file->root, "applied_transform");
+    if (!value && file->applied_scale == 1)
+        return;
+    double matrix[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
+    bool valid = !value || json_length(value) == 3 || json_length(value) == 4;
+    for (size_t row = 0; valid && row < 3; row++) {
+        valid = !value || json_finite_array(json_object_array_get_idx(value, row), 4, matrix[row]);
+        for (size_t column = 0; column < 4; column++)
+            matrix[row][column] *= file->applied_scale;
+    }
+    if (!valid || !invert_affine(matrix)) {
+        dataset_fail(file->set,
+                     "%s: \"applied_transform\" is %.200s; make it 3 rows of 4 numbers that, times "
+                     "\"applied_scale\", can be inverted",
+                     file->path, json_quote(value));
+        return;
+    }
+    memcpy(file->set->scene.to_original, matrix, sizeof matrix);
+    file->set->scene.has_to_original = true;
+}
+
 /* As in nerfstudio, "applied_transform" is already in the points and "applied_scale" is not. */
 static void read_points(transforms_file *file) {
     json_object *listed = json_member(file->root, "ply_file_path");
@@ -104,5 +141,7 @@ static void read_points(transforms_file *file) {
 void transforms_read_scene(transforms_file *file) {
     read_bounds(file);
     read_background(file);
+    read_orientation(file);
+    read_original_world(file);
     read_points(file);
 }

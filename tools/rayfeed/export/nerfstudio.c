@@ -3,6 +3,7 @@
 #include "cli.h"
 #include "json_output.h"
 #include "store_access.h"
+#include "world.h"
 
 #include <math.h>
 #include <string.h>
@@ -117,7 +118,7 @@ static json_object *frame_json(const void *context, uint32_t index) {
 }
 
 static void set_scene(json_object *json, const rf_store *store) {
-    const rf_scene scene = store_scene(store);
+    rf_scene scene = store_scene(store);
     if (scene.has_bounds) {
         json_object *corners = cli_json_array();
         cli_json_append(corners, cli_json_numbers(scene.bounds_min, 3));
@@ -126,6 +127,12 @@ static void set_scene(json_object *json, const rf_store *store) {
     }
     if (scene.has_background)
         cli_json_set(json, "background_color", cli_json_numbers(scene.background, 3));
+    if (scene.orientation)
+        cli_json_set_text(json, "orientation_override", orientation_name(scene.orientation));
+    /* Any scale goes in here too, as "applied_scale" would also multiply depths and points. */
+    if (scene.has_to_original && invert_affine(scene.to_original))
+        cli_json_set(json, "applied_transform",
+                     cli_json_matrix((const double(*)[4])scene.to_original, 3));
     if (store_info(store).point_count)
         cli_json_set_text(json, "ply_file_path", EXPORT_POINT_FILE);
 }
