@@ -174,7 +174,7 @@ typedef struct rf_image {
     rf_camera camera;
     rf_split split;
     uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
-    uint32_t bits;     /* 8 or 16 in each sample */
+    uint32_t bits;     /* 8 or 16 in each sample; with is_float, 16 or 32 */
     rf_depth_type depth_type;
     /* Yours: a hash of all that colour and depth were made from, for rf_writer_reuse; or 0. */
     uint64_t source_tag;
@@ -189,13 +189,15 @@ typedef struct rf_image {
     uint64_t stored_bytes;
     uint32_t codec; /* an rf_codec */
 
-    uint32_t reserved;
+    uint32_t is_float; /* non-zero: colour and alpha are IEEE floats, of any range (HDR) */
+    /* Filled in by the store: the pixels with a NaN or infinite sample, which no stream gives. */
+    uint64_t nonfinite_pixels;
 } rf_image;
 
 /* An image's planes in host memory: rows from the top, with no padding. */
 typedef struct rf_pixels {
     size_t size;
-    void *color;    /* [height][width][channels] of uint8_t or uint16_t; alpha is straight */
+    void *color;    /* [height][width][channels] of samples of `bits`; alpha is straight */
     uint8_t *mask;  /* [height][width]; a pixel with 0 is left out of streams */
     void *depth;    /* [height][width] of the image's depth_type; 0 for unknown */
     uint8_t *alpha; /* [height][width]; only beside a JPEG file, for an image of 2 or 4 channels */
@@ -246,6 +248,8 @@ typedef struct rf_store_info {
     uint64_t point_count;
     /* A suggestion for rf_stream_options.world_transform: rf_store_fit_box from -1 to 1. */
     double normalizing_transform[3][4];
+    uint32_t layer_count;
+    uint32_t reserved;
 } rf_store_info;
 
 /* Reads and checks the cameras and the index; pixels stay on disk. Renaming, replacing or deleting
@@ -283,6 +287,50 @@ typedef struct rf_rect {
  * large as the rectangle; a NULL one is skipped. The mask comes as 0 or 255. Blocks. */
 RF_API rf_status rf_store_read_pixels(const rf_store *store, uint32_t index, const rf_rect *rect,
                                       const rf_pixels *pixels);
+
+typedef enum rf_layout {
+    RF_CHANNELS_LAST = 0, /* [height][width][channels] */
+    RF_CHANNELS_FIRST = 1 /* [channels][height][width] */
+} rf_layout;
+
+typedef enum rf_sample_type {
+    RF_SAMPLE_F32 = 0,
+    RF_SAMPLE_U8 = 1,
+    RF_SAMPLE_U16 = 2,
+    RF_SAMPLE_F16 = 3
+} rf_sample_type;
+
+#define RF_MAX_LAYERS 64 /* in a store */
+#define RF_MAX_LAYER_NAME_BYTES 63
+#define RF_MAX_LAYER_CHANNELS 1024
+
+/* A layer is a named array beside an image, such as normals, labels or features. It covers the
+ * whole image, at the same resolution or a lower one, and comes back bit for bit. */
+typedef struct rf_layer {
+    size_t size;
+    const char *name; /* ASCII letters, digits and underscores; no digit comes first */
+    /* These two are the same for all images that have the layer. */
+    rf_sample_type type;
+    uint32_t channels;
+    uint32_t width, height; /* at most the image's */
+    /* Yours: a hash of all that it was made from, for rf_writer_reuse_layer; or 0. */
+    uint64_t source_tag;
+
+    /* Filled in by the store; the writer disregards them. */
+    uint64_t stored_bytes; /* for this image */
+    uint32_t image_count;  /* the images that have the layer */
+
+    uint32_t reserved;
+} rf_layer;
+
+/* Describes one image's layer. `number` is below rf_store_info.layer_count. Width and height are 0
+ * if the image lacks that layer. The name belongs to the store. */
+RF_API rf_status rf_store_get_layer(const rf_store *store, uint32_t index, uint32_t number,
+                                    rf_layer *layer);
+
+/* Decodes all of an image's layer into your array on the host. Blocks. */
+RF_API rf_status rf_store_read_layer(const rf_store *store, uint32_t index, const char *name,
+                                     rf_layout layout, void *samples);
 
 /* Read, check and decode one image, and all that belongs to no single image. Together they cover
  * every byte of the file. They block. */
@@ -341,6 +389,7 @@ typedef struct rf_encoded_info {
     const char *why_not_kept; /* why a JPEG file took RF_CODEC_LEVELS; or NULL */
     uint32_t codec;           /* an rf_codec */
     uint32_t reserved;
+    uint64_t nonfinite_pixels; /* as in rf_image */
 } rf_encoded_info;
 
 RF_API rf_status rf_encoded_image_get_info(const rf_encoded_image *encoded, rf_encoded_info *info);
@@ -351,6 +400,16 @@ RF_API rf_status rf_encoded_image_get_info(const rf_encoded_image *encoded, rf_e
  * appends. */
 RF_API rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image,
                                  const uint8_t *mask, rf_encoded_image **encoded);
+
+/* Compresses a layer into an image that is yet to be appended. A refused call changes nothing. */
+RF_API rf_status rf_encoded_image_add_layer(rf_encoded_image *encoded, const rf_layer *layer,
+                                            rf_layout layout, const void *samples);
+
+/* The same without the samples, if the store that the writer updates has an intact layer of this
+ * source_tag, type and shape, beside the same pixels. `reused` says whether it had. rf_writer_reuse
+ * brings no layers along by itself. Any thread may call it while another appends. */
+RF_API rf_status rf_writer_reuse_layer(const rf_writer *writer, rf_encoded_image *encoded,
+                                       const rf_layer *layer, uint32_t *reused);
 
 /* Both are optional, and may come at any time before rf_writer_finish. */
 RF_API rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene);
@@ -364,6 +423,12 @@ RF_API void rf_writer_close(rf_writer *writer);
 
 /* ---- Batches -------------------------------------------------------------------------------- */
 
+/* An array on the device for a layer's samples, in the layer's own type. */
+typedef struct rf_layer_array {
+    void *samples; /* NULL to skip the layer */
+    size_t bytes;  /* a call that needs more is refused */
+} rf_layer_array;
+
 /* Arrays on the device for a call to fill, one row for each ray. They are yours: the library
  * writes them only in the call that you pass them to, and skips those that are NULL. */
 typedef struct rf_batch {
@@ -371,10 +436,10 @@ typedef struct rf_batch {
     size_t capacity;  /* rows in each array: a call that needs more is refused. 0 for no check. */
     float *origin;    /* [n][3] */
     float *direction; /* [n][3], of unit length */
-    float *color;     /* [n][3], the file's own values over 255 or 65535; grey is tripled */
-    float *alpha;     /* [n], straight; 1 where the image has none */
-    uint32_t *image;  /* [n], the index in the store */
-    uint32_t *pixel;  /* [n][2], column and row */
+    float *color; /* [n][3], the stored values, over 255 or 65535 unless floats; grey is tripled */
+    float *alpha; /* [n], straight; 1 where the image has none */
+    uint32_t *image; /* [n], the index in the store */
+    uint32_t *pixel; /* [n][2], column and row */
     /* [n], the product of the distances from `direction` to those of the next pixels in x and y */
     float *pixel_area;
     /* [n], the direction's length before normalising. Pinhole, OpenCV, polynomial and FOV lenses
@@ -384,6 +449,14 @@ typedef struct rf_batch {
     float *background; /* [n][3], what `color` was composited on; 0 with RF_BACKGROUND_NONE */
     /* [n], 0 for a pixel of a view that is ignored or has no ray, and otherwise 1 */
     uint8_t *mask;
+    float *time; /* [n], the image's; see rf_stream_options.with_time */
+    /* [n], the image's place among those of the stream, which count from 0 by rising index */
+    uint32_t *image_number;
+    /* On the host: an array for each layer that was named, in that order; or none. A ray gets
+     * [channels] of the sample under its pixel's centre. For views, see below. The rf_batch calls
+     * neither allocate, free nor copy layers. */
+    const rf_layer_array *layers;
+    size_t layer_count;
 } rf_batch;
 
 #define RF_FIELD_ORIGIN 0x001U
@@ -397,8 +470,10 @@ typedef struct rf_batch {
 #define RF_FIELD_DEPTH 0x100U
 #define RF_FIELD_BACKGROUND 0x200U
 #define RF_FIELD_MASK 0x400U
+#define RF_FIELD_TIME 0x800U
+#define RF_FIELD_IMAGE_NUMBER 0x1000U
 #define RF_FIELDS_BASIC (RF_FIELD_ORIGIN | RF_FIELD_DIRECTION | RF_FIELD_COLOR)
-#define RF_FIELDS_ALL 0x7ffU
+#define RF_FIELDS_ALL 0x7ffU /* up to the mask: those that every stream and view can give */
 
 /* With a background, a batch's `color` is alpha * colour + (1 - alpha) * background. */
 typedef enum rf_background_kind {
@@ -462,8 +537,9 @@ typedef struct rf_stream_options {
     uint64_t budget_bytes;
     double budget_fraction;
 
-    /* A cap on host buffers for reading, decoding and staging; 0 is 128 MiB. It may lower the
-     * number of threads. The store's index and cameras come on top. */
+    /* A cap on host buffers for reading, decoding and staging; 0 is 128 MiB, or with layers what
+     * they need, up to 1 GiB. It may lower the number of threads. The store's index and cameras
+     * come on top. */
     uint64_t host_budget_bytes;
     uint32_t threads;     /* 0: this rank's part of the cores less one, from 1 to 16 */
     uint32_t local_ranks; /* ranks that share the cores; 0: $LOCAL_WORLD_SIZE, or else 1 */
@@ -494,9 +570,18 @@ typedef struct rf_stream_options {
      * has RF_CODEC_JPEG, and otherwise order 1. Views come in the same order in both. */
     uint32_t order_version;
     uint32_t reserved;
+
+    /* The names of the layers to carry, which every chosen image must have. Other layers cost
+     * nothing. Rays and patches take RF_MAX_RAY_LAYER_BYTES for a pixel, in all layers together. */
+    const char *const *layers;
+    uint32_t layer_count;
+    /* Non-zero: batches may ask for `time`, which every chosen image must have. */
+    uint32_t with_time;
 } rf_stream_options;
 
 #define RF_MAX_PATCH_SIZE 64
+#define RF_MAX_STREAM_LAYERS 8
+#define RF_MAX_RAY_LAYER_BYTES 32
 
 /* What a budget buys. For a stream of views, these and the statistics count views as rays. */
 typedef struct rf_plan {
@@ -609,7 +694,11 @@ RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *check
  * columns and rows that are left over. Undistorting resamples bilinearly to a pinhole camera of the
  * same size and principal point, whose focal lengths grow if that fills an empty border; what stays
  * empty is ignored. Either way, a pixel is ignored if any that it is made of is, and its depth is
- * that of the stored pixel under its centre. */
+ * that of the stored pixel under its centre.
+ *
+ * A layer of the image's stored size follows the view as depth does, so it has the view's size and
+ * its samples are never blended. A smaller one comes whole, at its own size, however the view is
+ * resized; a view that is cropped or undistorted refuses it. */
 
 #define RF_MAX_DOWNSCALE 64
 
@@ -658,18 +747,6 @@ typedef enum rf_undistortion {
     RF_UNDISTORT_NERFSTUDIO = 4
 } rf_undistortion;
 
-/* Of a view's `color`. */
-typedef enum rf_layout {
-    RF_CHANNELS_LAST = 0, /* [height][width][3] */
-    RF_CHANNELS_FIRST = 1 /* [3][height][width] */
-} rf_layout;
-
-/* Of a view's `color` and `alpha`. */
-typedef enum rf_sample_type {
-    RF_SAMPLE_F32 = 0,
-    RF_SAMPLE_U8 = 1 /* from 0 to 255; cast the arrays to float * for the batch */
-} rf_sample_type;
-
 typedef struct rf_view_options {
     size_t size;
     uint32_t downscale; /* 0 is 1 */
@@ -680,7 +757,9 @@ typedef struct rf_view_options {
     uint32_t in_order; /* non-zero: by index, not shuffled */
     uint32_t reserved;
     rf_undistortion undistortion; /* any but the first implies `undistort` */
-    rf_layout layout;
+    rf_layout layout;             /* of `color` and of layers */
+    /* Of `color` and `alpha`: RF_SAMPLE_F32, or RF_SAMPLE_U8 for 0 to 255, with the arrays cast to
+     * float * for the batch. */
     rf_sample_type sample_type;
     /* Non-zero: the stream has no order of its own, and gives the views that you request. Any rank
      * may request any chosen image. */
@@ -746,6 +825,9 @@ typedef struct rf_view_request {
     rf_sample_type sample_type;
     uint32_t reserved2;
     rf_resize resize;
+    const char *const *layers; /* as in rf_stream_options */
+    uint32_t layer_count;
+    uint32_t reserved3;
 } rf_view_request;
 
 /* Describes what rf_store_view_rays would give. */

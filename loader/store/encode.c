@@ -14,7 +14,7 @@
 
 static rf_status check_description(const rf_image *image) {
     RF_TRY(rf_camera_check(&image->camera));
-    RF_TRY(rf_reserved_check(image->reserved, "rf_image"));
+    RF_TRY(rf_reserved_check(image->is_float, "rf_image"));
     if ((uint32_t)image->split >= RF_SPLIT_ALL)
         return RF_FAIL(RF_ERROR_ARGUMENT, "its split is %d; it must be train, val or test",
                        (int)image->split);

@@ -103,7 +103,8 @@ def batch_packer(names: Sequence[str]) -> Callable[..., bytes]:
     arrays are made or checked for the call.
     """
     pointers = "".join("P" if name in names else "8x" for name in FIELDS)
-    return partial(struct.Struct(f"N8x{pointers}").pack, _STRUCT_BYTES)
+    rest = _STRUCT_BYTES - 8 * (2 + len(FIELDS))
+    return partial(struct.Struct(f"N8x{pointers}{rest}x").pack, _STRUCT_BYTES)
 
 
 class Layout:

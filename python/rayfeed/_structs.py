@@ -75,11 +75,22 @@ rf_image = _sized(
     **_all(c_double, "depth_scale near far time"),
     **_all(c_uint32, "has_time has_mask"),
     **_all(c_uint64, "usable_pixels stored_bytes"),
-    **_all(c_uint32, "codec reserved"),
+    **_all(c_uint32, "codec is_float"),
+    nonfinite_pixels=c_uint64,
+)
+rf_layer = _sized(
+    "rf_layer",
+    name=c_char_p,
+    **_all(c_uint32, "type channels width height"),
+    **_all(c_uint64, "source_tag stored_bytes"),
+    **_all(c_uint32, "image_count reserved"),
 )
 rf_pixels = _sized("rf_pixels", **_all(c_void_p, "color mask depth alpha"))
 rf_encoded_info = _sized(
-    "rf_encoded_info", **_all(c_char_p, "warning why_not_kept"), **_all(c_uint32, "codec reserved")
+    "rf_encoded_info",
+    **_all(c_char_p, "warning why_not_kept"),
+    **_all(c_uint32, "codec reserved"),
+    nonfinite_pixels=c_uint64,
 )
 rf_scene = _sized(
     "rf_scene",
@@ -97,14 +108,18 @@ rf_store_info = _sized(
     **_all(c_uint32, "format_version image_count"),
     **_all(c_uint64, "id file_bytes pixel_count usable_pixels point_count"),
     normalizing_transform=c_double * 4 * 3,
+    **_all(c_uint32, "layer_count reserved"),
 )
 rf_box = _struct("rf_box", **_all(c_float * 3, "min max"))
 rf_rect = _struct("rf_rect", **_all(c_uint32, "x y width height"))
+rf_layer_array = _struct("rf_layer_array", samples=c_void_p, bytes=c_size_t)
 rf_batch = _sized(
     "rf_batch",
     capacity=c_size_t,
     **_all(c_void_p, "origin direction color alpha image pixel"),
-    **_all(c_void_p, "pixel_area direction_norm depth background mask"),
+    **_all(c_void_p, "pixel_area direction_norm depth background mask time image_number"),
+    layers=ctypes.POINTER(rf_layer_array),
+    layer_count=c_size_t,
 )
 rf_background = _struct("rf_background", kind=c_uint32, color=c_float * 3)
 rf_stream_options = _sized(
@@ -124,6 +139,8 @@ rf_stream_options = _sized(
     **_all(c_uint32, "patch_size max_reads_per_second"),
     max_read_bytes_per_second=c_uint64,
     **_all(c_uint32, "order_version reserved"),
+    layers=ctypes.POINTER(c_char_p),
+    **_all(c_uint32, "layer_count with_time"),
 )
 rf_plan = _sized(
     "rf_plan",
@@ -170,6 +187,8 @@ rf_view_request = _sized(
     **_VIEW_STYLE,
     reserved2=c_uint32,
     resize=rf_resize,
+    layers=ctypes.POINTER(c_char_p),
+    **_all(c_uint32, "layer_count reserved3"),
 )
 rf_grid_options = _sized(
     "rf_grid_options",

@@ -60,7 +60,8 @@ def test_functions_have_the_headers_prototypes():
 
 
 def test_fields_are_in_the_order_of_rf_batch():
-    assert ["size", "capacity", *_batch.FIELDS] == [name for name, _ in _structs.rf_batch._fields_]
+    ours = ["size", "capacity", *_batch.FIELDS]
+    assert ours == [name for name, _ in _structs.rf_batch._fields_][: len(ours)]
 
 
 def test_import_needs_no_torch_starts_no_program_and_writes_no_file(run_python, small):
