@@ -46,7 +46,7 @@ def letter_of(declaration):
     if "*" in declaration or "[" in declaration:
         return "s" if "char" in declaration else "P"
     letters = {"void": "v", "uint32_t": "I", "uint64_t": "Q", "size_t": "N", "double": "d"}
-    letters.update(dict.fromkeys(["rf_status", "rf_device", "rf_lens"], "i"))
+    letters.update(dict.fromkeys(["rf_status", "rf_device", "rf_lens", "rf_layout"], "i"))
     return letters[declaration.split()[0]]
 
 
