@@ -22,12 +22,11 @@ dependencies:
   - liburing=2.12
   - libwebp-base=1.6
   - libzip=1.11
+  - openexr=3.3
   - xxhash=0.8
   - zstd=1.5
   # For libtiff. Later builds need a newer libstdc++ than systems with glibc 2.28 have.
   - lerc=4.0.0=h27087fc_0
-  # For the same reason, builds by GCC 12.
-  - openexr=3.2.2=haf962dd_1
   # Named by the pkg-config files of the libraries above.
   - bzip2
   - liblzma-devel

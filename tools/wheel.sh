@@ -37,8 +37,23 @@ within env -u CUDAARCHS python -m pip wheel . --no-deps --wheel-dir "$work/plain
     --config-settings cmake.define.RAYFEED_CUDA=ON \
     --config-settings cmake.define.CMAKE_CUDA_COMPILER="$environment/bin/nvcc"
 within auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat \
+    --exclude 'libOpenEXR*' --exclude 'libIex*' --exclude 'libIlmThread*' --exclude 'libImath*' \
     --wheel-dir "$work/repaired" "$work"/plain/*.whl
 within wheel unpack --dest "$work/unpacked" "$work"/repaired/*.whl
-within python tools/wheel_licenses.py "$environment" "$work"/unpacked/*
+unpacked=$(echo "$work"/unpacked/*)
+
+# Every build of OpenEXR needs a newer libstdc++ than systems with glibc 2.28 have. So it comes
+# with one, in a folder that only packimages searches, where no Python process can meet it.
+packimages=$unpacked/rayfeed/_bundled/bin/packimages
+private=$unpacked/rayfeed/_bundled/lib/packimages
+mkdir "$private"
+LD_LIBRARY_PATH=$environment/lib ldd "$packimages" |
+    sed -n 's/.* => \(.*\) (0x.*/\1/p' | grep -F "$environment/" |
+    xargs --delimiter '\n' cp --dereference --target-directory "$private"
+within x86_64-conda-linux-gnu-strip --strip-unneeded "$private"/libstdc++* "$private"/libgcc*
+# shellcheck disable=SC2016 # the dynamic loader expands $ORIGIN
+within patchelf --force-rpath --add-rpath '$ORIGIN/../lib/packimages' "$packimages"
+
+within python tools/wheel_licenses.py "$environment" "$unpacked"
 mkdir -p "$destination"
-within wheel pack --dest-dir "$destination" "$work"/unpacked/*
+within wheel pack --dest-dir "$destination" "$unpacked"

@@ -90,6 +90,7 @@ def test_one_wheel_serves_every_python_and_needs_only_numpy(wheel):
     assert [line for line in lines if "Requires-Dist" in line] == ["Requires-Dist: numpy>=1.17"]
     licensed = {path.name.rsplit("-", 1)[0] for path in (metadata / "licenses").iterdir()}
     assert licensed >= {"LICENSE", "cuda-cudart-static", "libtiff", "liburing", "zstd"}
+    assert licensed >= {"imath", "libstdcxx", "openexr"}
 
 
 def test_two_environments_work_at_once_and_leave_only_their_stores(wheel, home):
