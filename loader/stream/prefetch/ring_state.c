@@ -11,6 +11,9 @@
  * many times over without waiting. */
 #define RINGS_BEFORE_LONG_JOBS 16
 
+/* A consumer may take several views in a burst. A refill waits this long for its end. */
+#define BURST_SECONDS 0.001
+
 static double seconds_for_one(uint64_t per_second) {
     return per_second ? 1 / (double)per_second : 0;
 }
@@ -45,7 +48,7 @@ void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_pl
     state->feed = feed;
     state->limit = state->limit_at_stall = feed->position + feed->capacity;
     state->done = (rf_progress){.items = feed->position};
-    state->blocked = false;
+    state->blocked = state->refilling = false;
     state->awaited = UINT64_MAX;
     for (uint32_t worker = 0; worker < state->worker_count; worker++)
         state->owed[worker] = RF_NOTHING_OWED;
@@ -81,10 +84,18 @@ static bool is_well_ahead(const rf_ring_state *state) {
 }
 
 static bool has_work(const rf_ring_state *state) {
+    return state->feed->position < state->limit && !state->blocked &&
+           (state->refilling || !is_well_ahead(state));
+}
+
+static void consider_refilling(rf_ring_state *state) {
     const rf_feed *feed = state->feed;
     const uint32_t room_for_long_job = RF_MIN((feed->capacity + 1) / 2, RF_JOB_SOURCES);
-    return feed->position + (is_well_ahead(state) ? room_for_long_job : 1) <= state->limit &&
-           !state->blocked;
+    if (state->refilling || !is_well_ahead(state) ||
+        state->limit - feed->position < room_for_long_job)
+        return;
+    state->refilling = true;
+    state->next_claim_at = fmax(state->next_claim_at, rf_seconds() + BURST_SECONDS);
 }
 
 static bool await_turn(rf_ring_state *state, bool wait) {
@@ -120,6 +131,7 @@ bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader 
     }
     if (claimed) {
         count_reads(state, job);
+        state->refilling &= state->feed->position < state->limit;
         if (job->begin.items < state->owed[worker].items)
             state->owed[worker] = job->begin;
         wake_a_worker(state);
@@ -173,6 +185,7 @@ rf_status rf_ring_state_await(rf_ring_state *state, uint64_t end) {
 void rf_ring_state_release(rf_ring_state *state, uint64_t end) {
     (void)pthread_mutex_lock(&state->lock);
     state->limit = end + state->feed->capacity;
+    consider_refilling(state);
     wake_a_worker(state);
     (void)pthread_mutex_unlock(&state->lock);
 }

@@ -23,10 +23,11 @@ typedef struct rf_ring_state {
     rf_progress done;                 /* every item before this is in the ring */
     uint64_t awaited;                 /* the item that the consumer waits for */
     rf_progress owed[RF_MAX_WORKERS]; /* where the first job that each has not delivered begins */
-    bool blocked; /* the next visit waits for a delivery, or for the consumer to name it */
+    bool blocked;   /* the next visit waits for a delivery, or for the consumer to name it */
+    bool refilling; /* long jobs are filling the ring, which had become half empty */
     uint32_t worker_count;
     double seconds_per_read, seconds_per_byte;
-    double next_claim_at; /* when the limits on reading allow another job */
+    double next_claim_at; /* when another job may begin, as by the limits on reading */
     atomic_bool stopped;  /* by a failure, or to end the workers */
     rf_failure failure;
     uint64_t read_bytes, read_count, stall_count;
