@@ -81,13 +81,18 @@ class Feed:
 
     def get(self, recipe: Recipe) -> Any:
         """The view. If the recipe has a background, that is before it is composited or resized."""
-        if self._expected and self._expected.popleft() is recipe:
+        self._hinted.clear()
+        if self._expected and self._expected[0] is recipe:
+            self._expected.popleft()
             self._foreseen_count += 1
+            # This is quicker than get(), but older requests may wait before the first.
+            view = self.stream.next() if self._foreseen_count > 1 else None
+            if view is not None and view.image == recipe.image:
+                return view
         else:
             if self._expected:
                 self._give_up_forecast()
             self._resize_for(recipe)
-        self._hinted.clear()
         return self.stream.get(recipe.image)
 
     def _give_up_forecast(self) -> None:
