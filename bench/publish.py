@@ -144,7 +144,7 @@ def headline_sentences(results: Results) -> Iterator[str]:
     for splatting in reports_of(results, "splatting"):
         ours = next(row for row in splatting["rows"] if row["name"].startswith("rayfeed"))
         yield (
-            f"A step of Gaussian splatting takes {ours['ratio']:.3f} times as long as with every "
+            f"A step of Gaussian splatting takes {ours['against_bytes']['ratio']:.3f} times as long as with every "
             "image in VRAM."
         )
     ours = [views["rayfeed"][0] for views in reports_of(results, "views")]

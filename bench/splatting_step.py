@@ -43,9 +43,9 @@ Sample = tuple[torch.Tensor, torch.Tensor, torch.Tensor]
 
 UNTIMED_STEPS = 2  # a stream fetches only as much as is taken, so it has no more to use up
 UNTIMED_STEPS_OF_WORKERS = 10  # more than they prefetch
-VIEWS_AT_ONCE = 8  # a turn must time a multiple of it, or it would miss some of the work
+VIEWS_AT_ONCE = 16  # a turn must time a multiple of it, or it would miss some of the work
 LEAST_ROUNDS = 3
-ROUNDS_FOR_EACH_RARE_TURN = 6
+ROUNDS_FOR_EACH_RARE_TURN = 10
 WORKERS = 4  # as in gsplat's example trainer
 SIGMA_PX = 3
 
@@ -123,6 +123,14 @@ class Feed:
     turns: dict[int, Report] = field(default_factory=dict)  # by round
 
 
+def as_the_trainer_takes(
+    batches: Iterator[dict[str, torch.Tensor]], device: torch.device
+) -> Iterator[Sample]:
+    for batch in batches:
+        pose, K = batch["camtoworld"].to(device), batch["K"].to(device)
+        yield batch["image"].to(device, non_blocking=True) / 255.0, K, pose
+
+
 def peers(dataset: Dataset, files: list[Path], device: torch.device) -> list[Feed]:
     """Each at its best: cameras in VRAM, and pinned bytes that are copied without waiting."""
     parser, on_gpu = dataset.parser, device.type == "cuda"
@@ -135,9 +143,11 @@ def peers(dataset: Dataset, files: list[Path], device: torch.device) -> list[Fee
     ]
 
     def from_bytes(images: Iterator[tuple[int, torch.Tensor]]) -> Iterator[Sample]:
-        for number, pixels in images:
-            K, pose = cameras[number]
-            yield pixels.to(device, non_blocking=True) / 255.0, K, pose
+        batches = (
+            {"image": pixels, "K": cameras[number][0], "camtoworld": cameras[number][1]}
+            for number, pixels in images
+        )
+        return as_the_trainer_takes(batches, device)
 
     def from_list(images: list[torch.Tensor]) -> Iterator[Sample]:
         return from_bytes((number, images[number]) for number in shuffled(len(files)))
@@ -158,18 +168,12 @@ def peers(dataset: Dataset, files: list[Path], device: torch.device) -> list[Fee
     ]
 
 
-def as_the_trainer_takes(loader: Loader, device: torch.device) -> Iterator[Sample]:
-    for batch in loader:
-        pose, K = batch["camtoworld"].to(device), batch["K"].to(device)
-        yield batch["image"].to(device) / 255.0, K, pose
-
-
 def ours(
     dataset: Dataset, files: list[Path], budgets: list[str], device: torch.device
 ) -> list[Feed]:
     feeds = []
     lean = {"device": device, "on_device": True, "dtype": "uint8"}
-    for budget, at_once in (budgets[0], 1), *((budget, VIEWS_AT_ONCE) for budget in budgets):
+    for budget, at_once in *((budget, VIEWS_AT_ONCE) for budget in budgets), (budgets[0], 1):
         loader = Loader(dataset, budget=budget, views_at_once=at_once, **lean)
         batch = next(loader)
         if not torch.equal(batch["image"].cpu(), decode(files[int(batch["image_id"])])):
@@ -286,7 +290,7 @@ def main() -> None:
     add("--gaussians", type=positive, default=88_000, metavar="N", help="(default 88000)")
     add("--budget", type=words, default="64M,1G", metavar="LIST", help="(default 64M,1G)")
     add("--cores", type=positive, default=core_count(), metavar="N", help="(default: all)")
-    add("--steps", type=positive, default=24, metavar="N", help="timed in a turn (default 24)")
+    add("--steps", type=positive, default=16, metavar="N", help="timed in a turn (default 16)")
     add("--seconds", type=float, default=15, help="for all turns together (default 15)")
     add("--device", type=torch.device, default="cuda", help="(default cuda)")
     arguments = parser.parse_args()
