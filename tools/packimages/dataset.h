@@ -31,7 +31,7 @@ typedef enum companion_kind {
 typedef struct companion {
     char *path;         /* NULL if the frame has none */
     bool inverted;      /* black and white swap their meanings */
-    float unknown_from; /* if not 0, depths of this value or more are unknown, as the sky's are */
+    float unknown_value; /* if not 0, depths of this value are unknown, as the sky's are */
     image_header header;
     bool nearly_empty; /* known once it is decoded */
 } companion;

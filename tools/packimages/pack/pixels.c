@@ -142,7 +142,7 @@ static bool load_depth(const loader *load) {
         return true;
     raster depth;
     const bool loaded = read_companion(load, COMPANION_DEPTH, &depth) &&
-                        had_memory(load, fit_depth(&depth, &load->grid, source->unknown_from));
+                        had_memory(load, fit_depth(&depth, &load->grid, source->unknown_value));
     load->pixels->planes.depth = depth.samples;
     return loaded;
 }

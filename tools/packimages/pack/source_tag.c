@@ -29,8 +29,8 @@ bool source_tag(const pack_options *options, frame *view, const frame_pixels *lo
         const uint8_t treatment[] = {(uint8_t)i, (uint8_t)options->downscale, sources[i].inverted,
                                      (uint8_t)turn_to_apply(options, &sources[i].header)};
         hash = XXH3_64bits_withSeed(treatment, sizeof treatment, hash);
-        if (sources[i].unknown_from != 0)
-            hash = XXH3_64bits_withSeed(&sources[i].unknown_from, sizeof(float), hash);
+        if (sources[i].unknown_value != 0)
+            hash = XXH3_64bits_withSeed(&sources[i].unknown_value, sizeof(float), hash);
         if (i == 0 && loaded->jpeg)
             hash = XXH3_64bits_withSeed(loaded->jpeg, loaded->jpeg_bytes, hash);
         else if (!hash_file(view, sources[i].path, &hash))

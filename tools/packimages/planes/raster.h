@@ -105,8 +105,8 @@ bool fit_silhouette(raster *silhouette, const block_grid *grid);
 bool fit_mask(raster *mask, const block_grid *grid);
 
 /* A block takes the known depth that is nearest to its centre. Depths that are not positive and
- * finite become 0, as do those from `unknown_from` up, unless that is 0. */
-bool fit_depth(raster *depth, const block_grid *grid, float unknown_from);
+ * finite become 0, as do those that equal `unknown_value`. */
+bool fit_depth(raster *depth, const block_grid *grid, float unknown_value);
 
 /* Ignores the blocks with a pixel whose centre is outside a circle around the image's middle.
  * `mask` is one from fit_mask, or has no samples yet. */

@@ -173,15 +173,15 @@ static size_t nearest_pixel(const axis_blocks *axis, uint32_t companion_px, size
     return (2 * image_pixel + 1) * companion_px / (2 * (size_t)axis->image_px);
 }
 
-static bool is_known(const raster *depth, size_t index, float limit) {
+static bool is_known(const raster *depth, size_t index, float unknown_value) {
     const float value =
         depth->floats ? ((const float *)depth->samples)[index] : (float)raster_get(depth, index);
-    return value > 0 && value < limit;
+    return value > 0 && isfinite(value) && value != unknown_value;
 }
 
 /* The index of a block's depth sample, or SIZE_MAX if none is known. */
 static size_t central_depth(const raster *depth, const block_grid *grid, size_t x, size_t y,
-                            float limit) {
+                            float unknown_value) {
     const int width = (int)grid->x.block_px, height = (int)grid->y.block_px;
     size_t best = SIZE_MAX;
     int best_distance = INT32_MAX;
@@ -193,7 +193,7 @@ static size_t central_depth(const raster *depth, const block_grid *grid, size_t 
                 continue;
             const size_t index =
                 row * depth->width + nearest_pixel(&grid->x, depth->width, x * width + across);
-            if (is_known(depth, index, limit)) {
+            if (is_known(depth, index, unknown_value)) {
                 best = index;
                 best_distance = dx * dx + dy * dy;
             }
@@ -202,8 +202,7 @@ static size_t central_depth(const raster *depth, const block_grid *grid, size_t 
     return best;
 }
 
-bool fit_depth(raster *depth, const block_grid *grid, float unknown_from) {
-    const float limit = unknown_from != 0 ? unknown_from : INFINITY;
+bool fit_depth(raster *depth, const block_grid *grid, float unknown_value) {
     if (!widen_halves(depth))
         return false;
     const raster to = raster_like(depth, grid->x.stored_px, grid->y.stored_px);
@@ -212,7 +211,7 @@ bool fit_depth(raster *depth, const block_grid *grid, float unknown_from) {
     const size_t bytes = raster_pixel_bytes(depth);
     for (size_t y = 0; y < to.height; y++) {
         for (size_t x = 0; x < to.width; x++) {
-            const size_t index = central_depth(depth, grid, x, y, limit);
+            const size_t index = central_depth(depth, grid, x, y, unknown_value);
             if (index != SIZE_MAX)
                 memcpy((char *)to.samples + (y * to.width + x) * bytes,
                        (const char *)depth->samples + index * bytes, bytes);
