@@ -14,6 +14,7 @@ image_decoder decode_npy;
 image_decoder decode_pfm;
 image_decoder decode_png;
 image_decoder decode_tiff;
+image_decoder decode_torch;
 image_decoder decode_webp;
 
 /* These read the file, since mapping it would turn a read error, or a file that is

@@ -37,6 +37,7 @@ static const file_type file_types[] = {
     {AT(0, "v/1\x01"), decode_exr, NULL},
     {AT(0, "Pf"), decode_pfm, NULL},
     {AT(0, "PF"), decode_pfm, NULL},
+    {AT(0, "PK\3\4"), decode_torch, NULL},
     {AT(0, "IIR"), NULL, REFUSAL_OF_RAW}, /* Olympus */
     {AT(0, "MMOR"), NULL, REFUSAL_OF_RAW},
     {AT(0, "IIU\0"), NULL, REFUSAL_OF_RAW}, /* Panasonic */
