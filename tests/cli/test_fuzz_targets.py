@@ -11,7 +11,8 @@ import pytest
 
 HERE = Path(__file__).parent
 DATASET_TARGETS = ["transforms", "colmap-binary", "colmap-text", "nsvf", "idr", "llff"]
-TARGETS = ["store", "tile", "jpeg", *DATASET_TARGETS, "ply", "image"]
+DATASET_TARGETS += ["meganerf", "eyeful", "sdfstudio", "neus2", "mvsnet", "polycam", "nerfies"]
+TARGETS = ["store", "tile", "jpeg", *DATASET_TARGETS, "torch", "ply", "image"]
 
 
 @pytest.fixture(scope="module")

@@ -64,15 +64,6 @@ def test_an_unknown_format_is_bad_usage(packer, tmp_path):
     assert all(name in message for name in FORMATS)
 
 
-@pytest.mark.parametrize("named", [".", "train", "coordinates.pt"])
-def test_mega_nerf_is_refused_with_a_remedy(packer, tmp_path, named):
-    for name in ("coordinates.pt", "train/metadata/000000.pt", "train/rgbs/000000.jpg"):
-        ds.write_file(tmp_path / name, b"PK")
-    message = packer.refusal(tmp_path / named)
-    assert "Mega-NeRF" in message
-    assert "write a transforms.json" in message
-
-
 @pytest.mark.parametrize("name", ["nsvf", "idr"])
 def test_shrunken_images_of_no_stated_size_get_a_warning(packer, tmp_path, name):
     write, pattern, _ = FORMATS[name]

@@ -29,11 +29,15 @@ endforeach()
 add_executable(fuzz-ply ply.c)
 target_link_libraries(fuzz-ply PRIVATE fuzz_driver packimages_parts)
 
+add_executable(fuzz-torch torch.c)
+target_link_libraries(fuzz-torch PRIVATE fuzz_driver packimages_parts)
+
 add_executable(fuzz-image image.c)
 target_link_libraries(fuzz-image PRIVATE fuzz_driver packimages_parts)
 target_link_options(fuzz-image PRIVATE LINKER:--wrap=malloc)
 
-foreach(target transforms colmap-binary colmap-text nsvf idr llff)
+foreach(target transforms colmap-binary colmap-text nsvf idr llff
+               meganerf eyeful sdfstudio neus2 mvsnet polycam nerfies)
   string(REGEX REPLACE "-.*" "" format ${target})
   add_executable(fuzz-${target} dataset.c)
   target_compile_definitions(fuzz-${target} PRIVATE FORMAT="${format}")

@@ -1,7 +1,8 @@
 /* Unpacks the input into a folder, then reads and checks it as a dataset of the given FORMAT.
  *
  * Each file is "\n==> ", its name, "\n" and its bytes. A name such as "cameras.npz/world_mat_0.npy"
- * is an entry of an archive, which gets its checksum here, after the mutation. */
+ * or "0.pt/archive/data.pkl" is an entry of an archive, which gets its checksum here, after the
+ * mutation. */
 #include "fuzz.h"
 
 #include "alloc.h"
@@ -40,7 +41,7 @@ static void add_file(const char *scratch, const char *name, const char *bytes, s
     char *slash = strchr(path + strlen(scratch) + 1, '/');
     for (; slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (strcmp(path_extension(path), ".npz") == 0)
+        if (has_extension(path, (const char *[]){".npz", ".pt", NULL}))
             break;
         mkdir(path, 0700);
         *slash = '/';

@@ -12,7 +12,8 @@ source tools/setup.sh
 seconds=${1:-600}
 targets=("${@:2}")
 ((${#targets[@]})) ||
-    targets=(store tile jpeg transforms colmap-binary colmap-text nsvf idr llff ply image)
+    targets=(store tile jpeg transforms colmap-binary colmap-text nsvf idr llff meganerf eyeful
+        sdfstudio neus2 mvsnet polycam nerfies torch ply image)
 build=build/fuzz
 
 rayfeed_require clang-14

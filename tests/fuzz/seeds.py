@@ -13,7 +13,9 @@ import datasets as ds
 import folder_formats as ff
 import numpy as np
 import pictures
+import public_formats as pf
 import small_capture
+import torch_files as tf
 from PIL import Image
 from test_pack_transforms_files import PLY_FILES
 
@@ -100,6 +102,38 @@ def write_nex(folder):
     ds.write_file(folder / "hwf_cxcy.npy", ff.npy_bytes(np.array([2, 3, 30, 30, 1.5, 1])))
 
 
+def write_public(folder, name):
+    pf.WRITERS[name](folder, pf.views_for(name, 2, width=3, height=2))
+
+
+def write_other_keys(folder):
+    ds.write_images(folder, views())
+    train, test = (ds.frame_of(view, K=ff.camera_matrix(view).tolist()) for view in views())
+    bounds = {"aabb_range": [[-1, 1]] * 3, "sphere_center": [0, 0, 0], "sphere_radius": 1}
+    keys = {"model": "OPENCV_FISHEYE", "has_mask": False, "lensShift": {"x": 1}, **bounds}
+    ds.write_json(
+        folder / "transforms.json", [train | {"split": "val"}], test_frames=[test], **keys
+    )
+
+
+def write_meganerf_entries(folder):
+    (view,) = pf.views_for("meganerf", 1, width=3, height=2)
+    ds.write_images(folder, [view])
+    files = {
+        pf.meganerf_path(folder, view): pf.meganerf_camera(view),
+        folder / "masks/000000.pt": tf.tensor(ds.random_mask(3, 2), "b1"),
+        folder / "coordinates.pt": {"origin_drb": tf.tensor([1, 2, 3]), "pose_scale_factor": 2.0},
+    }
+    for path, value in files.items():
+        for name, content in tf.entries(value).items():
+            ds.write_file(path / name, content)
+
+
+def write_nerfies_with_points(folder):
+    write_public(folder, "nerfies")
+    ds.write_file(folder / "points.npy", ff.npy_bytes(np.eye(3)))
+
+
 def colmap_writers(binary):
     return [partial(write_colmap, binary=binary, lens=lens) for lens in ("RADIAL", "OPENCV")]
 
@@ -110,6 +144,8 @@ DATASET_WRITERS = {
         write_companions,
         write_instant_ngp,
         write_blender,
+        write_other_keys,
+        partial(write_public, name="matrixcity"),
     ],
     "colmap-binary": colmap_writers(binary=True),
     "colmap-text": colmap_writers(binary=False),
@@ -122,6 +158,12 @@ DATASET_WRITERS = {
         *(partial(write_llff, convert=c) for c in (np.array, np.float32, np.asfortranarray)),
         write_nex,
     ],
+    "meganerf": [write_meganerf_entries, partial(write_public, name="meganerf")],
+    "nerfies": [write_nerfies_with_points],
+    **{
+        name: [partial(write_public, name=name)]
+        for name in ("eyeful", "sdfstudio", "neus2", "mvsnet", "polycam")
+    },
 }
 
 
@@ -160,6 +202,15 @@ def jpeg_seeds():
             for options in settings
         ),
         pictures.encode(images[0].convert("CMYK"), "JPEG"),
+    ]
+
+
+def torch_seeds():
+    """Pickles alone: torch.c puts them into an archive."""
+    camera = pf.meganerf_camera(views()[0])
+    values = [camera, camera | {"more": [None, -1, 0.5, (True,)]}, tf.tensor(np.eye(3), "b1")]
+    return [
+        tf.entries(value, protocol)["archive/data.pkl"] for value in values for protocol in (2, 4)
     ]
 
 
@@ -223,6 +274,7 @@ def image_seeds():
         pictures.npy_bytes(np.asfortranarray(grey[..., None], np.float32)),
         *(pictures.npy_bytes(np.resize(rgba, shape)) for shape in [(5, 7, 9), (1, 3, 5, 7)]),
         *tiff_seeds(rgba),
+        tf.wrapped("0.pt", tf.saved(tf.tensor(grey, "u1"))),
         *float_seeds(np.float32(rgba) / 7),
     ]
 
@@ -233,6 +285,7 @@ def main(build, out):
         "tile": written_by(build / "fuzzers/write-tile-seeds"),
         "jpeg": jpeg_seeds(),
         "ply": PLY_FILES.values(),
+        "torch": torch_seeds(),
         "image": image_seeds(),
     }
     for target, writers in DATASET_WRITERS.items():

@@ -150,7 +150,7 @@ int parse_options(int argc, char **argv, pack_options *options) {
         {"depth-scale", 0, "X", parse_depth_scale, &options->depth_scale,
          "scene units in one unit of the depth maps (default: by the format)"},
         {"format", 0, "NAME", parse_format_name, &options->format,
-         "transforms, colmap, nsvf, idr or llff (default: the first that is there)"},
+         "transforms, colmap, meganerf, ... (default: the first that is there)"},
         {"model", 0, "N", cli_parse_text, &options->model,
          "the COLMAP model in sparse/N (default: the largest)"},
         {"pixel-center", 0, "X", parse_pixel_center, &options->pixel_center,

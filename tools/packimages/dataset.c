@@ -51,6 +51,42 @@ bool dataset_fail(dataset *set, const char *format, ...) {
     return false;
 }
 
+bool dataset_fail_for(dataset *set, frame *view, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *problem = format_text_v(format, arguments);
+    va_end(arguments);
+    if (view)
+        frame_reject(view, "%s", problem);
+    else
+        dataset_fail(set, "%s", problem);
+    free(problem);
+    return false;
+}
+
+char *dataset_read_file(dataset *set, frame *view, const char *path, size_t limit, size_t *size) {
+    *size = file_bytes(path);
+    if (*size > limit) {
+        dataset_fail_for(set, view, "%s is past the limit of %s; pack the capture in parts", path,
+                         cli_format_bytes(limit).text);
+        return NULL;
+    }
+    FILE *file = input_open(path);
+    if (!file) {
+        dataset_fail_for(set, view, "cannot open %s: %s; %s", path, strerror(errno),
+                         input_remedy());
+        return NULL;
+    }
+    char *bytes = allocate(*size + 2, 1);
+    if (fread(bytes, 1, *size, file) != *size) {
+        dataset_fail_for(set, view, "cannot read all of %s; check the disk", path);
+        free(bytes);
+        bytes = NULL;
+    }
+    fclose(file);
+    return bytes;
+}
+
 FILE *dataset_open_file(dataset *set, const char *path) {
     FILE *file = input_open(path);
     if (!file)
@@ -203,6 +239,22 @@ void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t 
         distorts |= distortion[i] != 0;
     }
     camera->lens = lens == RF_LENS_OPENCV && !distorts ? RF_LENS_PINHOLE : lens;
+}
+
+void set_original_world(dataset *set, const char *path, double factor, const double center[3]) {
+    if (!(factor > 0) || !isnormal(factor * factor * factor) ||
+        !isfinite(center[0] + center[1] + center[2])) {
+        dataset_fail(set, "%s: the scene is scaled by %g around (%g, %g, %g); correct that", path,
+                     factor, center[0], center[1], center[2]);
+        return;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        set->scene.to_original[axis][axis] = factor;
+        set->scene.to_original[axis][3] = center[axis];
+    }
+    set->scene.has_to_original = true;
+    dataset_note(set, "world", "that of %s: the original is %.9g times it, plus (%.9g, %.9g, %.9g)",
+                 path_name(path), factor, center[0], center[1], center[2]);
 }
 
 void points_add(point_cloud *points, const double position[3], const uint8_t color[3]) {

@@ -29,8 +29,8 @@ typedef enum companion_kind {
 } companion_kind;
 
 typedef struct companion {
-    char *path;         /* NULL if the frame has none */
-    bool inverted;      /* black and white swap their meanings */
+    char *path;          /* NULL if the frame has none */
+    bool inverted;       /* black and white swap their meanings */
     float unknown_value; /* if not 0, depths of this value are unknown, as the sky's are */
     image_header header;
     bool nearly_empty; /* known once it is decoded */
@@ -123,6 +123,12 @@ void dataset_free(dataset *set);
 /* Records an error, once however often it is raised. Returns false, for `return dataset_fail()`. */
 CLI_PRINTF(2) bool dataset_fail(dataset *set, const char *format, ...);
 
+/* The same for a file that may concern one frame alone: unless `view` is NULL, it rejects that. */
+CLI_PRINTF(3) bool dataset_fail_for(dataset *set, frame *view, const char *format, ...);
+
+/* All of a file and two zero bytes, for the caller to free, or NULL after dataset_fail_for. */
+char *dataset_read_file(dataset *set, frame *view, const char *path, size_t limit, size_t *size);
+
 /* Opens one of the dataset's files to read, or records an error and returns NULL. */
 FILE *dataset_open_file(dataset *set, const char *path);
 
@@ -186,6 +192,9 @@ bool is_resized(const pack_options *options, const frame *view);
 
 /* Sets the leading distortion coefficients. An OpenCV lens with none but zeros is a pinhole. */
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count);
+
+/* Says that the original world is the store's times `factor`, plus `center`, as `path` states. */
+void set_original_world(dataset *set, const char *path, double factor, const double center[3]);
 
 void points_add(point_cloud *points, const double position[3], const uint8_t color[3]);
 

@@ -9,9 +9,12 @@
 #include <unistd.h>
 
 /* In order of preference: a transforms.json is usually made from the COLMAP model beside it, and
- * the last three drop the lens's distortion. */
-static const dataset_format *const formats[] = {&transforms_format, &colmap_format, &nsvf_format,
-                                                &idr_format, &llff_format};
+ * the next three drop the lens's distortion. A new format goes last, so that no folder changes its
+ * meaning. */
+static const dataset_format *const formats[] = {
+    &transforms_format, &colmap_format,   &nsvf_format,    &idr_format,
+    &llff_format,       &meganerf_format, &eyeful_format,  &sdfstudio_format,
+    &neus2_format,      &mvsnet_format,   &polycam_format, &nerfies_format};
 
 static const dataset_format *find_by_name(const char *name) {
     for (size_t i = 0; i < CLI_COUNT(formats); i++)
@@ -23,7 +26,8 @@ static const dataset_format *find_by_name(const char *name) {
 const char *parse_format_name(const char *text, void *target) {
     const dataset_format *found = find_by_name(text);
     if (!found)
-        return "transforms, colmap, nsvf, idr or llff";
+        return "transforms, colmap, nsvf, idr, llff, meganerf, eyeful, sdfstudio, neus2, mvsnet, "
+               "polycam or nerfies";
     *(const char **)target = found->name;
     return NULL;
 }
@@ -38,21 +42,8 @@ static const dataset_format *find_by_content(const char *path, size_t *next) {
     return NULL;
 }
 
-static bool is_mega_nerf(const char *path) {
-    return is_folder(path)
-               ? has_file(path, "coordinates.pt") || has_folder(path, "train/metadata") ||
-                     (has_folder(path, "metadata") && has_folder(path, "rgbs"))
-               : strcasecmp(path_extension(path), ".pt") == 0;
-}
-
 static void refuse_unknown(dataset *set, const char *path) {
-    if (is_mega_nerf(path))
-        dataset_fail(set,
-                     "%s: Mega-NeRF's cameras are PyTorch pickles, which only Python can read; "
-                     "torch.load each metadata/*.pt and write a transforms.json, with c2w as "
-                     "transform_matrix, intrinsics as fl_x, fl_y, cx, cy, and W, H as w, h",
-                     path);
-    else if (is_folder(path))
+    if (is_folder(path))
         dataset_fail(set,
                      "%s has no transforms.json, transforms_train.json, COLMAP model (sparse/0), "
                      "NSVF pose folder, cameras_sphere.npz, cameras.npz or poses_bounds.npy; name "

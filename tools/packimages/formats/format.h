@@ -21,6 +21,13 @@ extern const dataset_format colmap_format;
 extern const dataset_format nsvf_format;
 extern const dataset_format idr_format;
 extern const dataset_format llff_format;
+extern const dataset_format meganerf_format;
+extern const dataset_format eyeful_format;
+extern const dataset_format sdfstudio_format;
+extern const dataset_format neus2_format;
+extern const dataset_format mvsnet_format;
+extern const dataset_format polycam_format;
+extern const dataset_format nerfies_format;
 
 /* For --format. The target is a const char *. */
 cli_parser parse_format_name;

@@ -46,6 +46,59 @@ frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, c
     return view;
 }
 
+frame *folder_add_camera(dataset *set, const file_folder *cameras, size_t index, const char *images,
+                         size_t ending_length) {
+    const char *file = cameras->files.names[index];
+    char *name = format_text("%s%s%.*s", images, *images ? "/" : "",
+                             (int)(strlen(file) - ending_length), file);
+    frame *view = dataset_add_frame(set, name, path_join(path_name(cameras->path), file));
+    free(name);
+    return view;
+}
+
+void folder_warn_of_unposed(const dataset *set, const char *root, const char *images,
+                            const file_folder *cameras, size_t camera_count) {
+    file_folder found = folder_open(root, (const char *[]){images, NULL}, NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < found.files.count; i++) /* BlendedMVS has a masked copy of each */
+        count += !strcasestr(found.files.names[i], "_masked.");
+    if (count > camera_count && !set->options->images)
+        cli_warn("%s has %zu images for the %zu cameras in %s; those without one are left out",
+                 found.path, count, camera_count, cameras->path);
+    folder_close(&found);
+}
+
+void attach_depth_maps(dataset *set, size_t first, size_t end, const char *folder,
+                       const char *extension, double scale) {
+    file_finder finder = {0};
+    size_t missing = 0;
+    const char *example = NULL;
+    for (frame *view = set->frames + first; first < end; first++, view++) {
+        char **path = &view->companions[COMPANION_DEPTH].path;
+        if (!view->path || *path || set->options->no_depth)
+            continue;
+        const char *image = path_name(view->path);
+        char *name = format_text("%.*s%s", path_stem_length(image), image, extension);
+        *path = finder_find(&finder, folder, name);
+        view->image.depth_scale = *path ? scale : view->image.depth_scale;
+        if (!*path && missing++ == 0)
+            example = image;
+        free(name);
+    }
+    if (missing)
+        cli_warn("%s has no depth map for %s, such as %s; they are packed without depth", folder,
+                 cli_format_quantity(missing, "image").text, example);
+    finder_free(&finder);
+}
+
+void folder_attach_depth(dataset *set, const char *root, const char *name, const char *extension,
+                         double scale) {
+    char *folder = find_folder(root, name);
+    if (folder && set->frame_count)
+        attach_depth_maps(set, 0, set->frame_count, folder, extension, scale);
+    free(folder);
+}
+
 static int compare_stems(const void *first, const void *second) {
     const char *a = *(const char *const *)first, *b = *(const char *const *)second;
     const int64_t a_number = number_of_file(a), b_number = number_of_file(b);

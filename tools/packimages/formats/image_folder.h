@@ -22,6 +22,24 @@ file_folder folder_open_images(dataset *set, const char *root, const char *const
 /* As dataset_add_frame, for one of those images. locate_images then takes `root`. */
 frame *folder_add_frame(dataset *set, const file_folder *images, size_t index, char *source);
 
+/* As dataset_add_frame, for formats with a file for each camera. The image is in `images`, under
+ * the name of the camera's file without its last `ending_length` bytes. */
+frame *folder_add_camera(dataset *set, const file_folder *cameras, size_t index, const char *images,
+                         size_t ending_length);
+
+/* Warns if the folder `images` of `root` has more images than there are cameras. */
+void folder_warn_of_unposed(const dataset *set, const char *root, const char *images,
+                            const file_folder *cameras, size_t camera_count);
+
+/* Gives the frames from `first` up to `end` the depth maps in `folder` that have their images'
+ * stems and this extension. Frames that have none are counted in a warning. */
+void attach_depth_maps(dataset *set, size_t first, size_t end, const char *folder,
+                       const char *extension, double scale);
+
+/* The same for all frames, if `root` has a folder of that name. */
+void folder_attach_depth(dataset *set, const char *root, const char *name, const char *extension,
+                         double scale);
+
 /* For each image, the name of its file in `partners`, or NULL if it has none. Files pair by their
  * names without extension, case and leading zeros; where no name fits, by sorted order. Returns an
  * array to free, or NULL after an error. */

@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "files/input.h"
+#include "json_repeats.h"
 #include "paths.h"
 #include "text_file.h"
 
@@ -12,26 +13,6 @@
 
 enum { MAX_JSON_BYTES = 1 << 30 };
 
-static char *read_whole_file(dataset *set, const char *path, size_t *length) {
-    *length = file_bytes(path);
-    if (*length > MAX_JSON_BYTES) {
-        dataset_fail(set, "%s is past the limit of %s for JSON; pack the capture in parts", path,
-                     cli_format_bytes(MAX_JSON_BYTES).text);
-        return NULL;
-    }
-    FILE *file = dataset_open_file(set, path);
-    if (!file)
-        return NULL;
-    char *text = allocate(*length + 2, 1);
-    if (fread(text, 1, *length, file) != *length) {
-        dataset_fail(set, "cannot read all of %s; check the disk", path);
-        free(text);
-        text = NULL;
-    }
-    fclose(file);
-    return text;
-}
-
 static size_t line_at(const char *text, size_t offset) {
     size_t line = 1;
     for (size_t i = 0; i < offset; i++)
@@ -39,7 +20,16 @@ static size_t line_at(const char *text, size_t offset) {
     return line;
 }
 
-static json_object *parse(dataset *set, const char *path, char *text, size_t length) {
+static void warn_of_repeats(const char *path, const char *text) {
+    int length = 0;
+    const char *key = json_find_repeated_key(text, &length);
+    if (key)
+        cli_warn("%s, line %zu: the key %.*s appears twice in one object; as in Python, only its "
+                 "last value is read, so join the two or remove one",
+                 path, line_at(text, (size_t)(key - text)), length < 80 ? length : 80, key);
+}
+
+static json_object *parse(dataset *set, frame *view, const char *path, char *text, size_t length) {
     text[length] = '\n'; /* ends a comment on the last line */
     json_tokener *tokener = never_null(json_tokener_new());
     errno = 0;
@@ -53,24 +43,43 @@ static json_object *parse(dataset *set, const char *path, char *text, size_t len
                         : !json_object_is_type(root, json_type_object)
                             ? "the top level is not an object"
                             : NULL;
-    if (!cause)
+    if (!cause) {
+        warn_of_repeats(path, text);
         return root;
+    }
     input_stop_if_exhausted(path);
-    dataset_fail(set, "%s, line %zu: %s; the file must be one JSON object, in UTF-8", path,
-                 line_at(text, end < length ? end : length), cause);
+    dataset_fail_for(set, view, "%s, line %zu: %s; the file must be one JSON object, in UTF-8",
+                     path, line_at(text, end < length ? end : length), cause);
     json_object_put(root);
     return NULL;
 }
 
-json_object *json_file_read(dataset *set, const char *path) {
+json_object *json_file_read_for(dataset *set, frame *view, const char *path) {
     size_t length = 0;
-    char *text = read_whole_file(set, path, &length);
+    char *text = dataset_read_file(set, view, path, MAX_JSON_BYTES, &length);
     if (!text)
         return NULL;
     size_t mark = byte_order_mark_length(text);
-    json_object *root = parse(set, path, text + mark, length - mark);
+    json_object *root = parse(set, view, path, text + mark, length - mark);
     free(text);
     return root;
+}
+
+json_object *json_file_read(dataset *set, const char *path) {
+    return json_file_read_for(set, NULL, path);
+}
+
+bool json_file_begins_with_key(const char *path, const char *key) {
+    char start[4096] = "";
+    FILE *file = input_open(path);
+    if (!file)
+        return false;
+    const size_t length = fread(start, 1, sizeof start, file);
+    fclose(file);
+    char *quoted = format_text("\"%s\"", key);
+    const bool found = memmem(start, length, quoted, strlen(quoted)) != NULL;
+    free(quoted);
+    return found;
 }
 
 json_object *json_member(json_object *object, const char *key) {
@@ -103,6 +112,25 @@ bool json_finite_array(json_object *array, size_t count, double *numbers) {
         finite = !isnan(numbers[i]);
     }
     return finite;
+}
+
+bool json_finite_matrix(json_object *array, size_t rows, size_t columns, double *numbers) {
+    bool finite = json_length(array) == rows;
+    for (size_t i = 0; finite && i < rows; i++)
+        finite =
+            json_finite_array(json_object_array_get_idx(array, i), columns, numbers + i * columns);
+    return finite;
+}
+
+bool key_is_in_use(json_object *value) {
+    if (json_object_is_type(value, json_type_boolean))
+        return json_object_get_boolean(value);
+    if (!json_object_is_type(value, json_type_array))
+        return value && json_finite(value) != 0;
+    for (size_t i = 0; i < json_length(value); i++)
+        if (json_finite(json_object_array_get_idx(value, i)) != 0)
+            return true;
+    return false;
 }
 
 const char *json_quote(json_object *value) {

@@ -44,10 +44,7 @@ void text_fail(text_file *text, const char *format, ...) {
     char *message = text->ended
                         ? format_text("%s: %s", text->path, cause)
                         : format_text("%s, line %zu: %s", text->path, text->line_number, cause);
-    if (text->view)
-        frame_reject(text->view, "%s", message);
-    else
-        dataset_fail(text->set, "%s", message);
+    dataset_fail_for(text->set, text->view, "%s", message);
     free(message);
     free(cause);
     text->failed = true;

@@ -1,4 +1,5 @@
-/* transforms.json as Blender exporters, instant-ngp and nerfstudio write it. */
+/* transforms.json as Blender exporters, instant-ngp and nerfstudio write it, and its kin from
+ * NeuS2, sdfstudio and MatrixCity. */
 #include "transforms.h"
 
 #include "alloc.h"
@@ -18,14 +19,24 @@ static int by_natural_path(const void *a, const void *b) {
     return strverscmp(((const frame *)a)->name, ((const frame *)b)->name);
 }
 
-static const transforms_dialect blender = {
-    .name = "blender", .centered_on_origin = true, .near = 2, .far = 6};
-static const transforms_dialect instant_ngp = {.name = "instant-ngp",
-                                               .compare_frames = by_natural_path};
-static const transforms_dialect nerfstudio = {
-    .name = "nerfstudio", .compare_frames = by_path, .top_level_wins = true};
+#define USUAL_KEYS .image_key = "file_path", .pose_key = "transform_matrix"
 
-/* Keys that give a dialect away, the most telling first. A file with none is Blender's. */
+static const transforms_dialect blender = {
+    "blender", USUAL_KEYS, POSE_OPENGL, .centered_on_origin = true, .near = 2, .far = 6};
+static const transforms_dialect instant_ngp = {"instant-ngp", USUAL_KEYS, POSE_OPENGL,
+                                               .compare_frames = by_natural_path};
+static const transforms_dialect nerfstudio = {"nerfstudio", USUAL_KEYS, POSE_OPENGL,
+                                              .compare_frames = by_path, .top_level_wins = true};
+static const transforms_dialect neus2 = {"neus2", USUAL_KEYS, POSE_OPENCV, .matrix_wins = true,
+                                         .compare_frames = by_natural_path};
+static const transforms_dialect sdfstudio = {"sdfstudio", "rgb_path", "camtoworld", POSE_OPENCV,
+                                             .matrix_wins = true};
+static const transforms_dialect matrixcity = {
+    "matrixcity",           "file_path",         "rot_mat", POSE_OPENGL,
+    .numbers_images = true, .shrinks_axes = true};
+static const transforms_dialect plain = {"transforms", USUAL_KEYS, .axes = POSE_OPENGL};
+
+/* Keys that give a dialect away, the most telling first.  */
 static const struct {
     const char *key;
     const transforms_dialect *dialect;
@@ -48,10 +59,15 @@ static const struct {
     {"y_fov", &instant_ngp},
     {"scale", &instant_ngp},
     {"offset", &instant_ngp},
+    {"camera_angle_x", &blender},
+    {"camera_angle_y", &blender},
 };
 
-static const char *const split_files[RF_SPLIT_ALL] = {
-    "transforms_train.json", "transforms_val.json", "transforms_test.json"};
+/* A folder's files are STEM.json, or STEM_train.json and its kin. NeuS2 leaves out the s. */
+static const char usual_stem[] = "transforms", neus2_stem[] = "transform";
+static const char *const endings[RF_SPLIT_ALL + 1] = {"_train.json", "_val.json", "_test.json",
+                                                      ".json"};
+static const char sdfstudio_file[] = "meta_data.json";
 
 static bool has_key(const transforms_file *file, const char *key) {
     bool found = json_member(file->root, key) != NULL;
@@ -61,32 +77,16 @@ static bool has_key(const transforms_file *file, const char *key) {
 }
 
 static const transforms_dialect *find_dialect(const transforms_file *file) {
+    if (key_is_in_use(json_member(file->root, "from_na")))
+        return &neus2;
+    if (!has_key(file, "transform_matrix") && has_key(file, sdfstudio.pose_key))
+        return &sdfstudio;
+    if (!has_key(file, "transform_matrix") && has_key(file, matrixcity.pose_key))
+        return &matrixcity;
     for (size_t i = 0; i < CLI_COUNT(telltales); i++)
         if (has_key(file, telltales[i].key))
             return telltales[i].dialect;
-    return &blender;
-}
-
-static void read_frames(transforms_file *file, rf_split split) {
-    /* instant-ngp's converter lists blurry frames too, and leaves it to users to delete them. */
-    bool may_be_missing = json_member(json_object_array_get_idx(file->frames, 0), "sharpness");
-    for (size_t i = 0; i < json_length(file->frames); i++) {
-        json_object *entry = json_object_array_get_idx(file->frames, i);
-        const char *name = json_name(json_member(entry, "file_path"));
-        frame *view = dataset_add_frame(file->set, name ? name : "",
-                                        format_text("%s, frame %zu", path_name(file->path), i));
-        if (!view)
-            return;
-        view->image.split = split;
-        view->may_be_missing = may_be_missing;
-        if (!*view->name) {
-            frame_reject(view, "there is no \"file_path\"; give the image's path as a string");
-            continue;
-        }
-        const key_scope keys = {.file = file, .view = view, .entry = entry, .top = file->root};
-        transforms_read_camera(&keys);
-        transforms_read_companions(&keys);
-    }
+    return &plain;
 }
 
 static void keep_first_frames(const transforms_file *file, size_t first_frame) {
@@ -105,11 +105,19 @@ static void keep_first_frames(const transforms_file *file, size_t first_frame) {
     }
 }
 
+static bool is_named(const char *path, const char *stem, const char *ending) {
+    const char *name = path_name(path);
+    return strncasecmp(name, stem, strlen(stem)) == 0 &&
+           strcasecmp(name + strlen(stem), ending) == 0;
+}
+
+/* RF_SPLIT_ALL if the name does not say. */
 static rf_split split_of_file(const char *path) {
-    for (rf_split split = RF_SPLIT_TRAIN; split < RF_SPLIT_ALL; split++)
-        if (strcasecmp(path_name(path), split_files[split]) == 0)
-            return split;
-    return RF_SPLIT_TRAIN;
+    rf_split split = RF_SPLIT_TRAIN;
+    while (split < RF_SPLIT_ALL && !is_named(path, usual_stem, endings[split]) &&
+           !is_named(path, neus2_stem, endings[split]))
+        split++;
+    return split;
 }
 
 static double read_applied_scale(const transforms_file *file) {
@@ -127,12 +135,17 @@ static void read_contents(transforms_file *file) {
     file->dialect = find_dialect(file);
     file->applied_scale = read_applied_scale(file);
     size_t first = set->frame_count;
+    transforms_refuse_keys(file);
+    const rf_split split = split_of_file(file->path);
+    transforms_read_frames(file, split == RF_SPLIT_ALL ? RF_SPLIT_TRAIN : split);
+    transforms_warn_of_unread_keys(file);
+    dataset_uses(set, ORIGIN_POSES, file->path);
+    if (split != RF_SPLIT_ALL || file->states_splits)
+        dataset_uses(set, ORIGIN_SPLITS, file->path);
     if (first == 0) {
         snprintf(set->scene.source, sizeof set->scene.source, "%s", file->dialect->name);
         transforms_read_scene(file);
     }
-    transforms_refuse_keys(file);
-    read_frames(file, split_of_file(file->path));
     if (file->dialect->compare_frames &&
         !key_is_in_use(json_member(file->root, "keep_frame_order")))
         qsort(set->frames + first, set->frame_count - first, sizeof(frame),
@@ -144,59 +157,101 @@ static void read_contents(transforms_file *file) {
 static void read_file(dataset *set, const char *path) {
     transforms_file file = {.set = set, .path = path, .root = json_file_read(set, path)};
     file.folder = path_folder(path);
-    file.frames = json_member(file.root, "frames");
-    if (file.root && !json_object_is_type(file.frames, json_type_array))
+    file.frames = transforms_gather_frames(&file);
+    if (file.root && !file.frames)
         dataset_fail(set, "%s has no \"frames\" list; name a transforms.json", path);
     else if (json_length(file.frames) > 0)
         read_contents(&file);
+    json_object_put(file.frames);
     json_object_put(file.root);
     finder_free(&file.finder);
     free(file.folder);
 }
 
+static char *find_pose_file(const char *folder, const char *stem, size_t split) {
+    char *name = format_text("%s%s", stem, endings[split]);
+    char *path = find_file(folder, name);
+    free(name);
+    return path;
+}
+
 /* Files for each split say more than a transforms.json beside them, so they come first. */
-static void read_folder(dataset *set, const char *folder) {
-    char *single = find_file(folder, "transforms.json");
+static void read_folder(dataset *set, const char *folder, const char *stem) {
+    char *single = find_pose_file(folder, stem, RF_SPLIT_ALL);
     char *splits[RF_SPLIT_ALL];
     for (size_t i = 0; i < RF_SPLIT_ALL; i++)
-        splits[i] = find_file(folder, split_files[i]);
+        splits[i] = find_pose_file(folder, stem, i);
 
     bool by_split = splits[RF_SPLIT_TRAIN] || !single;
     if (!by_split)
         read_file(set, single);
     else if (single)
-        cli_warn("%s is not read, since %s is there; to pack it, name it", single,
-                 split_files[RF_SPLIT_TRAIN]);
+        cli_warn("%s is not read, since %s_train.json is there; to pack it, name it", single, stem);
     for (size_t i = 0; i < RF_SPLIT_ALL; i++) {
         if (splits[i] && by_split)
             read_file(set, splits[i]);
         else if (splits[i])
-            cli_warn("%s is not read, since there is no %s", splits[i],
-                     split_files[RF_SPLIT_TRAIN]);
+            cli_warn("%s is not read, since there is no %s_train.json", splits[i], stem);
         free(splits[i]);
     }
     free(single);
 }
 
-static void read_transforms(dataset *set, const char *path) {
+static void read_with_stem(dataset *set, const char *path, const char *stem) {
     char *folder = path_nearest_folder(path);
     if (is_folder(path))
-        read_folder(set, path);
+        read_folder(set, path, stem);
     else
         read_file(set, path);
     locate_images(set, folder);
     transforms_read_sidecars(set);
+    transforms_read_matrixcity_depth(set, folder);
     free(folder);
 }
 
-static bool recognizes_transforms(const char *path) {
-    if (!is_folder(path))
-        return is_file(path) && strcasecmp(path_extension(path), ".json") == 0;
-    bool found = has_file(path, "transforms.json");
-    for (size_t i = 0; !found && i < RF_SPLIT_ALL; i++)
-        found = has_file(path, split_files[i]);
+static bool has_pose_files(const char *folder, const char *stem) {
+    bool found = false;
+    for (size_t i = 0; !found && i <= RF_SPLIT_ALL; i++) {
+        char *file = find_pose_file(folder, stem, i);
+        found = file != NULL;
+        free(file);
+    }
     return found;
+}
+
+static void read_neus2(dataset *set, const char *path) {
+    read_with_stem(set, path, neus2_stem);
+}
+
+static bool recognizes_neus2(const char *path) {
+    return is_folder(path) && has_pose_files(path, neus2_stem);
+}
+
+static void read_sdfstudio(dataset *set, const char *folder) {
+    char *path = find_file(folder, sdfstudio_file);
+    read_with_stem(set, path, usual_stem);
+    free(path);
+}
+
+static bool recognizes_sdfstudio(const char *path) {
+    return is_folder(path) && has_file(path, sdfstudio_file);
+}
+
+static void read_transforms(dataset *set, const char *path) {
+    read_with_stem(set, path, usual_stem);
+}
+
+/* Any JSON file that is named is taken for one, unless another format knows it as its own. */
+static bool recognizes_transforms(const char *path) {
+    if (is_folder(path))
+        return has_pose_files(path, usual_stem);
+    return is_file(path) && strcasecmp(path_extension(path), ".json") == 0 &&
+           !eyeful_format.recognizes(path) && !nerfies_format.recognizes(path);
 }
 
 const dataset_format transforms_format = {"transforms", "a transforms.json", recognizes_transforms,
                                           read_transforms};
+const dataset_format neus2_format = {"neus2", "NeuS2's transform.json", recognizes_neus2,
+                                     read_neus2};
+const dataset_format sdfstudio_format = {"sdfstudio", "sdfstudio's meta_data.json",
+                                         recognizes_sdfstudio, read_sdfstudio};

@@ -1,15 +1,21 @@
 /* The parts of the transforms.json reader.
  *
- * Tools mix the three dialects' keys freely, so every key counts in every file. The dialect decides
+ * Tools mix the dialects' keys freely, so every key counts in every file. The dialect decides
  * only what the original readers disagree on. */
 #ifndef PACKIMAGES_TRANSFORMS_H
 #define PACKIMAGES_TRANSFORMS_H
 
 #include "files/finder.h"
 #include "json_file.h"
+#include "stated_camera.h"
 
 typedef struct transforms_dialect {
     const char *name;
+    const char *image_key, *pose_key;
+    pose_convention axes;
+    bool numbers_images; /* "frame_index" may stand for the image's name */
+    bool shrinks_axes;   /* the pose's first three columns may be 100 times too short */
+    bool matrix_wins;    /* a camera matrix, over the keys for a focal length */
     int (*compare_frames)(const void *, const void *); /* NULL keeps the file's order */
     bool top_level_wins;                               /* over the same key in a frame */
     bool centered_on_origin;
@@ -21,6 +27,9 @@ typedef enum transforms_warning {
     WARNING_CONFLICT,
     WARNING_LENS,
     WARNING_DEPTH,
+    WARNING_SPLIT,
+    WARNING_INTRINSICS,
+    WARNING_MODEL,
     WARNING_KINDS
 } transforms_warning;
 
@@ -29,10 +38,11 @@ typedef struct transforms_file {
     const char *path;
     char *folder;
     json_object *root;
-    json_object *frames;
+    json_object *frames; /* of all its lists */
     const transforms_dialect *dialect;
     double applied_scale; /* from the units of depth maps and points to those of the poses */
     file_finder finder;
+    bool states_splits;
     bool warned[WARNING_KINDS];
 } transforms_file;
 
@@ -57,14 +67,21 @@ extern const number_range any_number, positive_number;
 json_object *key_lookup(const key_scope *keys, const char *key);
 double key_number(const key_scope *keys, const char *key, number_range allowed, double if_absent);
 
+/* The first of the names that is given, or NULL, with which the list ends. */
+const char *key_first(const key_scope *keys, const char *const *names);
+
+/* Whether a switch is given, and is false. */
+bool key_is_off(const key_scope *keys, const char *key);
+
 /* Reports the key's value as wrong. `wanted` completes "make it ...". */
 void key_refuse(const key_scope *keys, const char *key, const char *wanted);
 
 /* In nerfstudio, distortion at the top level replaces all of a frame's, not just the same keys. */
 key_scope key_scope_of_distortion(key_scope keys);
 
-/* Converters write false, 0 or a list of zeros for what is not in use. */
-bool key_is_in_use(json_object *value);
+/* A new list of the entries of "frames", "test_frames" and their kin, or NULL if there is none. */
+json_object *transforms_gather_frames(const transforms_file *file);
+void transforms_read_frames(transforms_file *file, rf_split split_of_file);
 
 /* Reads pose, intrinsics, lens, depth range and time. */
 void transforms_read_camera(const key_scope *keys);
@@ -81,13 +98,20 @@ void transforms_read_companions(const key_scope *keys);
 /* Finds the files that instant-ngp takes from beside the located images. */
 void transforms_read_sidecars(dataset *set);
 
+/* Finds the depth maps of the located images, if `folder` holds poses of MatrixCity. */
+void transforms_read_matrixcity_depth(dataset *set, const char *folder);
+
 /* Reads bounds, background, orientation, the original world and sparse points. */
 void transforms_read_scene(transforms_file *file);
+void transforms_read_bounds(const transforms_file *file);
 
 /* Applies "train_filenames" and its kin to the frames from `first_frame` on. */
 void transforms_read_splits(const transforms_file *file, size_t first_frame);
 
 /* Refuses the keys that are not supported and would change the rays or the pixels. */
 void transforms_refuse_keys(const transforms_file *file);
+
+/* Lists the keys that are not known, and sound as if they matter. */
+void transforms_warn_of_unread_keys(const transforms_file *file);
 
 #endif

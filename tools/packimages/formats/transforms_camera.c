@@ -6,39 +6,43 @@
 static const number_range radians = {0, M_PI, "an angle in radians, between 0 and pi"};
 static const number_range degrees = {0, 180, "an angle in degrees, between 0 and 180"};
 
-static void read_pose(json_object *entry, frame *view) {
-    json_object *matrix = json_member(entry, "transform_matrix");
+/* MatrixCity's rotations are a hundredth of what they should be, unless someone has mended them. */
+static void restore_axes(double pose[16]) {
+    if (hypot(hypot(pose[0], pose[4]), pose[8]) < 0.1)
+        for (int i = 0; i < 12; i++)
+            pose[i] *= i % 4 < 3 ? 100 : 1;
+}
+
+static void read_pose(const transforms_dialect *dialect, json_object *entry, frame *view) {
+    const char *key = dialect->pose_key;
+    json_object *matrix = json_member(entry, key);
     size_t row_count = json_length(matrix);
     if (row_count != 3 && row_count != 4) {
-        frame_reject(view, "\"transform_matrix\" is %s; give 3 or 4 rows of 4 numbers",
+        frame_reject(view, "\"%s\" is %s; give 3 or 4 rows of 4 numbers", key,
                      matrix ? "not 3x4 or 4x4" : "missing");
         return;
     }
-    double rows[4][4] = {[3] = {0, 0, 0, 1}};
+    double pose[16] = {0};
     for (size_t i = 0; i < row_count; i++) {
         json_object *row = json_object_array_get_idx(matrix, i);
-        if (!json_finite_array(row, 4, rows[i]))
-            frame_reject(view, "\"transform_matrix\" has the row %.120s; give 4 finite numbers",
+        if (!json_finite_array(row, 4, pose + 4 * i))
+            frame_reject(view, "\"%s\" has the row %.120s; give 4 finite numbers", key,
                          json_quote(row));
     }
-    /* The corner is not checked: converters leave anything there, and no reader looks at it. */
-    if (fabs(rows[3][0]) + fabs(rows[3][1]) + fabs(rows[3][2]) > 1e-4)
-        frame_reject(view, "the last row of \"transform_matrix\" is not 0 0 0 1; if it holds the "
-                           "position, transpose the matrix");
-
-    /* From OpenGL's axes, where y is up and z is backward. Adding 0 turns -0 into 0. */
-    static const double flip[4] = {1, -1, -1, 1};
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            view->image.camera.camera_to_world[row][column] = flip[column] * rows[row][column] + 0;
+    if (dialect->shrinks_axes)
+        restore_axes(pose);
+    set_pose(view, pose, dialect->axes, key);
 }
 
 static const struct {
-    const char *size, *center, *fov, *focal, *angle;
+    const char *size, *other_size, *center, *fov, *focal, *angle, *other_focal;
 } axis_keys[2] = {
-    {"w", "cx", "x_fov", "fl_x", "camera_angle_x"},
-    {"h", "cy", "y_fov", "fl_y", "camera_angle_y"},
+    {"w", "width", "cx", "x_fov", "fl_x", "camera_angle_x", "fx"},
+    {"h", "height", "cy", "y_fov", "fl_y", "camera_angle_y", "fy"},
 };
+
+static const char *const matrix_keys[] = {"intrinsic_matrix", "intrinsics",        "K",
+                                          "camera_matrix",    "camera_intrinsics", NULL};
 
 static bool has_focal_length(json_object *object) {
     for (int axis = 0; axis < 2; axis++)
@@ -50,8 +54,6 @@ static bool has_focal_length(json_object *object) {
 }
 
 static void read_focal_length(key_scope keys) {
-    if (!has_focal_length(keys.entry) && !has_focal_length(keys.top))
-        frame_reject(keys.view, "there is no focal length; give \"fl_x\" or \"camera_angle_x\"");
     /* In instant-ngp a frame's focal length replaces the top level's on both axes. */
     if (!keys.file->dialect->top_level_wins && has_focal_length(keys.entry))
         keys.top = NULL;
@@ -68,16 +70,84 @@ static void read_focal_length(key_scope keys) {
     }
 }
 
+/* 3x3, 3x4 or 4x4, or the first on one line. */
+static bool read_matrix(json_object *value, double k[9]) {
+    const size_t rows = json_length(value);
+    const size_t columns = rows ? json_length(json_object_array_get_idx(value, 0)) : 0;
+    double all[16];
+    if (rows < 3 || rows > 4 || columns < 3 || columns > 4)
+        return json_finite_array(value, 9, k);
+    const bool finite = json_finite_matrix(value, rows, columns, all);
+    for (size_t i = 0; finite && i < 9; i++)
+        k[i] = all[i / 3 * columns + i % 3];
+    return finite;
+}
+
+/* Whether a focal length and a principal point, which may be NaN, say what has been read. */
+static bool agrees(const calibration *stated, int axis, double focal, double center) {
+    double size = stated->size_px[axis], own_center = stated->center_px[axis];
+    own_center = isnan(own_center) ? size / 2 : own_center;
+    size = isnan(size) ? 2 * (isnan(own_center) ? center : own_center) : size;
+    const double own_focal = isnan(stated->focal_px[axis])
+                                 ? size / (2 * tan(stated->view_angle[axis] / 2))
+                                 : stated->focal_px[axis];
+    return fabs(focal / own_focal - 1) < 1e-3 && !(fabs(center - own_center) > 0.5);
+}
+
+/* Where trainers find a focal length of their own, they look at no other. */
+static void warn_if_others_differ(const key_scope *keys, const char *matrix_key) {
+    const calibration *stated = &keys->view->calibration;
+    const int axis = isnan(stated->focal_px[0]) && isnan(stated->view_angle[0]);
+    const char *key = axis_keys[axis].other_focal;
+    json_object *focal = key_lookup(keys, key);
+    double k[9];
+    if (!focal || agrees(stated, axis, json_finite(focal), NAN)) {
+        key = matrix_key;
+        if (!key || (read_matrix(key_lookup(keys, key), k) &&
+                     agrees(stated, axis, axis ? k[4] : k[0], axis ? k[5] : k[2]) &&
+                     !(fabs(k[5] - stated->center_px[1]) > 0.5)))
+            return;
+    }
+    if (keys->view->state == FRAME_GOOD && transforms_first_warning(keys->file, WARNING_INTRINSICS))
+        cli_warn("%s: \"%s\" is not read, and may differ from the \"fl_x\", \"x_fov\" or "
+                 "\"camera_angle_x\" that is; remove the wrong one",
+                 keys->file->path, key);
+}
+
+static void read_projection(const key_scope *keys) {
+    const char *matrix_key = key_first(keys, matrix_keys);
+    const bool has_usual_keys = has_focal_length(keys->entry) || has_focal_length(keys->top);
+    double k[9];
+    if (matrix_key && (!has_usual_keys || keys->file->dialect->matrix_wins)) {
+        if (read_matrix(key_lookup(keys, matrix_key), k))
+            set_camera_matrix(keys->view, k, matrix_key);
+        else
+            key_refuse(keys, matrix_key, "a 3x3 or 4x4 camera matrix");
+    } else if (has_usual_keys) {
+        read_focal_length(*keys);
+        warn_if_others_differ(keys, matrix_key);
+    } else if (key_lookup(keys, "fx") || key_lookup(keys, "fy")) {
+        for (int axis = 0; axis < 2; axis++)
+            keys->view->calibration.focal_px[axis] =
+                key_number(keys, axis_keys[axis].other_focal, positive_number, NAN);
+    } else {
+        frame_reject(keys->view, "there is no focal length; give \"fl_x\" or \"camera_angle_x\"");
+    }
+}
+
 static void read_size_and_center(const key_scope *keys) {
     calibration *stated = &keys->view->calibration;
     if (!key_lookup(keys, "w") != !key_lookup(keys, "h"))
         frame_reject(keys->view, "only one of \"w\" and \"h\" is given; give both or neither");
+    const bool spelled_out = !key_lookup(keys, "w") && json_finite(key_lookup(keys, "width")) > 0 &&
+                             json_finite(key_lookup(keys, "height")) > 0;
     for (int axis = 0; axis < 2; axis++) {
-        stated->size_px[axis] = key_number(keys, axis_keys[axis].size, positive_number, NAN);
+        const char *size_key = spelled_out ? axis_keys[axis].other_size : axis_keys[axis].size;
+        stated->size_px[axis] = key_number(keys, size_key, positive_number, NAN);
         stated->center_px[axis] = key_number(keys, axis_keys[axis].center, any_number, NAN);
 
         /* A principal point at the top level belongs to the size that is stated beside it. */
-        double top_size = json_finite(json_member(keys->top, axis_keys[axis].size));
+        double top_size = json_finite(json_member(keys->top, size_key));
         if (top_size > 0 && !json_member(keys->entry, axis_keys[axis].center))
             stated->center_px[axis] *= stated->size_px[axis] / top_size;
     }
@@ -117,10 +187,10 @@ static void read_intrinsics(const key_scope *keys) {
     if (keys->view->image.camera.lens == RF_LENS_EQUIRECTANGULAR)
         read_panorama(keys);
     else
-        read_focal_length(*keys);
+        read_projection(keys);
 }
 
-static void read_depth_range_and_time(const key_scope *keys) {
+static void read_depth_range(const key_scope *keys) {
     const transforms_dialect *dialect = keys->file->dialect;
     rf_image *image = &keys->view->image;
     bool stated = key_lookup(keys, "near") || key_lookup(keys, "far");
@@ -130,13 +200,18 @@ static void read_depth_range_and_time(const key_scope *keys) {
         key_refuse(keys, "near", "0 or more");
     else if (image->far != 0 && image->far < image->near)
         key_refuse(keys, "far", "no less than \"near\"");
-    image->has_time = key_lookup(keys, "time") != NULL;
-    image->time = key_number(keys, "time", any_number, 0);
 }
 
 void transforms_read_camera(const key_scope *keys) {
-    read_pose(keys->entry, keys->view);
+    read_pose(keys->file->dialect, keys->entry, keys->view);
     if (transforms_read_lens(keys))
         read_intrinsics(keys);
-    read_depth_range_and_time(keys);
+
+    key_scope range = *keys;
+    json_object *scene_box = json_member(keys->top, "scene_box"); /* sdfstudio's */
+    if (json_member(scene_box, "near") || json_member(scene_box, "far"))
+        range.top = scene_box;
+    read_depth_range(&range);
+    keys->view->image.has_time = key_lookup(keys, "time") != NULL;
+    keys->view->image.time = key_number(keys, "time", any_number, 0);
 }

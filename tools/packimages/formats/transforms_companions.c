@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Takes `name`. */
 static char *find_path(file_finder *finder, const char *folder, char *name) {
@@ -45,8 +46,7 @@ static void read_nerfstudio_depth(const key_scope *keys) {
 }
 
 static void read_instant_ngp_depth(const key_scope *keys) {
-    json_object *enabled = key_lookup(keys, "enable_depth_loading");
-    if (enabled && !key_is_in_use(enabled))
+    if (key_is_off(keys, "enable_depth_loading"))
         return;
     transforms_file *file = keys->file;
     double scale = key_number(keys, "integer_depth_scale", any_number, 0);
@@ -129,15 +129,23 @@ static bool find_sidecars(dataset *set, file_finder *finder, frame *view, const 
 void transforms_read_companions(const key_scope *keys) {
     transforms_file *file = keys->file;
     const pack_options *options = file->set->options;
-    if (key_lookup(keys, "mask_path"))
+    if (key_lookup(keys, "mask_path") && !key_is_off(keys, "has_mask"))
         keys->view->companions[COMPANION_MASK].path =
             find_listed(keys, "mask_path", wants_masks(options) ? "--no-masks" : NULL);
+    if (key_lookup(keys, "foreground_mask") && !key_is_off(keys, "has_foreground_mask"))
+        keys->view->companions[COMPANION_SILHOUETTE].path =
+            find_listed(keys, "foreground_mask",
+                        options->no_masks || options->silhouettes ? NULL : "--no-masks");
     if (wants_masks(options))
         read_circle(keys);
     if (!options->no_depth && key_lookup(keys, "depth_file_path"))
         read_nerfstudio_depth(keys);
     else if (!options->no_depth && key_lookup(keys, "depth_path"))
         read_instant_ngp_depth(keys);
+    else if (!options->no_depth && key_lookup(keys, "sensor_depth_path") &&
+             !key_is_off(keys, "has_sensor_depth")) /* sdfstudio's, in the units of the poses */
+        keys->view->companions[COMPANION_DEPTH].path =
+            find_listed(keys, "sensor_depth_path", "--no-depth");
 
     /* Smaller copies of the images seldom come with copies of these. */
     if (options->images) {
@@ -154,7 +162,9 @@ void transforms_read_sidecars(dataset *set) {
         frame *view = &set->frames[i];
         if (view->path && !find_sidecars(set, &finder, view, view->path))
             break;
-        alpha = alpha ? alpha : view->companions[COMPANION_SILHOUETTE].path;
+        const char *silhouette = view->companions[COMPANION_SILHOUETTE].path;
+        if (!alpha && silhouette && strcasestr(path_name(silhouette), ".alpha."))
+            alpha = silhouette;
     }
     if (alpha && !set->options->no_masks && !set->options->silhouettes)
         cli_warn("files such as %s are read as silhouettes: greys are alpha as they stand, where "

@@ -30,6 +30,17 @@ json_object *key_lookup(const key_scope *keys, const char *key) {
     return top;
 }
 
+const char *key_first(const key_scope *keys, const char *const *names) {
+    while (*names && !key_lookup(keys, *names))
+        names++;
+    return *names;
+}
+
+bool key_is_off(const key_scope *keys, const char *key) {
+    json_object *value = key_lookup(keys, key);
+    return value && !key_is_in_use(value);
+}
+
 /* A bad value at the top level is one problem of the file, not one of every frame. */
 void key_refuse(const key_scope *keys, const char *key, const char *wanted) {
     json_object *value = key_lookup(keys, key);
@@ -71,15 +82,4 @@ key_scope key_scope_of_distortion(key_scope keys) {
     }
     keys.entry = NULL;
     return keys;
-}
-
-bool key_is_in_use(json_object *value) {
-    if (json_object_is_type(value, json_type_boolean))
-        return json_object_get_boolean(value);
-    if (!json_object_is_type(value, json_type_array))
-        return value && json_finite(value) != 0;
-    for (size_t i = 0; i < json_length(value); i++)
-        if (json_finite(json_object_array_get_idx(value, i)) != 0)
-            return true;
-    return false;
 }

@@ -109,6 +109,32 @@ static const colmap_lens *switched_model(const key_scope *keys, const char **key
     return colmap_lens_by_name(value == latlong ? "EQUIRECTANGULAR" : "OPENCV_FISHEYE");
 }
 
+static const colmap_lens *model_named(json_object *value) {
+    const char *name = json_name(value) ? json_name(value) : "";
+    return colmap_lens_by_name(strcasecmp(name, "FISHEYE624") == 0 ? "RAD_TAN_THIN_PRISM_FISHEYE"
+                                                                   : name);
+}
+
+/* Other tools' keys for "camera_model", such as Spectacular AI's "model". They count where they
+ * name one of COLMAP's models, and nothing else has chosen one. */
+static const colmap_lens *heed_other_keys(const key_scope *keys, const colmap_lens *chosen) {
+    static const char *const others[] = {"model", "camera_type", "lens_model", "distortion_model"};
+    for (size_t i = 0; i < CLI_COUNT(others); i++) {
+        json_object *value = key_lookup(keys, others[i]);
+        const colmap_lens *model = model_named(value);
+        /* Spectacular AI's OPENCV has all of OpenCV's coefficients, of which k4 to k6 divide. */
+        if (model && model->lens == RF_LENS_OPENCV && key_lookup(keys, "k6"))
+            model = colmap_lens_by_name("FULL_OPENCV");
+        chosen = chosen ? chosen : model;
+        if (value && (!model || model->lens != chosen->lens) &&
+            transforms_first_warning(keys->file, WARNING_MODEL))
+            cli_warn("%s: \"%s\" is %.60s and is not read; if it is the lens, give one of COLMAP's "
+                     "models as \"camera_model\"",
+                     keys->file->path, others[i], json_quote(value));
+    }
+    return chosen ? chosen : colmap_lens_by_name("OPENCV");
+}
+
 static const colmap_lens *find_model(const key_scope *keys) {
     const char *switch_key;
     const colmap_lens *switched = switched_model(keys, &switch_key);
@@ -117,11 +143,9 @@ static const colmap_lens *find_model(const key_scope *keys) {
     json_object *named = json_member(keys->entry, "camera_model");
     named = named ? named : json_member(keys->top, "camera_model");
     if (!named)
-        return switched ? switched : colmap_lens_by_name("OPENCV");
+        return heed_other_keys(keys, switched);
 
-    const char *name = json_name(named) ? json_name(named) : "";
-    const colmap_lens *model = colmap_lens_by_name(
-        strcasecmp(name, "FISHEYE624") == 0 ? "RAD_TAN_THIN_PRISM_FISHEYE" : name);
+    const colmap_lens *model = model_named(named);
     if (!model)
         dataset_fail(keys->file->set,
                      "%s: the \"camera_model\" %.40s is not supported; convert the images to one "
@@ -130,8 +154,8 @@ static const colmap_lens *find_model(const key_scope *keys) {
     else if (switched && switched->lens != model->lens)
         dataset_fail(keys->file->set,
                      "%s: \"%s\" contradicts the \"camera_model\" %s; remove the wrong one",
-                     keys->file->path, switch_key, name);
-    return model;
+                     keys->file->path, switch_key, json_name(named));
+    return model ? heed_other_keys(keys, model) : NULL;
 }
 
 bool transforms_read_lens(const key_scope *keys) {

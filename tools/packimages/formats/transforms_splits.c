@@ -24,6 +24,8 @@ static size_t apply_list(const transforms_file *file, const char *key, rf_split 
     json_object *list = json_member(file->root, key);
     if (list && !json_object_is_type(list, json_type_array))
         dataset_fail(file->set, "%s: \"%s\" is not a list; make it one of paths", file->path, key);
+    if (list)
+        dataset_uses(file->set, ORIGIN_SPLITS, file->path);
     size_t moved = 0;
     for (size_t i = 0; i < json_length(list); i++) {
         json_object *item = json_object_array_get_idx(list, i);
@@ -60,7 +62,8 @@ void transforms_read_splits(const transforms_file *file, size_t first_frame) {
         int split = json_object_get_int(json_member(splits, view->name));
         if (split != UNLISTED) {
             view->image.split = (rf_split)split;
-        } else if (lists_training) {
+        } else if (lists_training &&
+                   (view->image.split == RF_SPLIT_TRAIN || !file->states_splits)) {
             view->state = FRAME_LEFT_OUT;
             left_out++;
         }
