@@ -17,6 +17,7 @@ void dataset_free(dataset *set) {
         free(set->frames[i].path);
         free(set->frames[i].problem);
         free(set->frames[i].why_not_kept);
+        layers_free(&set->frames[i].layers);
         for (int kind = 0; kind < COMPANION_KINDS; kind++)
             free(set->frames[i].companions[kind].path);
     }

@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "decoders/image.h"
+#include "layer.h"
 #include "options.h"
 
 #include <rayfeed.h>
@@ -49,6 +50,7 @@ typedef struct frame {
     calibration calibration;
     rf_image image; /* pose, lens, split, depth range and time; check_dataset adds the rest */
     companion companions[COMPANION_KINDS];
+    layer_files layers;
     bool may_be_missing;
 
     char *path;          /* from locate_images */
@@ -63,6 +65,11 @@ typedef struct frame {
     frame_state state;
     char *problem;
 } frame;
+
+/* As layers_add. */
+static inline layer_file *frame_add_layer(frame *view, const char *name, char *path) {
+    return layers_add(&view->layers, name, path);
+}
 
 static inline uint64_t stored_pixels(const frame *view) {
     return (uint64_t)view->image.camera.width * view->image.camera.height;
