@@ -7,20 +7,24 @@ import math
 import struct
 from collections import namedtuple
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Callable, Iterable, Sequence, Tuple
+from types import MappingProxyType
+from typing import Any, Callable, Iterable, Mapping, Sequence, Tuple
 
 import numpy as np
 
 from ._arguments import choice
 from ._arrays import Array, Arrays, Maker
-from ._structs import rf_batch
+from ._structs import rf_batch, rf_layer_array
 from .errors import ArgumentError
 
-# The type of each field and the shape of one ray's part of it, in the order of rf_batch.
+Row = Tuple[str, Tuple[int, ...]]
+"""The type of a field or a layer, and the shape of one ray's part of it."""
+
+# In the order of rf_batch.
 _VECTOR, _NUMBER = ("float32", (3,)), ("float32", ())
-FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {
+FIELDS: dict[str, Row] = {
     "origin": _VECTOR,
     "direction": _VECTOR,
     "color": _VECTOR,
@@ -32,17 +36,23 @@ FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {
     "depth": _NUMBER,
     "background": _VECTOR,
     "mask": ("bool", ()),
+    "time": _NUMBER,
+    "image_number": ("int32", ()),
 }
 _STRUCT_BYTES = ctypes.sizeof(rf_batch)
+_LAYER_BYTES = ctypes.sizeof(rf_layer_array)
 _new_tuple = tuple.__new__
 
 
 class PixelFields:
-    """The arrays that batches and views may have. Only those that were asked for exist."""
+    """The arrays that batches and views may have. Only those that were asked for exist.
+
+    So do the layers that were named, each as [..., channels] in its own type.
+    """
 
     origin: Array  # float32 [..., 3]
     direction: Array  # float32 [..., 3], of unit length
-    color: Array  # float32 [..., 3], from 0 to 1
+    color: Array  # float32 [..., 3], from 0 to 1 unless the image is HDR
     alpha: Array  # float32 [...], straight
     pixel: Array  # int32 [..., 2], column and row
     pixel_area: Array  # float32 [...], as in nerfstudio
@@ -53,17 +63,17 @@ class PixelFields:
 
     __slots__ = ()
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            remedy = "; add it to `fields`" if name in FIELDS else ""
-            raise AttributeError(f"this {type(self).__name__} has no {name!r}{remedy}")
+    def __getattr__(self, name: str) -> Array:
+        remedy = "add it to `fields`" if name in FIELDS else "if it is a layer, name it in `layers`"
+        raise AttributeError(f"this {type(self).__name__} has no {name!r}; {remedy}")
 
 
 class Batch(Tuple[Array, ...], PixelFields):
-    """A named tuple of the fields that were asked for, in that order."""
+    """A named tuple of the fields that were asked for, in that order, and then of the layers."""
 
     image: Array  # int32 [...], the index in the store
+    time: Array  # float32 [...], the image's
+    image_number: Array  # int32 [...], the image's place in sorted(stream.images)
     _fields: tuple[str, ...]
 
     __slots__ = ()
@@ -77,68 +87,144 @@ class Batch(Tuple[Array, ...], PixelFields):
 
 @lru_cache(maxsize=None)
 def _batch_type(fields: tuple[str, ...]) -> type[Batch]:
-    named = namedtuple("Batch", fields)  # type: ignore[misc]
-    return type("Batch", (named, Batch), {"__slots__": ()})
+    named: Any = namedtuple("Batch", fields, rename=True)  # type: ignore[misc]
+    # A layer may have a name that namedtuple refuses, such as "class".
+    getters = {name: getattr(named, legal) for name, legal in zip(fields, named._fields)}
+    return type("Batch", (named, Batch), {**getters, "_fields": fields, "__slots__": ()})
 
 
 def _make_batch(fields: tuple[str, ...], arrays: Iterable[Array]) -> Batch:
     return _new_tuple(_batch_type(fields), arrays)
 
 
-def checked_fields(fields: Sequence[str], allowed: Iterable[str]) -> tuple[str, ...]:
-    if isinstance(fields, (set, frozenset)):
-        raise ArgumentError("fields is a set, which has no order; give a tuple or a list")
-    names, choices = (fields,) if isinstance(fields, str) else tuple(fields), tuple(allowed)
+def checked_names(what: str, given: Sequence[str], allowed: Iterable[str]) -> tuple[str, ...]:
+    """`what` is "field" or "layer"."""
+    if isinstance(given, (set, frozenset)):
+        raise ArgumentError(f"{what}s is a set, which has no order; give a tuple or a list")
+    names, choices = (given,) if isinstance(given, str) else tuple(given), tuple(allowed)
     for name in names:
-        choice("a field", name, choices)
-    if not names or len(set(names)) < len(names):
+        choice(f"a {what}", name, choices)
+    if len(set(names)) < len(names):
+        raise ArgumentError(f"{what}s is {given!r}; name each only once")
+    return names
+
+
+def checked_fields(
+    fields: Sequence[str], allowed: Iterable[str], layers: Iterable[str] = ()
+) -> tuple[str, ...]:
+    names = checked_names("field", fields, allowed)
+    if not names and not layers:
         raise ArgumentError(f"fields is {fields!r}; name at least one, and each only once")
     return names
 
 
-def batch_packer(names: Sequence[str]) -> Callable[..., bytes]:
-    """Makes an rf_batch from the addresses of these fields, given in the order of FIELDS.
+def check_out(out: Mapping[str, Array], names: Sequence[str]) -> None:
+    if type(out) is not dict and not isinstance(out, Mapping):
+        raise ArgumentError(
+            f"out is a {type(out).__name__}; give a dict, such as {{'color': array}}"
+        )
+    for name in out:
+        if name not in names:
+            raise ArgumentError(f"out has {name!r}, which is not in fields or layers: {names}")
+
+
+def array_bytes(dtype: str, shape: Sequence[int]) -> int:
+    return np.dtype(dtype).itemsize * math.prod(shape)
+
+
+@lru_cache(maxsize=256)
+def batch_packer(names: tuple[str, ...], layer_bytes: tuple[int, ...]) -> Callable[..., Any]:
+    """Makes an rf_batch from the addresses of these fields, given in the order of FIELDS, and then
+    of layers of these sizes.
 
     Packing bytes is several times as fast as filling a ctypes struct. The capacity stays 0, as the
     arrays are made or checked for the call.
     """
-    pointers = "".join("P" if name in names else "8x" for name in FIELDS)
-    rest = _STRUCT_BYTES - 8 * (2 + len(FIELDS))
-    return partial(struct.Struct(f"N8x{pointers}{rest}x").pack, _STRUCT_BYTES)
+    start = "N8x" + "".join("P" if name in names else "8x" for name in FIELDS)
+    count, rest = len(layer_bytes), _STRUCT_BYTES - struct.calcsize(start)
+    if not count:
+        return partial(struct.Struct(f"{start}{rest}x").pack, _STRUCT_BYTES)
+
+    # The table of layers lies right after the struct, so that the two live equally long.
+    pack_into = struct.Struct(f"{start}PN{rest - 16}x" + "PN" * count).pack_into
+    memory_type = ctypes.c_uint64 * ((_STRUCT_BYTES + count * _LAYER_BYTES) // 8)
+
+    def pack(*addresses: int) -> Any:
+        memory = memory_type()
+        table = ctypes.addressof(memory) + _STRUCT_BYTES
+        layers = chain.from_iterable(zip(addresses[-count:], layer_bytes))
+        pack_into(memory, 0, _STRUCT_BYTES, *addresses[:-count], table, count, *layers)
+        return memory
+
+    return pack
 
 
 class Layout:
-    """All that can be worked out once about the batches with these fields."""
+    """All that can be worked out once about the batches with these fields and layers."""
 
-    def __init__(self, arrays: Arrays, fields: Sequence[str], allowed: Iterable[str] = FIELDS):
-        self.arrays = arrays
-        self.fields = checked_fields(fields, allowed)
-        names = [name for name in FIELDS if name in self.fields]
-        kinds = [FIELDS[name] for name in names]
-        self._runs = [(len(list(run)), *kind) for kind, run in groupby(kinds)]
-        self._row_bytes = [np.dtype(dtype).itemsize * math.prod(row) for dtype, row in kinds]
-        in_order = tuple(names) == self.fields
-        self._reorder = None if in_order else itemgetter(*map(names.index, self.fields))
-        self._names, self._type, self._address = names, _batch_type(self.fields), arrays.address
-        self._latest: tuple[tuple[int, ...], list[Maker]] = (), []
-        self._pack = batch_packer(names)
+    def __init__(
+        self,
+        arrays: Arrays,
+        fields: Sequence[str],
+        allowed: Iterable[str] = FIELDS,
+        layers: Mapping[str, Row] = MappingProxyType({}),
+    ) -> None:
+        self.arrays, self.layers = arrays, layers
+        self.fields = checked_fields(fields, allowed, layers)
+        self.names = (*self.fields, *layers)
+        # The arrays are made in the library's order, and then put in the user's.
+        self._rows = {**{name: FIELDS[name] for name in FIELDS if name in self.fields}, **layers}
+        self._runs = [(len(list(run)), *row) for row, run in groupby(self._rows.values())]
+        made = tuple(self._rows)
+        self._reorder = None if made == self.names else itemgetter(*map(made.index, self.names))
+        self._type, self._address = _batch_type(self.names), arrays.address
+        self._latest: tuple[tuple[int, ...], list[Maker], Callable[..., Any]] = (), [], bytes
 
-    def allocate(self, shape: tuple[int, ...]) -> tuple[Batch, bytes]:
+    def _packer(self, shape: tuple[int, ...]) -> Callable[..., Any]:
+        sizes = tuple(array_bytes(dtype, shape + row) for dtype, row in self.layers.values())
+        return batch_packer(self.fields, sizes)
+
+    def allocate(self, shape: tuple[int, ...]) -> tuple[Batch, Any]:
         """A new batch, and the rf_batch that points to its arrays. Each microsecond counts here."""
-        latest_shape, makers = self._latest
+        latest_shape, makers, pack = self._latest
         if shape != latest_shape:
             makers = [self.arrays.maker(n, shape + row, dtype) for n, dtype, row in self._runs]
-            self._latest = shape, makers
+            pack = self._packer(shape)
+            self._latest = shape, makers, pack
         made: tuple[Array, ...] = ()
         for make in makers:
             made += make()
         batch = _new_tuple(self._type, self._reorder(made) if self._reorder else made)
-        return batch, self._pack(*map(self._address, made))
+        return batch, pack(*map(self._address, made))
 
-    def from_row(self, batch: Batch, row: int) -> bytes:
-        """The rf_batch that points to a batch's rows from this one on."""
-        starts = (self._address(getattr(batch, name)) for name in self._names)
-        return self._pack(*(a + row * n for a, n in zip(starts, self._row_bytes)))
+    def gather(self, count: int, out: Batch | Mapping[str, Array]) -> tuple[Batch, list[int]]:
+        """A batch of the arrays in `out` and of new ones for the rest, and their addresses.
+
+        Call arrays.give_back() once the kernels are queued.
+        """
+        given = out._asdict() if isinstance(out, Batch) else out
+        check_out(given, self.names)
+        arrays, addresses = dict(given), []
+        for name, (dtype, row) in self._rows.items():
+            shape = (count, *row)
+            if name in given:
+                address = self.arrays.borrow_to_write(f"out[{name!r}]", given[name], dtype, shape)
+            else:
+                arrays[name] = self.arrays.empty(shape, dtype)
+                address = self._address(arrays[name])
+            addresses.append(address)
+        return _new_tuple(self._type, map(arrays.get, self.names)), addresses
+
+    def addresses(self, batch: Batch) -> list[int]:
+        """Of the arrays of a batch from allocate(), as gather() gives them."""
+        return [self._address(getattr(batch, name)) for name in self._rows]
+
+    def point_to(self, addresses: Sequence[int], row: int, count: int) -> Any:
+        """The rf_batch for `count` rows of these arrays, from this one on."""
+        if row:
+            steps = (array_bytes(*each) for each in self._rows.values())
+            addresses = [address + row * step for address, step in zip(addresses, steps)]
+        return self._packer((count,))(*addresses)
 
     def head(self, batch: Batch, count: int) -> Batch:
-        return _make_batch(self.fields, (self.arrays.head(array, count) for array in batch))
+        return _make_batch(self.names, (self.arrays.head(array, count) for array in batch))

@@ -148,6 +148,7 @@ class Stream(Resource):
                 "max_read_bytes_per_second", max_read_bytes_per_second
             ),
             order_version=0 if order_version is None else whole("order_version", order_version, 1),
+            with_time="time" in self.fields,
             world_transform=c_transform(transform),
             background=c_background(background),
         )

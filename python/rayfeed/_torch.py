@@ -8,6 +8,7 @@ from typing import Any, ContextManager
 import torch
 
 from ._arrays import Array, Arrays, Description, Maker
+from .errors import ArgumentError
 
 
 def _current_stream(ordinal: int) -> int:
@@ -28,7 +29,8 @@ class TorchArrays(Arrays):
         # new_empty saves parsing the type and the device at each call.
         self._new_empty = {
             dtype: torch.empty(0, dtype=getattr(torch, dtype), device=self.device).new_empty
-            for dtype in ("float32", "int32", "int64", "uint8", "bool")
+            for dtype in ("float32", "float16", "int32", "int64", "uint8", "uint16", "bool")
+            if hasattr(torch, dtype)
         }
         if ordinal is not None:
             # The public call builds a Stream object, which takes longer than the ray kernel.
@@ -36,6 +38,10 @@ class TorchArrays(Arrays):
             self.cuda_stream = partial(raw_stream, ordinal)
 
     def maker(self, count: int, shape: tuple[int, ...], dtype: str) -> Maker:
+        if dtype not in self._new_empty:
+            raise ArgumentError(
+                f"this PyTorch has no {dtype}; upgrade to 2.3, or use arrays='dlpack'"
+            )
         new_empty, whole = self._new_empty[dtype], (count * shape[0], *shape[1:])
         if count == 1:
             return lambda: (new_empty(whole),)

@@ -8,12 +8,12 @@ from typing import Any, Callable, Mapping, Sequence, TypedDict
 
 from ._arguments import Rect, choice, whole
 from ._arrays import Array, Arrays
-from ._batch import FIELDS, PixelFields, batch_packer, checked_fields
+from ._batch import FIELDS, PixelFields, batch_packer, check_out, checked_fields
 from ._structs import Struct, rf_resize
 from .camera import Camera, camera_from
 from .errors import ArgumentError
 
-VIEW_FIELDS = tuple(name for name in FIELDS if name != "image")
+VIEW_FIELDS = tuple(name for name in FIELDS if name not in ("image", "time", "image_number"))
 DEFAULT_VIEW_FIELDS: tuple[str, ...] = ("color", "alpha", "mask", "depth")
 
 # In the order of rayfeed.h's enumerations.
@@ -120,7 +120,7 @@ class ViewLayout:
         self.arrays = arrays
         self.fields = checked_fields(fields, VIEW_FIELDS)
         self._names = [name for name in FIELDS if name in self.fields]
-        self._pack = batch_packer(self._names)
+        self._pack = batch_packer(self.fields, ())
         self._channels_first = _LAYOUTS[style.layout] == "first"
         self._sample_type = _SAMPLE_TYPES[style.sample_type]
         self._size = 0, 0
@@ -146,7 +146,7 @@ class ViewLayout:
         if (height, width) != self._size:
             self._prepare(height, width)
         if out is not None:
-            self._check_names(out)
+            check_out(out, self.fields)
         made, addresses = {}, []
         for name, dtype, shape, make in self._kinds:
             if out is not None and name in out:
@@ -156,15 +156,6 @@ class ViewLayout:
                 made[name] = array = make()[0]
                 addresses.append(self.arrays.address(array))
         return made, self._pack(*addresses)
-
-    def _check_names(self, out: Mapping[str, Array]) -> None:
-        if type(out) is not dict and not isinstance(out, Mapping):
-            raise ArgumentError(
-                f"out is a {type(out).__name__}; give a dict, such as {{'color': array}}"
-            )
-        for name in out:
-            if name not in self.fields:
-                raise ArgumentError(f"out has {name!r}, which is not in fields: {self.fields}")
 
 
 class View(PixelFields):

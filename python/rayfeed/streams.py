@@ -93,24 +93,38 @@ class RayStream(Stream):
     def __iter__(self) -> RayStream:
         return self
 
-    def next(self, count: int | None = None) -> Batch:
-        """The next `count` rays, or batch_size of them, in new arrays."""
+    def next(
+        self, count: int | None = None, out: Batch | Mapping[str, Array] | None = None
+    ) -> Batch:
+        """The next `count` rays, or batch_size of them.
+
+        They come in new arrays, but for those in `out`: an earlier batch, or your own arrays by
+        name. A step that is captured in a CUDA graph needs that.
+        """
         count = self._batch_size if count is None else self._checked_count(count)
         with self._lock:
-            handle = self._handle
-            batch, pointers = self._layout.allocate((count,))
+            handle, layout = self._handle, self._layout
+            if out is None:
+                batch, pointers = layout.allocate((count,))
+            else:
+                batch, addresses = layout.gather(count, out)
+                pointers = layout.point_to(addresses, 0, count)
             if count <= self._ready:
                 self._ready -= count
                 status = _next_rays(handle, count, pointers, self._arrays.cuda_stream())
                 if status:
                     fail(status)
             else:
-                self._fill_as_data_comes(batch, count)
+                self._fill_as_data_comes(
+                    layout.addresses(batch) if out is None else addresses, count
+                )
+            if out is not None:
+                self._arrays.give_back()
             return batch
 
     __next__ = next
 
-    def _fill_as_data_comes(self, batch: Batch, count: int) -> None:
+    def _fill_as_data_comes(self, addresses: Sequence[int], count: int) -> None:
         before, row = self.state_dict(), 0
         try:
             self._place_before_batch = before
@@ -118,7 +132,7 @@ class RayStream(Stream):
                 self._wait(count - row)
                 piece = min(self._ready, count - row)
                 self._ready -= piece
-                pointers = self._layout.from_row(batch, row)
+                pointers = self._layout.point_to(addresses, row, piece)
                 check(_next_rays(self._handle, piece, pointers, self._arrays.cuda_stream()))
                 row += piece
         except BaseException:

@@ -246,3 +246,31 @@ def test_a_budget_that_is_too_small_and_a_gpu_that_is_not_there(large):
         rayfeed.RayStream(large.path, budget="1K")
     with pytest.raises(rayfeed.DeviceError):
         rayfeed.RayStream(large.path, device="cuda:999", arrays="dlpack")
+
+
+@pytest.mark.parametrize("count", [64, 600_000], ids=["at hand", "more than the ring holds"])
+def test_out_is_filled_with_the_rays_that_new_arrays_would_get(large, where, count):
+    options = {"fields": ("color", "image", "pixel"), "budget": "8M", **where}
+    with rayfeed.RayStream(large.path, count, **options) as rays:
+        mine, second, third = rays.next(), rays.next(), rays.next()
+        rays.seek(count)
+        refilled = rays.next(out=mine)
+        assert all(a is b for a, b in zip(refilled, mine))
+        assert all(np.array_equal(host(a), host(b)) for a, b in zip(mine, second))
+        partly = rays.next(out={"pixel": mine.pixel})
+        assert partly.pixel is mine.pixel
+        assert all(np.array_equal(host(a), host(b)) for a, b in zip(partly, third))
+        assert np.array_equal(host(mine.color), host(second.color))
+
+
+def test_an_out_that_does_not_fit_takes_no_rays(small):
+    with rayfeed.RayStream(small.path, 8, device="cpu", arrays="numpy") as rays:
+        for out, cause in [
+            ({"color": np.empty((7, 3), np.float32)}, "shape"),
+            ({"color": np.empty((8, 3))}, "float32"),
+            ({"alpha": np.empty(8, np.float32)}, "not in fields"),
+            ([np.empty((8, 3), np.float32)], "give a dict"),
+        ]:
+            with pytest.raises(rayfeed.ArgumentError, match=cause):
+                rays.next(out=out)
+        assert rays.position == 0
