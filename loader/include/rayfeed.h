@@ -556,18 +556,19 @@ typedef struct rf_stream_options {
     rf_background background;
 
     /* From 2 to RF_MAX_PATCH_SIZE: the rays come as squares of that side, each row by row, and no
-     * square holds an ignored pixel. In place of promise 1, the images are cut into cells of about
-     * that side, and each cell with room for a square gives one in each epoch, at a random place.
-     * Opening reads the masks, regardless of the limits below. */
+     * square holds an ignored pixel. In place of promise 1, an epoch has about as many rays as
+     * there are places for a square, and every place has the same chance. Opening reads the masks,
+     * regardless of the limits below. */
     uint32_t patch_size;
 
     /* Limits on this stream's reading, to spare a shared disk or try a slow one; 0 for none. */
     uint32_t max_reads_per_second;
     uint64_t max_read_bytes_per_second;
 
-    /* Order 1 reads a tile again for each slice that it takes of it. Order 2 keeps a window of
-     * compressed tiles, and takes slice after slice from those. 0 is order 2 if any chosen image
-     * has RF_CODEC_JPEG, and otherwise order 1. Views come in the same order in both. */
+    /* Order 1 is that of the first release. Order 2 reads less, since it keeps a window of
+     * compressed tiles; it covers images evenly with patches; and it gives no two ranks the same
+     * view in one step. 0 is order 2, but for single rays from images none of which has
+     * RF_CODEC_JPEG. */
     uint32_t order_version;
     uint32_t reserved;
 
@@ -591,7 +592,7 @@ typedef struct rf_plan {
     uint64_t device_bytes;     /* ring, cameras and compressed tiles */
     uint64_t host_bytes;       /* buffers under the host budget */
     uint64_t index_bytes;      /* host memory that grows with the capture: index and cameras */
-    uint64_t epoch_rays;       /* this rank's share of an epoch */
+    uint64_t epoch_rays;       /* this rank's share of an epoch; of views, of the first one */
     uint64_t segment_rays;     /* the most rays that are shuffled together while streaming */
     uint64_t epoch_read_bytes; /* about what this rank reads in its first epoch */
     uint32_t record_bytes;     /* what one ray takes in the ring */

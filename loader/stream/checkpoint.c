@@ -76,11 +76,15 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
     return RF_OK;
 }
 
+static rf_order_key key_of(const saved_place *place) {
+    return (rf_order_key){place->seed, place->rank, place->world_size, place->segment_records,
+                          place->order_version};
+}
+
 /* The saved order, if this stream can go on with it. */
 static rf_status exact_order(const rf_stream *stream, const saved_place *place, rf_order *order) {
     const rf_blueprint *blueprint = &stream->blueprint;
-    const rf_order_key key = {place->seed, place->rank, place->world_size, place->segment_records,
-                              place->order_version};
+    const rf_order_key key = key_of(place);
     if (key.rank != blueprint->order.key.rank || key.world_size != blueprint->order.key.world_size)
         return RF_FAIL(
             RF_ERROR_MISMATCH,
@@ -88,6 +92,10 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
             "of %u; give each rank its own, or restore with RF_RESTORE_APPROXIMATE",
             stream->store->path, key.rank, key.world_size, blueprint->order.key.rank,
             blueprint->order.key.world_size);
+    if (rf_share_of(&blueprint->selection, key.version, key.rank, key.world_size) == 0)
+        return RF_FAIL(RF_ERROR_MISMATCH,
+                       "%s: the checkpoint's order leaves this rank nothing; use fewer ranks",
+                       stream->store->path);
     rf_kind_of(stream)->init_order(order, &blueprint->selection, &key);
     const uint64_t needed = rf_budget_for(blueprint, order->ring_items);
     if (!rf_blueprint_has_room(blueprint, order->ring_items) &&
@@ -97,15 +105,6 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
                        "that, or restore with RF_RESTORE_APPROXIMATE",
                        stream->store->path, needed / RF_MIB);
     return RF_OK;
-}
-
-/* The same fraction of the same epoch, in a share that may be of another size. */
-static uint64_t nearest_position(const rf_order *order, const saved_place *place) {
-    const uint64_t saved_share =
-        RF_MAX(rf_share_of(order->selection, place->rank, place->world_size), 1);
-    const unsigned __int128 scaled = (unsigned __int128)(place->position / order->group) *
-                                     order->share / saved_share * order->group;
-    return (uint64_t)RF_MIN(scaled, RF_MAX_POSITION);
 }
 
 static rf_status restore(rf_stream *stream, const saved_place *place, bool approximate) {
@@ -122,7 +121,10 @@ static rf_status restore(rf_stream *stream, const saved_place *place, bool appro
     rf_order_key key = stream->blueprint.order.key;
     key.seed = place->seed;
     rf_kind_of(stream)->init_order(&order, &stream->blueprint.selection, &key);
-    return rf_stream_restart(stream, &order, nearest_position(&order, place));
+    const rf_order_key saved_key = key_of(place);
+    rf_order saved;
+    rf_order_init(&saved, order.selection, &saved_key);
+    return rf_stream_restart(stream, &order, rf_matching_position(&order, &saved, place->position));
 }
 
 rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, uint32_t flags) {

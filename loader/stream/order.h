@@ -6,12 +6,14 @@
 #include "base/shuffle.h"
 #include "stream/selection.h"
 
-/* Order 2 is order 1 with each level cut into windows. */
+/* Order 2 cuts each level of rays into windows, gives every place of a patch the same chance, and
+ * keeps ranks from getting the same view in one step. */
 #define RF_FIRST_ORDER 1
 #define RF_WINDOWED_ORDER 2
 #define RF_LATEST_ORDER RF_WINDOWED_ORDER
 
 #define RF_MAX_SEGMENT_RAYS (1U << 30)
+#define RF_MAX_POSITION ((uint64_t)1 << 62)
 
 /* All that an order depends on, besides the selection. */
 typedef struct rf_order_key {
@@ -33,13 +35,19 @@ typedef struct rf_level_share {
     uint64_t items;
 } rf_level_share;
 
+typedef struct rf_traversal rf_traversal;
+
 typedef struct rf_order {
     const rf_selection *selection;
     rf_order_key key;
     uint32_t group; /* rf_group_of the selection */
     uint64_t share; /* of the epoch's length */
+    /* The ranks take turns through one endless sequence of views. An epoch then ends for all of
+     * them together, and `share` is only that of the first. */
+    bool in_turns;
 
     /* The order of views leaves these zero. */
+    const rf_traversal *traversal;
     uint32_t ring_items;    /* how many the ring must hold */
     bool resident;          /* that is the whole share */
     uint64_t segment_count; /* in an epoch; 1 if resident */
@@ -49,7 +57,18 @@ typedef struct rf_order {
 /* Sets the fields that every order has. */
 void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
 
-uint64_t rf_share_of(const rf_selection *selection, uint32_t rank, uint32_t world_size);
+/* What a level's items are taken from. */
+const rf_level_units *rf_units_of(const rf_selection *selection, uint32_t version, uint32_t level);
+
+uint64_t rf_epoch_length(const rf_selection *selection, uint32_t version);
+uint64_t rf_share_of(const rf_selection *selection, uint32_t version, uint32_t rank,
+                     uint32_t world_size);
+
+/* The epoch of a ray or a view. */
+uint64_t rf_epoch_at(const rf_order *order, uint64_t position);
+
+/* The position that is as many epochs into `order` as the given one is into `other`. */
+uint64_t rf_matching_position(const rf_order *order, const rf_order *other, uint64_t position);
 
 /* Each random choice has a key of its own, which follows from the seed. */
 typedef enum rf_key_purpose {
@@ -73,6 +92,8 @@ typedef struct rf_visit {
     uint32_t later_passes; /* those that will come back to the unit in this window */
     uint32_t begin, end;   /* the rank's range of the unit's items */
     uint32_t skip, count;  /* the run, within the pass's slice of that range */
+    uint32_t entry;        /* for patches of order 2: the tile's place in the lineup */
+    bool stays_in_tile;    /* and whether none of them crosses a seam */
 } rf_visit;
 
 #endif

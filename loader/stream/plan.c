@@ -127,6 +127,13 @@ static rf_status read_view_options(rf_view_order *views, const rf_view_options *
     return rf_view_style_read(&views->style, ours);
 }
 
+/* Single rays from a store that the first release could have written stay as they were. */
+static uint32_t default_order(const rf_selection *selection) {
+    return selection->kind == &rf_stream_of_rays && !selection->largest_device_part
+               ? RF_FIRST_ORDER
+               : RF_LATEST_ORDER;
+}
+
 rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
                             const rf_stream_options *options, const rf_view_options *views) {
     rf_stream_options *ours = &blueprint->options;
@@ -143,15 +150,15 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
     ours->images = NULL;
     ours->world_transform = NULL;
     if (!ours->order_version)
-        ours->order_version =
-            blueprint->selection.largest_device_part ? RF_WINDOWED_ORDER : RF_FIRST_ORDER;
+        ours->order_version = default_order(&blueprint->selection);
     RF_TRY(kind->measure(blueprint));
 
-    if (rf_share_of(&blueprint->selection, ours->rank, ours->world_size) == 0)
+    const rf_selection *selection = &blueprint->selection;
+    if (rf_share_of(selection, ours->order_version, ours->rank, ours->world_size) == 0)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: %" PRIu64 " %s leave rank %u of %u with none; use fewer ranks",
-                       store->path, blueprint->selection.epoch_length, kind->counts, ours->rank,
-                       ours->world_size);
+                       store->path, rf_epoch_length(selection, ours->order_version), kind->counts,
+                       ours->rank, ours->world_size);
     blueprint->min_budget_bytes = rf_budget_for(blueprint, blueprint->fewest_ring_items);
     RF_TRY(choose_threads(blueprint));
     RF_TRY(choose_budget(blueprint));
@@ -194,10 +201,10 @@ void rf_blueprint_set_order(rf_blueprint *blueprint, const rf_order *order) {
     rf_spare_divide(blueprint);
 }
 
-rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
+rf_plan rf_blueprint_sizes(const rf_blueprint *blueprint) {
     const rf_selection *selection = &blueprint->selection;
     const rf_order *order = &blueprint->order;
-    rf_plan plan = {
+    return (rf_plan){
         .budget_bytes = blueprint->budget_bytes,
         .min_budget_bytes = blueprint->min_budget_bytes,
         .device_bytes = camera_bytes(blueprint) + blueprint->area_bytes,
@@ -216,7 +223,11 @@ rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
         .order_version = order->key.version,
         .reads_once = blueprint->spare.keeps_all,
     };
-    selection->kind->describe(blueprint, &plan);
+}
+
+rf_plan rf_blueprint_plan(const rf_blueprint *blueprint) {
+    rf_plan plan = rf_blueprint_sizes(blueprint);
+    blueprint->selection.kind->describe(blueprint, &plan);
     return plan;
 }
 

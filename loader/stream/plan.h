@@ -69,4 +69,7 @@ uint64_t rf_budget_for(const rf_blueprint *blueprint, uint64_t ring_items);
 
 rf_plan rf_blueprint_plan(const rf_blueprint *blueprint);
 
+/* The same without the passes and reads, which take a while to estimate. */
+rf_plan rf_blueprint_sizes(const rf_blueprint *blueprint);
+
 #endif

@@ -12,6 +12,13 @@ static const uint16_t *items_by_level(const rf_selection *selection, uint32_t ti
                                    : selection->store->tiles[tile].count[selection->coverage];
 }
 
+uint32_t rf_usable_pixels(const rf_selection *selection, uint32_t tile) {
+    uint32_t pixels = 0;
+    for (uint32_t level = 0; level < RF_LEVELS; level++)
+        pixels += selection->store->tiles[tile].count[selection->coverage][level];
+    return pixels;
+}
+
 uint32_t rf_tile_items(const rf_selection *selection, uint32_t level, uint32_t tile) {
     const uint32_t number = selection->number_of_image[selection->store->tiles[tile].image];
     return number == RF_NOT_CHOSEN ? 0 : items_by_level(selection, tile)[level];
@@ -91,7 +98,7 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
         .images = malloc(store->image_count * sizeof(uint32_t)),
         .number_of_image = malloc(store->image_count * sizeof(uint32_t)),
         .tiles = malloc(store->tile_count * sizeof(uint32_t)),
-        .patch_size = 1,
+        .patch_size = RF_MAX(options->patch_size, 1),
     };
     if (!selection->images || !selection->number_of_image || !selection->tiles)
         return RF_OUT_OF_MEMORY("the stream's index");
@@ -109,6 +116,8 @@ void rf_selection_free(rf_selection *selection) {
             free(selection->levels[level].ids);
     free(selection->images);
     free(selection->tile_patches);
+    free(selection->lineup.units.ids);
+    free(selection->lineup.places_before);
     free(selection->number_of_image);
     free(selection->tiles);
     free(selection->page_items);
@@ -162,7 +171,10 @@ void rf_selection_set_hash(rf_selection *selection, uint64_t variant) {
 
 uint64_t rf_selection_bytes(const rf_selection *selection) {
     const rf_store *store = selection->store;
+    const uint64_t for_patches =
+        store->tile_count * sizeof *selection->tile_patches +
+        selection->tile_count * (sizeof(uint32_t) + RF_PLACE_KINDS * sizeof(uint64_t));
     return sizeof(uint32_t) * (2 * (uint64_t)store->image_count + store->tile_count +
                                (uint64_t)store->page_count * (1 + RF_COARSE_LEVELS)) +
-           (selection->tile_patches ? store->tile_count * sizeof *selection->tile_patches : 0);
+           (selection->tile_patches ? for_patches : 0);
 }

@@ -26,10 +26,22 @@ typedef struct rf_level_units {
     uint64_t device_pixels;
 } rf_level_units;
 
+/* patches/fits.h says what these are. */
+typedef enum rf_place_kind { RF_INNER_PLACES, RF_SEAM_PLACES, RF_PLACE_KINDS } rf_place_kind;
+
+/* For the patches of order 2: the tiles in which one fits, in a fixed shuffle. */
+typedef struct rf_patch_lineup {
+    rf_level_units units;    /* the same in every level; its items are those of the epoch */
+    uint64_t *places_before; /* for each kind of each of those tiles, and then for the end */
+    uint64_t places;
+    uint32_t most_inner_places;
+} rf_patch_lineup;
+
 typedef struct rf_selection {
     const rf_store *store;
     const rf_stream_kind *kind;
     rf_coverage coverage;
+    uint32_t patch_size; /* 1 for single rays and for views */
     uint32_t image_count, tile_count;
     uint32_t *images;          /* the chosen ones, in ascending order */
     uint32_t *number_of_image; /* its place among the chosen images, or RF_NOT_CHOSEN */
@@ -41,12 +53,13 @@ typedef struct rf_selection {
     uint32_t most_columns, most_rows, most_image_tiles; /* of tiles in one image */
 
     /* The kind of stream sets the rest. */
-    uint64_t epoch_length; /* in pixels, patches or views, for all ranks together */
+    uint64_t epoch_length; /* in pixels, views or the patches of order 1, for all ranks together */
     uint64_t hash;         /* of the choice, for checkpoints */
-    uint32_t patch_size;   /* 1 for single rays and for views */
+    bool shuffles_views;
     rf_level_units levels[RF_LEVELS];
     uint32_t *page_items;                /* for every page of the store, if any level is paged */
-    uint16_t (*tile_patches)[RF_LEVELS]; /* for every tile of the store; NULL if items are pixels */
+    uint16_t (*tile_patches)[RF_LEVELS]; /* in order 1, for every tile of the store; or NULL */
+    rf_patch_lineup lineup;
 } rf_selection;
 
 /* The rays of a patch, which counts as one item; or 1. */
@@ -69,6 +82,8 @@ rf_status rf_selection_count_pixels(rf_selection *selection);
 void rf_selection_set_hash(rf_selection *selection, uint64_t variant);
 
 uint64_t rf_selection_bytes(const rf_selection *selection);
+
+uint32_t rf_usable_pixels(const rf_selection *selection, uint32_t tile);
 
 /* The items that a level of a tile, or of a unit, gives to the stream. */
 uint32_t rf_tile_items(const rf_selection *selection, uint32_t level, uint32_t tile);

@@ -27,7 +27,7 @@ static uint64_t wanted_inbox(const rf_selection *selection, uint64_t room_bytes)
 static rf_part_totals window_of_level(const rf_blueprint *blueprint, uint32_t version,
                                       uint32_t level) {
     const rf_selection *selection = &blueprint->selection;
-    const rf_level_units *units = &selection->levels[level];
+    const rf_level_units *units = rf_units_of(selection, version, level);
     const uint32_t ranks = blueprint->options.world_size;
     const uint64_t windows =
         (uint64_t)ranks * rf_window_count(version, units, units->filled_count / ranks);

@@ -17,6 +17,15 @@ RF_SHARED uint64_t rf_split_holding(uint64_t total, uint64_t portions, uint64_t 
                                       : total % portions + (index - in_large) / small;
 }
 
+RF_SHARED uint32_t rf_common_divisor(uint32_t a, uint32_t b) {
+    while (b) {
+        const uint32_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 typedef struct rf_range {
     uint64_t begin, count;
 } rf_range;

@@ -243,10 +243,10 @@ rf_status rf_stream_get_plan(const rf_stream *stream, rf_plan *plan) {
 rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats) {
     RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(stats);
-    const rf_plan plan = rf_blueprint_plan(&stream->blueprint);
+    const rf_plan plan = rf_blueprint_sizes(&stream->blueprint);
     rf_stream_stats ours = {
         .position = stream->position,
-        .epoch = stream->position / plan.epoch_rays,
+        .epoch = rf_epoch_at(&stream->blueprint.order, stream->position),
         .device_bytes = plan.device_bytes,
         .host_bytes = plan.host_bytes,
         .io = stream->prefetch.method.uring ? RF_IO_URING : RF_IO_PREAD,

@@ -7,8 +7,6 @@
 #include "stream/rays/feed.h"
 #include "stream/views/feed.h"
 
-#define RF_MAX_POSITION ((uint64_t)1 << 62)
-
 /* Positions are in rays. */
 typedef struct rf_ray_consumer {
     rf_ray_feed feed;

@@ -188,7 +188,9 @@ TEST(a_checkpoint_of_order_1_resumes_on_the_store_packed_again) {
         rf_stream_options options = options_for(4);
         options.patch_size = patch_sizes[i];
         rf_checkpoint checkpoint;
+        options.order_version = 1;
         ray_list rays = rays_after_saving(&many_twin, options, 0.6, &checkpoint);
+        options.order_version = 0;
         assert_int_equal(assert_resumes(&many, options, &checkpoint, &rays).order_version, 1);
         options.budget_bytes = 8 * MIB;
         assert_true(assert_resumes(&many, options, &checkpoint, &rays).epoch_decoded_pixels > 0);

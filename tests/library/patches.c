@@ -84,7 +84,8 @@ static bool fits(const test_capture *capture, corner at, uint32_t size) {
     return true;
 }
 
-/* Wherever a patch fits, the epoch has one whose corner is in the same cell, and so close by. */
+/* Wherever a patch fits, an epoch of order 1 has one whose corner is in the same cell, and so close
+ * by. */
 static void assert_no_place_left_out(const test_capture *capture, uint32_t index, uint32_t size,
                                      const corner *corners, size_t count) {
     const uint32_t width = capture->specs[index].width, height = capture->specs[index].height;
@@ -104,15 +105,17 @@ static void assert_no_place_left_out(const test_capture *capture, uint32_t index
 
 TEST(an_epoch_has_true_patches_wherever_they_fit_and_nowhere_else) {
     static const uint32_t sizes[] = {2, 3, 4, 7, 16, 33, 63, RF_MAX_PATCH_SIZE};
-    for (size_t choice = 0; choice < COUNT_OF(sizes); choice++) {
-        const uint32_t size = sizes[choice];
-        rf_stream *stream = open_stream(&mixed, patches_of(size));
+    for (size_t choice = 0; choice < 2 * COUNT_OF(sizes); choice++) {
+        const uint32_t size = sizes[choice / 2];
+        rf_stream_options options = patches_of(size);
+        options.order_version = 1 + choice % 2;
+        rf_stream *stream = open_stream(&mixed, options);
         const size_t count = patches_per_epoch(stream, size);
         corner *corners = draw_patches(&mixed, stream, size, count);
         for (const corner *at = corners; at < corners + count; at++)
             check(fits(&mixed, *at, size), "image %u: the patch at (%u, %u) has an ignored pixel",
                   at->image, at->x, at->y);
-        for (uint32_t index = 0; index < mixed.count; index++)
+        for (uint32_t index = 0; options.order_version == 1 && index < mixed.count; index++)
             assert_no_place_left_out(&mixed, index, size, corners, count);
         assert_int_equal(count_repeats(corners, count), 0);
         free(corners);
@@ -282,6 +285,29 @@ TEST(batch_sizes_threads_seeks_and_checkpoints_change_no_ray) {
     free_rays(&expected);
 }
 
+TEST(a_checkpoint_of_either_order_resumes_in_a_stream_of_the_other) {
+    enum { SIZE = 9, RAYS = 500 * SIZE * SIZE };
+    for (uint32_t choice = 0; choice < 4; choice++) {
+        rf_stream_options options = patches_of(SIZE);
+        options.budget_bytes = choice / 2 ? 64 * MIB : SMALLEST_BUDGET;
+        options.order_version = 1 + choice % 2;
+        rf_stream *saved = open_stream(&mixed, options);
+        options.order_version = 2 - choice % 2;
+        rf_stream *resumed = open_stream(&mixed, options);
+        assert_int_not_equal(plan_of(resumed).epoch_rays, plan_of(saved).epoch_rays);
+        rf_checkpoint checkpoint;
+        assert_ok(rf_stream_seek(saved, 3 * plan_of(saved).epoch_rays - RAYS / 2));
+        assert_ok(rf_stream_save(saved, &checkpoint));
+        assert_ok(rf_stream_restore(resumed, &checkpoint, 0));
+        assert_int_equal(plan_of(resumed).epoch_rays, plan_of(saved).epoch_rays);
+        ray_list expected = draw(saved, RAYS);
+        assert_next_rays(resumed, RAYS, &expected, 0);
+        free_rays(&expected);
+        rf_stream_close(saved);
+        rf_stream_close(resumed);
+    }
+}
+
 TEST(an_approximate_restore_starts_at_a_whole_patch) {
     enum { SIZE = 7 };
     rf_stream_options options = patches_of(SIZE);
@@ -342,6 +368,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_image_of_just_one_patch_gives_it_again_and_again),
         cmocka_unit_test(ranks_with_unequal_budgets_share_the_patches_of_each_epoch),
         cmocka_unit_test(batch_sizes_threads_seeks_and_checkpoints_change_no_ray),
+        cmocka_unit_test(a_checkpoint_of_either_order_resumes_in_a_stream_of_the_other),
         cmocka_unit_test(an_approximate_restore_starts_at_a_whole_patch),
         cmocka_unit_test(a_damaged_store_gives_true_patches_or_an_error),
     };

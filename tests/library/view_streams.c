@@ -86,12 +86,13 @@ static void list_images(rf_stream *stream, uint32_t *images, size_t count) {
         images[i] = pass_view(stream).image;
 }
 
-TEST(ranks_with_unequal_budgets_share_each_epoch) {
+TEST(in_order_1_each_rank_has_a_fixed_share_of_each_epoch) {
     enum { EPOCHS = 3 };
     static const uint32_t world_sizes[] = {1, 2, 5};
     for (size_t choice = 0; choice < COUNT_OF(world_sizes); choice++) {
         uint32_t seen[EPOCHS][CROWD] = {{0}};
         rf_stream_options options = small_options();
+        options.order_version = 1;
         options.world_size = world_sizes[choice];
         for (; options.rank < options.world_size; options.rank++) {
             options.budget_bytes = SMALLEST_BUDGET << options.rank;
@@ -107,6 +108,53 @@ TEST(ranks_with_unequal_budgets_share_each_epoch) {
         for (size_t i = 0; i < EPOCHS * CROWD; i++)
             assert_int_equal(seen[i / CROWD][i % CROWD], 1);
     }
+}
+
+/* In as many steps as there are images, the ranks go through as many epochs as there are ranks. */
+static void assert_ranks_take_turns(uint32_t image_count, uint32_t ranks, uint64_t first_step) {
+    uint32_t chosen[CROWD], seen[CROWD][CROWD] = {{0}}, in_step[CROWD][CROWD] = {{0}};
+    for (uint32_t i = 0; i < image_count; i++)
+        chosen[i] = i;
+    rf_stream_options options = small_options();
+    options.images = chosen;
+    options.image_count = image_count;
+    options.threads = 1;
+    for (options.world_size = ranks; options.rank < ranks; options.rank++) {
+        options.budget_bytes = SMALLEST_BUDGET << options.rank % 3;
+        rf_stream *stream = open_views(&crowd, options, VIEWS());
+        assert_ok(rf_stream_seek(stream, first_step));
+        for (uint32_t step = 0; step < image_count; step++) {
+            const uint32_t epoch = (step * ranks + options.rank) / image_count;
+            assert_int_equal(stats_of(stream).epoch, first_step / image_count * ranks + epoch);
+            const uint32_t image = pass_view(stream).image;
+            check(!in_step[step][image]++, "two of %u ranks get image %u of %u in step %u", ranks,
+                  image, image_count, step);
+            check(!seen[epoch][image]++, "image %u comes twice in epoch %u", image, epoch);
+        }
+        rf_stream_close(stream);
+    }
+}
+
+TEST(ranks_share_each_epoch_and_never_get_one_view_in_the_same_step) {
+    static const uint32_t counts[][2] = {{24, 16}, {17, 16}, {7, 7}, {CROWD, 5}, {12, 4}, {13, 7}};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        assert_ranks_take_turns(counts[i][0], counts[i][1], counts[i][0] * (i % 2 << 55));
+}
+
+TEST(ranks_that_take_turns_get_a_new_order_in_each_epoch) {
+    enum { RANKS = 2, STEPS = CROWD / RANKS };
+    uint32_t orders[2][STEPS] = {{0}}, agreements = 0;
+    rf_stream_options options = small_options();
+    /* Rank 1 has the first turn of the second epoch. */
+    for (options.world_size = RANKS; options.rank < RANKS; options.rank++) {
+        rf_stream *stream = open_views(&crowd, options, VIEWS());
+        assert_ok(rf_stream_seek(stream, options.rank * STEPS));
+        list_images(stream, orders[options.rank], STEPS);
+        rf_stream_close(stream);
+    }
+    for (uint32_t i = 0; i < STEPS; i++)
+        agreements += orders[0][i] == orders[1][i];
+    assert_in_range(agreements, 0, STEPS / 4);
 }
 
 TEST(the_order_is_new_in_each_epoch_and_for_each_seed) {
@@ -279,8 +327,9 @@ TEST(another_world_size_restores_only_approximately) {
     rf_stream *shared = open_views(&crowd, options, VIEWS());
     assert_status(RF_ERROR_MISMATCH, rf_stream_restore(shared, &checkpoint, 0));
     assert_ok(rf_stream_restore(shared, &checkpoint, RF_RESTORE_APPROXIMATE));
-    assert_int_equal(stats_of(shared).position, 2 * (CROWD / 2) + 9);
-    assert_int_equal(take_true_view(&crowd, shared, true).image, peek_view(alone).image);
+    assert_int_equal(stats_of(shared).position, (2 * CROWD + 19) / 2);
+    assert_int_equal(stats_of(shared).epoch, 2);
+    take_true_view(&crowd, shared, true);
     rf_stream_close(alone);
     rf_stream_close(shared);
 }
@@ -327,7 +376,9 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_image_comes_with_its_exact_pixels),
         cmocka_unit_test(every_kind_of_image_comes_alone_too),
-        cmocka_unit_test(ranks_with_unequal_budgets_share_each_epoch),
+        cmocka_unit_test(in_order_1_each_rank_has_a_fixed_share_of_each_epoch),
+        cmocka_unit_test(ranks_share_each_epoch_and_never_get_one_view_in_the_same_step),
+        cmocka_unit_test(ranks_that_take_turns_get_a_new_order_in_each_epoch),
         cmocka_unit_test(the_order_is_new_in_each_epoch_and_for_each_seed),
         cmocka_unit_test(views_in_order_are_dealt_to_the_ranks_by_index),
         cmocka_unit_test(budget_threads_and_io_change_no_view),

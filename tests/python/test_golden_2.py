@@ -21,7 +21,7 @@ COLORS = "4c2eb42af147b09d"
 # After each checkpoint: the first ray as (image, x, y), and a digest of an epoch's worth of rays.
 NEXT = {
     "rays.checkpoint": ((2, 49804, 0), "72722686da4237f5"),
-    "patches.checkpoint": ((5, 38047, 3), "48e1bc1b7e566b3c"),
+    "patches.checkpoint": ((1, 59551, 3), "89561cf28892d1e7"),
 }
 
 

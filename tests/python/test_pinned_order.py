@@ -1,6 +1,6 @@
 """The order of version 1, as literals. Saved checkpoints count on it, so these never change.
 
-Another order needs a new RF_ORDER_VERSION, and this one stays for the checkpoints that name it.
+Another order needs a new version, and this one stays for the checkpoints that name it.
 """
 
 import hashlib
@@ -97,7 +97,7 @@ def digest(*arrays):
 
 @pytest.fixture
 def on_device(device):
-    return {"device": device, "arrays": "dlpack"}
+    return {"device": device, "arrays": "dlpack", "order_version": 1}
 
 
 @pytest.mark.parametrize("name", RAYS)
@@ -118,6 +118,19 @@ def test_views(name, on_device):
     with open_stream(rayfeed.ViewStream, TILES, **options, **on_device) as stream:
         views = [(view.image, view.rect) for view, _ in zip(stream, range(20))]
     assert [views[0], digest(*map(np.array, zip(*views)))] == pinned
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "version"),
+    [
+        (rayfeed.RayStream, {}, 1),
+        (rayfeed.RayStream, {"patch_size": 4}, 2),
+        (rayfeed.ViewStream, {}, 2),
+    ],
+)
+def test_only_single_rays_from_a_released_store_default_to_it(kind, options, version):
+    with open_stream(kind, TILES, **options) as stream:
+        assert stream.plan.order_version == version
 
 
 @pytest.fixture(scope="module")

@@ -1,35 +1,21 @@
-/* Where square patches fit.
- *
- * A patch belongs to the tile of its top left corner, and may reach into the tiles to the right and
- * below. A tile's corners are cut into cells about as wide as a patch. Each cell that has room for
- * a patch of usable pixels gives one in each epoch. */
+/* The patches of order 1. A tile's corners are cut into cells about as wide as a patch, and each
+ * cell that has a place gives one patch in each epoch. So the places of a cell that an edge or a
+ * mask cuts short come too often, which order 2 mends. */
 #ifndef RF_STREAM_PATCHES_CELLS_H
 #define RF_STREAM_PATCHES_CELLS_H
 
-#include "stream/selection.h"
+#include "stream/order.h"
+#include "stream/patches/fits.h"
 
-#define RF_PATCH_TILES 4
-#define RF_MOST_CELLS (RF_TILE_PIXELS / 4)
+/* Counts the cells that have a place, and lists them unless `open` is NULL. */
+uint32_t rf_list_open_cells(const rf_fit_map *map, uint32_t patch_size, uint16_t *open);
 
-/* Lists `tile` and those that its patches may reach, and returns how many. */
-uint32_t rf_patch_tiles(const rf_store *store, uint32_t tile, uint32_t tiles[RF_PATCH_TILES]);
+/* Shares a tile's open cells out among the levels. */
+void rf_cells_by_level(uint32_t tile, uint32_t cells, uint16_t by_level[RF_LEVELS]);
 
-typedef struct rf_cell_map {
-    uint32_t corners[2], cells[2]; /* across and down */
-    uint32_t count;
-    uint16_t open[RF_MOST_CELLS]; /* the cells that have room */
-    bool fits[RF_TILE_SIDE][RF_TILE_SIDE];
-    rf_tile_mask masks[2][2];
-} rf_cell_map;
-
-/* `bytes` are those of rf_patch_tiles, of which only the masks are needed. */
-rf_status rf_cell_map_build(rf_cell_map *map, rf_coder *coder, const rf_selection *selection,
-                            uint32_t tile, const uint8_t *const *bytes);
-
-/* A corner that fits in open cell number `index`, as row * 256 + column; `random` chooses it. */
-uint16_t rf_cell_map_corner(const rf_cell_map *map, uint32_t index, uint64_t random);
-
-/* Sets counts[tile] to the open cells of each chosen tile. It reads only masks that may matter. */
-rf_status rf_count_open_cells(const rf_selection *selection, uint32_t threads, uint16_t *counts);
+/* Finds the corners of the visit's patches, with `scratch` for RF_TILE_PIXELS numbers. False if the
+ * map is not the one that was counted. */
+bool rf_place_in_cells(const rf_order *order, const rf_visit *visit, const rf_fit_map *map,
+                       uint16_t *scratch, uint16_t *corners);
 
 #endif

@@ -1,39 +1,20 @@
 #include "stream/patches/feed.h"
 
 #include "base/error.h"
+#include "stream/patches/cells.h"
+#include "stream/patches/strata.h"
 
 static_assert(RF_PATCH_TILES <= RF_VISIT_SOURCES, "a visit brings all that its patches reach");
 
 uint32_t rf_patches_list_sources(const rf_selection *selection, const rf_visit *visit,
                                  rf_source sources[RF_VISIT_SOURCES]) {
-    uint32_t tiles[RF_PATCH_TILES];
-    const uint32_t count = rf_patch_tiles(selection->store, visit->unit, tiles);
-    /* A patch needs every level of its tiles. */
-    for (uint32_t i = 0; i < count; i++)
-        sources[i] = rf_tile_source(selection->store, tiles[i], RF_LEVELS - 1);
-    return count;
-}
-
-static uint32_t patches_before(const rf_selection *selection, uint32_t level, uint32_t tile) {
-    uint32_t patches = 0;
-    while (level-- > 0)
-        patches += selection->tile_patches[tile][level];
-    return patches;
-}
-
-/* As row * 256 + column. Neighbours in the tile's sequence lie far apart, so any run is spread. */
-static void place_corners(const rf_order *order, const rf_visit *visit, const rf_cell_map *map,
-                          uint16_t *corners) {
-    rf_visit left = *visit;
-    const rf_pick pick = rf_visit_take(order, &left, visit->unit);
-    const uint64_t earlier = patches_before(order->selection, visit->level, visit->unit);
-    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_PATCH, 0), visit->unit);
-    const uint64_t step = rf_scattering_step(map->count);
-    for (uint64_t i = 0; i < pick.count; i++) {
-        const uint64_t number = earlier + (pick.first + i * pick.step) % pick.total;
-        const uint32_t cell = (uint32_t)((key % map->count + number * step) % map->count);
-        corners[i] = rf_cell_map_corner(map, cell, rf_mix(rf_mix(key, visit->epoch), cell));
+    const rf_patch_tiles tiles = rf_patch_tiles_of(selection, visit->unit, !visit->stays_in_tile);
+    for (uint32_t i = 0; i < tiles.count; i++) {
+        /* A patch needs every level of its tiles. */
+        sources[i] = rf_tile_source(selection->store, tiles.ids[i], RF_LEVELS - 1);
+        sources[i].is_neighbour = i > 0;
     }
+    return tiles.count;
 }
 
 /* What a patch has in common with a tile, which lies `shift` right of and below the patch's own. */
@@ -130,11 +111,12 @@ rf_status rf_patches_decode(const rf_feed *feed, const rf_decoding *work) {
     const uint8_t *bytes[RF_PATCH_TILES] = {NULL};
     for (uint32_t i = 0; i < work->source_count; i++)
         bytes[i] = work->sources[i].bytes;
-    RF_TRY(rf_cell_map_build(&scratch->cells, work->coder, feed->selection, tile, bytes));
-    if (scratch->cells.count != patches_before(feed->selection, RF_LEVELS, tile))
+    RF_TRY(rf_fit_map_build(&scratch->map, work->coder, feed->selection, tile,
+                            !work->visit->stays_in_tile, bytes));
+    if (!(rays->order->key.version == RF_FIRST_ORDER ? rf_place_in_cells : rf_place_in_strata)(
+            rays->order, work->visit, &scratch->map, scratch->listed, scratch->corners))
         return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
                           rf_image_name(store, rf_tile_image(store, tile)));
-    place_corners(rays->order, work->visit, &scratch->cells, scratch->corners);
     for (uint32_t i = 0; i < work->source_count; i++)
         RF_TRY(decode_source(rays, work, &work->sources[i], scratch->corners));
     return RF_OK;

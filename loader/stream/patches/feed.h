@@ -2,12 +2,13 @@
 #ifndef RF_STREAM_PATCHES_FEED_H
 #define RF_STREAM_PATCHES_FEED_H
 
-#include "stream/patches/cells.h"
+#include "stream/patches/fits.h"
 #include "stream/rays/feed.h"
 
 typedef struct rf_patch_scratch {
-    rf_cell_map cells;
-    uint16_t corners[RF_MOST_CELLS];
+    rf_fit_map map;
+    uint16_t listed[RF_TILE_PIXELS];
+    uint16_t corners[RF_TILE_PIXELS / 4]; /* a job stages at most a tile's worth of pixels */
 } rf_patch_scratch;
 
 uint32_t rf_patches_list_sources(const rf_selection *selection, const rf_visit *visit,

@@ -29,7 +29,8 @@ RF_SHARED uint32_t rf_most_sources(const rf_selection *selection) {
 typedef struct rf_source {
     uint32_t id;
     bool is_page;
-    uint64_t offset; /* in the file */
+    bool is_neighbour; /* patches only reach into it, so later passes do not come back for it */
+    uint64_t offset;   /* in the file */
     rf_tile_parts parts;
 
     /* Where the worker finds it. If kernels decode its device part, that lies at `on_device`, and

@@ -106,7 +106,7 @@ static bool find_entry(const rf_window *window, const rf_visit *visit, rf_progre
     }
     if (window->plan.keeps_all && has_place(kept))
         fetch->entry = *kept;
-    else if (window->plan.keeps_all || visit->later_passes)
+    else if (window->plan.keeps_all || (visit->later_passes && !source->is_neighbour))
         fetch->entry = admit(window, source, use);
     fetch->is_new = has_place(&fetch->entry);
     return !fetch->is_new || window->since <= done.items;

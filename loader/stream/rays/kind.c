@@ -9,7 +9,8 @@ static rf_status measure(rf_blueprint *blueprint) {
     RF_TRY(rf_selection_count_pixels(selection));
     RF_TRY(rf_selection_prefer_pages(selection));
     rf_selection_set_hash(selection, 0);
-    rf_rays_shape_ring(blueprint, rf_share_of(selection, options->rank, options->world_size));
+    rf_rays_shape_ring(blueprint, rf_share_of(selection, options->order_version, options->rank,
+                                              options->world_size));
     return RF_OK;
 }
 

@@ -71,21 +71,28 @@ static void cut_into_windows(rf_order *order, uint32_t level) {
 /* Patches are placed anew in each epoch, so they cannot stay. */
 bool rf_stays_resident(const rf_selection *selection, const rf_order_key *key) {
     return selection->patch_size == 1 &&
-           rf_share_of(selection, key->rank, key->world_size) <= 2 * (uint64_t)key->segment_records;
+           rf_share_of(selection, key->version, key->rank, key->world_size) <=
+               2 * (uint64_t)key->segment_records;
 }
 
 uint32_t rf_ring_items_for(const rf_selection *selection, const rf_order_key *key) {
     return rf_stays_resident(selection, key)
-               ? (uint32_t)rf_share_of(selection, key->rank, key->world_size)
+               ? (uint32_t)rf_share_of(selection, key->version, key->rank, key->world_size)
                : 2 * key->segment_records;
 }
 
-void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
+void rf_order_init_segments(rf_order *order, const rf_selection *selection, const rf_order_key *key,
+                            const rf_traversal *traversal) {
     rf_order_init(order, selection, key);
+    order->traversal = traversal;
     order->resident = rf_stays_resident(selection, key);
     order->segment_count = order->resident ? 1 : rf_divide_up(order->share, key->segment_records);
     order->ring_items = rf_ring_items_for(selection, key);
+}
 
+static void share_levels(rf_order *order) {
+    const rf_selection *selection = order->selection;
+    const rf_order_key *key = &order->key;
     uint64_t earlier = 0;
     for (uint32_t level = 0; level < RF_LEVELS; earlier += selection->levels[level++].items) {
         const rf_range mine =
@@ -187,13 +194,13 @@ void rf_cursor_advance(const rf_order *order, rf_cursor *cursor, uint64_t items)
     cursor->position += items;
     while (items >= cursor->visit.count) {
         items -= cursor->visit.count;
-        next_visit(order, cursor);
+        order->traversal->next_visit(order, cursor);
     }
     cursor->visit.skip += (uint32_t)items;
     cursor->visit.count -= (uint32_t)items;
 }
 
-rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
+static rf_cursor start_of_pass(const rf_order *order, uint64_t position) {
     rf_cursor cursor = {.visit.epoch = position / order->share};
     uint64_t offset = position % order->share;
     const rf_level_share *share = order->levels;
@@ -207,23 +214,25 @@ rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
 
     cursor.position = position - offset;
     begin_visit(order, &cursor);
-    rf_cursor_advance(order, &cursor, offset);
     return cursor;
 }
 
-static uint32_t common_divisor(uint32_t a, uint32_t b) {
-    while (b) {
-        const uint32_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
+rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
+    rf_cursor cursor = order->traversal->start_of_pass(order, position);
+    rf_cursor_advance(order, &cursor, position - cursor.position);
+    return cursor;
+}
+
+void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
+    static const rf_traversal traversal = {start_of_pass, next_visit};
+    rf_order_init_segments(order, selection, key, &traversal);
+    share_levels(order);
 }
 
 /* Near the golden section. */
 uint32_t rf_scattering_step(uint32_t count) {
     uint32_t step = (uint32_t)((uint64_t)count * 0x9e3779b9U >> 32);
-    while (common_divisor(count, step) != 1)
+    while (rf_common_divisor(count, step) != 1)
         step++;
     return step;
 }

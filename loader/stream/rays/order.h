@@ -1,4 +1,4 @@
-/* The order of a rank's pixels or patches.
+/* The order of a rank's pixels, and of its patches in version 1.
  *
  * An epoch runs through the levels, a level through its windows, a window through its passes, and a
  * pass through the window's units. That sequence of items is cut into segments, and each segment is
@@ -12,6 +12,10 @@
 
 /* The key must leave the rank a share, and have a segment size. */
 void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
+
+/* Sets all but the levels, for an order that walks through them in its own way. */
+void rf_order_init_segments(rf_order *order, const rf_selection *selection, const rf_order_key *key,
+                            const rf_traversal *traversal);
 
 /* What such an order's `resident` and `ring_items` would be. */
 bool rf_stays_resident(const rf_selection *selection, const rf_order_key *key);
@@ -34,7 +38,14 @@ typedef struct rf_cursor {
     rf_visit visit;                      /* all that is left of it, which is never nothing */
 } rf_cursor;
 
-/* Costs at most one scan of a level's units. */
+/* How a cursor moves through the visits, some of which may have no items. */
+struct rf_traversal {
+    /* A cursor at the first visit of the pass that has this item. */
+    rf_cursor (*start_of_pass)(const rf_order *order, uint64_t position);
+    void (*next_visit)(const rf_order *order, rf_cursor *cursor);
+};
+
+/* Costs at most one scan of each level's units. */
 rf_cursor rf_cursor_at(const rf_order *order, uint64_t position);
 void rf_cursor_advance(const rf_order *order, rf_cursor *cursor, uint64_t items);
 

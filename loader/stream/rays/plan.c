@@ -22,7 +22,7 @@ static rf_order_key key_that_fits(const rf_blueprint *blueprint, uint64_t ring_b
                                   uint32_t version) {
     const rf_stream_options *options = &blueprint->options;
     const rf_selection *selection = &blueprint->selection;
-    const uint64_t share = rf_share_of(selection, options->rank, options->world_size);
+    const uint64_t share = rf_share_of(selection, version, options->rank, options->world_size);
     const uint64_t room = ring_bytes / blueprint->item.bytes;
     const uint32_t group = rf_group_of(selection);
     const uint64_t segment =
@@ -32,7 +32,8 @@ static rf_order_key key_that_fits(const rf_blueprint *blueprint, uint64_t ring_b
 }
 
 /* Order 1 gives the ring all the room that it can use, and so does a share that can stay resident.
- * The area is never less than that, so that a checkpoint of order 1 resumes in the same budget. */
+ * The area is never less than either order can use, so that a checkpoint of the other one resumes
+ * in the same budget. */
 void rf_rays_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const rf_selection *selection = &blueprint->selection;
     const uint32_t version = blueprint->options.order_version;
@@ -44,8 +45,10 @@ void rf_rays_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const rf_order_key key = key_that_fits(blueprint, room_bytes - taken, version);
     selection->kind->init_order(&blueprint->order, selection, &key);
     blueprint->ring_items = blueprint->order.ring_items;
-    blueprint->area_bytes =
-        RF_MIN(room_bytes, rf_item_bytes(blueprint, rf_ring_items_for(selection, &first)) + spare);
+    const rf_order_key latest = key_that_fits(blueprint, room_bytes, RF_LATEST_ORDER);
+    const uint32_t most_items =
+        RF_MAX(rf_ring_items_for(selection, &first), rf_ring_items_for(selection, &latest));
+    blueprint->area_bytes = RF_MIN(room_bytes, rf_item_bytes(blueprint, most_items) + spare);
 }
 
 static uint64_t level_read_bytes(const rf_blueprint *blueprint, uint32_t level) {

@@ -1,5 +1,6 @@
 /* A stream of whole views or crops. */
 #include "stream/views/plan.h"
+#include "stream/views/reads.h"
 #include "stream/views/requests.h"
 #include "stream/views/take.h"
 

@@ -1,5 +1,7 @@
 #include "stream/views/order.h"
 
+#include "stream/split.h"
+
 const rf_camera *rf_view_camera(const rf_view_order *views, uint32_t image) {
     const rf_selection *selection = views->order->selection;
     return views->replaced ? &views->replaced[selection->number_of_image[image]]
@@ -39,24 +41,54 @@ rf_rect rf_view_piece_tiles(const rf_ordered_view *view, uint32_t piece) {
     return rf_framing_tiles(&view->framing, rf_piece_at(&view->pieces, piece));
 }
 
-/* The ranks take turns through each epoch's shuffle of the images. */
-static uint32_t shuffled_image(const rf_view_order *views, uint64_t key, uint64_t position) {
+static uint64_t key_of_round(const rf_order *order, uint64_t round) {
+    return rf_mix(rf_key_for(order, RF_KEY_VIEWS, 0), round);
+}
+
+/* Each rank goes through the epochs at its own pace, and takes its own places in their shuffles. */
+static uint32_t image_of_share(const rf_view_order *views, uint64_t position) {
     const rf_order *order = views->order;
     const rf_shuffle shuffle = rf_shuffle_of(order->selection->image_count);
     const uint32_t turn =
         (uint32_t)(position % order->share) * order->key.world_size + order->key.rank;
-    return order->selection
-        ->images[views->options.in_order ? turn : rf_shuffle_at(&shuffle, key, turn)];
+    return views->options.in_order
+               ? turn
+               : rf_shuffle_at(&shuffle, key_of_round(order, position / order->share), turn);
+}
+
+/* A step gives each rank a view, and may span the end of one epoch and the start of the next. So
+ * that it holds no view twice, the epochs share a shuffle until one ends together with a step, and
+ * each of them shuffles again only the steps that lie wholly within it. */
+static uint32_t image_in_turn(const rf_order *order, uint64_t position) {
+    const uint32_t images = order->selection->image_count, ranks = order->key.world_size;
+    const uint32_t sharing_epochs = ranks / rf_common_divisor(images, ranks);
+    const uint64_t epoch = rf_epoch_at(order, position);
+    const uint32_t into_step = (uint32_t)(epoch % ranks * images % ranks);
+    const uint32_t head = (ranks - into_step) % ranks, whole = (images - head) / ranks * ranks;
+    uint32_t turn = (uint32_t)((position % images * ranks + order->key.rank) % images);
+    if (sharing_epochs > 1 && turn >= head && turn - head < whole) {
+        const rf_shuffle steps = rf_shuffle_of(whole);
+        const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_TURNS, 0), epoch);
+        turn = head + rf_shuffle_at(&steps, key, turn - head);
+    }
+    const rf_shuffle shuffle = rf_shuffle_of(images);
+    return rf_shuffle_at(&shuffle, key_of_round(order, epoch / sharing_epochs), turn);
+}
+
+static uint32_t image_at(const rf_view_order *views, uint64_t position) {
+    const rf_order *order = views->order;
+    if (views->requests)
+        return views->requests[position % RF_MAX_REQUESTED_VIEWS];
+    return order->selection->images[order->in_turns ? image_in_turn(order, position)
+                                                    : image_of_share(views, position)];
 }
 
 rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
     const rf_order *order = views->order;
     /* An image may be requested twice in a row, and is then cropped anew. */
-    const uint64_t round = views->requests ? position : position / order->share;
-    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_VIEWS, 0), round);
-    rf_ordered_view view = {.image = views->requests
-                                         ? views->requests[position % RF_MAX_REQUESTED_VIEWS]
-                                         : shuffled_image(views, key, position)};
+    const uint64_t key =
+        key_of_round(order, views->requests ? position : rf_epoch_at(order, position));
+    rf_ordered_view view = {.image = image_at(views, position)};
     view.framing = rf_framing_of(rf_view_camera(views, view.image), &views->style);
 
     const uint64_t random = rf_mix(key, order->selection->number_of_image[view.image]);

@@ -126,6 +126,7 @@ rf_status rf_views_measure(rf_blueprint *blueprint) {
     if (views->options.on_request)
         RF_TRY(prepare_for_requests(blueprint));
     selection->epoch_length = selection->image_count;
+    selection->shuffles_views = !views->requests && !views->options.in_order;
     rf_selection_set_hash(selection, (views->requests ? 3 : views->options.in_order ? 1 : 2) << 8);
     views->order = &blueprint->order;
     views->end = views->requests ? 0 : UINT64_MAX;
@@ -148,7 +149,8 @@ static uint32_t scratch_slots(const rf_view_order *views, view_needs needs, uint
 
 void rf_views_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const rf_stream_options *options = &blueprint->options;
-    const rf_order_key key = {options->seed, options->rank, options->world_size, 1, RF_FIRST_ORDER};
+    const rf_order_key key = {options->seed, options->rank, options->world_size, 1,
+                              options->order_version};
     rf_order_init(&blueprint->order, &blueprint->selection, &key);
 
     rf_view_order *views = &blueprint->views;
@@ -163,13 +165,4 @@ void rf_views_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     blueprint->ring_items = views->slot_count + scratch;
     blueprint->area_bytes =
         RF_MIN(room_bytes, rf_item_bytes(blueprint, blueprint->ring_items) + spare);
-}
-
-void rf_views_describe(const rf_blueprint *blueprint, rf_plan *plan) {
-    const rf_level_units *tiles = &blueprint->selection.levels[RF_LEVELS - 1];
-    const uint32_t world_size = blueprint->order.key.world_size;
-    plan->passes = 1;
-    plan->epoch_read_bytes = (tiles->bytes.host_bytes + tiles->bytes.device_bytes) / world_size;
-    plan->epoch_decoded_pixels =
-        blueprint->spare.inbox_bytes ? tiles->device_pixels / world_size : 0;
 }

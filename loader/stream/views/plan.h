@@ -6,7 +6,6 @@
 
 rf_status rf_views_measure(rf_blueprint *blueprint);
 void rf_views_lay_out(rf_blueprint *blueprint, uint64_t room_bytes);
-void rf_views_describe(const rf_blueprint *blueprint, rf_plan *plan);
 
 /* Fails unless the style gives each chosen image a view. */
 rf_status rf_views_check_style(const rf_view_order *views, const rf_selection *selection);
