@@ -113,7 +113,7 @@ rayfeed_venv() {
 rayfeed_configure() {
     rayfeed_require gcc g++ libc6-dev make cmake pkg-config libzstd-dev liburing-dev \
         libxxhash-dev libpng-dev libjpeg-dev libtiff-dev libwebp-dev libjson-c-dev libzip-dev \
-        libopenexr-dev &&
+        libopenexr-dev libutf8proc-dev &&
         cmake -S "$rayfeed_root" -B "$1" -DCMAKE_RULE_MESSAGES=OFF "${@:2}" >&2
 }
 

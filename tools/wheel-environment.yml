@@ -20,6 +20,7 @@ dependencies:
   - libpng=1.6
   - libtiff=4.7
   - liburing=2.12
+  - libutf8proc=2.11
   - libwebp-base=1.6
   - libzip=1.11
   - openexr=3.3

@@ -28,7 +28,7 @@ def write_long_dataset(folder, count):
         "",
         "dataset",
         "-o store",
-        "one two -o store",
+        "dataset -o store --splits test.txt --test-every 8",
         "dataset -o store --threads 0",
         "dataset -o store --threads 99999",
         "dataset -o store --test-every eight",

@@ -96,8 +96,9 @@ def test_the_circle_shrinks_with_the_image(packer, tmp_path):
 
 def test_a_circle_counts_only_in_pixels_and_on_a_fisheye(packer, tmp_path):
     write_frames(tmp_path, [{}, {}], **FISHEYE, fisheye_crop_radius=0.45)
-    (message,) = packer.refusal(tmp_path).splitlines()
-    assert '"fisheye_crop_radius" is 0.45; make it the radius in pixels' in message
+    (message,) = packer.pack(tmp_path).stderr.splitlines()
+    assert '"fisheye_crop_radius" is 0.45, a fraction' in message
+    assert np.all(packer.usable())
     write_frames(tmp_path, [{}], camera_model="OPENCV", fisheye_crop_radius=5)
     packer.pack(tmp_path)
     assert np.all(packer.usable())

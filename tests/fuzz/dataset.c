@@ -7,7 +7,7 @@
 
 #include "alloc.h"
 #include "check/check.h"
-#include "formats/format.h"
+#include "parts.h"
 #include "paths.h"
 
 #include <math.h>
@@ -97,7 +97,7 @@ bool fuzz_target(const char *scratch, const uint8_t *input, size_t size) {
     const pack_options options = {
         .dataset = scratch, .format = FORMAT, .pixel_center = NAN, .downscale = 1, .threads = 1};
     dataset set = {.options = &options, .scene = RF_INIT(rf_scene)};
-    read_dataset(&set);
+    read_datasets(&set);
     const bool accepted = check_dataset(&set);
     if (accepted)
         require_fit_for_a_store(&set);

@@ -174,7 +174,7 @@ static const char *take_operand(const cli_command *command, int argc, char **arg
         exit(cli_usage_error("'%s' belongs to no option", argv[optind]));
     if (command->operand && (optind == argc || !*argv[optind]))
         exit(cli_usage_error("%s is missing", command->operand));
-    if (optind + 1 < argc)
+    if (optind + 1 < argc && !command->takes_more_operands)
         exit(cli_usage_error("expected one %s, but '%s' follows it", command->operand,
                              argv[optind + 1]));
     return argv[optind];

@@ -48,10 +48,11 @@ typedef struct cli_option {
 } cli_option;
 
 typedef struct cli_command {
-    const char *name;    /* "rayfeed export"; it starts every later message */
-    const char *usage;   /* "STORE -o DIR" */
-    const char *summary; /* the text above the options */
-    const char *operand; /* "STORE": the name of the one argument that is not an option */
+    const char *name;         /* "rayfeed export"; it starts every later message */
+    const char *usage;        /* "STORE -o DIR" */
+    const char *summary;      /* the text above the options */
+    const char *operand;      /* "STORE": the name of the one argument that is not an option */
+    bool takes_more_operands; /* cli_parse leaves them in argv, after argv[optind] */
     const cli_option *options;
     size_t option_count;
 } cli_command;

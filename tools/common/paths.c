@@ -28,6 +28,16 @@ bool same_file(const char *a, const char *b) {
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+bool lies_within(const char *path, const char *folder) {
+    char *inner = realpath(path, NULL), *outer = realpath(folder, NULL);
+    const size_t length = outer ? strlen(outer) : 0;
+    const bool within = inner && outer && strncmp(inner, outer, length) == 0 &&
+                        (length == 1 || inner[length] == '/' || inner[length] == '\0');
+    free(inner);
+    free(outer);
+    return within;
+}
+
 char *path_join(const char *folder, const char *name) {
     size_t length = strlen(folder);
     if (name[0] == '/' || length == 0 || strcmp(folder, ".") == 0)

@@ -14,6 +14,9 @@ uint64_t file_bytes(const char *path);
 /* Either path may be NULL. */
 bool same_file(const char *a, const char *b);
 
+/* Whether `path` is `folder` or is somewhere in it, once links are followed. */
+bool lies_within(const char *path, const char *folder);
+
 /* An absolute `name` stands alone. */
 char *path_join(const char *folder, const char *name);
 char *path_folder(const char *path);

@@ -1,5 +1,5 @@
 pkg_check_modules(PACKIMAGES_LIBRARIES REQUIRED IMPORTED_TARGET
-  libjpeg libpng libtiff-4 libwebp libwebpdemux libxxhash libzip OpenEXR>=2.4 zlib)
+  libjpeg libpng libtiff-4 libutf8proc libwebp libwebpdemux libxxhash libzip OpenEXR>=2.4 zlib)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)

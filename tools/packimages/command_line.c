@@ -2,8 +2,8 @@
 
 #include "cli.h"
 #include "formats/format.h"
-#include "paths.h"
 
+#include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,13 +87,6 @@ static int take_resize_choices(pack_options *options, resize_choices given) {
                            given.filter);
 }
 
-static int check_folder(const char *path, const char *option) {
-    if (path && !is_folder(path))
-        return cli_fail("%s is not a folder; --%s takes the one that holds the %s", path, option,
-                        option);
-    return CLI_OK;
-}
-
 static int check_options(const pack_options *options) {
     if (!options->output && !options->dry_run)
         return cli_usage_error("name the store to write with -o STORE");
@@ -104,8 +97,9 @@ static int check_options(const pack_options *options) {
         return cli_usage_error("--threads is at most %d", MAX_THREADS);
     if (options->downscale > MAX_DOWNSCALE)
         return cli_usage_error("--downscale is at most %d", MAX_DOWNSCALE);
-    return check_folder(options->images, "images") || check_folder(options->masks, "masks") ||
-           check_folder(options->silhouettes, "silhouettes");
+    if (options->splits && options->test_every)
+        return cli_usage_error("give only one of --splits and --test-every");
+    return CLI_OK;
 }
 
 int parse_options(int argc, char **argv, pack_options *options) {
@@ -134,6 +128,8 @@ int parse_options(int argc, char **argv, pack_options *options) {
          "of a resize: bicubic (default), bilinear, lanczos or box"},
         {"test-every", 0, "N", cli_parse_positive, &options->test_every,
          "put every Nth image in the test split and the rest in train"},
+        {"splits", 0, "FILE", cli_parse_text, &options->splits,
+         "the splits by name: a list of test images, a .json or a .tsv"},
         {"skip-bad", 0, NULL, cli_parse_flag, &options->skip_bad,
          "leave out frames with a missing or damaged file or a bad camera"},
         {"images", 0, "DIR", cli_parse_text, &options->images,
@@ -147,8 +143,11 @@ int parse_options(int argc, char **argv, pack_options *options) {
         {"no-masks", 0, NULL, cli_parse_flag, &options->no_masks,
          "leave out the dataset's own masks and silhouettes"},
         {"no-depth", 0, NULL, cli_parse_flag, &options->no_depth, "leave out the depth maps"},
+        {"depths", 0, "DIR", cli_parse_text, &options->depths, "a depth map for each image"},
         {"depth-scale", 0, "X", parse_depth_scale, &options->depth_scale,
          "scene units in one unit of the depth maps (default: by the format)"},
+        {"points", 0, "FILE", cli_parse_text, &options->points,
+         "a PLY file of sparse points, in place of the dataset's own"},
         {"format", 0, "NAME", parse_format_name, &options->format,
          "transforms, colmap, meganerf, ... (default: the first that is there)"},
         {"model", 0, "N", cli_parse_text, &options->model,
@@ -162,15 +161,18 @@ int parse_options(int argc, char **argv, pack_options *options) {
     };
     const cli_command command = {
         .name = "packimages",
-        .usage = "DATASET -o STORE",
+        .usage = "DATASET... -o STORE",
         .summary = "Packs posed images into a store that rayfeed streams. DATASET is a folder or\n"
                    "its pose file: transforms.json, COLMAP, NSVF, IDR/NeuS or LLFF, with PNG,\n"
                    "JPEG, TIFF or WebP images. An interrupted pack goes on where it stopped.",
         .operand = "DATASET",
+        .takes_more_operands = true,
         .options = table,
         .option_count = CLI_COUNT(table),
     };
     options->dataset = cli_parse(&command, argc, argv);
+    options->more_datasets = argv + optind + 1;
+    options->more_dataset_count = (size_t)(argc - optind - 1);
     const int status = take_resize_choices(options, choices);
     return status == CLI_OK ? check_options(options) : status;
 }

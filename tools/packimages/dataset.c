@@ -10,6 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+void place_free(dataset_place *place) {
+    free(place->poses);
+    listing_free(&place->folders);
+    free(place->searched);
+    free(place->top);
+    free(place->images);
+    free(place->masks);
+}
+
 void dataset_free(dataset *set) {
     for (size_t i = 0; i < set->frame_count; i++) {
         free(set->frames[i].name);
@@ -30,10 +39,8 @@ void dataset_free(dataset *set) {
     for (size_t i = 0; i < LISTED_PROBLEMS; i++)
         free(set->errors[i]);
     free(set->frames);
-    free(set->points.position);
-    free(set->points.color);
-    free(set->points.track_end);
-    free(set->points.track_frame);
+    points_free(&set->points);
+    place_free(&set->place);
 }
 
 bool dataset_fail(dataset *set, const char *format, ...) {
@@ -122,7 +129,20 @@ void dataset_passes_over(dataset *set, const char *path, const char *format, ...
     va_end(arguments);
     cli_warn("%s is not used; %s", path, reason);
     free(reason);
-    dataset_uses(set, ORIGIN_UNUSED, path);
+    dataset_uses(set, ORIGIN_OTHER, path);
+}
+
+bool dataset_has_origin(const dataset *set, origin_kind kind) {
+    for (size_t i = 0; i < set->origin_count; i++)
+        if (set->origins[i].kind == kind)
+            return true;
+    return false;
+}
+
+void dataset_forget(dataset *set, origin_kind kind) {
+    for (size_t i = 0; i < set->origin_count; i++)
+        if (set->origins[i].kind == kind)
+            set->origins[i].kind = ORIGIN_OTHER;
 }
 
 bool dataset_accounts_for(const dataset *set, const char *path) {
@@ -233,6 +253,14 @@ bool is_resized(const pack_options *options, const frame *view) {
            (stored->width != file.width || stored->height != file.height);
 }
 
+bool same_pose(const rf_camera *a, const rf_camera *b) {
+    for (int row = 0; row < 3; row++)
+        for (int column = 0; column < 4; column++)
+            if (a->camera_to_world[row][column] != b->camera_to_world[row][column])
+                return false;
+    return true;
+}
+
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count) {
     bool distorts = false;
     for (size_t i = 0; i < count; i++) {
@@ -256,6 +284,14 @@ void set_original_world(dataset *set, const char *path, double factor, const dou
     set->scene.has_to_original = true;
     dataset_note(set, "world", "that of %s: the original is %.9g times it, plus (%.9g, %.9g, %.9g)",
                  path_name(path), factor, center[0], center[1], center[2]);
+}
+
+void points_free(point_cloud *points) {
+    free(points->position);
+    free(points->color);
+    free(points->track_end);
+    free(points->track_frame);
+    *points = (point_cloud){0};
 }
 
 void points_add(point_cloud *points, const double position[3], const uint8_t color[3]) {

@@ -4,6 +4,7 @@
 
 #include "cli.h"
 #include "decoders/image.h"
+#include "files/finder.h"
 #include "layer.h"
 #include "options.h"
 
@@ -52,9 +53,12 @@ typedef struct frame {
     companion companions[COMPANION_KINDS];
     layer_files layers;
     bool may_be_missing;
+    bool has_default_range; /* near and far are those of NeRF's synthetic scenes */
 
-    char *path;          /* from locate_images */
-    image_header header; /* the file's, before any turning or downscaling */
+    char *path;            /* from locate_images */
+    bool is_shrunken_copy; /* it is from such as images_4, for want of the full size */
+    image_header header;   /* the file's, before any turning or downscaling */
+    bool is_stretched;     /* the image has not quite the shape that was calibrated */
 
     /* Once it is compressed. */
     uint32_t store_index;
@@ -69,6 +73,11 @@ typedef struct frame {
 /* As layers_add. */
 static inline layer_file *frame_add_layer(frame *view, const char *name, char *path) {
     return layers_add(&view->layers, name, path);
+}
+
+/* Whether a frame's image is to be looked for. */
+static inline bool is_sought(const frame *view) {
+    return *view->name && view->state != FRAME_LEFT_OUT;
 }
 
 static inline uint64_t stored_pixels(const frame *view) {
@@ -88,12 +97,16 @@ typedef struct point_cloud {
     uint32_t *track_frame;
 } point_cloud;
 
-/* What a file or folder gives the store, besides images and their companions. */
+/* What a file or folder gives the store. */
 typedef enum origin_kind {
     ORIGIN_POSES,
+    ORIGIN_IMAGES,
+    ORIGIN_MASKS,
+    ORIGIN_SILHOUETTES,
+    ORIGIN_DEPTH,
     ORIGIN_POINTS,
     ORIGIN_SPLITS,
-    ORIGIN_UNUSED /* nothing, and a warning has said so */
+    ORIGIN_OTHER /* whatever else needs no further word */
 } origin_kind;
 
 typedef struct origin {
@@ -101,11 +114,26 @@ typedef struct origin {
     char *path;
 } origin;
 
+/* Where the files of one dataset lie. */
+typedef struct dataset_place {
+    const char *label; /* among several datasets, the folder in front of its names; else NULL */
+    char *poses;       /* the folder or file that its format reads */
+    listing folders;   /* its own: the one that the user named, and those around its poses */
+    char *searched;    /* the folder in which its images were looked for */
+
+    /* From the table of layouts, or NULL. */
+    const struct layout *row;
+    char *top, *images, *masks;
+} dataset_place;
+
+void place_free(dataset_place *place);
+
 /* A list of problems gives this many in full, and counts the rest. */
 enum { LISTED_PROBLEMS = 20 };
 
 typedef struct dataset {
     const pack_options *options;
+    dataset_place place;
     frame *frames; /* in the order of the store */
     size_t frame_count;
     rf_scene scene;
@@ -149,7 +177,12 @@ void dataset_uses(dataset *set, origin_kind kind, const char *path);
 /* Warns, once for each path, that "PATH is not used; " and then why, or which flag would use it. */
 CLI_PRINTF(3) void dataset_passes_over(dataset *set, const char *path, const char *format, ...);
 
-/* Whether one of those two has been called with this file or folder. */
+bool dataset_has_origin(const dataset *set, origin_kind kind);
+
+/* For when an option replaces what came from those files. */
+void dataset_forget(dataset *set, origin_kind kind);
+
+/* Whether this file or folder is used, or a warning has said that it is not. */
 bool dataset_accounts_for(const dataset *set, const char *path);
 
 /* Appends a frame and takes `source`. The pointer is valid until the next call. Past the store's
@@ -197,12 +230,15 @@ image_header header_as_turned(const pack_options *options, const image_header *h
 /* Whether --size, --factor, --width or --max-width changes the size of a checked frame. */
 bool is_resized(const pack_options *options, const frame *view);
 
+bool same_pose(const rf_camera *a, const rf_camera *b);
+
 /* Sets the leading distortion coefficients. An OpenCV lens with none but zeros is a pinhole. */
 void set_lens(rf_camera *camera, rf_lens lens, const double *distortion, size_t count);
 
 /* Says that the original world is the store's times `factor`, plus `center`, as `path` states. */
 void set_original_world(dataset *set, const char *path, double factor, const double center[3]);
 
+void points_free(point_cloud *points);
 void points_add(point_cloud *points, const double position[3], const uint8_t color[3]);
 
 /* Notes that a frame sees the point that was added last. */

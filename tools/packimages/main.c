@@ -1,9 +1,9 @@
 /* packimages: read a dataset's cameras, check them against its images, then pack the pixels. */
 #include "check/check.h"
 #include "command_line.h"
-#include "formats/format.h"
 #include "pack/estimate.h"
 #include "pack/pack.h"
+#include "parts.h"
 
 #include <malloc.h>
 
@@ -23,7 +23,7 @@ int main(int argc, char **argv) {
 
     keep_freed_memory();
     dataset set = {.options = &options, .scene = RF_INIT(rf_scene)};
-    read_dataset(&set);
+    read_datasets(&set);
     bool done = check_dataset(&set) &&
                 (options.dry_run ? estimate_dataset(&set) : pack_dataset(&set, started));
     dataset_free(&set);

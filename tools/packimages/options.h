@@ -8,10 +8,13 @@
 /* The command line. Options that were not given are zero, unless a comment says otherwise. */
 typedef struct pack_options {
     const char *dataset;
+    char *const *more_datasets; /* those that follow the first */
+    size_t more_dataset_count;
     const char *output;
     const char *format;
     const char *model; /* the name of a COLMAP model's folder */
-    const char *images, *masks, *silhouettes;
+    const char *images, *masks, *silhouettes, *depths;
+    const char *points, *splits;
     bool invert_masks, no_masks, no_depth;
     bool exif_rotate;
     bool only_levels;    /* --codec levels */

@@ -2,7 +2,6 @@
 
 #include "alloc.h"
 #include "check_frame.h"
-#include "companions.h"
 #include "parallel.h"
 #include "surprises.h"
 
@@ -17,14 +16,6 @@ static int compare_by_name(const void *a, const void *b, void *context) {
     if (order == 0)
         order = (int)first->image.split - (int)second->image.split;
     return order ? order : (first > second) - (first < second);
-}
-
-static bool same_pose(const rf_camera *a, const rf_camera *b) {
-    for (int row = 0; row < 3; row++)
-        for (int column = 0; column < 4; column++)
-            if (a->camera_to_world[row][column] != b->camera_to_world[row][column])
-                return false;
-    return true;
 }
 
 /* One view may serve two splits, as val and test often do. Under --test-every it counts once, or
@@ -108,7 +99,6 @@ static int check_one_frame(void *context, uint32_t index) {
 }
 
 bool check_dataset(dataset *set) {
-    choose_companions(set);
     cli_parallel_for((uint32_t)set->frame_count, set->options->threads, "checking", check_one_frame,
                      set);
     check_repeats(set);

@@ -25,6 +25,16 @@ static const char *remedy_for_swap(const pack_options *options, const image_head
                                 : "it fits once turned by its EXIF tag, so pack with --exif-rotate";
 }
 
+/* VGGT and networks like it take images whose sides are whole patches, and stretch them to fit. */
+static bool is_stretched_to_patches(const double small[2], const double large[2]) {
+    enum { PATCH_PX = 14, LEAST_SIDE_PX = 16 * PATCH_PX, MOST_SIDE_PX = 111 * PATCH_PX };
+    const int longer = small[1] > small[0];
+    const double unrounded = large[!longer] * small[longer] / large[longer];
+    return fmod(small[0], PATCH_PX) == 0 && fmod(small[1], PATCH_PX) == 0 &&
+           small[longer] >= LEAST_SIDE_PX && small[longer] <= MOST_SIDE_PX &&
+           fabs(small[!longer] - unrounded) < PATCH_PX;
+}
+
 static bool check_size(const pack_options *options, frame *view, const double stated[2],
                        const double actual[2]) {
     const bool exactly_swapped =
@@ -35,7 +45,8 @@ static bool check_size(const pack_options *options, frame *view, const double st
                             "swapped; %s",
                             actual[0], actual[1], stated[0], stated[1],
                             remedy_for_swap(options, &view->header));
-    if (!one_scale_explains(stated, actual))
+    view->is_stretched = !one_scale_explains(stated, actual);
+    if (view->is_stretched && !is_stretched_to_patches(stated, actual))
         return frame_reject(view,
                             "the image is %gx%g but its camera is %gx%g, and no single scale "
                             "explains that; use the images that were calibrated",
@@ -59,9 +70,8 @@ static bool fit_camera(const pack_options *options, frame *view) {
         focal[axis] = isnan(stated->focal_px[axis])
                           ? size[axis] / (2 * tan(stated->view_angle[axis] / 2))
                           : stated->focal_px[axis];
-        /* Readers that assume a centred lens work in the pixels of the image that they load. */
         center[axis] = isnan(stated->center_px[axis])
-                           ? size[axis] / 2 + (0.5 - pixel_center) * size[axis] / actual[axis]
+                           ? size[axis] / 2
                            : stated->center_px[axis] + (0.5 - pixel_center);
     }
     const block_grid grid = make_block_grid(image.width, image.height, options->downscale);
@@ -75,8 +85,15 @@ static bool fit_camera(const pack_options *options, frame *view) {
     camera->skew = scale[0] * stated->skew_px;
     camera->cx = scale[0] * center[0];
     camera->cy = scale[1] * center[1];
-    return rf_camera_resize(camera, &options->resize, camera) == RF_OK ||
-           frame_reject(view, "%s", rf_last_error());
+    if (rf_camera_resize(camera, &options->resize, camera) != RF_OK)
+        return frame_reject(view, "%s", rf_last_error());
+
+    /* Readers that assume a centred lens work in the pixels that they train on. */
+    if (pixel_center == 0 && isnan(stated->center_px[0]))
+        camera->cx = camera->width / 2.0 + 0.5;
+    if (pixel_center == 0 && isnan(stated->center_px[1]))
+        camera->cy = camera->height / 2.0 + 0.5;
+    return true;
 }
 
 static bool check_companion_size(const pack_options *options, frame *view,
@@ -86,7 +103,9 @@ static bool check_companion_size(const pack_options *options, frame *view,
     const double sizes[2][2] = {{image.width, image.height}, {own.width, own.height}};
     const double *larger = sizes[own.width + own.height > image.width + image.height];
     const double *smaller = sizes[larger == sizes[0]];
-    if (one_scale_explains(larger, smaller))
+    const double *stated = view->calibration.size_px;
+    if (one_scale_explains(larger, smaller) ||
+        (view->is_stretched && own.width == stated[0] && own.height == stated[1]))
         return true;
     return frame_reject(view, "%sit is %ux%u but the image is %ux%u%s", label, own.width,
                         own.height, image.width, image.height,

@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "files/image_files.h"
+#include "layout/place.h"
 #include "paths.h"
 
 #include <inttypes.h>
@@ -22,24 +23,36 @@ static bool is_located(const frame *view) {
 /* ---- Finding a frame's file ----------------------------------------------------------------- */
 
 typedef struct search {
-    file_finder finder;
+    file_finder *finder;
     const char *folder;
-    const frame *view;
+    const char *mark;
+    const frame *view; /* NULL before it is located */
 } search;
 
-typedef char *lookup(file_finder *finder, const char *folder, const char *name);
+static bool seeks_masks(const search *query) {
+    return query->mark && strcmp(query->mark, "mask") == 0;
+}
 
-/* An image is never its own mask. */
-static char *find_named(search *query, lookup *find, const char *name) {
-    char *path = find(&query->finder, query->folder, name);
-    if (!same_file(path, query->view->path))
+/* Takes `stem`. An image is never its own mask. */
+static char *find_stem(search *query, char *stem) {
+    char *path = find_by_stem(query->finder, query->folder, stem, !seeks_masks(query));
+    free(stem);
+    if (!path || !query->view || !same_file(path, query->view->path))
         return path;
     free(path);
     return NULL;
 }
 
+/* For a.jpg: a.jpg.png, as in COLMAP, then a.png, and then such as RealityScan's a.jpg.mask.png. */
 static char *find_by_name(search *query, const char *name) {
-    return find_named(query, find_companion, name);
+    char *path = find_stem(query, copy_text(name));
+    path = path ? path : find_stem(query, format_text("%.*s", path_stem_length(name), name));
+    return path || !query->mark ? path
+                                : find_marked(query->finder, query->folder, name, query->mark);
+}
+
+char *find_mask(file_finder *finder, const char *folder, const char *image_name) {
+    return find_by_name(&(search){finder, folder, "mask", NULL}, image_name);
 }
 
 /* The only file with the same number, whatever its leading zeros. */
@@ -51,9 +64,8 @@ static char *find_by_number(search *query, const char *name) {
         return NULL;
     char *only = NULL;
     for (int width = snprintf(NULL, 0, "%" PRId64, number); width <= MAX_DIGITS; width++) {
-        char *padded = format_text("%.*s%0*" PRId64, folder_length, name, width, number);
-        char *path = find_named(query, find_image, padded);
-        free(padded);
+        char *path =
+            find_stem(query, format_text("%.*s%0*" PRId64, folder_length, name, width, number));
         if (path && only) {
             free(path);
             free(only);
@@ -75,7 +87,8 @@ static char *find_under_folders(search *query, char *(*find)(search *, const cha
 
 /* Where the format has paired the image with a file in this folder, that pairing stands. */
 static char *find_for_frame(search *query) {
-    for (companion_kind kind = COMPANION_MASK; kind <= COMPANION_SILHOUETTE; kind++)
+    for (companion_kind kind = COMPANION_MASK; seeks_masks(query) && kind <= COMPANION_SILHOUETTE;
+         kind++)
         if (lies_in(query->view->companions[kind].path, query->folder))
             return copy_text(query->view->companions[kind].path);
     char *path = find_under_folders(query, find_by_name);
@@ -91,9 +104,13 @@ static int compare_files(const void *a, const void *b, void *files) {
 }
 
 /* Without their folders, train/0.png and test/0.png would both take 0.png. */
-static void reject_shared_files(dataset *set, const companion_folder *folder, char **files,
-                                size_t *order, size_t count) {
-    qsort_r(order, count, sizeof *order, compare_files, files);
+void reject_shared_files(dataset *set, const char *noun, char *const *files) {
+    size_t *order = allocate(set->frame_count, sizeof *order);
+    size_t count = 0;
+    for (size_t i = 0; i < set->frame_count; i++)
+        if (files[i])
+            order[count++] = i;
+    qsort_r(order, count, sizeof *order, compare_files, (void *)files);
     for (size_t i = 1; i < count; i++) {
         frame *pair[2] = {&set->frames[order[i - 1]], &set->frames[order[i]]};
         const char *file = files[order[i]];
@@ -101,8 +118,9 @@ static void reject_shared_files(dataset *set, const companion_folder *folder, ch
             continue;
         for (int side = 0; side < 2; side++)
             frame_reject(pair[side], "the %s %s could be its own or that of %s; name it %s.png",
-                         folder->noun, file, pair[!side]->name, pair[side]->name);
+                         noun, file, pair[!side]->name, pair[side]->name);
     }
+    free(order);
 }
 
 static void report_missing(dataset *set, const companion_folder *folder, char **files,
@@ -124,20 +142,21 @@ static void report_missing(dataset *set, const companion_folder *folder, char **
 
 char **find_companion_files(dataset *set, companion_folder folder) {
     char **files = allocate(set->frame_count, sizeof *files);
-    if (!folder.path)
+    char *path = find_option_folder(set, folder.option, folder.path);
+    if (!path)
         return files;
-    search query = {.folder = folder.path};
-    size_t *found = allocate(set->frame_count, sizeof *found);
-    size_t count = 0;
+    folder.path = path;
+    file_finder finder = {0};
+    bool found_any = false;
     for (size_t i = 0; i < set->frame_count; i++) {
-        query.view = &set->frames[i];
+        search query = {&finder, path, folder.mark, &set->frames[i]};
         files[i] = is_located(query.view) ? find_for_frame(&query) : NULL;
-        if (files[i])
-            found[count++] = i;
+        found_any |= files[i] != NULL;
     }
-    report_missing(set, &folder, files, count > 0);
-    reject_shared_files(set, &folder, files, found, count);
-    free(found);
-    finder_free(&query.finder);
+    report_missing(set, &folder, files, found_any);
+    reject_shared_files(set, folder.noun, files);
+    dataset_uses(set, ORIGIN_OTHER, path);
+    finder_free(&finder);
+    free(path);
     return files;
 }

@@ -1,8 +1,10 @@
 #include "surprises.h"
 
+#include "alloc.h"
 #include "planes/raster.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static bool was_resized(const dataset *set, const frame *view) {
     const double *stated = view->calibration.size_px;
@@ -66,15 +68,34 @@ static bool faces_away(const dataset *set, const frame *view) {
     return set->has_subject && depth < 0 && view->image.camera.lens != RF_LENS_EQUIRECTANGULAR;
 }
 
-static void warn_of_sizes(const dataset *set, size_t good) {
-    const tally resized = count_frames(set, was_resized);
-    if (resized.first) {
-        const image_header image = header_as_turned(set->options, &resized.first->header);
-        const double *stated = resized.first->calibration.size_px;
-        cli_warn("rescaled the intrinsics for %zu of %zu images: %s is %ux%u, calibrated at %gx%g",
-                 resized.count, good, resized.first->name, image.width, image.height, stated[0],
-                 stated[1]);
-    }
+static bool is_stretched(const dataset *set, const frame *view) {
+    (void)set;
+    return view->is_stretched;
+}
+
+static void tell_of_rescaling(dataset *set, size_t good) {
+    const tally stretched = count_frames(set, is_stretched);
+    const tally resized = stretched.first ? stretched : count_frames(set, was_resized);
+    if (!resized.first)
+        return;
+    const image_header image = header_as_turned(set->options, &resized.first->header);
+    const double *stated = resized.first->calibration.size_px;
+    char *sizes =
+        format_text("%zu of %zu images: %s is %ux%u, calibrated at %gx%g", resized.count, good,
+                    resized.first->name, image.width, image.height, stated[0], stated[1]);
+    if (stretched.first)
+        cli_warn("rescaled the intrinsics of each axis on its own for %s; that is right if they "
+                 "were stretched to multiples of 14, as by VGGT, and wrong if they were cropped",
+                 sizes);
+    else if (resized.first->is_shrunken_copy)
+        dataset_note(set, "rescaled", "the intrinsics for %s", sizes);
+    else
+        cli_warn("rescaled the intrinsics for %s", sizes);
+    free(sizes);
+}
+
+static void warn_of_sizes(dataset *set, size_t good) {
+    tell_of_rescaling(set, good);
 
     const tally off_center = count_frames(set, is_off_center);
     if (off_center.first)

@@ -8,11 +8,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <limits.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 /* Going on with what could be read would leave out images or masks without a word. */
 static void stop_for_error(const char *path) {
@@ -40,6 +42,11 @@ static const struct dirent *next_entry(DIR *directory, const char *folder) {
     return entry;
 }
 
+void listing_add(listing *entries, char *name) {
+    entries->names = grow(entries->names, entries->count, sizeof name);
+    entries->names[entries->count++] = name;
+}
+
 static listing read_listing(const char *folder, bool (*counts_as_empty)(void)) {
     listing entries = {0};
     DIR *directory = opendir(folder);
@@ -51,8 +58,7 @@ static listing read_listing(const char *folder, bool (*counts_as_empty)(void)) {
     for (const struct dirent *entry; (entry = next_entry(directory, folder));) {
         if (entry->d_name[0] == '.')
             continue;
-        entries.names = grow(entries.names, entries.count, sizeof(char *));
-        entries.names[entries.count++] = copy_text(entry->d_name);
+        listing_add(&entries, copy_text(entry->d_name));
     }
     closedir(directory);
     if (entries.count)
@@ -62,6 +68,10 @@ static listing read_listing(const char *folder, bool (*counts_as_empty)(void)) {
 
 listing list_folder(const char *folder) {
     return read_listing(folder, is_absent);
+}
+
+listing list_if_readable(const char *folder) {
+    return read_listing(folder, is_absent_or_private);
 }
 
 void listing_free(listing *entries) {
@@ -88,74 +98,149 @@ listing list_files(const char *folder, const char *const *extensions) {
     return entries;
 }
 
-typedef struct known_folder {
-    char *path;
-    listing entries;
-} known_folder;
-
-static int compare_folders(const void *a, const void *b) {
-    return strcmp(((const known_folder *)a)->path, ((const known_folder *)b)->path);
+/* Asking for the kind of each of a capture's images would be slow. */
+static bool may_be_folder(const char *name) {
+    return !has_extension(name, (const char *[]){".jpg", ".jpeg", ".png", NULL});
 }
+
+static void add_subfolders(listing *found, const char *top, const char *parent) {
+    char *folder = path_join(top, parent);
+    listing entries = list_if_readable(folder);
+    for (size_t i = 0; i < entries.count; i++) {
+        char *path = path_join(folder, entries.names[i]);
+        if (may_be_folder(path) && is_folder(path) && access(path, R_OK | X_OK) == 0)
+            listing_add(found, path_join(parent, entries.names[i]));
+        free(path);
+    }
+    listing_free(&entries);
+    free(folder);
+}
+
+listing list_subfolders(const char *folder, int depth) {
+    enum { ENOUGH_FOLDERS = 5000 };
+    listing found = {0};
+    add_subfolders(&found, folder, ".");
+    for (size_t next = 0; --depth > 0;)
+        for (const size_t end = found.count; next < end && found.count < ENOUGH_FOLDERS; next++)
+            add_subfolders(&found, folder, found.names[next]);
+    return found;
+}
+
+/* ---- Names in another spelling -------------------------------------------------------------- */
+
+char *fold_name(const char *name) {
+    utf8proc_uint8_t *folded = NULL;
+    const utf8proc_ssize_t length =
+        utf8proc_map((const utf8proc_uint8_t *)name, 0, &folded,
+                     UTF8PROC_NULLTERM | UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    require_memory(length != UTF8PROC_ERROR_NOMEM);
+    return length < 0 ? copy_text(name) : (char *)folded; /* a file's name need not be UTF-8 */
+}
+
+typedef struct spelling {
+    char *folded; /* first, for compare_names_in_any_case */
+    const char *name;
+} spelling;
+
+typedef struct known_folder {
+    char *path; /* first, for compare_names */
+    listing entries;
+    spelling *spellings; /* of the entries, sorted */
+    bool is_private;     /* it can be entered, but not listed */
+} known_folder;
 
 static void free_folder(void *pointer) {
     known_folder *folder = pointer;
+    for (size_t i = 0; i < folder->entries.count; i++)
+        free(folder->spellings[i].folded);
+    free(folder->spellings);
     listing_free(&folder->entries);
     free(folder->path);
     free(folder);
 }
 
-static const listing *remembered_listing(file_finder *finder, char *path) {
-    known_folder **found = tfind(&(known_folder){.path = path}, &finder->folders, compare_folders);
+static const known_folder *remember_folder(file_finder *finder, const char *path) {
+    known_folder **found = tfind(&path, &finder->folders, compare_names);
     if (found)
-        return &(*found)->entries;
+        return *found;
+    const listing entries = list_if_readable(*path ? path : ".");
+    spelling *spellings = allocate(entries.count, sizeof *spellings);
+    for (size_t i = 0; i < entries.count; i++)
+        spellings[i] = (spelling){fold_name(entries.names[i]), entries.names[i]};
+    qsort(spellings, entries.count, sizeof *spellings, compare_names_in_any_case);
     known_folder *folder = allocate(1, sizeof *folder);
-    *folder = (known_folder){copy_text(path), read_listing(path, is_absent_or_private)};
-    require_memory(tsearch(folder, &finder->folders, compare_folders));
-    return &folder->entries;
+    *folder = (known_folder){copy_text(path), entries, spellings,
+                             entries.count == 0 && access(path, R_OK) != 0 && errno == EACCES};
+    require_memory(tsearch(folder, &finder->folders, compare_names));
+    return folder;
 }
 
-/* The entry that is `name`, or else the only one that differs from it in case. */
-static const char *find_spelling(const listing *entries, const char *name) {
-    char **first = entries->names;
-    char **match =
-        first ? bsearch(&name, first, entries->count, sizeof *first, compare_names_in_any_case)
-              : NULL;
-    if (!match)
-        return NULL;
-    while (match > first && strcasecmp(match[-1], name) == 0)
-        match--;
-    size_t count = 0;
-    for (; match + count < first + entries->count && strcasecmp(match[count], name) == 0; count++)
-        if (strcmp(match[count], name) == 0)
-            return match[count];
-    return count == 1 ? *match : NULL;
-}
-
-/* Corrects the case of the last component of `path`, in place. False if nothing matches. */
-static bool respell_last(file_finder *finder, char *path) {
-    char *name = path + (path_name(path) - path);
-    char *folder = path_folder(path);
-    const listing *entries = remembered_listing(finder, folder);
-    free(folder);
-    const char *match = find_spelling(entries, name);
-    if (match)
-        memcpy(name, match, strlen(match) + 1);
-    /* Listings lack dot files and "..", and the entries of folders that cannot be read. */
-    return match || ((*name == '.' || entries->count == 0) && access(path, F_OK) == 0);
-}
-
-/* The same for every component from `start` on. */
-static bool respell(file_finder *finder, char *path, char *start) {
-    for (char *slash = strchr(start + (*start == '/'), '/'); slash;
-         slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        bool found = respell_last(finder, path);
-        *slash = '/';
-        if (!found)
-            return false;
+/* The place of the first spelling that does not sort before `folded`. */
+static size_t first_spelling(const known_folder *folder, const char *folded) {
+    size_t low = 0;
+    for (size_t high = folder->entries.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (strcasecmp(folder->spellings[middle].folded, folded) < 0)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return respell_last(finder, path);
+    return low;
 }
+
+/* Listings lack dot files and "..", and the entries of folders that cannot be read. */
+static bool may_be_unlisted(const known_folder *folder, const char *name) {
+    return *name == '.' || folder->is_private;
+}
+
+/* The entry that is `name`, or else the only one that is another spelling of it. */
+static const char *find_spelling(const known_folder *folder, const char *name) {
+    char *folded = fold_name(name);
+    const char *match = NULL;
+    size_t count = 0;
+    bool is_exact = may_be_unlisted(folder, name);
+    for (size_t i = first_spelling(folder, folded);
+         i < folder->entries.count && strcasecmp(folder->spellings[i].folded, folded) == 0; i++) {
+        match = folder->spellings[i].name;
+        is_exact |= strcmp(match, name) == 0;
+        count++;
+    }
+    free(folded);
+    return is_exact ? name : count == 1 ? match : NULL;
+}
+
+/* The path_join of `folder` and the first `length` bytes of `name`, with each of their components
+ * spelled as on disk. NULL if one is not there. */
+static char *respell(file_finder *finder, const char *folder, const char *name, size_t length) {
+    char *path = copy_text(*name == '/' ? "/" : folder);
+    char *components = format_text("%.*s", (int)length, name), *rest = NULL;
+    for (const char *next = strtok_r(components, "/", &rest); next && path;
+         next = strtok_r(NULL, "/", &rest)) {
+        const char *match = find_spelling(remember_folder(finder, path), next);
+        char *longer = match ? path_join(path, match) : NULL;
+        free(path);
+        path = longer;
+    }
+    free(components);
+    return path;
+}
+
+bool finder_may_have(file_finder *finder, const char *folder, const char *prefix) {
+    const char *start = path_name(prefix);
+    char *path = respell(finder, folder, prefix, (size_t)(start - prefix));
+    if (!path)
+        return false;
+    const known_folder *known = remember_folder(finder, path);
+    char *folded = fold_name(start);
+    const size_t first = first_spelling(known, folded);
+    const bool found = first < known->entries.count &&
+                       strncasecmp(known->spellings[first].folded, folded, strlen(folded)) == 0;
+    free(folded);
+    free(path);
+    return found || may_be_unlisted(known, start);
+}
+
+/* ---- Finding -------------------------------------------------------------------------------- */
 
 static bool is_there(const char *path, bool (*is_wanted)(const char *)) {
     errno = 0;
@@ -168,8 +253,12 @@ static bool is_there(const char *path, bool (*is_wanted)(const char *)) {
 static char *find_entry(file_finder *finder, const char *folder, const char *name,
                         bool (*is_wanted)(const char *)) {
     char *path = path_join(folder, name);
-    if (is_there(path, is_wanted) ||
-        (respell(finder, path, path + strlen(path) - strlen(name)) && is_there(path, is_wanted)))
+    if (is_there(path, is_wanted))
+        return path;
+    free(path);
+    /* No file has so long a name, and each of its folders would be remembered. */
+    path = strlen(name) < PATH_MAX ? respell(finder, folder, name, strlen(name)) : NULL;
+    if (path && is_there(path, is_wanted))
         return path;
     free(path);
     return NULL;
@@ -177,6 +266,10 @@ static char *find_entry(file_finder *finder, const char *folder, const char *nam
 
 char *finder_find(file_finder *finder, const char *folder, const char *name) {
     return find_entry(finder, folder, name, is_file);
+}
+
+char *finder_find_folder(file_finder *finder, const char *folder, const char *name) {
+    return find_entry(finder, folder, name, is_folder);
 }
 
 void finder_free(file_finder *finder) {

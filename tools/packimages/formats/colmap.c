@@ -2,10 +2,12 @@
 #include "colmap.h"
 
 #include "alloc.h"
-#include "files/image_files.h"
+#include "check/companion_files.h"
 #include "format.h"
+#include "layout/place.h"
 #include "locate.h"
 #include "paths.h"
+#include "ply.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,10 +175,11 @@ static void find_masks(dataset *set, const char *folder) {
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        view->companions[COMPANION_MASK].path = find_companion(&finder, folder, view->name);
+        view->companions[COMPANION_MASK].path = find_mask(&finder, folder, view->name);
         if (!view->companions[COMPANION_MASK].path && missing++ == 0)
             example = view->name;
     }
+    dataset_uses(set, ORIGIN_OTHER, folder);
     if (missing)
         cli_warn("%s has no mask for %zu of %zu images, such as %s.png; they keep all their pixels",
                  folder, missing, set->frame_count, example);
@@ -185,6 +188,8 @@ static void find_masks(dataset *set, const char *folder) {
 
 static void locate_files(dataset *set, const char *start) {
     char *masks = find_project_folder(start, "masks");
+    if (!masks)
+        masks = set->place.masks ? copy_text(set->place.masks) : find_own_folder(set, "masks");
     if (masks && !set->options->no_masks && !set->options->masks)
         find_masks(set, masks);
     char *images = find_project_folder(start, "images");
@@ -193,21 +198,37 @@ static void locate_files(dataset *set, const char *start) {
     free(masks);
 }
 
+/* Some exporters for splatting write the points only as PLY. */
+static void read_points(colmap_model *model, const model_place *place) {
+    dataset *set = model->set;
+    char *path = find_file(place->folder, place->encoding->points_file);
+    if (path)
+        place->encoding->read_points(model, path);
+    if (set->points.count == 0) {
+        free(path);
+        path = find_file(place->folder, "points3D.ply");
+        if (path)
+            ply_read_points(set, path, 1);
+    }
+    if (path)
+        dataset_uses(set, ORIGIN_POINTS, path);
+    free(path);
+}
+
 static void read_model(dataset *set, const char *path, const model_place *place) {
     const colmap_encoding *encoding = place->encoding;
     char *cameras = require_file(set, place, encoding->cameras_file);
     char *images = require_file(set, place, encoding->images_file);
-    char *points = find_file(place->folder, encoding->points_file);
     colmap_model model = {.set = set};
 
+    dataset_uses(set, ORIGIN_POSES, place->folder);
+    add_own_folders(set, place->folder);
     if (cameras && images && encoding->read_cameras(&model, cameras) &&
-        encoding->read_images(&model, images) && colmap_make_frames(&model, cameras, images) &&
-        points)
-        encoding->read_points(&model, points);
+        encoding->read_images(&model, images) && colmap_make_frames(&model, cameras, images))
+        read_points(&model, place);
     locate_files(set, is_folder(path) ? path : place->folder);
 
     colmap_model_free(&model);
-    free(points);
     free(images);
     free(cameras);
 }

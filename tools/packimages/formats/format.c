@@ -3,10 +3,8 @@
 #include "files/finder.h"
 #include "paths.h"
 
-#include <errno.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* In order of preference: a transforms.json is usually made from the COLMAP model beside it, and
  * the next three drop the lens's distortion. A new format goes last, so that no folder changes its
@@ -42,7 +40,7 @@ static const dataset_format *find_by_content(const char *path, size_t *next) {
     return NULL;
 }
 
-static void refuse_unknown(dataset *set, const char *path) {
+void refuse_unknown_format(dataset *set, const char *path) {
     if (is_folder(path))
         dataset_fail(set,
                      "%s has no transforms.json, transforms_train.json, COLMAP model (sparse/0), "
@@ -59,10 +57,8 @@ static void refuse_unknown(dataset *set, const char *path) {
 static const dataset_format *choose_format(dataset *set, const char *path) {
     size_t next = 0;
     const dataset_format *first = find_by_content(path, &next);
-    if (!first) {
-        refuse_unknown(set, path);
+    if (!first)
         return NULL;
-    }
     const pack_options *options = set->options;
     if (options->format || options->model) {
         const dataset_format *wanted = find_by_name(options->format ? options->format : "colmap");
@@ -78,13 +74,12 @@ static const dataset_format *choose_format(dataset *set, const char *path) {
     return first;
 }
 
-void read_dataset(dataset *set) {
-    const char *path = set->options->dataset;
-    if (access(path, R_OK) != 0) {
-        dataset_fail(set, "%s: %s; name a dataset's folder or its pose file", path,
-                     strerror(errno));
-        return;
-    }
+bool has_known_format(const char *path) {
+    size_t next = 0;
+    return find_by_content(path, &next) != NULL;
+}
+
+void read_format(dataset *set, const char *path) {
     const dataset_format *chosen = choose_format(set, path);
     if (!chosen)
         return;

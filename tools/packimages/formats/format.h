@@ -32,7 +32,13 @@ extern const dataset_format nerfies_format;
 /* For --format. The target is a const char *. */
 cli_parser parse_format_name;
 
-/* Finds the format of the options' dataset, and reads it. */
-void read_dataset(dataset *set);
+/* Whether some format recognizes a folder or pose file. */
+bool has_known_format(const char *path);
+
+/* Says what a dataset would have. */
+void refuse_unknown_format(dataset *set, const char *path);
+
+/* Reads a path of a known format, in the one that the options choose or else the first. */
+void read_format(dataset *set, const char *path);
 
 #endif

@@ -2,61 +2,11 @@
 
 #include "alloc.h"
 #include "files/image_files.h"
+#include "layout/nearby.h"
 #include "paths.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* The length of the leading folders that all names share, with the last slash. */
-static size_t shared_folder_length(const dataset *set) {
-    const char *first = NULL;
-    size_t length = 0;
-    for (size_t i = 0; i < set->frame_count; i++) {
-        const char *name = set->frames[i].name;
-        if (!*name)
-            continue;
-        if (!first) {
-            first = name;
-            length = strlen(name);
-        }
-        while (length > 0 && (first[length - 1] != '/' || strncmp(first, name, length) != 0))
-            length--;
-    }
-    return length;
-}
-
-static bool is_sought(const frame *view) {
-    return *view->name && view->state != FRAME_LEFT_OUT;
-}
-
-/* How much of each name --images stands for: the shared folders, or a parent of some of them. The
- * first image that is found decides for all, so that they come from one folder. */
-static size_t replaced_length(const dataset *set, file_finder *finder) {
-    const size_t shared = shared_folder_length(set);
-    size_t length = 0;
-    char *first = NULL;
-    for (size_t i = 0; !first && i < set->frame_count; i++) {
-        const char *name = set->frames[i].name;
-        for (size_t cut = 0; is_sought(&set->frames[i]) && cut <= shared; cut++) {
-            if ((cut > 0 && name[cut - 1] != '/') || name[cut] == '/' ||
-                strncmp(name + cut, "../", 3) == 0)
-                continue;
-            char *path = find_image(finder, set->options->images, name + cut);
-            if (path && !first) {
-                first = path;
-                length = cut;
-                continue;
-            }
-            if (path)
-                cli_warn("reading %s, not %s, and the other images likewise; if that is wrong, "
-                         "give --images a folder that has only the right ones",
-                         first, path);
-            free(path);
-        }
-    }
-    free(first);
-    return first ? length : shared;
-}
 
 /* The way from `folder` to a path that starts with it. Any other path stays whole. */
 static char *relative_name(const char *path, const char *folder) {
@@ -66,52 +16,120 @@ static char *relative_name(const char *path, const char *folder) {
     return copy_text(path + length);
 }
 
-static void report_missing(dataset *set, const char *folder, size_t found) {
+/* Returns how many images it found. */
+static size_t take_images(dataset *set, file_finder *finder, image_place place, bool is_moved) {
+    char *absolute_folder = realpath(place.folder, NULL);
+    size_t found = 0;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        frame *view = &set->frames[i];
+        if (!is_sought(view) || (is_moved && view->name[place.cut] == '/'))
+            continue;
+        char *path = find_image(finder, place.folder, view->name + place.cut);
+        if (!path)
+            continue;
+        /* An absolute name that leads into the dataset must not tie the store to this place. */
+        const bool is_absolute = view->name[place.cut] == '/' && absolute_folder;
+        free(view->name);
+        view->name = relative_name(path, is_absolute ? absolute_folder : place.folder);
+        view->path = path;
+        view->is_shrunken_copy =
+            is_moved && !set->options->images && place.folder[length_without_factor(place.folder)];
+        found++;
+    }
+    free(absolute_folder);
+    return found;
+}
+
+static const frame *first_sought(const dataset *set) {
+    for (size_t i = 0; i < set->frame_count; i++)
+        if (is_sought(&set->frames[i]))
+            return &set->frames[i];
+    return NULL;
+}
+
+void locate_images(dataset *set, const char *folder) {
+    if (!first_sought(set))
+        return;
+    file_finder finder = {0};
+    const char *named = set->options->images;
+    image_place place = {copy_text(named ? named : folder),
+                         named ? choose_cut(set, &finder, named) : 0};
+    size_t found = take_images(set, &finder, place, named != NULL);
+    if (found == 0 && named) {
+        dataset_fail(set,
+                     "%s has none of the listed images, such as %s; name their folder with "
+                     "--images",
+                     named, first_sought(set)->name);
+    } else if (found == 0) {
+        free(place.folder);
+        place = find_images_nearby(set, &finder, folder);
+        found = place.folder ? take_images(set, &finder, place, true) : 0;
+    }
+    /* That is one problem, not one for each frame. */
+    for (size_t i = 0; found == 0 && i < set->frame_count; i++)
+        if (is_sought(&set->frames[i]))
+            set->frames[i].state = FRAME_LEFT_OUT;
+    free(set->place.searched);
+    set->place.searched = place.folder;
+    finder_free(&finder);
+}
+
+/* Benchmarks list the poses of their test views, and keep the images to themselves. */
+static void leave_out_if_withheld(dataset *set, rf_split split) {
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        const frame *view = &set->frames[i];
+        if (view->image.split == split && view->path)
+            return;
+        if (view->image.split == split && is_sought(view) && count++ == 0)
+            example = view->name;
+    }
+    for (size_t i = 0; i < set->frame_count; i++)
+        if (set->frames[i].image.split == split && is_sought(&set->frames[i]))
+            set->frames[i].state = FRAME_LEFT_OUT;
+    if (count)
+        cli_warn("left out the %s split of %s, since %s has none of its images, such as %s",
+                 cli_split_name(split), cli_format_quantity(count, "frame").text,
+                 set->place.searched, example);
+}
+
+void report_missing_images(dataset *set) {
+    if (!set->place.searched)
+        return;
+    leave_out_if_withheld(set, RF_SPLIT_VAL);
+    leave_out_if_withheld(set, RF_SPLIT_TEST);
     size_t left_out = 0;
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
         if (view->path || !is_sought(view))
             continue;
-        example = example ? example : view->name;
-        if (view->may_be_missing || !found) {
+        if (view->may_be_missing) {
             view->state = FRAME_LEFT_OUT;
-            left_out++;
+            example = left_out++ ? example : view->name;
         } else {
-            frame_reject(view, "there is no such image in %s; restore it, or use --images", folder);
+            frame_reject(view, "there is no such image in %s; restore it, or use --images",
+                         set->place.searched);
         }
     }
-    if (left_out && !found)
-        dataset_fail(set,
-                     "%s has none of the listed images, such as %s; name their folder with "
-                     "--images",
-                     folder, example);
-    else if (left_out)
+    if (left_out)
         cli_warn("left out %zu of %zu listed frames that have no image, such as %s", left_out,
                  set->frame_count, example);
 }
 
-void locate_images(dataset *set, const char *folder) {
-    file_finder finder = {0};
-    const size_t cut = set->options->images ? replaced_length(set, &finder) : 0;
-    folder = set->options->images ? set->options->images : folder;
-    char *absolute_folder = realpath(folder, NULL);
-    size_t found = 0;
-    for (size_t i = 0; i < set->frame_count; i++) {
-        frame *view = &set->frames[i];
-        if (!is_sought(view) || (set->options->images && view->name[cut] == '/'))
-            continue;
-        char *path = find_image(&finder, folder, view->name + cut);
-        if (!path)
-            continue;
-        /* An absolute name that leads into the dataset must not tie the store to this place. */
-        const bool is_absolute = view->name[cut] == '/' && absolute_folder;
-        free(view->name);
-        view->name = relative_name(path, is_absolute ? absolute_folder : folder);
-        view->path = path;
-        found++;
+char *locate_moved_companion(const dataset *set, file_finder *finder, const char *folder,
+                             const char *listed, companion_kind kind) {
+    char *name = path_tidy(listed), *path = NULL;
+    if (kind == COMPANION_MASK && set->place.masks)
+        path = finder_find(finder, set->place.masks, name);
+    char *slash = strchr(name, '/');
+    if (!path && slash && slash > name) {
+        *slash = '\0';
+        char *copy = find_image_folder(finder, folder, name);
+        path = copy ? finder_find(finder, copy, slash + 1) : NULL;
+        free(copy);
     }
-    report_missing(set, folder, found);
-    finder_free(&finder);
-    free(absolute_folder);
+    free(name);
+    return path;
 }

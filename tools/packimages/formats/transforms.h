@@ -30,6 +30,7 @@ typedef enum transforms_warning {
     WARNING_SPLIT,
     WARNING_INTRINSICS,
     WARNING_MODEL,
+    WARNING_CIRCLE,
     WARNING_KINDS
 } transforms_warning;
 

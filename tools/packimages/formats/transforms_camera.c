@@ -196,6 +196,7 @@ static void read_depth_range(const key_scope *keys) {
     bool stated = key_lookup(keys, "near") || key_lookup(keys, "far");
     image->near = key_number(keys, "near", any_number, stated ? 0 : dialect->near);
     image->far = key_number(keys, "far", any_number, stated ? 0 : dialect->far);
+    keys->view->has_default_range = !stated && image->far > 0;
     if (image->near < 0)
         key_refuse(keys, "near", "0 or more");
     else if (image->far != 0 && image->far < image->near)

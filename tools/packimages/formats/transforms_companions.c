@@ -2,6 +2,7 @@
 #include "transforms.h"
 
 #include "alloc.h"
+#include "locate.h"
 #include "paths.h"
 
 #include <math.h>
@@ -30,6 +31,10 @@ static char *find_listed(const key_scope *keys, const char *key, const char *ski
     char *path = transforms_find_file(keys->file, listed);
     path = path ? path : transforms_find_file(keys->file, with_extension);
     free(with_extension);
+    const companion_kind kind = strstr(key, "depth") ? COMPANION_DEPTH : COMPANION_MASK;
+    if (!path)
+        path = locate_moved_companion(keys->file->set, &keys->file->finder, keys->file->folder,
+                                      listed, kind);
     if (!path && skipping_flag)
         frame_reject(keys->view, "its \"%s\", %.200s, is not in %s; restore it, or use %s", key,
                      listed, keys->file->folder, skipping_flag);
@@ -74,13 +79,17 @@ static bool wants_masks(const pack_options *options) {
  * 0.45, which its samplers have taken for a share of half the image, and since 1.0.3 for pixels. */
 static void read_circle(const key_scope *keys) {
     static const char key[] = "fisheye_crop_radius";
-    static const number_range pixels = {1, INFINITY,
-                                        "the radius in pixels, since a fraction does not say of "
-                                        "what, or use --masks or --no-masks"};
     const rf_lens lens = keys->view->image.camera.lens;
-    if ((lens == RF_LENS_FISHEYE || lens == RF_LENS_FISHEYE624) &&
-        key_is_in_use(key_lookup(keys, key)))
-        keys->view->calibration.circle_radius_px = key_number(keys, key, pixels, 0);
+    if ((lens != RF_LENS_FISHEYE && lens != RF_LENS_FISHEYE624) ||
+        !key_is_in_use(key_lookup(keys, key)))
+        return;
+    const double radius = key_number(keys, key, positive_number, 0);
+    if (radius > 1)
+        keys->view->calibration.circle_radius_px = radius;
+    else if (radius > 0 && transforms_first_warning(keys->file, WARNING_CIRCLE))
+        cli_warn("%s: \"%s\" is %g, a fraction that does not say of what, so no circle is cropped; "
+                 "give the radius in pixels, or use --masks",
+                 keys->file->path, key, radius);
 }
 
 static void find_dynamic_mask(file_finder *finder, frame *view, const char *folder,

@@ -3,6 +3,8 @@
 #include "codec_choice.h"
 #include "paths.h"
 
+#include <string.h>
+
 /* Trainers commonly shrink images to about the second size. */
 enum { VERY_LARGE_SIDE_PX = 3840, USUAL_SIDE_PX = 2000 };
 
@@ -69,6 +71,44 @@ static void note_companions(dataset *set) {
                      cli_format_quantity(cropped.count, "image").text);
 }
 
+static void print_origins(const dataset *set) {
+    enum { LISTED_ORIGINS = 3 };
+    static const char *const names[ORIGIN_OTHER] = {"poses", "images", "masks", "silhouettes",
+                                                    "depth", "points", "splits"};
+    const char *label = "read";
+    for (origin_kind kind = 0; kind < ORIGIN_OTHER; kind++) {
+        size_t count = 0;
+        for (size_t i = 0; i < set->origin_count; i++) {
+            if (set->origins[i].kind != kind || count++ >= LISTED_ORIGINS)
+                continue;
+            if (count == 1)
+                printf("  %-8s %s from ", label, names[kind]);
+            else
+                fputs(", ", stdout);
+            cli_print_text(stdout, set->origins[i].path);
+            label = "";
+        }
+        if (count > LISTED_ORIGINS)
+            printf(" and %zu more", count - LISTED_ORIGINS);
+        if (count)
+            putchar('\n');
+    }
+}
+
+/* Several datasets often have the same to say. */
+static void print_notes(const dataset *set) {
+    for (size_t i = 0; i < set->note_count; i++) {
+        size_t first = 0;
+        while (strcmp(set->notes[first], set->notes[i]) != 0)
+            first++;
+        if (first < i)
+            continue;
+        fputs("  ", stdout);
+        cli_print_text(stdout, set->notes[i]);
+        putchar('\n');
+    }
+}
+
 static void suggest_downscale(const pack_options *options, uint32_t side_px) {
     if (side_px <= VERY_LARGE_SIDE_PX || asks_for_resize(options))
         return;
@@ -84,6 +124,7 @@ void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
                  cli_format_count(sum->images - sum->jpeg_images).text);
     note_files_not_kept(set);
     printf("  format   %s\n", set->scene.source);
+    print_origins(set);
     printf("  images   %s:", cli_format_count(sum->images).text);
     const char *separator = " ";
     for (rf_split split = RF_SPLIT_TRAIN; split < RF_SPLIT_ALL; split++) {
@@ -101,11 +142,7 @@ void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
     printf("  pixels   %s\n", cli_format_count(sum->pixels).text);
     if (set->points.count)
         printf("  points   %s\n", cli_format_count(set->points.count).text);
-    for (size_t i = 0; i < set->note_count; i++) {
-        fputs("  ", stdout);
-        cli_print_text(stdout, set->notes[i]);
-        putchar('\n');
-    }
+    print_notes(set);
     printf("  size     %s, %.2f bytes a pixel; the source files take %s\n",
            cli_format_bytes(store_bytes).text, (double)store_bytes / (double)sum->pixels,
            cli_format_bytes(sum->source_bytes).text);

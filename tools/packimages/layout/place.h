@@ -1,0 +1,29 @@
+/* Finds where a dataset's files lie, from the folder or file that the user names. */
+#ifndef PACKIMAGES_PLACE_H
+#define PACKIMAGES_PLACE_H
+
+#include "dataset.h"
+
+/* Whether a format reads this folder or file, or a row of the table leads from it to poses. */
+bool holds_dataset(const char *path);
+
+/* Fills in the dataset's `place`, given a path that holds it and the one that the user named. */
+void find_place(dataset *set, const char *path, const char *named);
+
+/* Adds the folder of a pose file to the dataset's own, with those that lead to it. */
+void add_own_folders(dataset *set, const char *poses);
+
+bool is_own_folder(const dataset *set, const char *folder);
+
+/* The folder of that name, or its largest copy, in one of the dataset's own; or NULL. */
+char *find_own_folder(const dataset *set, const char *name);
+
+/* The parent of a folder, spelled as plainly as links allow. The caller frees it. */
+char *parent_folder(const char *folder);
+
+/* The folder or file that an option names: as given, or else in the dataset. The caller frees it.
+ * NULL if `path` is, or after dataset_fail. */
+char *find_option_folder(dataset *set, const char *option, const char *path);
+char *find_option_file(dataset *set, const char *option, const char *path);
+
+#endif

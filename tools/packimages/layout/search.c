@@ -1,0 +1,127 @@
+#include "search.h"
+
+#include "alloc.h"
+#include "files/image_files.h"
+#include "files/input.h"
+#include "formats/format.h"
+#include "paths.h"
+#include "place.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The third level is for a whole city: aerial/train/BLOCK. */
+enum { SEARCHED_LEVELS = 3 };
+
+bool is_block(const char *path) {
+    char *poses = is_folder(path) ? find_file(path, "transforms.json") : copy_text(path);
+    FILE *file = poses ? input_open(poses) : NULL;
+    char start[4096] = "";
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    free(poses);
+    return strstr(start, "\"rot_mat\"") != NULL;
+}
+
+/* train_dense has the streets of train once more, with five times the images. */
+static bool is_denser_copy(dataset *set, const char *folder, const char *way) {
+    const char *name = strstr(way, "train_dense/");
+    if (!name)
+        return false;
+    char *parent = format_text("%s/%.*s", folder, (int)(name - way), way);
+    char *dense = find_folder(parent, "train_dense");
+    const bool is_copy = dense && has_folder(parent, "train");
+    if (is_copy)
+        dataset_passes_over(set, dense, "to pack its blocks, name it in place of train");
+    free(dense);
+    free(parent);
+    return is_copy;
+}
+
+static bool is_inside_any(const char *path, const listing *folders) {
+    for (size_t i = 0; i < folders->count; i++) {
+        const size_t length = strlen(folders->names[i]);
+        if (strncmp(path, folders->names[i], length) == 0 && path[length] == '/')
+            return true;
+    }
+    return false;
+}
+
+static void sort_subfolders(dataset *set, const char *folder, listing *blocks, listing *others) {
+    listing ways = list_subfolders(folder, SEARCHED_LEVELS);
+    for (size_t i = 0; i < ways.count; i++) {
+        char *path = path_join(folder, ways.names[i]);
+        const bool is_part = is_block(path);
+        if (is_part && !is_inside_any(path, blocks) && !is_denser_copy(set, folder, ways.names[i]))
+            listing_add(blocks, path);
+        else if (!is_part && !is_inside_any(path, others) && holds_dataset(path))
+            listing_add(others, path);
+        else
+            free(path);
+    }
+    listing_free(&ways);
+}
+
+/* Tests first would put them first in the store. */
+static int compare_blocks(const void *a, const void *b) {
+    const char *first = *(char *const *)a, *second = *(char *const *)b;
+    const int order = (strstr(first, "/test/") != NULL) - (strstr(second, "/test/") != NULL);
+    return order ? order : strverscmp(first, second);
+}
+
+static void refuse_without_poses(dataset *set, const char *path) {
+    static const char *const videos[] = {".mp4", ".mov", ".avi",  ".mkv", ".webm",
+                                         ".m4v", ".mts", ".insv", ".mpg", NULL};
+    static const char *const archives[] = {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar", NULL};
+    listing inside = is_folder(path) ? list_files(path, videos) : (listing){0};
+    if (inside.count || (is_file(path) && has_extension(path, videos)))
+        dataset_fail(set,
+                     "%s: a video has no poses; extract frames with `ffmpeg -i VIDEO -vf fps=2 "
+                     "-qscale:v 2 images/%%05d.jpg`, run COLMAP on them, and pack its folder",
+                     path);
+    else if (is_file(path) && has_extension(path, archives))
+        dataset_fail(set, "%s is an archive; extract it, and name the folder", path);
+    else if (is_file(path) && is_image_name(path))
+        dataset_fail(set,
+                     "%s is an image; name the folder that has the images and their poses, "
+                     "or run COLMAP to get poses",
+                     path);
+    else
+        refuse_unknown_format(set, path);
+    listing_free(&inside);
+}
+
+listing find_datasets(dataset *set, const char *path) {
+    listing blocks = {0}, others = {0};
+    if (access(path, R_OK) != 0) {
+        dataset_fail(set, "%s: %s; name a dataset's folder or its pose file", path,
+                     strerror(errno));
+        return others;
+    }
+    if (holds_dataset(path))
+        listing_add(&others, copy_text(path));
+    else if (is_folder(path))
+        sort_subfolders(set, path, &blocks, &others);
+
+    /* Beside the blocks, pose/ has the same views in other units. */
+    if (blocks.count)
+        qsort(blocks.names, blocks.count, sizeof *blocks.names, compare_blocks);
+    else if (others.count == 1)
+        return others;
+    else if (others.count == 0)
+        refuse_without_poses(set, path);
+    else
+        dataset_fail(set,
+                     "%s holds %zu datasets, such as %s and %s; name one, or several if their "
+                     "poses share a world",
+                     path, others.count, others.names[0], others.names[1]);
+    for (size_t i = 0; blocks.count && i < others.count; i++)
+        if (!strstr(others.names[i], "pose/"))
+            dataset_passes_over(set, others.names[i], "it is no block; name it to pack it");
+    listing_free(&others);
+    return blocks;
+}
