@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "check_frame.h"
+#include "numbers.h"
 #include "parallel.h"
 #include "surprises.h"
 
@@ -107,6 +108,7 @@ bool check_dataset(dataset *set) {
         return false;
     if (set->options->test_every)
         hold_out_test_images(set, set->options->test_every);
+    check_numbers(set);
     warn_of_surprises(set);
     return true;
 }
