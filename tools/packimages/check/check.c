@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include "alloc.h"
+#include "changes.h"
 #include "check_frame.h"
 #include "numbers.h"
 #include "parallel.h"
@@ -110,5 +111,7 @@ bool check_dataset(dataset *set) {
         hold_out_test_images(set, set->options->test_every);
     check_numbers(set);
     warn_of_surprises(set);
+    if (set->options->update)
+        warn_of_changes(set);
     return true;
 }
