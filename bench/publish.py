@@ -143,9 +143,10 @@ def headline_sentences(results: Results) -> Iterator[str]:
         )
     for splatting in reports_of(results, "splatting"):
         ours = next(row for row in splatting["rows"] if row["name"].startswith("rayfeed"))
+        longer = ours["against_bytes"]["ratio"] - 1
         yield (
-            f"A step of Gaussian splatting takes {ours['against_bytes']['ratio']:.3f} times as long as with every "
-            "image in VRAM."
+            f"A step of Gaussian splatting takes {longer:.1%} longer than with every image held in "
+            "VRAM as bytes."
         )
     ours = [views["rayfeed"][0] for views in reports_of(results, "views")]
     ratios = [row["against_best_peer"] for row in ours if "against_best_peer" in row]
