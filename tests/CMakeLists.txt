@@ -21,8 +21,8 @@ function(register_test name)
   endif()
 endfunction()
 
-foreach(suite arguments io_fallback jpeg read_limits restrictions reuse store struct_sizes verify
-              writer)
+foreach(suite arguments io_fallback jpeg layers read_limits restrictions reuse store struct_sizes
+              verify writer)
   add_suite_program(${suite} library/${suite}.c)
   register_test(${suite} test-${suite})
 endforeach()

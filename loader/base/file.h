@@ -6,6 +6,11 @@
 
 #include "rayfeed.h"
 
+typedef struct rf_file_extent {
+    uint64_t offset;
+    uint32_t bytes;
+} rf_file_extent;
+
 rf_status rf_file_read(int fd, const char *path, void *data, size_t bytes, uint64_t offset);
 rf_status rf_file_write(int fd, const char *path, const void *data, size_t bytes, uint64_t offset);
 

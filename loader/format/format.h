@@ -20,6 +20,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "these structs are the 
 
 #define RF_MAX_SECTIONS 64
 #define RF_MAX_TILES (1 << 26)
+#define RF_MAX_SLABS (1 << 28)
 #define RF_MAX_POINT_BYTES ((uint64_t)1 << 34)
 
 typedef struct rf_disk_header {
@@ -40,6 +41,10 @@ typedef enum rf_section_type {
     RF_SECTION_SCENE,
     RF_SECTION_POINTS,
     RF_SECTION_WORLD,
+    RF_SECTION_LAYERS,
+    RF_SECTION_MAPS,
+    RF_SECTION_SLABS,
+    RF_SECTION_LAYER_PAGES,
     RF_SECTION_TYPES
 } rf_section_type;
 
@@ -124,10 +129,33 @@ typedef struct rf_disk_world {
     double to_original[3][4];
 } rf_disk_world;
 
+typedef struct rf_disk_layer {
+    char name[RF_MAX_LAYER_NAME_BYTES + 1];
+    uint32_t type; /* an rf_sample_type */
+    uint32_t channels;
+    uint32_t image_count;
+    uint32_t first_page; /* in the table of layer pages */
+} rf_disk_layer;
+
+/* One image's array of a layer. map.h says how it is cut into slabs. */
+typedef struct rf_disk_map {
+    uint32_t image, layer;
+    uint32_t width, height;
+    uint64_t hash; /* seeds the checksums of the slabs */
+    uint64_t source_tag;
+    uint64_t first_slab;
+} rf_disk_map;
+
+typedef struct rf_disk_slab {
+    uint64_t offset;
+    uint32_t level_end[RF_LEVELS]; /* counted from `offset` */
+} rf_disk_slab;
+
 static_assert(sizeof(rf_disk_header) == 40 && sizeof(rf_disk_section) == 40 &&
                   sizeof(rf_disk_image) == 352 && sizeof(rf_disk_tile) == 64 &&
                   sizeof(rf_disk_page) == 32 && sizeof(rf_disk_scene) == 120 &&
-                  sizeof(rf_disk_world) == 104,
+                  sizeof(rf_disk_world) == 104 && sizeof(rf_disk_layer) == 80 &&
+                  sizeof(rf_disk_map) == 40 && sizeof(rf_disk_slab) == 32,
               "no struct on disk has padding");
 
 #endif

@@ -59,10 +59,6 @@ rf_status rf_store_check_images(rf_store *store) {
     return RF_OK;
 }
 
-static bool is_in_file(const rf_store *store, uint64_t offset, uint64_t bytes) {
-    return offset <= store->header.file_bytes && bytes <= store->header.file_bytes - offset;
-}
-
 static bool has_possible_counts(const rf_disk_tile *tile, const rf_tile_shape *shape) {
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
         const uint32_t pixels = rf_pixels_in_level(shape, level);
@@ -83,7 +79,7 @@ rf_status rf_store_check_tiles(const rf_store *store) {
             const rf_disk_tile *tile = &store->tiles[image->first_tile + i];
             const rf_tile_shape shape = rf_tile_shape_of(image, i);
             const uint32_t bytes = tile->level_end[RF_LEVELS - 1];
-            if (tile->image != index || !is_in_file(store, tile->offset, bytes) ||
+            if (tile->image != index || !rf_store_holds(store, tile->offset, bytes) ||
                 (decodable && (bytes > bound || !has_possible_counts(tile, &shape) ||
                                !rf_codec_of(image)->has_possible_ends(tile, &shape))))
                 return RF_DAMAGED(store, "the index of image %s makes no sense",
@@ -113,7 +109,7 @@ static bool pages_cover_the_list(const rf_store *store) {
             page->tile_count == 0 || page->tile_count > store->tile_count - page->first ||
             page->tile_count > RF_TILE_PIXELS / most_pixels_in_tile[page->level] ||
             page->bytes == 0 || page->bytes > rf_page_bound(store->planes) ||
-            !is_in_file(store, page->offset, page->bytes))
+            !rf_store_holds(store, page->offset, page->bytes))
             return false;
         covered[page->level] += page->tile_count;
     }

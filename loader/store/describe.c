@@ -89,6 +89,7 @@ rf_status rf_store_get_info(const rf_store *store, rf_store_info *info) {
         .file_bytes = store->header.file_bytes,
         .usable_pixels = covered_pixels(store->tiles, store->tile_count, RF_COVER_USABLE),
         .point_count = store->scene->point_count,
+        .layer_count = store->layer_count,
     };
     for (uint32_t i = 0; i < store->image_count; i++)
         ours.pixel_count +=

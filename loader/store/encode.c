@@ -263,5 +263,8 @@ void rf_encoded_image_free(rf_encoded_image *encoded) {
     free(encoded->warning);
     rf_buffer_free(&encoded->bytes);
     rf_buffer_free(&encoded->picks);
+    rf_buffer_free(&encoded->layers);
+    rf_buffer_free(&encoded->maps);
+    rf_buffer_free(&encoded->slabs);
     free(encoded);
 }

@@ -10,6 +10,8 @@ struct rf_encoded_image {
     rf_disk_tile *tiles; /* with offsets into `bytes` */
     rf_buffer bytes;
     rf_buffer picks; /* for the spool */
+    /* Its tables of layers, whose slabs follow the tiles in `bytes`. Map i is of layer i. */
+    rf_buffer layers, maps, slabs;
     char *warning;
     const char *why_not_kept;
 };

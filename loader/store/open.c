@@ -11,10 +11,12 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "format/chunk.h"
+#include "store/layers.h"
 #include "store/scene.h"
 
 static const char *const section_names[RF_SECTION_TYPES] = {
-    "images", "names", "tiles", "pages", "page tiles", "scene", "sparse points", "world"};
+    "images",        "names", "tiles",  "pages", "page tiles", "scene",
+    "sparse points", "world", "layers", "maps",  "slabs",      "layer pages"};
 
 /* Linux tells from 6.1 on. Smaller blocks waste less of a read, but a guess that is too small would
  * fail or, on some file systems, go through the page cache. */
@@ -151,7 +153,10 @@ rf_status rf_store_read_section(const rf_store *store, rf_section_type type, uin
 
 rf_status rf_store_read_table(const rf_store *store, rf_section_type type, size_t entry_bytes,
                               uint64_t least, uint64_t most, void **table, uint32_t *count) {
-    uint64_t bytes = rf_store_find_section(store, type)->raw_bytes;
+    const rf_disk_section *section = rf_store_find_section(store, type);
+    if (!section)
+        return RF_DAMAGED(store, "its table of %s is missing", section_names[type]);
+    uint64_t bytes = section->raw_bytes;
     const bool possible = bytes % entry_bytes == 0 && bytes / entry_bytes >= least;
     RF_TRY(rf_store_read_section(store, type, possible ? most * entry_bytes : 0, table, &bytes));
     if (count)
@@ -182,7 +187,8 @@ static rf_status read_tables(rf_store *store) {
                                &store->page_count));
     RF_TRY(rf_store_check_pages(store));
 
-    return rf_store_read_scene(store);
+    RF_TRY(rf_store_read_scene(store));
+    return rf_store_read_layers(store);
 }
 
 /* The pixels, masks and pages, which decide what a ray's number stands for. Unlike the store's id,
@@ -228,6 +234,10 @@ static void destroy(rf_store *store) {
     free(store->page_tiles);
     free(store->scene);
     free(store->points);
+    free(store->layers);
+    free(store->maps);
+    free(store->slabs);
+    free(store->layer_pages);
     free(store);
 }
 
@@ -260,7 +270,8 @@ void rf_store_close(rf_store *store) {
 
 uint64_t rf_store_table_bytes(const rf_store *store) {
     uint64_t bytes = 0;
-    for (int type = 0; type < RF_SECTION_POINTS; type++)
-        bytes += store->sections[type].raw_bytes;
+    for (uint32_t i = 0; i < store->header.section_count; i++)
+        if (store->sections[i].type < RF_SECTION_TYPES && i != RF_SECTION_POINTS)
+            bytes += store->sections[i].raw_bytes;
     return bytes;
 }

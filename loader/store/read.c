@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/sized.h"
 #include "format/planes.h"
+#include "store/layer_page.h"
+#include "store/layer_tile.h"
 #include "store/page.h"
 
 typedef struct reading {
@@ -94,7 +96,15 @@ rf_status rf_store_read_pixels(const rf_store *store, uint32_t index, const rf_r
 }
 
 rf_status rf_store_verify_image(const rf_store *store, uint32_t index) {
-    return rf_store_read_pixels(store, index, NULL, &RF_INIT(rf_pixels));
+    RF_TRY(rf_store_read_pixels(store, index, NULL, &RF_INIT(rf_pixels)));
+    for (uint32_t layer = 0; layer < store->layer_count; layer++) {
+        const rf_disk_map *record = rf_store_find_map(store, index, layer);
+        if (!record)
+            continue;
+        const rf_map map = rf_map_of(store, record);
+        RF_TRY(rf_map_read(&map, RF_CHANNELS_LAST, NULL));
+    }
+    return RF_OK;
 }
 
 static rf_status verify_pages_and_sections(reading *work) {
@@ -116,6 +126,7 @@ static rf_status verify_pages_and_sections(reading *work) {
 
 rf_status rf_store_verify_shared(rf_store *store) {
     RF_TRY(rf_store_get_points(store, &RF_INIT(rf_points)));
+    RF_TRY(rf_layer_pages_verify(store));
     reading work = {.store = store};
     const rf_status status = verify_pages_and_sections(&work);
     end_reading(&work);

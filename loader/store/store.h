@@ -23,8 +23,12 @@ struct rf_store {
     rf_disk_page *pages;
     uint32_t *page_tiles;
     rf_disk_scene *scene;
-    rf_disk_world world; /* all zeros without its section */
-    uint32_t image_count, tile_count, page_count;
+    rf_disk_world world;   /* all zeros without its section */
+    rf_disk_layer *layers; /* these four are NULL without layers */
+    rf_disk_map *maps;
+    rf_disk_slab *slabs;
+    rf_disk_page *layer_pages;
+    uint32_t image_count, tile_count, page_count, layer_count, map_count;
     uint64_t name_bytes;
     uint32_t planes;    /* those of all images together */
     uint64_t pixels_id; /* what a checkpoint is tied to */
@@ -62,6 +66,10 @@ rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool dec
 #define RF_DAMAGED(store, format, ...)                                                             \
     RF_FAIL(RF_ERROR_DAMAGED, "%s: damaged: " format "; copy or pack it again", (store)->path,     \
             __VA_ARGS__)
+
+RF_SHARED bool rf_store_holds(const rf_store *store, uint64_t offset, uint64_t bytes) {
+    return offset <= store->header.file_bytes && bytes <= store->header.file_bytes - offset;
+}
 
 RF_SHARED const rf_disk_image *rf_tile_image(const rf_store *store, uint32_t tile) {
     return &store->images[store->tiles[tile].image];

@@ -8,8 +8,9 @@
 #include "base/sized.h"
 #include "format/chunk.h"
 #include "store/coarse.h"
-#include "store/encode.h"
+#include "store/encode_layer.h"
 #include "store/journal.h"
+#include "store/layer_page.h"
 #include "store/points.h"
 #include "store/reuse.h"
 #include "store/scene.h"
@@ -28,6 +29,7 @@ struct rf_writer {
     rf_buffer left_images, left_tiles; /* what an unfinished writer left */
     bool has_left_images;              /* or may have, until the journal is read */
     rf_store *replaced;
+    rf_buffer replaced_maps; /* by their tags */
 };
 
 static rf_status take_over_left_images(rf_writer *writer) {
@@ -47,13 +49,14 @@ static rf_status take_over_replaced_store(rf_writer *writer) {
     if (status != RF_OK)
         return status == RF_ERROR_MEMORY ? status : RF_OK;
     const rf_store *store = writer->replaced;
+    RF_TRY(rf_index_maps_by_tag(store, &writer->replaced_maps));
     return rf_reusables_add(&writer->reusables, store->fd, store->images, store->image_count,
                             store->tiles);
 }
 
 /* Nothing can be reused afterwards. */
 static void close_replaced_store(rf_writer *writer) {
-    writer->reusables.length = 0;
+    writer->reusables.length = writer->replaced_maps.length = 0;
     rf_store_close(writer->replaced);
     writer->replaced = NULL;
 }
@@ -103,6 +106,7 @@ void rf_writer_close(rf_writer *writer) {
     rf_partial_close(&writer->file, worth_keeping);
     rf_store_close(writer->replaced);
     rf_buffer_free(&writer->reusables);
+    rf_buffer_free(&writer->replaced_maps);
     rf_buffer_free(&writer->left_images);
     rf_buffer_free(&writer->left_tiles);
     for (int type = 0; type < RF_SECTION_TYPES; type++)
@@ -135,6 +139,7 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
 
     /* All that can fail comes before the tables grow, so a failed call leaves them as they were. */
     const uint64_t offset = writer->file.length;
+    RF_TRY(rf_layer_tables_prepare(writer->sections, encoded));
     RF_TRY(rf_buffer_reserve(images, sizeof(rf_disk_image)));
     RF_TRY(rf_buffer_reserve(names, name_bytes));
     RF_TRY(rf_buffer_reserve(tiles, tile_count * sizeof(rf_disk_tile)));
@@ -159,6 +164,7 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
     (void)rf_buffer_append(images, &record, sizeof record);
     (void)rf_buffer_append(names, encoded->name, name_bytes);
     tiles->length += tile_count * sizeof *placed;
+    rf_layer_tables_add(writer->sections, encoded, writer->image_count, offset);
     writer->image_count++;
     writer->tile_count += tile_count;
     writer->planes |= record.planes;
@@ -180,6 +186,15 @@ rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image, const 
     RF_TRY(require_unfinished(writer));
     RF_REQUIRE(image);
     return rf_encode_by_reuse(&writer->reusables, image, mask, encoded);
+}
+
+rf_status rf_writer_reuse_layer(const rf_writer *writer, rf_encoded_image *encoded,
+                                const rf_layer *layer, uint32_t *reused) {
+    RF_REQUIRE(reused);
+    *reused = 0;
+    RF_TRY(require_unfinished(writer));
+    return rf_encode_layer_by_reuse(writer->replaced, &writer->replaced_maps, encoded, layer,
+                                    reused);
 }
 
 rf_status rf_writer_set_scene(rf_writer *writer, const rf_scene *scene) {
@@ -216,14 +231,24 @@ static rf_status write_pages(rf_writer *writer) {
         .images = (rf_disk_image *)writer->sections[RF_SECTION_IMAGES].data,
         .names = (char *)writer->sections[RF_SECTION_NAMES].data,
         .tiles = (rf_disk_tile *)writer->sections[RF_SECTION_TILES].data,
+        .layers = (rf_disk_layer *)writer->sections[RF_SECTION_LAYERS].data,
+        .maps = (rf_disk_map *)writer->sections[RF_SECTION_MAPS].data,
+        .slabs = (rf_disk_slab *)writer->sections[RF_SECTION_SLABS].data,
+        .image_count = writer->image_count,
         .tile_count = writer->tile_count,
+        .layer_count = writer->sections[RF_SECTION_LAYERS].length / sizeof(rf_disk_layer),
+        .map_count = writer->sections[RF_SECTION_MAPS].length / sizeof(rf_disk_map),
         .planes = writer->planes,
     };
     rf_buffer *pages = &writer->sections[RF_SECTION_PAGES];
     rf_buffer *page_tiles = &writer->sections[RF_SECTION_PAGE_TILES];
-    pages->length = page_tiles->length = 0;
-    return rf_coarse_write(&store, &writer->spool, writer->threads, &writer->file, pages,
-                           page_tiles);
+    rf_buffer *layer_pages = &writer->sections[RF_SECTION_LAYER_PAGES];
+    pages->length = page_tiles->length = layer_pages->length = 0;
+    RF_TRY(
+        rf_coarse_write(&store, &writer->spool, writer->threads, &writer->file, pages, page_tiles));
+    store.pages = (rf_disk_page *)pages->data;
+    store.page_count = pages->length / sizeof *store.pages;
+    return rf_layer_pages_write(&store, writer->threads, &writer->file, layer_pages);
 }
 
 /* Sections after the base ones are optional, and are left out if they are empty. */

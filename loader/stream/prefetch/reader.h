@@ -4,6 +4,7 @@
 
 #include <liburing.h>
 
+#include "base/file.h"
 #include "store/store.h"
 
 #define RF_READS_IN_FLIGHT 64
@@ -15,11 +16,6 @@ typedef struct rf_io_method {
 /* Tries real reads, the best method first, since systems refuse them in many different ways. */
 rf_status rf_io_method_choose(const rf_store *store, const rf_stream_options *options,
                               rf_io_method *method);
-
-typedef struct rf_file_extent {
-    uint64_t offset;
-    uint32_t bytes;
-} rf_file_extent;
 
 typedef struct rf_read {
     uint8_t *buffer;

@@ -219,7 +219,10 @@ test_capture make_capture(const char *path, const image_spec *specs, uint32_t co
     add_images(writer, specs, count);
     assert_ok(rf_writer_finish(writer));
     rf_writer_close(writer);
+    return open_capture(path, specs, count);
+}
 
+test_capture open_capture(const char *path, const image_spec *specs, uint32_t count) {
     rf_store *store = NULL;
     assert_ok(rf_store_open(path, &store));
     test_capture made = {path, allocate(count, sizeof *specs), count, store};

@@ -48,6 +48,8 @@ void free_rendered_image(rendered_image *rendered);
 rf_encoded_image *encode_rendered_image(const rendered_image *rendered);
 void add_images(rf_writer *writer, const image_spec *specs, uint32_t count);
 
+test_capture open_capture(const char *path, const image_spec *specs, uint32_t count);
+
 /* Writes a store and opens it. */
 test_capture make_capture(const char *path, const image_spec *specs, uint32_t count);
 test_capture make_uniform_capture(const char *path, image_spec spec, uint32_t count);
