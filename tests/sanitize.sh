@@ -20,8 +20,9 @@ esac
 build=$PWD/build/$1
 
 rayfeed_require_for_tests
+flags="-g1 -O2 -fsanitize=$sanitizers -fno-sanitize-recover=all"
 rayfeed_build "$build" -DRAYFEED_CUDA=OFF -DRAYFEED_TESTS=ON -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_C_FLAGS="-g1 -O2 -fsanitize=$sanitizers -fno-sanitize-recover=all" "${@:2}"
+    -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" "${@:2}"
 
 # The default status is 1, which a test of bad input would take for the program's refusal.
 export {A,UB,T}SAN_OPTIONS=exitcode=99:allocator_may_return_null=1

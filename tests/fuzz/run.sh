@@ -20,9 +20,11 @@ rayfeed_require clang-14
 [[ -f $(clang-14 --print-runtime-dir)/libclang_rt.fuzzer-$(uname -m).a ]] ||
     rayfeed_require libclang-rt-14-dev
 rayfeed_require_for_tests
-rayfeed_configure $build -DCMAKE_C_COMPILER=clang-14 -DCMAKE_BUILD_TYPE=None -DRAYFEED_CUDA=OFF \
-    -DRAYFEED_TESTS=ON -DRAYFEED_FUZZ=ON -DCMAKE_C_FLAGS="-O1 -g \
--fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all"
+flags="-O1 -g -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow"
+flags+=" -fno-sanitize-recover=all"
+rayfeed_configure $build -DCMAKE_BUILD_TYPE=None -DRAYFEED_CUDA=OFF -DRAYFEED_TESTS=ON \
+    -DRAYFEED_FUZZ=ON -DCMAKE_C_COMPILER=clang-14 -DCMAKE_C_FLAGS="$flags" \
+    -DCMAKE_CXX_COMPILER=clang++-14 -DCMAKE_CXX_FLAGS="$flags"
 cmake --build $build --parallel "$(nproc)" --target fuzz-programs >&2
 PYTHONPATH=tests/cli:$PYTHONPATH "$python" tests/fuzz/seeds.py $build $build/corpus
 
