@@ -182,6 +182,13 @@ def test_matrixcity_depth_comes_in_metres(packer, tmp_path, depth_folder, dtype)
     assert not packer.rays(depth=True)["depth"].any()
 
 
+def test_matrixcity_depth_from_a_named_folder_has_the_same_meaning(packer, tmp_path):
+    write("matrixcity", tmp_path / "block")
+    centimetres = write_city_depth(tmp_path / "maps", "f2")
+    packer.pack(tmp_path / "block", "--depths", tmp_path / "maps")
+    assert_depth(packer, centimetres / 100)
+
+
 def test_matrixcity_depth_for_the_papers_poses_comes_in_their_unit(packer, tmp_path):
     views = write("matrixcity", tmp_path / "city/street/train/road")
     centimetres = write_city_depth(tmp_path / "city_depth/street/train/road_depth", "f2")
@@ -199,8 +206,12 @@ def test_eyeful_takes_the_largest_images_and_names_the_others(packer, tmp_path):
     views = pf.views_for("eyeful", 2, "images-jpeg-2k/10/10_DSC{:04}.png", **DISTORTED)
     pf.write_eyeful(tmp_path, views, enlargement=4)
     ds.write_images(tmp_path, pf.views_for("eyeful", 2, "images-jpeg-1k/10/10_DSC{:04}.png", 12, 8))
-    assert "images-jpeg-1k" in packer.pack(tmp_path).stdout
+    pf.write_json(tmp_path / "splits.json", {"train": ["10/10_DSC0001"], "test": ["10/10_DSC0000"]})
+    result = packer.pack(tmp_path)
+    assert "images-jpeg-1k" in result.stdout
+    assert result.stderr == ""
     packer.assert_views(views)
+    assert packer.column("split") == ["test", "train"]
 
 
 def test_eyefuls_fisheye(packer, tmp_path):
@@ -234,9 +245,11 @@ def test_a_bad_eyeful_camera(packer, tmp_path, keys, cause):
     assert cause in packer.refusal(tmp_path)
 
 
-def test_another_tools_cameras_json_is_not_eyefuls(packer, tmp_path):
+def test_other_tools_files_of_the_same_names_are_no_formats(packer, tmp_path):
     ds.write_transforms(tmp_path, ds.make_views(2))
     shutil.copy(tmp_path / "transforms.json", tmp_path / "cameras.json")
+    for name in ("meta_data.json", "transform.json"):
+        pf.write_json(tmp_path / name, {"date": "today"})
     for named in (tmp_path, tmp_path / "cameras.json"):
         assert packer.pack(named).stderr == ""
         packer.assert_views(ds.make_views(2))

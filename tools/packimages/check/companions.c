@@ -11,7 +11,7 @@
 /* Takes `path`, which may be NULL. */
 static void replace_companion(companion *old, char *path) {
     free(old->path);
-    *old = (companion){.path = path};
+    *old = (companion){.path = path, .unknown_value = old->unknown_value};
 }
 
 /* `named` has the frame's files from the options' folders, which move to the frame. */

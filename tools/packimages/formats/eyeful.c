@@ -93,6 +93,8 @@ static void read_eyeful(dataset *set, const char *path) {
     json_fields file = fields_open(set, NULL, cameras);
     read_cameras(&file, choose_images(set, root));
     locate_images(set, root);
+    for (size_t i = 0; i < set->frame_count; i++) /* the cameras are for the largest download */
+        set->frames[i].is_shrunken_copy = true;
     fields_close(&file);
     free(cameras);
     free(root);

@@ -209,13 +209,13 @@ static void read_with_stem(dataset *set, const char *path, const char *stem) {
     free(folder);
 }
 
-static bool has_pose_files(const char *folder, const char *stem) {
+/* Other tools write files of these names too, so a key near the start must give them away. */
+static bool has_file_with_key(const char *folder, const char *name, const char *const *keys) {
+    char *path = is_folder(folder) ? find_file(folder, name) : NULL;
     bool found = false;
-    for (size_t i = 0; !found && i <= RF_SPLIT_ALL; i++) {
-        char *file = find_pose_file(folder, stem, i);
-        found = file != NULL;
-        free(file);
-    }
+    for (; path && !found && *keys; keys++)
+        found = json_file_begins_with_key(path, *keys);
+    free(path);
     return found;
 }
 
@@ -224,7 +224,13 @@ static void read_neus2(dataset *set, const char *path) {
 }
 
 static bool recognizes_neus2(const char *path) {
-    return is_folder(path) && has_pose_files(path, neus2_stem);
+    bool found = false;
+    for (size_t i = 0; !found && i < CLI_COUNT(endings); i++) {
+        char *name = format_text("%s%s", neus2_stem, endings[i]);
+        found = has_file_with_key(path, name, (const char *[]){"frames", "from_na", NULL});
+        free(name);
+    }
+    return found;
 }
 
 static void read_sdfstudio(dataset *set, const char *folder) {
@@ -234,7 +240,8 @@ static void read_sdfstudio(dataset *set, const char *folder) {
 }
 
 static bool recognizes_sdfstudio(const char *path) {
-    return is_folder(path) && has_file(path, sdfstudio_file);
+    return has_file_with_key(path, sdfstudio_file,
+                             (const char *[]){"scene_box", "camtoworld", NULL});
 }
 
 static void read_transforms(dataset *set, const char *path) {
@@ -243,10 +250,16 @@ static void read_transforms(dataset *set, const char *path) {
 
 /* Any JSON file that is named is taken for one, unless another format knows it as its own. */
 static bool recognizes_transforms(const char *path) {
-    if (is_folder(path))
-        return has_pose_files(path, usual_stem);
-    return is_file(path) && strcasecmp(path_extension(path), ".json") == 0 &&
-           !eyeful_format.recognizes(path) && !nerfies_format.recognizes(path);
+    if (!is_folder(path))
+        return is_file(path) && strcasecmp(path_extension(path), ".json") == 0 &&
+               !eyeful_format.recognizes(path) && !nerfies_format.recognizes(path);
+    bool found = false;
+    for (size_t i = 0; !found && i < CLI_COUNT(endings); i++) {
+        char *file = find_pose_file(path, usual_stem, i);
+        found = file != NULL;
+        free(file);
+    }
+    return found;
 }
 
 const dataset_format transforms_format = {"transforms", "a transforms.json", recognizes_transforms,

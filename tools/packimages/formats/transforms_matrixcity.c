@@ -76,8 +76,10 @@ void transforms_read_matrixcity_depth(dataset *set, const char *folder) {
         char *depth = find_depth_folder(images);
         if (depth)
             attach_depth_maps(set, first, end, depth, ".exr", scale);
-        for (size_t i = first; i < end; i++)
+        for (size_t i = first; (depth || is_block) && i < end; i++) { /* for --depths too */
+            set->frames[i].image.depth_scale = scale;
             set->frames[i].companions[COMPANION_DEPTH].unknown_value = SKY;
+        }
         free(depth);
         free(images);
     }
