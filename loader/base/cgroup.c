@@ -75,14 +75,25 @@ static void limit_cores(const char *folder, void *cores) {
                 read_number(folder, "cpu.cfs_period_us", "", 0));
 }
 
-uint32_t rf_cpu_count(void) {
-    cpu_set_t allowed;
-    const long online = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                            ? CPU_COUNT(&allowed)
-                            : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t cores = online > 1 ? (uint64_t)online : 1;
+static uint32_t within_quota(int allowed) {
+    uint64_t cores = RF_MAX(allowed, 1);
     visit_groups("cpu", limit_cores, &cores);
     return (uint32_t)cores;
+}
+
+uint32_t rf_cpu_count(void) {
+    cpu_set_t allowed;
+    return within_quota(sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                            ? CPU_COUNT(&allowed)
+                            : (int)sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+/* No launcher binds the first process, which has all the cores of the machine or container. */
+uint32_t rf_unbound_cpu_count(void) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(1, sizeof allowed, &allowed) != 0)
+        return rf_cpu_count();
+    return RF_MAX(within_quota(CPU_COUNT(&allowed)), rf_cpu_count());
 }
 
 typedef struct memory {

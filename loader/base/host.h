@@ -8,6 +8,9 @@
 
 #define RF_PAGE_BYTES 4096
 
+/* What rf_cpu_count would be if the process were not bound to some of its container's cores. */
+uint32_t rf_unbound_cpu_count(void);
+
 void rf_host_memory(uint64_t *free_bytes, uint64_t *total_bytes);
 
 /* Zeroed, page-aligned memory that a child of fork() does not inherit, as direct reads and

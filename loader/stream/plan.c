@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/launcher.h"
 #include "base/sized.h"
 #include "stream/prefetch/worker.h"
 #include "stream/spare.h"
@@ -41,12 +42,9 @@ static rf_status check_options(rf_stream_options *options) {
 }
 
 /* One core is left to the trainer. */
-static uint32_t automatic_threads(uint64_t local_ranks) {
-    const char *from_launcher = getenv("LOCAL_WORLD_SIZE");
-    if (!local_ranks && from_launcher)
-        local_ranks = strtoull(from_launcher, NULL, 10);
-    const uint64_t cores = rf_cpu_count() / RF_MAX(local_ranks, 1);
-    return (uint32_t)RF_MIN(RF_MAX(cores, 2) - 1, MAX_AUTO_THREADS);
+static uint32_t automatic_threads(uint32_t local_ranks) {
+    const uint32_t cores = rf_rank_cores(local_ranks);
+    return RF_MIN(RF_MAX(cores, 2) - 1, MAX_AUTO_THREADS);
 }
 
 static uint64_t host_budget(const rf_stream_options *options) {

@@ -4,6 +4,9 @@
 
 #include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
+
+#include "base/launcher.h"
 
 #define GIB (1024 * MIB)
 #define TOP "/sys/fs/cgroup/"
@@ -16,6 +19,7 @@ typedef struct {
 
 /* Ends with a NULL path. Without it, the machine is the real one. */
 static const kernel_file *made_up;
+static int bound_cores = CORES;
 
 static bool is_same_path(const char *asked, const char *path) {
     for (; *asked && *asked == *path; asked++, path++)
@@ -43,7 +47,7 @@ STAND_IN(int, sched_getaffinity, pid_t process, size_t bytes, cpu_set_t *allowed
     if (!made_up)
         return real_sched_getaffinity(process, bytes, allowed);
     CPU_ZERO(allowed);
-    for (int core = 0; core < CORES; core++)
+    for (int core = 0; core < (process == 0 ? bound_cores : CORES); core++)
         CPU_SET(2 * core, allowed);
     return 0;
 }
@@ -107,12 +111,48 @@ TEST(a_step_of_a_job_on_a_cluster) {
     assert_allowance(files, 8, 2 * GIB, 8 * GIB);
 }
 
+TEST(ranks_share_the_cores_of_their_node) {
+    static const kernel_file none[] = {{0}};
+    static const struct {
+        const char *environment[4];
+        int bound_cores;
+        uint32_t local_ranks, cores;
+    } cases[] = {
+        {{NULL}, CORES, 0, CORES},
+        {{"LOCAL_WORLD_SIZE=8"}, CORES, 0, 8},
+        {{"LOCAL_WORLD_SIZE=8"}, CORES, 2, 32},
+        {{"LOCAL_WORLD_SIZE=4", "SLURM_STEP_TASKS_PER_NODE=1(x2)"}, 32, 0, 8},
+        {{"OMPI_COMM_WORLD_LOCAL_SIZE=8"}, CORES, 0, 8},
+        {{"OMPI_COMM_WORLD_LOCAL_SIZE=8"}, 32, 0, 8}, /* bound to a socket */
+        {{"OMPI_COMM_WORLD_LOCAL_SIZE=2"}, 1, 0, 1},  /* bound to a core */
+        {{"MPI_LOCALNRANKS=4", "SLURM_STEP_TASKS_PER_NODE=1"}, CORES, 0, 16},
+        {{"SLURM_STEP_TASKS_PER_NODE=4", "SLURM_CPUS_ON_NODE=32"}, 32, 0, 8},
+        {{"SLURM_STEP_TASKS_PER_NODE=4", "SLURM_CPUS_ON_NODE=32"}, 8, 0, 8},
+        {{"SLURM_STEP_TASKS_PER_NODE=8(x2),4", "SLURM_NODEID=1"}, CORES, 0, 8},
+        {{"SLURM_STEP_TASKS_PER_NODE=8(x2),4", "SLURM_NODEID=2"}, CORES, 0, 16},
+        {{"SLURM_STEP_TASKS_PER_NODE=8,x", "SLURM_NODEID=5"}, CORES, 0, CORES},
+        {{"SLURM_TASKS_PER_NODE=8", "SLURM_CPUS_ON_NODE=16"}, 16, 0, 16}, /* a batch script */
+    };
+    char **own_environment = environ;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        environ = (char **)cases[i].environment;
+        made_up = none;
+        bound_cores = cases[i].bound_cores;
+        const uint32_t cores = rf_rank_cores(cases[i].local_ranks);
+        environ = own_environment;
+        made_up = NULL;
+        bound_cores = CORES;
+        check(cores == cases[i].cores, "case %zu gives %u cores, not %u", i, cores, cases[i].cores);
+    }
+}
+
 int run_cgroup_scenarios(void) {
     const struct CMUnitTest cgroups[] = {
         cmocka_unit_test(groups_without_limits),
         cmocka_unit_test(a_container_with_version_2),
         cmocka_unit_test(a_container_with_version_1),
         cmocka_unit_test(a_step_of_a_job_on_a_cluster),
+        cmocka_unit_test(ranks_share_the_cores_of_their_node),
     };
     return cmocka_run_group_tests(cgroups, NULL, NULL);
 }
