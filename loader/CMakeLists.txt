@@ -21,7 +21,8 @@ foreach(library rayfeed rayfeed_static)
   target_include_directories(${library} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE ${LOADER_DEPENDENCIES_LINK_LIBRARIES} Threads::Threads m)
+  target_link_libraries(${library} PRIVATE
+    ${LOADER_DEPENDENCIES_LINK_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
 endforeach()
 
 set(export_map ${CMAKE_CURRENT_SOURCE_DIR}/rayfeed.map)

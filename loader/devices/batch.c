@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "devices/device.h"
 
 /* In the order of the RF_FIELD bits. */
 static const struct {
@@ -95,6 +96,9 @@ rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_batch *fr
     RF_TRY(rf_batch_read(&source, from, count));
     if (count > MAX_RAYS)
         return RF_FAIL(RF_ERROR_ARGUMENT, "no memory holds a batch of %zu rays", count);
+    rf_target where;
+    RF_TRY(rf_target_find(device, &where));
+    RF_REFUSE_GRAPH_CAPTURE(&where, cuda_stream);
     for (size_t field = 0; field < FIELD_COUNT; field++)
         if (array_of(&target, field) && array_of(&source, field))
             RF_TRY(rf_device_copy(device, array_of(&target, field), array_of(&source, field),

@@ -19,7 +19,13 @@ static rf_status get_current(int *ordinal) {
     return RF_OK;
 }
 
-static rf_status set_current(int ordinal) {
+static rf_status enter(int ordinal, bool *switched) {
+    (void)ordinal;
+    *switched = false;
+    return RF_OK;
+}
+
+static rf_status adopt_thread(int ordinal) {
     (void)ordinal;
     return RF_OK;
 }
@@ -67,6 +73,12 @@ static rf_status create_nothing(void **handle) {
 
 static void release_nothing(void *handle) {
     (void)handle;
+}
+
+static rf_status never_capturing(void *queue, bool *capturing) {
+    (void)queue;
+    *capturing = false;
+    return RF_OK;
 }
 
 static rf_status finish_nothing(void *handle) {
@@ -165,8 +177,8 @@ static rf_status scan(rf_counts *counts, uint64_t length, void *queue) {
 
 const rf_backend rf_cpu_backend = {
     .get_current = get_current,
-    .set_current = set_current,
-    .adopt_thread = set_current,
+    .enter = enter,
+    .adopt_thread = adopt_thread,
     .load_kernels = load_kernels,
     .query = query,
     .alloc = alloc,
@@ -177,6 +189,7 @@ const rf_backend rf_cpu_backend = {
     .unpin = release_nothing,
     .queue_create = create_nothing,
     .queue_destroy = release_nothing,
+    .queue_is_capturing = never_capturing,
     .queue_finish = finish_nothing,
     .queue_wait = order_nothing,
     .event_create = create_nothing,

@@ -3,15 +3,12 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-
-#define MAX_GPUS 1024
+#include "devices/driver.h"
 
 #ifdef RF_WITH_CUDA
 static rf_status find_gpu(rf_device device, rf_target *target) {
     int current;
     RF_TRY(rf_cuda_backend.get_current(&current));
-    if (device == RF_DEVICE_AUTO)
-        RF_TRY(rf_cuda_backend.load_kernels());
     const int ordinal = device >= RF_DEVICE_CUDA_AT(0) ? device - RF_DEVICE_CUDA_AT(0) : current;
     *target = (rf_target){&rf_cuda_backend, ordinal, RF_DEVICE_CUDA_AT(ordinal)};
     return RF_OK;
@@ -19,8 +16,8 @@ static rf_status find_gpu(rf_device device, rf_target *target) {
 #else
 static rf_status find_gpu(rf_device device, rf_target *target) {
     (void)device, (void)target;
-    return RF_FAIL(RF_ERROR_DEVICE, "this rayfeed was built without CUDA; use the CPU, or install "
-                                    "the CUDA Toolkit and build again");
+    return RF_FAIL(RF_ERROR_DEVICE, "this rayfeed was built without CUDA; use the CPU, or "
+                                    "build again with a CUDA Toolkit of version 12 or later");
 }
 #endif
 
@@ -29,22 +26,43 @@ rf_status rf_target_find(rf_device device, rf_target *target) {
     if (device == RF_DEVICE_CPU)
         return RF_OK;
     if (device != RF_DEVICE_AUTO && device != RF_DEVICE_CUDA &&
-        (device < RF_DEVICE_CUDA_AT(0) || device >= RF_DEVICE_CUDA_AT(MAX_GPUS)))
+        (device < RF_DEVICE_CUDA_AT(0) || device >= RF_DEVICE_CUDA_AT(RF_MAX_GPUS)))
         return RF_FAIL(
             RF_ERROR_ARGUMENT,
             "%d is no device; give RF_DEVICE_CPU, RF_DEVICE_CUDA or RF_DEVICE_CUDA_AT(n)", device);
     const rf_status status = find_gpu(device, target);
-    return device == RF_DEVICE_AUTO ? RF_OK : status;
+    if (status == RF_OK || device != RF_DEVICE_AUTO)
+        return status;
+    /* The CPU never stands in for a GPU that fails. It would be slow without a word, and "auto"
+     * would mean one device when memory is allocated and another when it is freed. */
+    return rf_driver_has_gpu() ? RF_FAIL(status, "this machine has a GPU, but %s", rf_last_error())
+                               : RF_OK;
 }
 
-rf_status rf_target_enter(const rf_target *target, int *previous) {
-    RF_TRY(target->backend->get_current(previous));
-    return *previous == target->ordinal ? RF_OK : target->backend->set_current(target->ordinal);
+rf_status rf_target_enter(const rf_target *target, bool *switched) {
+    *switched = false;
+    return target->backend->enter(target->ordinal, switched);
 }
 
-void rf_target_leave(const rf_target *target, int previous) {
-    if (previous != target->ordinal)
-        (void)target->backend->set_current(previous);
+void rf_target_leave(const rf_target *target, bool switched) {
+    if (switched)
+        target->backend->leave();
+}
+
+static rf_status is_capturing(const rf_target *target, void *queue, bool *capturing) {
+    RF_RETURN_ON_TARGET(target, target->backend->queue_is_capturing(queue, capturing));
+}
+
+rf_status rf_target_refuse_graph_capture(const rf_target *target, void *queue,
+                                         const char *function) {
+    bool capturing = false;
+    RF_TRY(is_capturing(target, queue, &capturing));
+    if (capturing)
+        return RF_FAIL(RF_ERROR_GRAPH_CAPTURE,
+                       "%s cannot be called while a CUDA graph is being captured; call it outside "
+                       "the graph, and have it fill arrays that the graph reads",
+                       function);
+    return RF_OK;
 }
 
 rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
@@ -87,10 +105,10 @@ void rf_device_free(rf_device device, void *memory) {
     rf_target target;
     if (!memory || rf_target_find(device, &target) != RF_OK)
         return;
-    int previous = target.ordinal;
-    (void)rf_target_enter(&target, &previous);
+    bool switched;
+    (void)rf_target_enter(&target, &switched);
     target.backend->free(memory);
-    rf_target_leave(&target, previous);
+    rf_target_leave(&target, switched);
 }
 
 static rf_status copy(const rf_backend *backend, void *to, const void *from, size_t bytes,
@@ -108,5 +126,6 @@ rf_status rf_device_copy(rf_device device, void *to, const void *from, size_t by
     }
     rf_target target;
     RF_TRY(rf_target_find(device, &target));
+    RF_REFUSE_GRAPH_CAPTURE(&target, cuda_stream);
     RF_RETURN_ON_TARGET(&target, copy(target.backend, to, from, bytes, cuda_stream));
 }

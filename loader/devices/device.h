@@ -10,11 +10,15 @@
 extern "C" {
 #endif
 
+#define RF_MAX_GPUS 1024
+
 /* A queue is a cudaStream_t and an event a cudaEvent_t. The CPU does its work at once, so there
- * both are NULL. All entries but the first three work on the calling thread's current device. */
+ * both are NULL. All entries but the first four work on the calling thread's current device. */
 typedef struct rf_backend {
     rf_status (*get_current)(int *ordinal);
-    rf_status (*set_current)(int ordinal);
+    /* Makes a device current. If it had to switch, `leave` gives the thread back what it had. */
+    rf_status (*enter)(int ordinal, bool *switched);
+    void (*leave)(void);
     rf_status (*adopt_thread)(int ordinal); /* sets up a thread of the library's own */
     rf_status (*load_kernels)(void);        /* fails on a GPU that they were not built for */
     rf_status (*query)(rf_device_info *info);
@@ -29,6 +33,8 @@ typedef struct rf_backend {
 
     rf_status (*queue_create)(void **queue);
     void (*queue_destroy)(void *queue);
+    /* Whether work on the queue would be recorded into a CUDA graph, or spoil one. */
+    rf_status (*queue_is_capturing)(void *queue, bool *capturing);
     rf_status (*queue_finish)(void *queue);
     rf_status (*queue_wait)(void *queue, void *event);
     rf_status (*event_create)(void **event);
@@ -61,8 +67,14 @@ typedef struct rf_target {
 rf_status rf_target_find(rf_device device, rf_target *target);
 
 /* Makes the target current on this thread, and then puts back the device that was. */
-rf_status rf_target_enter(const rf_target *target, int *previous);
-void rf_target_leave(const rf_target *target, int previous);
+rf_status rf_target_enter(const rf_target *target, bool *switched);
+void rf_target_leave(const rf_target *target, bool switched);
+
+/* Every public function that uses a caller's queue has this, before it changes anything. */
+#define RF_REFUSE_GRAPH_CAPTURE(target, queue)                                                     \
+    RF_TRY(rf_target_refuse_graph_capture(target, queue, __func__))
+rf_status rf_target_refuse_graph_capture(const rf_target *target, void *queue,
+                                         const char *function);
 
 /* The back end's map, scan and queue_finish, on a target that need not be current. */
 rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
@@ -77,10 +89,10 @@ rf_status rf_target_finish(const rf_target *target, void *queue);
 /* Returns from the calling function with the status of `call`, made on the target. */
 #define RF_RETURN_ON_TARGET(target, call)                                                          \
     do {                                                                                           \
-        int rf_previous;                                                                           \
-        RF_TRY(rf_target_enter(target, &rf_previous));                                             \
+        bool rf_switched;                                                                          \
+        RF_TRY(rf_target_enter(target, &rf_switched));                                             \
         const rf_status rf_result = (call);                                                        \
-        rf_target_leave(target, rf_previous);                                                      \
+        rf_target_leave(target, rf_switched);                                                      \
         return rf_result;                                                                          \
     } while (0)
 

@@ -105,6 +105,7 @@ rf_status rf_grid_plan(const rf_grid_options *options, rf_grid_info *info) {
 static rf_status build_grid(rf_grid *grid, const rf_grid_options *options) {
     RF_TRY(shape_grid(grid, options));
     RF_TRY(rf_target_find(grid->options.device, &grid->target));
+    RF_TRY(rf_target_refuse_graph_capture(&grid->target, NULL, "rf_grid_open"));
     const layout at = layout_of(grid);
     grid->host_tallies = malloc(tally_bytes(grid));
     if (!grid->host_tallies)
@@ -170,6 +171,7 @@ rf_status rf_grid_add_up(rf_grid *grid, void *queue, rf_grid_totals *totals) {
 rf_status rf_grid_get_info(rf_grid *grid, rf_grid_info *info, void *cuda_stream) {
     RF_REQUIRE(grid);
     RF_REQUIRE(info);
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     rf_grid_info ours = sizes_of(grid);
     rf_grid_totals totals;
     RF_TRY(rf_grid_add_up(grid, cuda_stream, &totals));
@@ -192,12 +194,14 @@ static rf_status check_exchange(const rf_grid *grid, const float *values) {
 rf_status rf_grid_import(rf_grid *grid, const uint8_t *binaries, const float *values,
                          void *cuda_stream) {
     RF_TRY(check_exchange(grid, values));
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     const rf_import_grid_args args = {grid->cells, binaries, values};
     return RF_RUN(&grid->target, import_grid, &args, rf_grid_brick_count(grid), cuda_stream);
 }
 
 rf_status rf_grid_export(const rf_grid *grid, uint8_t *binaries, float *values, void *cuda_stream) {
     RF_TRY(check_exchange(grid, values));
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     const rf_export_grid_args args = {grid->cells, binaries, values};
     return RF_RUN(&grid->target, export_grid, &args, rf_grid_brick_count(grid), cuda_stream);
 }

@@ -154,6 +154,7 @@ rf_status rf_march(rf_marcher *marcher, const rf_grid *grid, const rf_rays *rays
     RF_TRY(RF_WRITE_STRUCT(rf_march_result, result, &total));
     RF_TRY(rf_march_prepare(marcher, grid, options, samples, &args));
     RF_TRY(read_rays(&args.rays, rays));
+    RF_REFUSE_GRAPH_CAPTURE(&marcher->target, cuda_stream);
     args.ray_count = (uint32_t)RF_MIN(args.rays.count - args.rays.first, marcher->max_rays);
     if (args.ray_count == 0)
         return RF_OK;
@@ -174,5 +175,6 @@ rf_status rf_intersect_box(rf_device device, const rf_rays *rays, const rf_box *
         RF_REQUIRE(enter);
         RF_REQUIRE(leave);
     }
+    RF_REFUSE_GRAPH_CAPTURE(&target, cuda_stream);
     return RF_RUN(&target, clip_rays, &args, args.rays.count - args.rays.first, cuda_stream);
 }

@@ -18,6 +18,7 @@ rf_status rf_grid_save(const rf_grid *grid, void *saved, size_t bytes, void *cud
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%zu bytes are not the size of this grid; give its saved_bytes, %" PRIu64,
                        bytes, needed);
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     rf_saved_shape shape = {.version = VERSION,
                             .box = grid->options.box,
                             .levels = grid->options.levels,
@@ -70,6 +71,7 @@ rf_status rf_grid_restore(rf_grid *grid, const void *saved, size_t bytes, void *
                        shape.resolution[0], shape.resolution[1], shape.resolution[2], shape.levels,
                        shape.bits_only, shape.box.min[0], shape.box.min[1], shape.box.min[2],
                        shape.box.max[0], shape.box.max[1], shape.box.max[2]);
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     grid->updating = false;
     return rf_device_copy(grid->target.id, grid->memory, (const uint8_t *)saved + sizeof shape,
                           rf_grid_state_bytes(grid), cuda_stream);

@@ -42,6 +42,7 @@ rf_status rf_grid_begin_update(rf_grid *grid, const rf_grid_update_options *opti
     RF_REQUIRE(grid);
     RF_REQUIRE(point_count);
     *point_count = 0;
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     grid->updating = false;
     if (grid->options.bits_only)
         return RF_FAIL(
@@ -76,6 +77,7 @@ static rf_status check_piece(const rf_grid *grid, uint64_t first, size_t count, 
 rf_status rf_grid_get_points(const rf_grid *grid, uint64_t first, size_t count, float *points,
                              void *cuda_stream) {
     RF_TRY(check_piece(grid, first, count, points));
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     const rf_place_points_args args = {grid->proposal, first, points};
     return RF_RUN(&grid->target, place_points, &args, count, cuda_stream);
 }
@@ -83,6 +85,7 @@ rf_status rf_grid_get_points(const rf_grid *grid, uint64_t first, size_t count, 
 rf_status rf_grid_put_densities(rf_grid *grid, uint64_t first, size_t count, const float *densities,
                                 void *cuda_stream) {
     RF_TRY(check_piece(grid, first, count, densities));
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     const rf_take_densities_args args = {grid->proposal, first, densities, grid->update.step_size,
                                          grid->update.decay};
     return RF_RUN(&grid->target, take_densities, &args, count, cuda_stream);
@@ -90,6 +93,7 @@ rf_status rf_grid_put_densities(rf_grid *grid, uint64_t first, size_t count, con
 
 rf_status rf_grid_end_update(rf_grid *grid, void *cuda_stream) {
     RF_TRY(check_piece(grid, 0, 0, NULL));
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
     rf_grid_totals totals;
     RF_TRY(rf_grid_add_up(grid, cuda_stream, &totals));
     const rf_threshold_cells_args args = {grid->cells,
@@ -106,6 +110,7 @@ rf_status rf_grid_mark_unseen(rf_grid *grid, const rf_camera *cameras, uint32_t 
     rf_world world;
     RF_TRY(rf_world_init(&world, world_transform));
     RF_TRY(rf_cameras_check(cameras, count));
+    RF_REFUSE_GRAPH_CAPTURE(&grid->target, cuda_stream);
 
     for (uint32_t done = 0; done < count;) {
         rf_see_cells_args args = {.cells = grid->cells, .first = done == 0};

@@ -28,8 +28,13 @@
  * Threads   Any number of threads may share an rf_store, or a handle that they pass as const.
  *           Otherwise a handle serves one thread at a time. Different handles are independent.
  * CUDA      `cuda_stream` is a cudaStream_t, NULL for the default stream; the CPU ignores it. No
- *           call changes your current device, but putting it back creates its context; so with
- *           several GPUs, select yours first. Calls cannot be captured into a CUDA graph.
+ *           call changes your current device, or creates a context on one that it is not given.
+ * Graphs    Feed a CUDA graph from outside: fill the arrays that it reads, then launch it on the
+ *           same `cuda_stream`. A call whose `cuda_stream` is being captured fails with
+ *           RF_ERROR_GRAPH_CAPTURE and changes nothing. So does one that uses the default stream,
+ *           as opening a grid or a rig does, while a blocking stream is being captured. CUDA does
+ *           not tell other calls of a capture: they take effect at once, and are not recorded. No
+ *           call, and no thread of the library, spoils a capture in any mode or on any thread.
  * fork      A stream does not survive fork(): in the child its calls fail.
  */
 #ifndef RAYFEED_H
@@ -69,7 +74,8 @@ typedef enum rf_status {
     RF_ERROR_MEMORY = 6,      /* memory or threads ran out, on the host or the device */
     RF_ERROR_BUDGET = 7,      /* the budget is too small; the message has the smallest that works */
     RF_ERROR_DEVICE = 8,      /* there is no such GPU, or CUDA failed */
-    RF_ERROR_MISMATCH = 9     /* the checkpoint belongs to another stream */
+    RF_ERROR_MISMATCH = 9,    /* the checkpoint belongs to another stream */
+    RF_ERROR_GRAPH_CAPTURE = 10 /* the call came while a CUDA graph was being captured */
 } rf_status;
 
 /* What went wrong in this thread's latest failed call: file, cause and remedy, on one line.
@@ -81,9 +87,11 @@ RF_API const char *rf_version(void);
 
 /* ---- Devices -------------------------------------------------------------------------------- */
 
-/* Where arrays live and kernels run. The CPU does all that a GPU does, in host memory. */
+/* Where arrays live and kernels run. The CPU does all that a GPU does, in host memory.
+ * RF_DEVICE_AUTO fails on a GPU that cannot be used, as with an old driver or a build without CUDA.
+ * An empty $CUDA_VISIBLE_DEVICES hides the GPUs from it. */
 typedef int32_t rf_device;
-#define RF_DEVICE_AUTO 0 /* the calling thread's current GPU, or the CPU if no GPU is usable */
+#define RF_DEVICE_AUTO 0 /* the calling thread's current GPU, or the CPU if there is no GPU */
 #define RF_DEVICE_CPU 1
 #define RF_DEVICE_CUDA 2 /* the calling thread's current GPU */
 #define RF_DEVICE_CUDA_AT(ordinal) (256 + (ordinal))
@@ -542,7 +550,7 @@ typedef struct rf_stream_options {
      * come on top. */
     uint64_t host_budget_bytes;
     uint32_t threads;     /* 0: this rank's part of the cores less one, from 1 to 16 */
-    uint32_t local_ranks; /* ranks that share the cores; 0: $LOCAL_WORLD_SIZE, or else 1 */
+    uint32_t local_ranks; /* ranks that share the cores; 0: as torchrun, srun or mpirun say, or 1 */
 
     rf_io io;
     /* Non-zero: read through the page cache, which suits network file systems. Otherwise reads use

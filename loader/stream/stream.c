@@ -87,11 +87,11 @@ void rf_stream_close(rf_stream *stream) {
         return;
     const rf_target *target = &stream->ring.target;
     if (target->backend) {
-        int previous = target->ordinal;
-        (void)rf_target_enter(target, &previous);
+        bool switched;
+        (void)rf_target_enter(target, &switched);
         rf_prefetch_close(&stream->prefetch);
         rf_ring_close(&stream->ring);
-        rf_target_leave(target, previous);
+        rf_target_leave(target, switched);
     }
     rf_blueprint_free(&stream->blueprint);
     rf_store_close(stream->store);
@@ -219,6 +219,7 @@ rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images, const
             RF_ERROR_ARGUMENT,
             "%s: %u cameras are not one for each of the stream's %u images; list whose they are",
             stream->store->path, count, selection->image_count);
+    RF_REFUSE_GRAPH_CAPTURE(&stream->ring.target, cuda_stream);
     if (count == 0)
         return RF_OK;
     RF_REQUIRE(cameras);

@@ -37,6 +37,7 @@ rf_status rf_rig_open(rf_device device, const rf_camera *cameras, uint32_t count
     RF_TRY(rf_cameras_check(cameras, count));
     RF_TRY(rf_world_init(&world, world_transform));
     RF_TRY(rf_target_find(device, &target));
+    RF_REFUSE_GRAPH_CAPTURE(&target, NULL);
 
     rf_rig *made = malloc(sizeof *made);
     if (!made)
@@ -62,6 +63,7 @@ rf_status rf_rig_rays(const rf_rig *rig, size_t count, const rf_batch *batch, vo
     RF_TRY(rf_batch_read(&args.batch, batch, count));
     if (count && (!args.batch.image || !args.batch.pixel))
         return RF_FAIL(RF_ERROR_ARGUMENT, "rf_rig_rays needs a batch with image and pixel");
+    RF_REFUSE_GRAPH_CAPTURE(&rig->target, cuda_stream);
     args.image = args.batch.image;
     args.pixel = args.batch.pixel;
     args.batch.image = args.batch.pixel = NULL;

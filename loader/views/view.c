@@ -64,6 +64,7 @@ rf_status rf_camera_rays(const rf_camera *camera, const rf_view_request *request
     RF_TRY(rf_camera_check(camera));
     RF_TRY(read_request(&call, camera, request));
     RF_TRY(read_batch(&call, batch));
+    RF_REFUSE_GRAPH_CAPTURE(&call.target, cuda_stream);
     call.batch.image = NULL;
     return rf_framing_queue_rays(&call.framing, &call.world, 0, &call.target, &call.batch,
                                  cuda_stream);
@@ -83,6 +84,7 @@ rf_status rf_store_view_rays(const rf_store *store, uint32_t index, const rf_vie
     rf_view_call call = {.queue = cuda_stream};
     RF_TRY(read_stored_request(&call, store, index, request));
     RF_TRY(read_batch(&call, batch));
+    RF_REFUSE_GRAPH_CAPTURE(&call.target, cuda_stream);
     rf_batch rays = call.batch;
     /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
     call.narrows_mask = call.batch.mask && call.request.camera;

@@ -59,6 +59,7 @@ rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid 
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: the stream and the marcher are on different devices; open both on one",
                        stream->store->path);
+    RF_REFUSE_GRAPH_CAPTURE(&marcher->target, cuda_stream);
 
     args.rays = (rf_rays){
         .origin = arrays.origin, .direction = arrays.direction, .first_number = stream->position};

@@ -91,6 +91,7 @@ rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
     RF_TRY(rf_stream_require_output(stream, RF_GIVES_RAYS));
     rf_batch arrays;
     RF_TRY(rf_batch_read(&arrays, batch, count));
+    RF_REFUSE_GRAPH_CAPTURE(&stream->ring.target, cuda_stream);
     RF_RETURN_ON_TARGET(&stream->ring.target, next(stream, count, &arrays, cuda_stream));
 }
 

@@ -112,6 +112,7 @@ rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cu
     const rf_rect rect = stream->views.next.framing.rect;
     rf_batch arrays;
     RF_TRY(rf_batch_read(&arrays, batch, (size_t)rect.width * rect.height));
+    RF_REFUSE_GRAPH_CAPTURE(&stream->ring.target, cuda_stream);
     RF_RETURN_ON_TARGET(&stream->ring.target, next_view(stream, &arrays, cuda_stream));
 }
 

@@ -17,7 +17,7 @@ static rf_status outcome(void) {
         return cpu.name(__VA_ARGS__);                                                              \
     }
 
-FAILING(get_current, (int *ordinal), ordinal)
+FAILING(enter, (int ordinal, bool *switched), ordinal, switched)
 FAILING(adopt_thread, (int ordinal), ordinal)
 FAILING(query, (rf_device_info * info), info)
 FAILING(queue_finish, (void *queue), queue)
@@ -75,8 +75,8 @@ static bool pin(void *pages, size_t bytes) {
 
 void set_up_failing_device(void) {
     failing_cpu = (rf_backend){
-        .get_current = get_current,
-        .set_current = cpu.set_current,
+        .get_current = cpu.get_current,
+        .enter = enter,
         .adopt_thread = adopt_thread,
         .load_kernels = outcome,
         .query = query,
@@ -88,6 +88,7 @@ void set_up_failing_device(void) {
         .unpin = destroy,
         .queue_create = create,
         .queue_destroy = destroy,
+        .queue_is_capturing = cpu.queue_is_capturing,
         .queue_finish = queue_finish,
         .queue_wait = queue_wait,
         .event_create = create,
