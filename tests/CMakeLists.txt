@@ -39,11 +39,13 @@ foreach(suite backgrounds batches box budget concurrency coverage damage determi
 endforeach()
 
 if(RAYFEED_WITH_CUDA)
-  add_suite_program(cuda_streams library/cuda_streams.c)
-  target_include_directories(test-cuda_streams SYSTEM PRIVATE
-    ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-  register_test(cuda_streams-cuda test-cuda_streams cuda)
+  foreach(suite cuda_streams graph_capture)
+    add_suite_program(${suite} library/${suite}.c)
+    target_include_directories(test-${suite} SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+    register_test(${suite}-cuda test-${suite} cuda)
+  endforeach()
 endif()
+add_subdirectory(stand_in)
 
 # These see the library's private headers.
 file(GLOB internal_sources CONFIGURE_DEPENDS internal/*.c)

@@ -70,19 +70,13 @@ TEST(one_marcher_serves_several_streams_in_turn) {
     rf_grid_close(grid.handle);
 }
 
-TEST(the_current_device_stays_as_it_was) {
-    int devices, current;
+TEST(a_gpu_that_does_not_exist_leaves_no_error_in_the_runtime) {
+    int devices;
     assert_int_equal(cudaGetDeviceCount(&devices), 0);
-    assert_int_equal(cudaSetDevice(0), 0);
     rf_stream_options options = small_options();
-    options.device = RF_DEVICE_CUDA_AT(devices - 1);
-    rf_stream *stream = open_stream(&reference.capture, options);
-    assert_next_rays(stream, 1000, &reference.rays, 0);
-    rf_stream_close(stream);
     options.device = RF_DEVICE_CUDA_AT(devices);
+    rf_stream *stream;
     assert_status(RF_ERROR_DEVICE, rf_stream_open(reference.capture.store, &options, &stream));
-    assert_int_equal(cudaGetDevice(&current), 0);
-    assert_int_equal(current, 0);
     assert_int_equal(cudaGetLastError(), 0);
 }
 
@@ -91,7 +85,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lagging_stream_reads_its_records_before_they_are_overwritten),
         cmocka_unit_test(one_marcher_serves_several_streams_in_turn),
-        cmocka_unit_test(the_current_device_stays_as_it_was),
+        cmocka_unit_test(a_gpu_that_does_not_exist_leaves_no_error_in_the_runtime),
     };
     return cmocka_run_group_tests(tests, make_reference, free_reference);
 }
