@@ -23,4 +23,11 @@ static inline rf_image store_image(const rf_store *store, uint32_t index) {
     return image;
 }
 
+/* `number` is below the store's layer_count. */
+static inline rf_layer store_layer(const rf_store *store, uint32_t index, uint32_t number) {
+    rf_layer layer = RF_INIT(rf_layer);
+    rf_store_get_layer(store, index, number, &layer);
+    return layer;
+}
+
 #endif

@@ -17,6 +17,14 @@ const char *cli_parse_switch(const char *text, void *target) {
     return NULL;
 }
 
+const char *cli_parse_layer_name(const char *text, void *target) {
+    cli_layer_names *layers = target;
+    if (layers->count == RF_MAX_STREAM_LAYERS)
+        return "at most 8 layers";
+    layers->names[layers->count++] = text;
+    return NULL;
+}
+
 int cli_check_stream_options(const rf_stream_options *options) {
     uint32_t world_size = options->world_size ? options->world_size : 1;
     if (options->rank >= world_size)

@@ -15,6 +15,9 @@
     {"device", 0, "DEVICE", cli_parse_device, &(o)->device,                                        \
      "cpu, cuda or cuda:N (default: a GPU if there is one)"}
 
+#define CLI_LAYER_OPTION(names)                                                                    \
+    {"layer", 0, "NAME", cli_parse_layer_name, (names), "carry this layer; repeatable"}
+
 #define CLI_PLAN_OPTIONS(o)                                                                        \
     CLI_DEVICE_OPTION(o),                                                                          \
     {"split", 0, "SPLIT", cli_parse_split, &(o)->split, "train (default), val, test or all"},      \
@@ -38,6 +41,13 @@
 
 cli_parser cli_parse_budget; /* rf_stream_options: a size, or auto */
 cli_parser cli_parse_switch; /* uint32_t, which becomes 1 */
+
+typedef struct cli_layer_names {
+    const char *names[RF_MAX_STREAM_LAYERS];
+    uint32_t count;
+} cli_layer_names;
+
+cli_parser cli_parse_layer_name; /* cli_layer_names, which gains one */
 
 /* CLI_OK, or a usage error for options that contradict each other. */
 int cli_check_stream_options(const rf_stream_options *options);

@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "commands.h"
 #include "json_output.h"
+#include "layer_samples.h"
 #include "store_access.h"
 #include "world.h"
 
@@ -26,6 +27,35 @@ static json_object *camera_json(const rf_camera *camera) {
     return json;
 }
 
+/* Those that the image has, by name. */
+static json_object *image_layers_json(const rf_store *store, uint32_t index) {
+    json_object *json = cli_json_object();
+    for (uint32_t i = 0; i < store_info(store).layer_count; i++) {
+        const rf_layer layer = store_layer(store, index, i);
+        if (layer.width == 0)
+            continue;
+        json_object *entry = cli_json_object();
+        cli_json_set_count(entry, "width", layer.width);
+        cli_json_set_count(entry, "height", layer.height);
+        cli_json_set_count(entry, "stored_bytes", layer.stored_bytes);
+        cli_json_set(json, layer.name, entry);
+    }
+    return json;
+}
+
+static json_object *layers_json(const rf_store *store) {
+    json_object *json = cli_json_object();
+    for (uint32_t i = 0; i < store_info(store).layer_count; i++) {
+        const rf_layer layer = store_layer(store, 0, i);
+        json_object *entry = cli_json_object();
+        cli_json_set_text(entry, "type", cli_sample_type_name(layer.type));
+        cli_json_set_count(entry, "channels", layer.channels);
+        cli_json_set_count(entry, "image_count", layer.image_count);
+        cli_json_set(json, layer.name, entry);
+    }
+    return json;
+}
+
 static json_object *image_json(const void *store, uint32_t index) {
     const rf_image image = store_image(store, index);
     json_object *json = cli_json_object();
@@ -35,6 +65,10 @@ static json_object *image_json(const void *store, uint32_t index) {
     cli_json_set_text(json, "split", cli_split_name(image.split));
     cli_json_set_count(json, "channels", image.channels);
     cli_json_set_count(json, "bits", image.bits);
+    if (image.is_float) {
+        cli_json_set_flag(json, "is_float", true);
+        cli_json_set_count(json, "nonfinite_pixels", image.nonfinite_pixels);
+    }
     cli_json_set_text(json, "codec", cli_codec_name(image.codec));
     cli_json_set_flag(json, "has_mask", image.has_mask);
     cli_json_set_count(json, "usable_pixels", image.usable_pixels);
@@ -49,6 +83,8 @@ static json_object *image_json(const void *store, uint32_t index) {
     }
     if (image.has_time)
         cli_json_set_number(json, "time", image.time);
+    if (store_info(store).layer_count)
+        cli_json_set(json, "layers", image_layers_json(store, index));
     cli_json_set(json, "camera", camera_json(&image.camera));
     return json;
 }
@@ -89,6 +125,8 @@ static void print_json(const rf_store *store) {
     cli_json_set_count(json, "pixel_count", info.pixel_count);
     cli_json_set_count(json, "usable_pixels", info.usable_pixels);
     cli_json_set_count(json, "point_count", info.point_count);
+    if (info.layer_count)
+        cli_json_set(json, "layers", layers_json(store));
     cli_json_set(json, "scene", scene_json(store));
     cli_json_print_with_list(stdout, json, "images", info.image_count, image_json, store);
 }
@@ -119,7 +157,8 @@ static cli_label describe_size(const rf_image *image) {
 static cli_label describe_color(const rf_image *image) {
     static const char *const COLORS[] = {"grey", "grey+alpha", "RGB", "RGBA"};
     cli_label label;
-    snprintf(label.text, sizeof label.text, "%u-bit %s", image->bits, COLORS[image->channels - 1]);
+    snprintf(label.text, sizeof label.text, "%u-bit %s%s", image->bits,
+             image->is_float ? "float " : "", COLORS[image->channels - 1]);
     return label;
 }
 
@@ -186,6 +225,32 @@ static void print_world(const rf_scene *scene) {
     }
 }
 
+static void print_nonfinite_pixels(const rf_store *store) {
+    uint64_t pixels = 0;
+    for (uint32_t i = 0, count = store_info(store).image_count; i < count; i++)
+        pixels += store_image(store, i).nonfinite_pixels;
+    if (pixels)
+        printf("left out  %s with NaN or infinity\n", cli_format_quantity(pixels, "pixel").text);
+}
+
+static void print_layer(const rf_store *store, uint32_t number) {
+    const uint32_t image_count = store_info(store).image_count;
+    rf_layer first = {0};
+    bool one_size = true;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < image_count; i++) {
+        const rf_layer layer = store_layer(store, i, number);
+        first = first.width ? first : layer;
+        one_size &= !layer.width || (layer.width == first.width && layer.height == first.height);
+        bytes += layer.stored_bytes;
+    }
+    printf("layer     %s: %s, at %ux%u%s", first.name, cli_format_samples(&first).text, first.width,
+           first.height, one_size ? "" : " and other sizes");
+    if (first.image_count < image_count)
+        printf(", in only %s", cli_format_quantity(first.image_count, "image").text);
+    printf(", %s\n", cli_format_bytes(bytes).text);
+}
+
 static void print_summary(const rf_store *store) {
     rf_store_info info = store_info(store);
     rf_scene scene = store_scene(store);
@@ -195,6 +260,9 @@ static void print_summary(const rf_store *store) {
     print_tally(store, "colour", describe_color);
     print_tally(store, "codecs", describe_codec);
     print_masks_and_depth(store);
+    print_nonfinite_pixels(store);
+    for (uint32_t i = 0; i < info.layer_count; i++)
+        print_layer(store, i);
     print_tally(store, "lenses", describe_lens);
     printf("pixels    %s", cli_format_count(info.pixel_count).text);
     if (info.usable_pixels != info.pixel_count)

@@ -2,16 +2,13 @@
 #ifndef RAYFEED_NPY_H
 #define RAYFEED_NPY_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <rayfeed.h>
+#include <stdio.h>
 
-enum { NPY_HEADER_BYTES = 256 };
+/* As Python source: "'<f4'". */
+const char *npy_dtype(rf_sample_type type);
 
-typedef struct npy_header {
-    char bytes[NPY_HEADER_BYTES + 1];
-} npy_header;
-
-/* `dtype` is Python source, such as "'<f4'". There are one or two dimensions. */
-npy_header npy_make_header(const char *dtype, const uint64_t *shape, size_t dimensions);
+/* `dtype` is Python source too. There are one to three dimensions. A failure stays on the file. */
+void npy_write_header(FILE *file, const char *dtype, const uint64_t *shape, size_t dimensions);
 
 #endif

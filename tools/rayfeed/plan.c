@@ -65,10 +65,12 @@ static void print_summary(const rf_plan *plan, uint64_t file_bytes) {
 
 int plan_command(int argc, char **argv) {
     rf_stream_options stream = RF_INIT(rf_stream_options);
+    cli_layer_names layers = {0};
     bool json = false;
     const cli_option options[] = {
         CLI_BUDGET_OPTION(&stream),
         CLI_PLAN_OPTIONS(&stream),
+        CLI_LAYER_OPTION(&layers),
         {"json", 0, NULL, cli_parse_flag, &json, "print JSON"},
     };
     const cli_command command = {
@@ -83,6 +85,8 @@ int plan_command(int argc, char **argv) {
     if (cli_check_stream_options(&stream))
         return CLI_BAD_USAGE;
 
+    stream.layers = layers.names;
+    stream.layer_count = layers.count;
     rf_store *store = NULL;
     if (cli_check(rf_store_open(path, &store)))
         return CLI_FAILED;

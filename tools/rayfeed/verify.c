@@ -50,8 +50,10 @@ static int print_verdict(const char *path, const verification *job) {
                         path, job->damaged_images, info.image_count,
                         job->shared_is_damaged ? " and in the data that they share" : "");
     cli_print_text(stdout, path);
-    printf(": ok (%s, %s)\n", cli_format_quantity(info.image_count, "image").text,
-           cli_format_bytes(info.file_bytes).text);
+    printf(": ok (%s, ", cli_format_quantity(info.image_count, "image").text);
+    if (info.layer_count)
+        printf("%s, ", cli_format_quantity(info.layer_count, "layer").text);
+    printf("%s)\n", cli_format_bytes(info.file_bytes).text);
     return CLI_OK;
 }
 

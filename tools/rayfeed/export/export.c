@@ -1,4 +1,4 @@
-/* rayfeed export: a store back into PNG files and a transforms.json. */
+/* rayfeed export: a store back into image files and a transforms.json. */
 #include "cli.h"
 #include "commands.h"
 #include "files.h"
@@ -34,8 +34,7 @@ static uint32_t affordable_threads(const rf_store *store, uint32_t wanted) {
     uint32_t threads = wanted ? wanted : rf_cpu_count();
     uint32_t count = store_info(store).image_count;
     for (uint32_t i = 0; i < count; i++) {
-        rf_image image = store_image(store, i);
-        uint64_t affordable = DECODED_BYTES_LIMIT / planes_bytes(&image);
+        uint64_t affordable = DECODED_BYTES_LIMIT / planes_bytes(store, i);
         if (affordable < threads)
             threads = affordable ? (uint32_t)affordable : 1;
     }
@@ -83,8 +82,8 @@ int export_command(int argc, char **argv) {
     const cli_command command = {
         .name = "rayfeed export",
         .usage = "STORE -o DIR [--threads N]",
-        .summary = "Writes a store's images, masks, depth and points as files, and the rest as\n"
-                   "nerfstudio's transforms.json. packimages gets the same rays from them.",
+        .summary = "Writes a store's images, masks, depth, layers and points as files, and the\n"
+                   "rest as nerfstudio's transforms.json. packimages gets the same rays from them.",
         .operand = "STORE",
         .options = options,
         .option_count = CLI_COUNT(options),

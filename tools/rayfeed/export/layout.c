@@ -16,6 +16,7 @@
 
 #define MASK_FOLDER "masks/"
 #define DEPTH_FOLDER "depths/"
+#define LAYER_FOLDER "layers/"
 
 static bool starts_with(const char *text, const char *start) {
     return strncasecmp(text, start, strlen(start)) == 0;
@@ -45,7 +46,8 @@ static bool is_safe_stem(const char *path) {
 
 static bool are_safe(const export_layout *layout, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        if (!is_safe_stem(layout->stems[i])) {
+        if (!is_safe_stem(layout->stems[i]) || (store_info(layout->store).layer_count &&
+                                                starts_with(layout->stems[i], LAYER_FOLDER))) {
             cli_warn("%s is no safe path within the folder, so the files are numbered",
                      store_image(layout->store, i).name);
             return false;
@@ -93,10 +95,25 @@ void layout_free(export_layout *layout) {
 
 export_path layout_path(const export_layout *layout, uint32_t index, export_plane plane) {
     static const char *const FOLDERS[] = {"", MASK_FOLDER, DEPTH_FOLDER};
-    const bool is_float =
-        plane == PLANE_DEPTH && store_image(layout->store, index).depth_type == RF_DEPTH_F32;
+    const rf_image image = store_image(layout->store, index);
+    const bool is_float = (plane == PLANE_COLOR && image.is_float) ||
+                          (plane == PLANE_DEPTH && image.depth_type == RF_DEPTH_F32);
     export_path path;
     snprintf(path.text, sizeof path.text, "%s%s.%s", FOLDERS[plane], layout->stems[index],
              is_float ? "npy" : "png");
+    return path;
+}
+
+/* A name that differs from an earlier one only by case gains its number, for disks that do not keep
+ * the two apart. */
+export_path layout_layer_path(const export_layout *layout, uint32_t index, uint32_t number) {
+    const char *name = store_layer(layout->store, index, number).name;
+    char suffix[16] = "";
+    for (uint32_t earlier = 0; earlier < number; earlier++)
+        if (strcasecmp(store_layer(layout->store, index, earlier).name, name) == 0)
+            snprintf(suffix, sizeof suffix, "-%u", number);
+    export_path path;
+    snprintf(path.text, sizeof path.text, LAYER_FOLDER "%s%s/%s.npy", name, suffix,
+             layout->stems[index]);
     return path;
 }

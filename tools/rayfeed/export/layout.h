@@ -21,7 +21,7 @@ typedef struct export_layout {
 } export_layout;
 
 typedef struct export_path {
-    char text[MAX_STEM_BYTES + 16];
+    char text[MAX_STEM_BYTES + RF_MAX_LAYER_NAME_BYTES + 32];
 } export_path;
 
 export_layout layout_new(const rf_store *store, const char *folder);
@@ -30,5 +30,6 @@ void layout_free(export_layout *layout);
 /* Relative to the folder. Paths are distinct, stay inside it and are valid UTF-8, whatever the
  * store calls its images. */
 export_path layout_path(const export_layout *layout, uint32_t index, export_plane plane);
+export_path layout_layer_path(const export_layout *layout, uint32_t index, uint32_t number);
 
 #endif

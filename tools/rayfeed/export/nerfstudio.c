@@ -96,6 +96,16 @@ static void set_camera(json_object *json, const rf_camera *camera, const char *f
     cli_json_set(json, "transform_matrix", transform_json(camera));
 }
 
+static json_object *layer_paths_json(const export_layout *layout, uint32_t index) {
+    json_object *json = cli_json_object();
+    for (uint32_t i = 0; i < store_info(layout->store).layer_count; i++) {
+        const rf_layer layer = store_layer(layout->store, index, i);
+        if (layer.width)
+            cli_json_set_text(json, layer.name, layout_layer_path(layout, index, i).text);
+    }
+    return json;
+}
+
 static json_object *frame_json(const void *context, uint32_t index) {
     const export_layout *layout = context;
     const rf_image image = store_image(layout->store, index);
@@ -107,6 +117,8 @@ static json_object *frame_json(const void *context, uint32_t index) {
         cli_json_set_text(json, "depth_file_path", layout_path(layout, index, PLANE_DEPTH).text);
         cli_json_set_number(json, "depth_unit_scale_factor", image.depth_scale);
     }
+    if (store_info(layout->store).layer_count)
+        cli_json_set(json, "layer_paths", layer_paths_json(layout, index));
     if (image.near != 0 || image.far != 0) {
         cli_json_set_number(json, "near", image.near);
         cli_json_set_number(json, "far", image.far);

@@ -5,7 +5,7 @@
 #include "layout.h"
 
 /* The memory that planes_write takes. */
-size_t planes_bytes(const rf_image *image);
+size_t planes_bytes(const rf_store *store, uint32_t index);
 
 /* Prints a failure, and returns the exit status. Any thread may call it. */
 int planes_write(const export_layout *layout, uint32_t index);

@@ -4,6 +4,7 @@
 #include "commands.h"
 #include "files.h"
 #include "font.h"
+#include "layer_samples.h"
 #include "map.h"
 #include "paths.h"
 #include "picture.h"
@@ -19,6 +20,7 @@ enum { MAP_TOP = 96, MAP_HEIGHT = 600, SHEET_TOP = MAP_TOP + MAP_HEIGHT + GAP };
 typedef struct request {
     const char *store_path;
     const char *output_path;
+    const char *layer_name;
     uint32_t most_views;
     uint32_t threads;
 } request;
@@ -96,11 +98,11 @@ static int write_page(canvas page, const char *path) {
     return cli_output_close(&output, cli_encode_png(output.file, path, &picture));
 }
 
-static int preview(const request *job) {
-    rf_store *store = NULL;
-    if (cli_check(rf_store_open(job->store_path, &store)))
+static int preview(const request *job, rf_store *store) {
+    uint32_t layer = SHEET_NO_LAYER;
+    if (job->layer_name && cli_find_layer(store, job->layer_name, &layer))
         return CLI_FAILED;
-    const sheet views = sheet_plan(store, job->most_views, CONTENT_WIDTH);
+    const sheet views = sheet_plan(store, layer, job->most_views, CONTENT_WIDTH);
     const int height = SHEET_TOP + views.height + MARGIN;
     const canvas page = {allocate((size_t)PAGE_WIDTH * (size_t)height, sizeof(rgb)), PAGE_WIDTH,
                          height, PAGE_WIDTH};
@@ -113,7 +115,6 @@ static int preview(const request *job) {
                    job->threads) ||
         write_page(page, job->output_path);
     free(page.pixels);
-    rf_store_close(store);
     return failed ? CLI_FAILED : CLI_OK;
 }
 
@@ -123,6 +124,8 @@ int preview_command(int argc, char **argv) {
         {"output", 'o', "FILE", cli_parse_text, (void *)&job.output_path, "the .png file to write"},
         {"views", 0, "N", cli_parse_positive, &job.most_views,
          "the most views to show (default 48, or fewer if they are very large)"},
+        {"layer", 0, "NAME", cli_parse_text, (void *)&job.layer_name,
+         "draw this layer over the views"},
         {"threads", 0, "N", cli_parse_positive, &job.threads,
          "threads to use (default: all cores)"},
     };
@@ -142,5 +145,8 @@ int preview_command(int argc, char **argv) {
         return cli_usage_error("--views takes up to %d, not %u", SHEET_MAX_VIEWS, job.most_views);
     if (cli_check_not_the_store(job.output_path, job.store_path))
         return CLI_BAD_USAGE;
-    return preview(&job);
+    rf_store *store = NULL;
+    const bool failed = cli_check(rf_store_open(job.store_path, &store)) || preview(&job, store);
+    rf_store_close(store);
+    return failed ? CLI_FAILED : CLI_OK;
 }

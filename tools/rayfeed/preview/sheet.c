@@ -3,6 +3,8 @@
 #include "choice.h"
 #include "cli.h"
 #include "font.h"
+#include "layer_samples.h"
+#include "overlay.h"
 #include "parallel.h"
 #include "paths.h"
 #include "store_access.h"
@@ -11,6 +13,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { BORDER = 3, SPACING = 10, LABEL_HEIGHT = 20, HEADING_HEIGHT = 28 };
 enum { MIN_COLUMNS = 4, MAX_COLUMNS = 20, USUAL_HEIGHT = 760 };
@@ -19,9 +22,24 @@ enum { USUAL_VIEWS = 48, FEWEST_VIEWS = 4 };
 /* A few seconds' work for one core. */
 static const double AFFORDABLE_PIXELS = 5e8;
 
-static uint32_t affordable_views(const rf_store *store) {
-    const rf_store_info info = store_info(store);
-    const double views = AFFORDABLE_PIXELS * info.image_count / (double)info.pixel_count;
+/* Each thread holds one image's layer, so very large ones get fewer threads. */
+static const size_t AFFORDABLE_LAYER_BYTES = 1 << 30;
+
+/* Of the largest one that may be drawn. */
+static size_t layer_bytes(const sheet *plan) {
+    const uint32_t count = plan->layer == SHEET_NO_LAYER ? 0 : store_info(plan->store).image_count;
+    size_t most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const rf_layer layer = store_layer(plan->store, i, plan->layer);
+        most = MAX(most, cli_layer_bytes(&layer));
+    }
+    return most;
+}
+
+static uint32_t affordable_views(const sheet *plan) {
+    const rf_store_info info = store_info(plan->store);
+    const double pixels = (double)info.pixel_count / info.image_count;
+    const double views = AFFORDABLE_PIXELS / (pixels + (double)layer_bytes(plan) / sizeof(rgb));
     return (uint32_t)fmax(FEWEST_VIEWS, fmin(views, USUAL_VIEWS));
 }
 
@@ -39,10 +57,10 @@ static int row_pitch(const sheet *plan) {
     return plan->frame_height + LABEL_HEIGHT + SPACING;
 }
 
-sheet sheet_plan(const rf_store *store, uint32_t most_views, int width) {
-    sheet plan = {.store = store};
+sheet sheet_plan(const rf_store *store, uint32_t layer, uint32_t most_views, int width) {
+    sheet plan = {.store = store, .layer = layer};
     plan.view_count =
-        choose_views(store, most_views ? most_views : affordable_views(store), plan.views);
+        choose_views(store, most_views ? most_views : affordable_views(&plan), plan.views);
     const double aspect = typical_aspect(&plan);
     const double columns = ceil(sqrt(plan.view_count / aspect * width / USUAL_HEIGHT));
     const double rows = ceil(plan.view_count / fmin(columns, MAX_COLUMNS));
@@ -89,8 +107,24 @@ static int draw_view(void *context, uint32_t place) {
     const canvas frame = canvas_part(job->target, left, label_top - height - 2 * BORDER,
                                      width + 2 * BORDER, height + 2 * BORDER);
     canvas_fill(frame, SPLIT_COLORS[image.split]);
-    return thumbnail_draw(canvas_part(frame, BORDER, BORDER, width, height), plan->store,
-                          plan->views[place]);
+    const canvas picture = canvas_part(frame, BORDER, BORDER, width, height);
+    return thumbnail_draw(picture, plan->store, plan->views[place]) ||
+           (plan->layer != SHEET_NO_LAYER &&
+            overlay_draw(picture, plan->store, plan->views[place], plan->layer));
+}
+
+static void name_layers(canvas target, point at, const sheet *plan) {
+    const uint32_t count = store_info(plan->store).layer_count;
+    if (count)
+        at.x =
+            font_draw(target, at, TEXT_SIZE, MUTED_COLOR,
+                      plan->layer == SHEET_NO_LAYER ? "--layer shows any of:" : "under the layer");
+    for (uint32_t i = 0; i < count; i++) {
+        if (plan->layer != SHEET_NO_LAYER && plan->layer != i)
+            continue;
+        at.x += SPACING;
+        at.x = font_draw(target, at, TEXT_SIZE, TEXT_COLOR, store_layer(plan->store, 0, i).name);
+    }
 }
 
 int sheet_draw(canvas target, const sheet *plan, uint32_t threads) {
@@ -101,8 +135,11 @@ int sheet_draw(canvas target, const sheet *plan, uint32_t threads) {
         char note[128];
         snprintf(note, sizeof note, "%u of %s, spread evenly", plan->view_count,
                  cli_format_count(image_count).text);
-        font_draw(target, at, TEXT_SIZE, MUTED_COLOR, note);
+        at.x = font_draw(target, at, TEXT_SIZE, MUTED_COLOR, note) + GAP;
     }
+    name_layers(target, at, plan);
+    const size_t affordable = MAX(AFFORDABLE_LAYER_BYTES / (layer_bytes(plan) + 1), 1);
+    threads = (uint32_t)MIN(threads ? threads : rf_cpu_count(), affordable);
     return cli_parallel_for(plan->view_count, threads, "drawing", draw_view,
                             &(drawing){target, plan});
 }

@@ -7,9 +7,11 @@
 #include <rayfeed.h>
 
 #define SHEET_MAX_VIEWS 1000
+#define SHEET_NO_LAYER UINT32_MAX
 
 typedef struct sheet {
     const rf_store *store;
+    uint32_t layer; /* the number of the one that is drawn over the views, or SHEET_NO_LAYER */
     uint32_t views[SHEET_MAX_VIEWS];
     uint32_t view_count;
     int columns;
@@ -19,7 +21,7 @@ typedef struct sheet {
 
 /* Chooses views, and lays them out in the given width. `most_views` is 0 for as many as fill a
  * screen and are quick to decode. */
-sheet sheet_plan(const rf_store *store, uint32_t most_views, int width);
+sheet sheet_plan(const rf_store *store, uint32_t layer, uint32_t most_views, int width);
 
 /* Prints a failure, and returns the exit status. */
 int sheet_draw(canvas target, const sheet *plan, uint32_t threads);

@@ -1,6 +1,7 @@
 #include "thumbnail.h"
 
 #include "alloc.h"
+#include "layer_samples.h"
 #include "store_access.h"
 #include "theme.h"
 
@@ -30,16 +31,26 @@ typedef struct reduction {
     uint32_t step;          /* pixels from one sample to the next */
 } reduction;
 
+/* From 0 to 1. Floats are clipped, and a NaN becomes 0. */
 static float value_at(const reduction *work, size_t index) {
-    return work->image.bits == 8 ? (float)((const uint8_t *)work->block.color)[index] / 255
-                                 : (float)((const uint16_t *)work->block.color)[index] / 65535;
+    const float value = cli_sample_value(cli_color_type(&work->image), work->block.color, index);
+    return work->image.is_float ? fminf(fmaxf(value, 0), 1)
+                                : value / (work->image.bits == 8 ? UINT8_MAX : UINT16_MAX);
+}
+
+/* Floats are linear light, and the page is sRGB. */
+static float color_at(const reduction *work, size_t index) {
+    const float value = value_at(work, index);
+    if (!work->image.is_float)
+        return value;
+    return value <= 0.0031308F ? 12.92F * value : 1.055F * powf(value, 1 / 2.4F) - 0.055F;
 }
 
 static void add_sample(const reduction *work, size_t pixel, cell *sums) {
     const size_t channels = work->image.channels;
     const float alpha = channels % 2 ? 1 : value_at(work, (pixel + 1) * channels - 1);
     for (size_t i = 0; i < 3; i++)
-        sums->color[i] += alpha * value_at(work, pixel * channels + (channels >= 3 ? i : 0));
+        sums->color[i] += alpha * color_at(work, pixel * channels + (channels >= 3 ? i : 0));
     sums->alpha += alpha;
     sums->ignored += (float)!work->block.mask[pixel];
     sums->samples++;
