@@ -261,9 +261,9 @@ class Packer:
         self.pack(dataset, *options)
         return self.store.read_bytes()
 
-    def estimate(self, dataset):
+    def estimate(self, dataset, *options):
         """The store's bytes, according to a dry run."""
-        summary = self.pack(dataset, "--dry-run").stdout
+        summary = self.pack(dataset, "--dry-run", *options).stdout
         number, unit = re.search(r"size +([\d.]+) (\w)", summary).groups()
         return float(number) * 1024 ** "BKMG".index(unit)
 

@@ -243,7 +243,7 @@ BAD_FILES = {
     "a TIFF's JPEG closed early": (JPEG_TIFF[:500] + b"\xff\xd9" + JPEG_TIFF[502:], "damaged"),
     "a TIFF with vast tiles": (tiff_bytes(THUMBNAIL, tile=16, tags={322: [2**30]}), "damaged"),
     "a CMYK TIFF": (encode(photo("CMYK"), "TIFF"), "neither grey nor RGB"),
-    "a float TIFF": (encode(photo("F"), "TIFF"), "16-bit"),
+    "a TIFF of wide integers": (encode(photo("I"), "TIFF"), "16-bit"),
     "most of a WebP": (WEBP[:-20], "truncated"),
     "a film": (encode(photo(), "WEBP", save_all=True, append_images=[photo("L")]), "animation"),
     "DNG": (tiff_bytes(THUMBNAIL, tags={50706: bytes([1, 4, 0, 0])}), "camera raw"),

@@ -146,6 +146,14 @@ int parse_options(int argc, char **argv, pack_options *options) {
         {"depths", 0, "DIR", cli_parse_text, &options->depths, "a depth map for each image"},
         {"depth-scale", 0, "X", parse_depth_scale, &options->depth_scale,
          "scene units in one unit of the depth maps (default: by the format)"},
+        {"layer", 0, "NAME=DIR", parse_layer, &options->layers,
+         "a further array for each image, such as normals, labels or features; repeatable"},
+        {"layer-channels", 0, "WHERE", parse_layer_channels, &options->layers,
+         "first or last, for arrays whose shape allows both"},
+        {"stretch-layers", 0, NULL, cli_parse_flag, &options->layers.stretch,
+         "accept layers that show the whole image in other proportions"},
+        {"no-layers", 0, NULL, cli_parse_flag, &options->layers.without_own,
+         "leave out the dataset's own layers"},
         {"points", 0, "FILE", cli_parse_text, &options->points,
          "a PLY file of sparse points, in place of the dataset's own"},
         {"format", 0, "NAME", parse_format_name, &options->format,
@@ -164,7 +172,7 @@ int parse_options(int argc, char **argv, pack_options *options) {
         .usage = "DATASET... -o STORE",
         .summary = "Packs posed images into a store that rayfeed streams. DATASET is a folder or\n"
                    "its pose file: transforms.json, COLMAP, NSVF, IDR/NeuS or LLFF, with PNG,\n"
-                   "JPEG, TIFF or WebP images. An interrupted pack goes on where it stopped.",
+                   "JPEG, TIFF, WebP or EXR images. An interrupted pack goes on where it stopped.",
         .operand = "DATASET",
         .takes_more_operands = true,
         .options = table,

@@ -1,6 +1,8 @@
 #ifndef PACKIMAGES_OPTIONS_H
 #define PACKIMAGES_OPTIONS_H
 
+#include "layer_options.h"
+
 #include <rayfeed.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +18,7 @@ typedef struct pack_options {
     const char *images, *masks, *silhouettes, *depths;
     const char *points, *splits;
     bool invert_masks, no_masks, no_depth;
+    layer_options layers;
     bool exif_rotate;
     bool only_levels;    /* --codec levels */
     double pixel_center; /* NaN for the format's own */

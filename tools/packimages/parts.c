@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "check/companions.h"
+#include "check/layers.h"
 #include "compare.h"
 #include "formats/format.h"
 #include "formats/locate.h"
@@ -58,6 +59,7 @@ static void read_files(dataset *set) {
     apply_split_files(set);
     report_missing_images(set);
     choose_companions(set);
+    choose_layers(set);
     record_frame_origins(set);
 }
 

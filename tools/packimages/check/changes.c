@@ -1,6 +1,7 @@
 #include "changes.h"
 
 #include "alloc.h"
+#include "store_access.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -115,6 +116,23 @@ static void compare_with(const dataset *set, const rf_image *images, size_t coun
     free(stays);
 }
 
+static bool has_layer(const dataset *set, const char *name) {
+    for (size_t i = 0; i < set->frame_count; i++)
+        if (set->frames[i].state == FRAME_GOOD && layers_find(&set->frames[i].layers, name))
+            return true;
+    return false;
+}
+
+static void warn_of_dropped_layers(const dataset *set, const rf_store *store) {
+    for (uint32_t i = 0; i < store_info(store).layer_count; i++) {
+        const char *name = store_layer(store, 0, i).name;
+        if (!has_layer(set, name) && !set->options->layers.without_own)
+            cli_warn("this update drops the layer %s; --update does not remember options, so to "
+                     "keep it give --layer %s=DIR again",
+                     name, name);
+    }
+}
+
 void warn_of_changes(const dataset *set) {
     rf_store *store = NULL;
     rf_store_info info = RF_INIT(rf_store_info);
@@ -129,6 +147,7 @@ void warn_of_changes(const dataset *set) {
     }
     qsort(images, count, sizeof *images, compare_images);
     compare_with(set, images, count);
+    warn_of_dropped_layers(set, store);
     free(images);
     rf_store_close(store);
 }

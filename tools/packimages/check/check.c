@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "changes.h"
 #include "check_frame.h"
+#include "layers.h"
 #include "numbers.h"
 #include "parallel.h"
 #include "surprises.h"
@@ -105,12 +106,14 @@ bool check_dataset(dataset *set) {
                      set);
     check_repeats(set);
     check_bounds(set);
+    check_layers_agree(set);
     if (!report_problems(set))
         return false;
     if (set->options->test_every)
         hold_out_test_images(set, set->options->test_every);
     check_numbers(set);
     warn_of_surprises(set);
+    warn_of_partial_layers(set);
     if (set->options->update)
         warn_of_changes(set);
     return true;

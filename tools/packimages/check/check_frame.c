@@ -1,21 +1,12 @@
 #include "check_frame.h"
 
+#include "check_layer.h"
 #include "paths.h"
 #include "planes/raster.h"
+#include "sizes.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Whether a single factor, then rounding, takes both sides of `from` to those of `to`. */
-static bool one_scale_explains(const double from[2], const double to[2]) {
-    return fmax((to[0] - 1) / from[0], (to[1] - 1) / from[1]) <
-           fmin((to[0] + 1) / from[0], (to[1] + 1) / from[1]);
-}
-
-static bool sides_are_swapped(const double a[2], const double b[2]) {
-    const double swapped[2] = {b[1], b[0]};
-    return !one_scale_explains(a, b) && one_scale_explains(a, swapped);
-}
 
 static const char *remedy_for_swap(const pack_options *options, const image_header *header) {
     if (!orientation_transposes(header->orientation))
@@ -100,20 +91,9 @@ static bool check_companion_size(const pack_options *options, frame *view,
                                  const image_header *header, const char *label) {
     const image_header image = header_as_turned(options, &view->header);
     const image_header own = header_as_turned(options, header);
-    const double sizes[2][2] = {{image.width, image.height}, {own.width, own.height}};
-    const double *larger = sizes[own.width + own.height > image.width + image.height];
-    const double *smaller = sizes[larger == sizes[0]];
-    const double *stated = view->calibration.size_px;
-    if (one_scale_explains(larger, smaller) ||
-        (view->is_stretched && own.width == stated[0] && own.height == stated[1]))
-        return true;
-    return frame_reject(view, "%sit is %ux%u but the image is %ux%u%s", label, own.width,
-                        own.height, image.width, image.height,
-                        sides_are_swapped(larger, smaller)
-                            ? ": width and height are swapped; turn it as the image is packed, "
-                              "which is upright only with --exif-rotate"
-                            : ", and no single scale explains that; make it cover the whole "
-                              "image, with no crop or border");
+    const char *why = why_not_covering(view, &own, &image);
+    return !why || frame_reject(view, "%sit is %ux%u but the image is %ux%u%s", label, own.width,
+                                own.height, image.width, image.height, why);
 }
 
 static bool check_companion_samples(frame *view, companion_kind kind, const char *label) {
@@ -152,15 +132,16 @@ static bool check_image(frame *view) {
     image_file file;
     if (!image_read(view->path, IMAGE_HEADER_ONLY, &file))
         return frame_reject(view, "%s", file.message);
-    if (file.header.kind != SAMPLES_UNSIGNED)
-        return frame_reject(view, "its samples are floats or wide integers, which only depth maps "
-                                  "may have; convert it to 16-bit PNG or TIFF");
+    if (file.header.kind > SAMPLES_FLOAT)
+        return frame_reject(view, "its samples are doubles, or signed or wide integers; convert "
+                                  "them to unsigned 16-bit integers or to floats of 32 bits");
     const bool gains_alpha =
         view->companions[COMPANION_SILHOUETTE].path && file.header.channels % 2;
     view->header = file.header;
     view->image.name = view->name;
     view->image.channels = file.header.channels + gains_alpha;
     view->image.bits = file.header.bits;
+    view->image.is_float = file.header.kind == SAMPLES_FLOAT;
     return true;
 }
 
@@ -181,5 +162,7 @@ void check_frame(const pack_options *options, frame *view) {
     for (companion_kind kind = 0; kind < COMPANION_KINDS; kind++)
         if (view->companions[kind].path)
             check_companion(options, view, kind);
+    for (size_t i = 0; i < view->layers.count; i++)
+        check_layer(options, view, &view->layers.files[i]);
     check_depth_numbers(view);
 }

@@ -37,14 +37,22 @@ static bool has_exif_turn(const dataset *set, const frame *view) {
 
 /* A companion that is turned against its image is refused if its sides betray it, but not every
  * turn swaps them. */
+static bool is_in_doubt(const image_header *file, const image_header *image) {
+    return file->orientation != image->orientation &&
+           (image->width == image->height || orientation_transposes(file->orientation) ==
+                                                 orientation_transposes(image->orientation));
+}
+
 static bool has_companion_in_doubt(const dataset *set, const frame *view) {
     (void)set;
-    const image_header *image = &view->header;
-    for (int kind = 0; kind < COMPANION_KINDS; kind++) {
-        const uint32_t own = view->companions[kind].header.orientation;
-        if (view->companions[kind].path && own != image->orientation &&
-            (image->width == image->height ||
-             orientation_transposes(own) == orientation_transposes(image->orientation)))
+    for (int kind = 0; kind < COMPANION_KINDS; kind++)
+        if (view->companions[kind].path &&
+            is_in_doubt(&view->companions[kind].header, &view->header))
+            return true;
+    for (size_t i = 0; i < view->layers.count; i++) {
+        const layer_file *layer = &view->layers.files[i];
+        if (is_in_doubt(&layer->header, &view->header) ||
+            (layer->may_be_stretched && layer->header.orientation != view->header.orientation))
             return true;
     }
     return false;
@@ -125,7 +133,7 @@ static void warn_of_turns(dataset *set, size_t good) {
     const tally in_doubt = count_frames(set, has_companion_in_doubt);
     if (in_doubt.first)
         cli_warn("%zu of %zu images, such as %s, have another EXIF rotation than their mask, "
-                 "silhouette or depth map; check with `rayfeed preview` that they line up",
+                 "silhouette, depth map or layer; check with `rayfeed preview` that they line up",
                  in_doubt.count, good, in_doubt.first->name);
 }
 

@@ -38,7 +38,8 @@ static bool read_shape(const npy_array *array, image_file *image) {
     uint32_t rank = array->rank;
     for (; rank > 3 && *shape == 1; rank--)
         shape++;
-    if (image->role != IMAGE_LAYER && rank == 3 && shape[0] == 1 && shape[2] != 1)
+    const uint64_t most_channels = image->role == IMAGE_DEPTH ? 1 : 4;
+    if (image->role != IMAGE_LAYER && rank == 3 && shape[0] == 1 && shape[2] > most_channels)
         shape++, rank--;
     const uint64_t channels = rank == 3 ? shape[2] : 1;
     const bool fits = rank >= 2 && rank <= 3 && array->count > 0 && array->count <= UINT32_MAX;

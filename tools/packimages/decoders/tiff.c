@@ -290,6 +290,7 @@ static bool read_pages(tiff_reader *reader, uint64_t file_bytes, image_extent ex
     if (pages > 1) {
         whole.height = pages, whole.width = first.height, whole.channels = first.width;
         whole.channels_may_be_first = true;
+        whole.orientation = 0; /* an array has none */
     }
     image->header = whole;
     bool read = image_prepare(image, extent);

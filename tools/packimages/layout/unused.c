@@ -9,6 +9,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 typedef enum content { MASKS, DEPTH, NORMALS, LABELS, POINTS, SPLITS, NOTHING } content;
 
@@ -54,12 +55,16 @@ bool is_named_like_companions(const char *name) {
 
 /* ---- What is used --------------------------------------------------------------------------- */
 
-/* Kinds of companion, and then the image. */
-enum { IMAGE = COMPANION_KINDS };
+/* Kinds of companion, then the image, and then its layers. */
+enum { IMAGE = COMPANION_KINDS, FIRST_LAYER };
 
 static const char *file_of(const frame *view, int kind) {
     if (view->state == FRAME_LEFT_OUT || !view->path)
         return NULL;
+    if (kind >= FIRST_LAYER) {
+        const size_t layer = (size_t)kind - FIRST_LAYER;
+        return layer < view->layers.count ? view->layers.files[layer].path : NULL;
+    }
     return kind == IMAGE ? view->path : view->companions[kind].path;
 }
 
@@ -104,7 +109,10 @@ static bool holds_used_file(const dataset *set, const char *folder) {
     bool found = false;
     for (size_t i = 0; !found && i < set->origin_count; i++)
         found = lies_within(set->origins[i].path, folder);
-    for (int kind = 0; kind <= IMAGE; kind++) {
+    size_t most_layers = 0;
+    for (size_t i = 0; i < set->frame_count; i++)
+        most_layers = MAX(most_layers, set->frames[i].layers.count);
+    for (int kind = 0; kind < FIRST_LAYER + (int)most_layers; kind++) {
         const char *last = NULL;
         for (size_t i = 0; !found && i < set->frame_count; i++) {
             const char *path = file_of(&set->frames[i], kind);
@@ -144,6 +152,9 @@ static bool is_settled(const dataset *set, content holds, const char *name) {
                 fnmatch(row->other_masks, name, FNM_CASEFOLD) == 0);
     case DEPTH:
         return options->no_depth;
+    case NORMALS:
+    case LABELS:
+        return options->layers.without_own;
     case POINTS:
         return set->points.count > 0;
     case SPLITS:
@@ -246,6 +257,8 @@ static bool is_used_by(const dataset *set, const frame *view, const char *path) 
     bool is_used = false;
     for (int kind = 0; kind < COMPANION_KINDS; kind++)
         is_used |= same_file(view->companions[kind].path, path);
+    for (size_t i = 0; i < view->layers.count; i++)
+        is_used |= same_file(view->layers.files[i].path, path);
     for (size_t i = 0; i < set->frame_count; i++)
         is_used |= set->frames[i].path && strcmp(set->frames[i].path, path) == 0;
     return is_used;

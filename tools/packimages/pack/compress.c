@@ -3,6 +3,7 @@
 #include "alloc.h"
 #include "check/surprises.h"
 #include "codec_choice.h"
+#include "layers.h"
 #include "pipeline.h"
 #include "pixels.h"
 #include "progress.h"
@@ -91,6 +92,7 @@ static void keep_outcome(image_job *job) {
     rf_encoded_info info = RF_INIT(rf_encoded_info);
     rf_encoded_image_get_info(job->encoded, &info);
     job->view->codec = info.codec;
+    job->view->image.nonfinite_pixels = info.nonfinite_pixels;
     job->view->stored_bytes = rf_encoded_image_bytes(job->encoded);
     if (info.why_not_kept)
         job->view->why_not_kept = copy_text(info.why_not_kept);
@@ -106,6 +108,10 @@ static void compress_image(const compressor *self, image_job *job) {
         source_tag(options, view, &pixels, &view->image.source_tag) &&
         load_mask(options, view, &pixels))
         reuse_or_encode(self, job, &pixels);
+    if (job->encoded && !add_layers(options, self->work->writer, view, &pixels, job->encoded)) {
+        rf_encoded_image_free(job->encoded);
+        job->encoded = NULL;
+    }
     job->warning = pixels.warning;
     job->error = pixels.error;
     pixels.warning = pixels.error = NULL;

@@ -3,9 +3,11 @@
 #include "alloc.h"
 #include "codec_choice.h"
 #include "files/input.h"
+#include "layer_samples.h"
 #include "paths.h"
 #include "planes/raster.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -131,7 +133,8 @@ static bool read_silhouette(const loader *load, raster *silhouette) {
 static bool apply_silhouette(const loader *load, raster *color) {
     raster silhouette;
     const bool applied =
-        read_silhouette(load, &silhouette) && had_memory(load, add_alpha(color, &silhouette));
+        read_silhouette(load, &silhouette) &&
+        had_memory(load, (color->floats ? add_float_alpha : add_alpha)(color, &silhouette));
     free(silhouette.samples);
     return applied;
 }
@@ -153,7 +156,9 @@ bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels
     const bool loaded =
         read_file(&load, IMAGE_PICTURE, view->path, "", &view->header, &color) &&
         (!view->companions[COMPANION_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
-        had_memory(&load, downscale_color(&color, &load.grid));
+        had_memory(&load, color.floats ? downscale_float_color(&color, view->header.premultiplied,
+                                                               &load.grid)
+                                       : downscale_color(&color, &load.grid));
     uint8_t *mask = pixels->planes.mask; /* which has the stored size already */
     pixels->planes.color = color.samples;
     pixels->planes.mask = NULL;
@@ -183,6 +188,38 @@ bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels
         narrow_to_8_bits(&alpha);
     pixels->planes.alpha = alpha.samples;
     return loaded && load_depth(&load);
+}
+
+/* From there on, a float cannot tell an integer from the next. */
+static bool check_integers_are_exact(frame *view, const raster *layer, const char *label) {
+    const float *values = layer->samples, limit = 1 << FLT_MANT_DIG;
+    for (size_t i = 0; i < raster_pixels(layer) * layer->channels; i++)
+        if (fabsf(values[i]) >= limit)
+            return frame_reject(view,
+                                "%sit has integers near %g, and a layer holds those below %s "
+                                "exactly; number them from 0, or save them as two uint16",
+                                label, values[i], cli_format_count((uint64_t)limit).text);
+    return true;
+}
+
+bool load_layer(const pack_options *options, frame *view, const layer_file *layer,
+                frame_pixels *pixels, void **samples) {
+    const loader load = start_loading(options, view, pixels);
+    const bool channels_first = layer->axes == AXES_CHANNELS_FIRST;
+    char *label = layer_label(layer);
+    raster plane;
+    bool loaded = read_file(&load, IMAGE_LAYER, layer->path, label, &layer->header, &plane) &&
+                  (layer->header.kind != SAMPLES_WIDE_INTEGER ||
+                   check_integers_are_exact(view, &plane, label));
+    if (channels_first) {
+        const image_header shape = layer_shape(&layer->header, layer->axes);
+        plane = raster_of(&shape, plane.samples);
+    }
+    loaded = loaded && had_memory(&load, fit_layer(&plane, channels_first, &load.grid,
+                                                   layer->stored.width, layer->stored.height));
+    *samples = plane.samples;
+    free(label);
+    return loaded;
 }
 
 bool color_decodes(const pack_options *options, frame *view, frame_pixels *pixels) {
@@ -220,6 +257,10 @@ uint64_t loading_bytes(const pack_options *options, const frame *view) {
             bytes += reading_bytes(options, &view->companions[kind].header);
     if (view->companions[COMPANION_SILHOUETTE].path)
         bytes += (uint64_t)view->header.width * view->header.height * (pixel_bytes + 2);
+
+    for (size_t i = 0; i < view->layers.count; i++)
+        bytes += reading_bytes(options, &view->layers.files[i].header) +
+                 2 * cli_layer_bytes(&view->layers.files[i].stored);
 
     const bool has_mask =
         view->companions[COMPANION_MASK].path || view->calibration.circle_radius_px > 0;

@@ -21,6 +21,10 @@ bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels
 bool load_jpeg(const pack_options *options, frame *view, frame_pixels *pixels);
 bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels *pixels);
 
+/* At its stored size, with its axes as in the file. The caller frees the samples in any case. */
+bool load_layer(const pack_options *options, frame *view, const layer_file *layer,
+                frame_pixels *pixels, void **samples);
+
 /* Decodes the frame's image only to find fault with it, and fails as the loaders do. */
 bool color_decodes(const pack_options *options, frame *view, frame_pixels *pixels);
 
@@ -31,6 +35,10 @@ void frame_pixels_free(frame_pixels *pixels);
  * decode them. On failure it rejects the frame. */
 bool source_tag(const pack_options *options, frame *view, const frame_pixels *loaded,
                 uint64_t *tag);
+
+/* The same for one layer. */
+bool layer_source_tag(const pack_options *options, frame *view, const layer_file *layer,
+                      uint64_t *tag);
 
 /* A bound on the memory for loading the frame, and for one encoded copy of its planes. */
 uint64_t loading_bytes(const pack_options *options, const frame *view);

@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-/* Raise it whenever the same files would give other colour, alpha or depth samples. */
+/* Raise it whenever the same files would give other samples. */
 enum { DECODER_VERSION = 2 };
 
 /* Each block seeds the hash of the next. */
@@ -41,6 +41,18 @@ bool source_tag(const pack_options *options, frame *view, const frame_pixels *lo
                                    options->resize.filter};
         hash = XXH3_64bits_withSeed(resize, sizeof resize, hash);
     }
+    *tag = hash ? hash : 1;
+    return true;
+}
+
+bool layer_source_tag(const pack_options *options, frame *view, const layer_file *layer,
+                      uint64_t *tag) {
+    const image_header image = header_as_turned(options, &view->header);
+    const uint32_t treatment[] = {image.width, image.height, options->downscale, layer->axes,
+                                  turn_to_apply(options, &layer->header)};
+    uint64_t hash = XXH3_64bits_withSeed(treatment, sizeof treatment, DECODER_VERSION);
+    if (!hash_file(view, layer->path, &hash))
+        return false;
     *tag = hash ? hash : 1;
     return true;
 }

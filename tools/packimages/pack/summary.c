@@ -1,6 +1,7 @@
 #include "summary.h"
 
 #include "codec_choice.h"
+#include "layers.h"
 #include "paths.h"
 
 #include <string.h>
@@ -25,6 +26,8 @@ totals add_up(const dataset *set) {
         for (int kind = 0; kind < COMPANION_KINDS; kind++)
             sum.source_bytes +=
                 view->companions[kind].path ? file_bytes(view->companions[kind].path) : 0;
+        for (size_t layer = 0; layer < view->layers.count; layer++)
+            sum.source_bytes += file_bytes(view->layers.files[layer].path);
     }
     return sum;
 }
@@ -109,6 +112,39 @@ static void print_notes(const dataset *set) {
     }
 }
 
+static bool is_hdr(const dataset *set, const frame *view) {
+    (void)set;
+    return view->image.is_float;
+}
+
+static bool is_premultiplied(const dataset *set, const frame *view) {
+    (void)set;
+    return view->header.premultiplied;
+}
+
+static bool has_nonfinite_pixels(const dataset *set, const frame *view) {
+    (void)set;
+    return view->image.nonfinite_pixels > 0;
+}
+
+static void note_hdr(dataset *set) {
+    const tally hdr = count_frames(set, is_hdr), multiplied = count_frames(set, is_premultiplied);
+    const tally spoiled = count_frames(set, has_nonfinite_pixels);
+    if (hdr.first)
+        dataset_note(set, "HDR", "%s of floats, neither clipped nor tone-mapped",
+                     cli_format_quantity(hdr.count, "image").text);
+    if (multiplied.first)
+        dataset_note(set, "HDR", "%s with colours that are already multiplied by alpha",
+                     cli_format_quantity(multiplied.count, "image").text);
+    uint64_t pixels = 0;
+    for (size_t i = 0; i < set->frame_count; i++)
+        pixels += set->frames[i].state == FRAME_GOOD ? set->frames[i].image.nonfinite_pixels : 0;
+    if (spoiled.first)
+        dataset_note(set, "left out", "%s with NaN or infinity, in %s such as %s",
+                     cli_format_quantity(pixels, "pixel").text,
+                     cli_format_quantity(spoiled.count, "image").text, spoiled.first->name);
+}
+
 static void suggest_downscale(const pack_options *options, uint32_t side_px) {
     if (side_px <= VERY_LARGE_SIDE_PX || asks_for_resize(options))
         return;
@@ -120,6 +156,8 @@ static void suggest_downscale(const pack_options *options, uint32_t side_px) {
 
 void print_summary(dataset *set, const totals *sum, uint64_t store_bytes) {
     note_companions(set);
+    note_hdr(set);
+    note_layers(set);
     dataset_note(set, "codecs", "%s jpeg, %s levels", cli_format_count(sum->jpeg_images).text,
                  cli_format_count(sum->images - sum->jpeg_images).text);
     note_files_not_kept(set);

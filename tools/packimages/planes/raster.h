@@ -79,6 +79,9 @@ void narrow_to_8_bits(raster *silhouette);
 /* Makes a silhouette of the same size the alpha. Of two alphas, the lesser counts. */
 bool add_alpha(raster *color, const raster *silhouette);
 
+/* The same for colour in floats. */
+bool add_float_alpha(raster *color, const raster *silhouette);
+
 /* ---- Resampling ----------------------------------------------------------------------------- */
 
 /* How one axis of an image maps to the store: each stored pixel is a block of the image's. What
@@ -95,8 +98,9 @@ block_grid make_block_grid(uint32_t width, uint32_t height, uint32_t downscale);
 
 /* Averages each block, with colour weighted by alpha. */
 bool downscale_color(raster *color, const block_grid *grid);
+bool downscale_float_color(raster *color, bool premultiplied, const block_grid *grid);
 
-/* The planes of these three cover the image, at any resolution. */
+/* The planes of these four cover the image, at any resolution. */
 
 /* To the image's own size, by area average. */
 bool fit_silhouette(raster *silhouette, const block_grid *grid);
@@ -107,6 +111,11 @@ bool fit_mask(raster *mask, const block_grid *grid);
 /* A block takes the known depth that is nearest to its centre. Depths that are not positive and
  * finite become 0, as do those that equal `unknown_value`. */
 bool fit_depth(raster *depth, const block_grid *grid, float unknown_value);
+
+/* To the given size, which covers the grid's whole blocks. Each pixel takes the one under its
+ * centre. With `channels_first`, the samples lie plane by plane. */
+bool fit_layer(raster *layer, bool channels_first, const block_grid *grid, uint32_t width,
+               uint32_t height);
 
 /* Ignores the blocks with a pixel whose centre is outside a circle around the image's middle.
  * `mask` is one from fit_mask, or has no samples yet. */
