@@ -7,6 +7,7 @@ for origin, direction, color in rayfeed.RayStream("fox.rays", batch_size=4096):
 from ._arrays import Array
 from ._batch import Batch
 from ._dlpack import DLPackArray
+from ._layers import Layer
 from ._library import lib as _lib
 from ._reports import GridInfo, Plan, Stats
 from ._stream import Stream, StreamOptions
@@ -48,6 +49,7 @@ __all__ = [
     "FileError",
     "GridInfo",
     "Image",
+    "Layer",
     "MismatchError",
     "NotAStoreError",
     "OccupancyGrid",

@@ -89,7 +89,7 @@ class Batch(Tuple[Array, ...], PixelFields):
 def _batch_type(fields: tuple[str, ...]) -> type[Batch]:
     named: Any = namedtuple("Batch", fields, rename=True)  # type: ignore[misc]
     # A layer may have a name that namedtuple refuses, such as "class".
-    getters = {name: getattr(named, legal) for name, legal in zip(fields, named._fields)}
+    getters = dict(zip(fields, map(partial(getattr, named), named._fields)))
     return type("Batch", (named, Batch), {**getters, "_fields": fields, "__slots__": ()})
 
 

@@ -26,6 +26,7 @@ from ._arguments import (
 )
 from ._batch import Layout
 from ._devices import ArrayKind, Device, choose_arrays
+from ._layers import chosen_layers, name_layers
 from ._library import Handle, Resource, check, lib
 from ._reports import Plan, Stats, report
 from ._structs import Struct, rf_checkpoint, rf_plan, rf_stream_options, rf_stream_stats
@@ -46,6 +47,7 @@ _LARGEST_SEED = 2**64 - 1
 class StreamOptions(TypedDict, total=False):
     """The keyword arguments of both kinds of stream."""
 
+    layers: Sequence[str]
     split: str | None
     images: ArrayLike | None
     budget: int | str | None
@@ -102,6 +104,7 @@ class Stream(Resource):
         fields: Sequence[str],
         allowed_fields: Iterable[str],
         *,
+        layers: Sequence[str] = (),
         split: str | None = None,
         images: ArrayLike | None = None,
         budget: int | str | None = None,
@@ -127,7 +130,8 @@ class Stream(Resource):
         self.store = store if isinstance(store, Store) else Store(store)
         self.rank, self.world_size = _share(rank, world_size)
         self._arrays = choose_arrays(device, arrays)
-        self._layout = Layout(self._arrays, fields, allowed_fields)
+        rows = chosen_layers(self.store.layers, layers)
+        self._layout, self.layers = Layout(self._arrays, fields, allowed_fields, rows), tuple(rows)
         self.device, self.fields = self._arrays.device, self._layout.fields
         self._seed = whole("seed", seed, most=_LARGEST_SEED)
         self._ready = 0  # at least so many can be taken without waiting
@@ -152,6 +156,7 @@ class Stream(Resource):
             world_transform=c_transform(transform),
             background=c_background(background),
         )
+        name_layers(options, rows)
         if images is None:
             self.images = self.store.indices(split)
         else:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numbers
 from functools import cached_property
-from typing import Any, Callable, Mapping, Sequence, TypedDict
+from typing import Any, Callable, Mapping, Optional, Sequence, Tuple, TypedDict
 
 from ._arguments import Rect, choice, whole
 from ._arrays import Array, Arrays
-from ._batch import FIELDS, PixelFields, batch_packer, check_out, checked_fields
+from ._batch import FIELDS, PixelFields, Row, array_bytes, batch_packer, check_out, checked_fields
+from ._layers import LAYOUTS, SAMPLE_TYPES
 from ._structs import Struct, rf_resize
 from .camera import Camera, camera_from
 from .errors import ArgumentError
@@ -20,9 +21,12 @@ DEFAULT_VIEW_FIELDS: tuple[str, ...] = ("color", "alpha", "mask", "depth")
 _FILTERS = ("bicubic", "bilinear", "lanczos", "box")
 _ROUNDINGS = ("nearest", "down")
 _UNDISTORTIONS = ("optimal", "fisheye", "gsplat", "nerfstudio")  # after that of the same size
-_LAYOUTS = ("last", "first")
-_SAMPLE_TYPES = ("float32", "uint8")
+_COLOR_TYPES = SAMPLE_TYPES[:2]
 _MAX_SIDE = 65535
+
+
+LayerSizes = Tuple[Optional[Tuple[int, int]], ...]
+"""The height and width of each of an image's chosen layers, or None if it follows the view."""
 
 
 class ResizeOptions(TypedDict, total=False):
@@ -45,7 +49,7 @@ class FramingOptions(ResizeOptions, total=False):
 
 
 class StyleOptions(FramingOptions, total=False):
-    channels: str  # of the colour: "last" or "first"
+    channels: str  # of the colour and the layers: "last" or "first"
     dtype: str  # of the colour and alpha: "float32" or "uint8"
 
 
@@ -104,49 +108,56 @@ def c_style(
         "downscale": whole("downscale", downscale, 1),
         "undistort": bool(undistort),
         "undistortion": 1 + choice("undistort", str(undistort), _UNDISTORTIONS) if named else 0,
-        "layout": choice("channels", channels, _LAYOUTS),
-        "sample_type": choice("dtype", dtype, _SAMPLE_TYPES),
+        "layout": choice("channels", channels, LAYOUTS),
+        "sample_type": choice("dtype", dtype, _COLOR_TYPES),
         "resize": c_resize(**resize),
     }
 
 
 class ViewLayout:
-    """All that can be worked out once about the arrays of views with these fields.
+    """All that can be worked out once about the arrays of views with these fields and layers.
 
     `style` is the rf_view_options or rf_view_request that the library is given.
     """
 
-    def __init__(self, arrays: Arrays, fields: Sequence[str], style: Struct) -> None:
-        self.arrays = arrays
-        self.fields = checked_fields(fields, VIEW_FIELDS)
-        self._names = [name for name in FIELDS if name in self.fields]
-        self._pack = batch_packer(self.fields, ())
-        self._channels_first = _LAYOUTS[style.layout] == "first"
-        self._sample_type = _SAMPLE_TYPES[style.sample_type]
-        self._size = 0, 0
+    def __init__(
+        self, arrays: Arrays, fields: Sequence[str], layers: Mapping[str, Row], style: Struct
+    ) -> None:
+        self.arrays, self._layers = arrays, layers
+        self.fields = checked_fields(fields, VIEW_FIELDS, layers)
+        self._names = (*self.fields, *layers)
+        self._channels_first = LAYOUTS[style.layout] == "first"
+        self._sample_type = SAMPLE_TYPES[style.sample_type]
+        self._sizes: tuple[int, int, LayerSizes] = 0, 0, ()
         self._kinds: list[tuple[str, str, tuple[int, ...], Callable[[], tuple[Array, ...]]]] = []
 
-    def _prepare(self, height: int, width: int) -> None:
-        self._size, self._kinds = (height, width), []
-        for name in self._names:
-            dtype, row = FIELDS[name]
+    def _prepare(self, height: int, width: int, layer_sizes: LayerSizes) -> None:
+        rows = {**{name: FIELDS[name] for name in FIELDS if name in self.fields}, **self._layers}
+        own_sizes = dict(zip(self._layers, layer_sizes))
+        kinds, layer_bytes = [], []
+        for name, (dtype, row) in rows.items():
+            size = own_sizes.get(name) or (height, width)
             dtype = self._sample_type if name in ("color", "alpha") else dtype
-            first = name == "color" and self._channels_first
-            shape = (*row, height, width) if first else (height, width, *row)
-            self._kinds.append((name, dtype, shape, self.arrays.maker(1, shape, dtype)))
+            first = self._channels_first and (name == "color" or name in self._layers)
+            shape = (*row, *size) if first else (*size, *row)
+            kinds.append((name, dtype, shape, self.arrays.maker(1, shape, dtype)))
+            if name in self._layers:
+                layer_bytes.append(array_bytes(dtype, shape))
+        self._sizes, self._kinds = (height, width, layer_sizes), kinds
+        self._pack = batch_packer(self.fields, tuple(layer_bytes))
 
     def allocate(
-        self, height: int, width: int, out: Mapping[str, Array] | None = None
-    ) -> tuple[dict[str, Array], bytes]:
+        self, height: int, width: int, layer_sizes: LayerSizes, out: Mapping[str, Array] | None
+    ) -> tuple[dict[str, Array], Any]:
         """A view's arrays by name, and the rf_batch that points to them.
 
         Those in `out` are checked and used, and the rest are new. With `out`, call
         arrays.give_back() once the kernels are queued.
         """
-        if (height, width) != self._size:
-            self._prepare(height, width)
+        if (height, width, layer_sizes) != self._sizes:
+            self._prepare(height, width, layer_sizes)
         if out is not None:
-            check_out(out, self.fields)
+            check_out(out, self._names)
         made, addresses = {}, []
         for name, dtype, shape, make in self._kinds:
             if out is not None and name in out:
@@ -159,9 +170,13 @@ class ViewLayout:
 
 
 class View(PixelFields):
-    """The fields that were asked for, each as [height, width, ...] unless channels come first."""
+    """The fields that were asked for, each as [height, width, ...] unless channels come first.
+
+    A layer that is smaller than its stored image comes whole, at its own size.
+    """
 
     image: int  # the index in the store
+    image_number: int  # the image's place in sorted(stream.images); only from a stream
 
     def __init__(self, info: Struct, arrays: Mapping[str, Array]) -> None:
         """It keeps `info`, an rf_view_info, which must not be used again."""
@@ -184,5 +199,6 @@ class View(PixelFields):
         return {**vars(self), "camera": self.camera, "rect": self.rect, "_info": None}
 
     def __repr__(self) -> str:
-        fields = tuple(name for name in vars(self) if name in VIEW_FIELDS)
+        others = ("_info", "image", "image_number", "camera", "rect")
+        fields = tuple(name for name in vars(self) if name not in others)
         return f"View(image={self.image}, rect={self.rect}, fields={fields})"

@@ -8,7 +8,7 @@ from ctypes import byref
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Mapping, NamedTuple, Sequence
+from typing import TYPE_CHECKING, Any, Iterable, Mapping, NamedTuple, Sequence
 
 import numpy as np
 
@@ -27,11 +27,21 @@ from ._arguments import (
 )
 from ._arrays import Array
 from ._devices import ArrayKind, Device, choose_arrays
+from ._layers import LAYOUTS, SAMPLE_TYPES, Layer, chosen_layers, name_layers
 from ._library import Handle, Resource, check, lib
-from ._structs import Struct, rf_image, rf_pixels, rf_points, rf_scene, rf_store_info, rf_view_info
-from ._view import DEFAULT_VIEW_FIELDS, StyleOptions, View, ViewLayout, c_style
+from ._structs import (
+    Struct,
+    rf_image,
+    rf_layer,
+    rf_pixels,
+    rf_points,
+    rf_scene,
+    rf_store_info,
+    rf_view_info,
+)
+from ._view import DEFAULT_VIEW_FIELDS, LayerSizes, StyleOptions, View, ViewLayout, c_style
 from .camera import Camera, camera_from, view_request
-from .errors import MismatchError
+from .errors import ArgumentError, MismatchError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -61,6 +71,8 @@ class Image:
     time: float | None
     usable_pixels: int  # those that have a ray and are not ignored
     codec: str = "levels"  # or "jpeg"; or "unknown", for one of a later release
+    is_float: bool = False  # its samples are floats of `bits` bits, as in an HDR image
+    nonfinite_pixels: int = 0  # those with a NaN or an infinity, which streams leave out
 
 
 class Scene(NamedTuple):
@@ -89,7 +101,7 @@ class Points(NamedTuple):
 class Pixels(NamedTuple):
     """An image's samples, exactly as they were stored."""
 
-    color: NDArray[Any]  # uint8 or uint16 [height, width, channels]
+    color: NDArray[Any]  # uint8, uint16, float16 or float32 [height, width, channels]
     mask: NDArray[np.bool_]  # False for an ignored pixel
     depth: NDArray[Any] | None  # uint16 or float32, in units of the image's depth_scale
 
@@ -116,6 +128,13 @@ class Store(Resource):
         self.pixel_count: int = info.pixel_count
         self.usable_pixels: int = info.usable_pixels
         self._count: int = info.image_count
+        described = (self._stored_layer(0, number) for number in range(info.layer_count))
+        self.layers: Mapping[str, Layer] = {
+            each.name.decode(): Layer(
+                each.name.decode(), SAMPLE_TYPES[each.type], each.channels, each.image_count
+            )
+            for each in described
+        }
 
     def __len__(self) -> int:
         return self._count
@@ -131,6 +150,23 @@ class Store(Resource):
 
     def _stored(self, index: int) -> Struct:
         return stored_image(self._handle, self._index(index))
+
+    def _stored_layer(self, index: int, number: int) -> Struct:
+        layer = rf_layer()
+        check(lib.rf_store_get_layer(self._handle, self._index(index), number, byref(layer)))
+        return layer
+
+    def layer_size(self, index: int, name: str) -> tuple[int, int] | None:
+        """The width and height of an image's layer, or None if the image lacks it."""
+        layer = self._stored_layer(index, choice("the layer", name, tuple(self.layers)))
+        return (layer.width, layer.height) if layer.width else None
+
+    def _layer_sizes(self, images: Iterable[int], names: Iterable[str]) -> dict[int, LayerSizes]:
+        def own_size(index: int, name: str) -> tuple[int, int] | None:
+            size, camera = self.layer_size(index, name), self._stored(index).camera
+            return None if size is None or size == (camera.width, camera.height) else size[::-1]
+
+        return {index: tuple(own_size(index, name) for name in names) for index in images}
 
     def _image(self, index: int) -> Image:
         with self._lock:  # the name is the store's, so it must not be closed meanwhile
@@ -152,6 +188,8 @@ class Store(Resource):
             time=stored.time if stored.has_time else None,
             usable_pixels=stored.usable_pixels,
             codec=CODECS.get(stored.codec, "unknown"),
+            is_float=bool(stored.is_float),
+            nonfinite_pixels=stored.nonfinite_pixels,
         )
 
     @cached_property
@@ -218,13 +256,25 @@ class Store(Resource):
         size = self.camera(index, rect=rect)
         shape = size.height, size.width
         depth_type = DEPTH_TYPES[stored.depth_type]
-        color = np.empty((*shape, stored.channels), f"uint{stored.bits}")
+        color_type = f"{'float' if stored.is_float else 'uint'}{stored.bits}"
+        color = np.empty((*shape, stored.channels), color_type)
         mask = np.empty(shape, np.uint8)
         depth = np.empty(shape, depth_type) if depth_type else None
         area = None if rect is None else byref(c_rect(rect))
         planes = c_pixels(color=color, mask=mask, depth=depth)
         check(lib.rf_store_read_pixels(self._handle, index, area, planes))
         return Pixels(color, mask != 0, depth)
+
+    def layer(self, index: int, name: str, *, channels: str = "last") -> NDArray[Any]:
+        """Decodes an image's layer on the host: [height, width, channels], or channels first."""
+        layout, size = choice("channels", channels, LAYOUTS), self.layer_size(index, name)
+        if size is None:
+            raise ArgumentError(f"image {index} lacks the layer {name}; ask layer_size() first")
+        count, dtype = self.layers[name].channels, self.layers[name].dtype
+        samples = np.empty((count, *size[::-1]) if layout else (*size[::-1], count), dtype)
+        arguments = index, name.encode(), layout, samples.ctypes.data
+        check(lib.rf_store_read_layer(self._handle, *arguments))
+        return samples
 
     def _view_info(self, index: int, request: Struct) -> Struct:
         info = rf_view_info()
@@ -249,6 +299,7 @@ class Store(Resource):
         index: int,
         *,
         fields: Sequence[str] = DEFAULT_VIEW_FIELDS,
+        layers: Sequence[str] = (),
         rect: Rect | None = None,
         transform: ArrayLike | None = None,
         camera: Camera | None = None,
@@ -261,15 +312,18 @@ class Store(Resource):
         """Reads one image now, for evaluation.
 
         It is resized or downscaled, undistorted, and then cut to `rect`. `camera` stands in for the
-        stored one, at the stored size. `out` has your own arrays for some or all of the fields.
+        stored one, at the stored size. `out` has your own arrays for any fields and layers.
         """
         library = choose_arrays(device, arrays)
         request = view_request(
             c_style(**style), rect, transform, camera, background, library.device_id
         )
+        rows = chosen_layers(self.layers, layers)
+        name_layers(request, rows)
         info = self._view_info(index, request)
-        layout = ViewLayout(library, fields, request)
-        made, pointers = layout.allocate(info.rect.height, info.rect.width, out)
+        layout = ViewLayout(library, fields, rows, request)
+        sizes = self._layer_sizes([info.image], rows)[info.image]
+        made, pointers = layout.allocate(info.rect.height, info.rect.width, sizes, out)
         stream = library.cuda_stream()
         check(lib.rf_store_view_rays(self._handle, info.image, byref(request), pointers, stream))
         library.give_back()

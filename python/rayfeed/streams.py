@@ -231,7 +231,9 @@ class ViewStream(Stream):
             return Handle(lib.rf_stream_open_views, lib.rf_stream_close, *arguments)
 
         super().__init__(open_stream, store, fields, VIEW_FIELDS, **others)
-        self._view_layout = ViewLayout(self._arrays, self.fields, views)
+        self._view_layout = ViewLayout(self._arrays, self.fields, self._layout.layers, views)
+        self._image_numbers = {image: number for number, image in enumerate(sorted(self.images))}
+        self._layer_sizes = self.store._layer_sizes(self.images, self.layers)
 
     def __iter__(self) -> ViewStream:
         return self
@@ -244,18 +246,20 @@ class ViewStream(Stream):
             fail(status)
         if not self._ready:
             self._wait(1)
-        rect = info.rect
-        made, pointers = self._view_layout.allocate(rect.height, rect.width, out)
+        rect, image = info.rect, info.image
+        sizes = self._layer_sizes[image]
+        made, pointers = self._view_layout.allocate(rect.height, rect.width, sizes, out)
         self._ready -= 1
         status = _next_view(handle, pointers, self._arrays.cuda_stream())
         if status:
             fail(status)
         if out is not None:
             self._arrays.give_back()
+        made["image_number"] = self._image_numbers[image]
         return View(info, made)
 
     def next(self, out: Mapping[str, Array] | None = None) -> View:
-        """The next view. `out` has your own arrays for some or all of the fields."""
+        """The next view. `out` has your own arrays for some or all of the fields and layers."""
         with self._lock:
             return self._take(out)
 

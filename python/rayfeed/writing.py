@@ -6,7 +6,7 @@ import os
 import subprocess
 import warnings
 from ctypes import byref
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Mapping
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from ._arguments import (
     rgb,
     whole,
 )
+from ._layers import SAMPLE_TYPES, c_layer
 from ._library import Handle, Resource, check, lib
 from ._programs import program_path
 from ._structs import Struct, rf_encoded_info, rf_image, rf_points, rf_scene
@@ -39,13 +40,16 @@ def pack(dataset: PathLike, store: PathLike, **options: object) -> Store:
     """Runs packimages, and opens the store that it writes.
 
     The options are those of `packimages --help`: test_every=8 is --test-every 8, codec="levels" is
-    --codec levels, and update=True is --update. Its warnings become Python's.
+    --codec levels, and update=True is --update. layer={"normal": folder} is
+    --layer normal=folder. Its warnings become Python's.
     """
     command = [str(program_path("packimages")), os.path.join(os.curdir, dataset)]
     if options.keys() & {"output", "dry_run", "help", "version"}:
         raise ArgumentError("pack() takes no output, dry_run, help or version; run packimages")
     for name, value in {**options, "output": store}.items():
-        if value is not None and value is not False:
+        if isinstance(value, Mapping):
+            command += (f"--{name}={key}={os.fspath(folder)}" for key, folder in value.items())
+        elif value is not None and value is not False:
             text = os.fspath(value) if isinstance(value, os.PathLike) else value
             command.append(f"--{name.replace('_', '-')}" + ("" if value is True else f"={text}"))
     done = subprocess.run(
@@ -138,12 +142,19 @@ class Writer(Resource):
         near: float | None = None,
         far: float | None = None,
         time: float | None = None,
+        layers: Mapping[str, ArrayLike] | None = None,
+        stretch_layers: bool = False,
     ) -> int:
         """Compresses an image, and returns its index.
 
-        `color` is uint8 or uint16 [height, width] or [height, width, 1 to 4]: grey or RGB, then any
-        alpha. Pixels where `mask` (bool or uint8) is 0 are ignored. `depth` (uint16 or float32)
-        times `depth_scale` is z-depth in world units, or 0 for unknown.
+        `color` is [height, width] or [height, width, 1 to 4]: grey or RGB, then any alpha. It is
+        uint8 or uint16, or for HDR float16 or float32. Pixels where `mask` (bool or uint8) is 0 are
+        ignored. `depth` (uint16 or float32) times `depth_scale` is z-depth in world units, or 0 for
+        unknown.
+
+        `layers` are further arrays by name, [height, width] or [height, width, channels], of the
+        types that `color` may have. They may be smaller than the image, but keep its proportions
+        unless `stretch_layers` is given.
         """
         size = camera.height, camera.width
         samples = np.atleast_3d(on_host(color))
@@ -151,15 +162,49 @@ class Writer(Resource):
             raise ArgumentError(
                 f"color has the shape {list(samples.shape)}; its last axis must be 1 to 4 channels"
             )
-        colors = _plane("color", samples, ("uint8", "uint16"), *size, samples.shape[-1])
+        colors = _plane("color", samples, SAMPLE_TYPES, *size, samples.shape[-1])
         planes = {"color": colors, **_mask_and_depth(camera, mask, depth)}
         with self._lock:
             name = f"{self._count:07}.png" if name is None else name
             image = _describe(name, camera, split, planes["depth"], depth_scale, near, far, time)
             image.channels, image.bits = colors.shape[-1], 8 * colors.itemsize
-            check(lib.rf_writer_add(self._handle, byref(image), c_pixels(**planes)))
-            self._count += 1
-            return self._count - 1
+            image.is_float = colors.dtype.kind == "f"
+            arguments = byref(image), c_pixels(**planes)
+            encoded = Handle(lib.rf_image_encode, lib.rf_encoded_image_free, *arguments)
+            return self._append(encoded, name, size, layers, stretch_layers)
+
+    def _append(
+        self,
+        encoded: Handle,
+        name: str,
+        size: tuple[int, int],
+        layers: Mapping[str, ArrayLike] | None,
+        stretch: bool,
+    ) -> int:
+        handle, info = self._handle, rf_encoded_info()
+        if not (layers is None or isinstance(layers, Mapping)):
+            raise ArgumentError(
+                f"layers is a {type(layers).__name__}; give a dict, such as {{'normal': array}}"
+            )
+        for layer_name, values in (layers or {}).items():
+            layer, layout, samples = c_layer(layer_name, values, size, stretch)
+            check(
+                lib.rf_encoded_image_add_layer(encoded, byref(layer), layout, samples.ctypes.data)
+            )
+        check(lib.rf_encoded_image_get_info(encoded, byref(info)))
+        if info.warning:
+            warnings.warn(f"{name}: {info.warning.decode()}", stacklevel=3)
+        if info.why_not_kept:
+            reason = info.why_not_kept.decode()
+            warnings.warn(f"{name} takes the larger levels codec: {reason}", stacklevel=3)
+        if info.nonfinite_pixels:
+            count = info.nonfinite_pixels
+            warnings.warn(
+                f"{name}: pixels with NaN or infinity are left out: {count}", stacklevel=3
+            )
+        check(lib.rf_writer_append(handle, encoded))
+        self._count += 1
+        return self._count - 1
 
     def add_jpeg(
         self,
@@ -175,6 +220,8 @@ class Writer(Resource):
         near: float | None = None,
         far: float | None = None,
         time: float | None = None,
+        layers: Mapping[str, ArrayLike] | None = None,
+        stretch_layers: bool = False,
     ) -> int:
         """Adds a JPEG file, given by its path or as its bytes, and returns its index.
 
@@ -186,22 +233,13 @@ class Writer(Resource):
         planes = _mask_and_depth(camera, mask, depth)
         if alpha is not None:
             planes["alpha"] = _plane("alpha", alpha, ("uint8",), camera.height, camera.width)
-        info = rf_encoded_info()
         with self._lock:
-            handle = self._handle
             name = f"{self._count:07}.jpg" if name is None else name
             image = _describe(name, camera, split, planes["depth"], depth_scale, near, far, time)
             arguments = byref(image), content, len(content), c_pixels(**planes)
             encoded = Handle(lib.rf_image_encode_jpeg, lib.rf_encoded_image_free, *arguments)
-            check(lib.rf_encoded_image_get_info(encoded, byref(info)))
-            if info.warning:
-                warnings.warn(f"{name}: {info.warning.decode()}", stacklevel=2)
-            if info.why_not_kept:
-                reason = info.why_not_kept.decode()
-                warnings.warn(f"{name} takes the larger levels codec: {reason}", stacklevel=2)
-            check(lib.rf_writer_append(handle, encoded))
-            self._count += 1
-            return self._count - 1
+            size = camera.height, camera.width
+            return self._append(encoded, name, size, layers, stretch_layers)
 
     def set_scene(
         self,

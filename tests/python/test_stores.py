@@ -87,7 +87,7 @@ def test_a_store_without_points(small):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        ({"color": GREY / 255}, "float64; convert it to uint8 or uint16"),
+        ({"color": GREY / 255}, "float64; convert it to float32 or uint8"),
         ({"color": GREY.T}, "shape"),
         ({"color": np.zeros((4, 6, 5), np.uint8)}, "channels"),
         ({"color": np.zeros((3, 4, 6), np.uint8)}, "last axis"),
