@@ -10,6 +10,7 @@ import numpy as np
 import pictures
 import public_formats as pf
 import pytest
+from test_pack_layers import assert_stored, first, floats
 
 DISTORTED = {"multiplying": (0.1, -0.05, 0.2), "tangential": (0.01, -0.02)}
 
@@ -258,6 +259,7 @@ def test_other_tools_files_of_the_same_names_are_no_formats(packer, tmp_path):
 # ---- sdfstudio and NeuS2 ----
 
 SDFSTUDIO_FILES = {"foreground_mask": "foreground_mask.png", "sensor_depth_path": "sensor.npy"}
+PRIORS = {"mono_depth_path": "depth.npy", "mono_normal_path": "normal.npy"}
 
 
 def test_sdfstudios_box_range_silhouettes_and_depth(packer, tmp_path):
@@ -278,11 +280,26 @@ def test_sdfstudios_box_range_silhouettes_and_depth(packer, tmp_path):
 
 
 def test_sdfstudio_lists_files_that_it_has_not_made(packer, tmp_path):
-    files = SDFSTUDIO_FILES
+    files = SDFSTUDIO_FILES | PRIORS
     write("sdfstudio", tmp_path, files=files, has_foreground_mask=False, has_sensor_depth=False)
     assert packer.pack(tmp_path).stderr == ""
     pf.edit_json(tmp_path / "meta_data.json", has_sensor_depth=True)
     assert '"sensor_depth_path"' in packer.pack(tmp_path, status=1).stderr
+
+
+def test_sdfstudios_priors_become_layers(packer, tmp_path):
+    write("sdfstudio", tmp_path / "scene", 2, files=PRIORS, has_mono_prior=True)
+    assert "--no-layers" in packer.refusal(tmp_path / "scene")
+    packer.pack(tmp_path / "scene", "--no-layers")
+    normals, depths = [floats(3, seed=i) for i in range(2)], [depth_ramp(i) for i in range(2)]
+    for i in range(2):
+        ds.write_file(tmp_path / f"scene/{i:06}_normal.npy", ff.npy_bytes(first(normals[i])))
+        ds.write_file(tmp_path / f"scene/{i:06}_depth.npy", ff.npy_bytes(depths[i]))
+    assert packer.pack(tmp_path / "scene").stderr == ""
+    assert_stored(packer, normals, "normal")
+    assert_stored(packer, depths, "mono_depth")
+    assert not packer.rays(depth=True)["depth"].any()
+    assert packer.pack(tmp_path / "exported").stderr == ""
 
 
 def test_neus2s_two_files_are_splits(packer, tmp_path):

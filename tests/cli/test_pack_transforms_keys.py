@@ -7,6 +7,7 @@ import folder_formats as ff
 import numpy as np
 import public_formats as pf
 import pytest
+from test_pack_layers import assert_stored
 from test_pack_lenses import project_fisheye
 
 LENS = {"fx": 30.0, "fy": 33.0, "cx": 12.75, "cy": 7.5}
@@ -63,6 +64,17 @@ def test_has_mask(packer, tmp_path, has_mask):
     own = [{"mask_path": "hidden.png"}] * 2
     assert warnings_for(packer, tmp_path, own, has_mask=has_mask) == ""
     np.testing.assert_array_equal(packer.usable()[0], ds.random_mask() | (not has_mask))
+
+
+def test_normals_and_monocular_depth_become_layers(packer, tmp_path):
+    own = {"normal_file_path": "normals/0.png", "mono_depth_file_path": "mono_depth/0.npy"}
+    assert "a frame has no layer normal" in warnings_for(packer, tmp_path, [own] * 2)
+    normals, depth = ds.noise(24, 16), np.ones((8, 12), np.float32)
+    ds.write_file(tmp_path / "normals/0.png", ds.png_bytes(normals))
+    ds.write_file(tmp_path / "mono_depth/0.npy", ff.npy_bytes(depth))
+    assert warnings_for(packer, tmp_path, [own] * 2) == ""
+    assert_stored(packer, [normals] * 2, "normal")
+    assert_stored(packer, [depth] * 2, "mono_depth")
 
 
 # ---- Lenses ----

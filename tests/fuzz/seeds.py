@@ -109,6 +109,8 @@ def write_public(folder, name):
 def write_other_keys(folder):
     ds.write_images(folder, views())
     train, test = (ds.frame_of(view, K=ff.camera_matrix(view).tolist()) for view in views())
+    ds.write_file(folder / "normal.npy", ff.npy_bytes(np.ones((3, 2, 3), np.float32)))
+    train["normal_file_path"] = test["mono_normal_path"] = "normal.npy"
     bounds = {"aabb_range": [[-1, 1]] * 3, "sphere_center": [0, 0, 0], "sphere_radius": 1}
     keys = {"model": "OPENCV_FISHEYE", "has_mask": False, "lensShift": {"x": 1}, **bounds}
     ds.write_json(

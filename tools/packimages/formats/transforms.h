@@ -31,6 +31,7 @@ typedef enum transforms_warning {
     WARNING_INTRINSICS,
     WARNING_MODEL,
     WARNING_CIRCLE,
+    WARNING_LAYER,
     WARNING_KINDS
 } transforms_warning;
 
@@ -95,6 +96,8 @@ char *transforms_find_file(transforms_file *file, const char *listed);
 
 /* Finds the mask and the depth map that a frame lists, and reads a fisheye's circle. */
 void transforms_read_companions(const key_scope *keys);
+
+void transforms_read_layers(const key_scope *keys);
 
 /* Finds the files that instant-ngp takes from beside the located images. */
 void transforms_read_sidecars(dataset *set);

@@ -135,26 +135,6 @@ static bool find_sidecars(dataset *set, file_finder *finder, frame *view, const 
     return supported;
 }
 
-/* `rayfeed export` writes this key, for arrays of rows, columns and channels. */
-static void read_layer_paths(const key_scope *keys) {
-    json_object *paths = json_member(keys->entry, "layer_paths");
-    bool sound = !paths || json_object_is_type(paths, json_type_object);
-    if (paths && sound) {
-        json_object_object_foreach(paths, name, value) {
-            sound &= is_layer_name(name) && json_name(value);
-            if (!sound)
-                break;
-            char *path = transforms_find_file(keys->file, json_name(value));
-            layer_file *layer = frame_add_layer(
-                keys->view, name, path ? path : path_join(keys->file->folder, json_name(value)));
-            layer->axes = AXES_CHANNELS_LAST;
-            layer->may_be_stretched = true;
-        }
-    }
-    if (!sound)
-        key_refuse(keys, "layer_paths", "an object that gives a path for each layer's name");
-}
-
 void transforms_read_companions(const key_scope *keys) {
     transforms_file *file = keys->file;
     const pack_options *options = file->set->options;
@@ -175,9 +155,6 @@ void transforms_read_companions(const key_scope *keys) {
              !key_is_off(keys, "has_sensor_depth")) /* sdfstudio's, in the units of the poses */
         keys->view->companions[COMPANION_DEPTH].path =
             find_listed(keys, "sensor_depth_path", "--no-depth");
-
-    if (!options->layers.without_own)
-        read_layer_paths(keys);
 
     /* Smaller copies of the images seldom come with copies of these. */
     if (options->images) {

@@ -85,6 +85,7 @@ static void read_frame(const key_scope *keys) {
     read_own_split(keys);
     transforms_read_camera(keys);
     transforms_read_companions(keys);
+    transforms_read_layers(keys);
 }
 
 /* As in nerfstudio, an image of "frames" that another list has too belongs to that list. */
