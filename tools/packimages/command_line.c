@@ -170,9 +170,11 @@ int parse_options(int argc, char **argv, pack_options *options) {
     const cli_command command = {
         .name = "packimages",
         .usage = "DATASET... -o STORE",
-        .summary = "Packs posed images into a store that rayfeed streams. DATASET is a folder or\n"
-                   "its pose file: transforms.json, COLMAP, NSVF, IDR/NeuS or LLFF, with PNG,\n"
-                   "JPEG, TIFF, WebP or EXR images. An interrupted pack goes on where it stopped.",
+        .summary = "Packs posed images into a store that rayfeed streams. DATASET is a folder as\n"
+                   "it was downloaded or exported, or its pose file: transforms.json, COLMAP and\n"
+                   "the others under --format. Several datasets go into one store. Paths in\n"
+                   "options are also looked for in the dataset. An interrupted pack goes on\n"
+                   "where it stopped.",
         .operand = "DATASET",
         .takes_more_operands = true,
         .options = table,

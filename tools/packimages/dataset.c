@@ -14,6 +14,7 @@ void place_free(dataset_place *place) {
     free(place->poses);
     listing_free(&place->folders);
     free(place->searched);
+    free(place->no_images);
     free(place->top);
     free(place->images);
     free(place->masks);

@@ -120,6 +120,7 @@ typedef struct dataset_place {
     char *poses;       /* the folder or file that its format reads */
     listing folders;   /* its own: the one that the user named, and those around its poses */
     char *searched;    /* the folder in which its images were looked for */
+    char *no_images;   /* the error, if that has none of them */
 
     /* From the table of layouts, or NULL. */
     const struct layout *row;

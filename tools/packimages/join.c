@@ -126,5 +126,8 @@ void finish_joining(dataset *whole) {
             files[i] = folders[kind] ? whole->frames[i].companions[kind].path : NULL;
         reject_shared_files(whole, companion_name(kind), files);
     }
+    for (size_t i = 0; i < whole->frame_count; i++)
+        files[i] = options->images ? whole->frames[i].path : NULL;
+    reject_shared_files(whole, "image", files);
     free(files);
 }

@@ -54,7 +54,7 @@ static void read_files(dataset *set) {
     for (size_t i = 0; i < set->origin_count; i++)
         if (set->origins[i].kind == ORIGIN_POSES)
             add_own_folders(set, set->origins[i].path);
-    if (is_block(set->place.poses))
+    if (strcmp(set->scene.source, "matrixcity") == 0)
         apply_block_split(set);
     apply_split_files(set);
     report_missing_images(set);

@@ -117,8 +117,9 @@ void reject_shared_files(dataset *set, const char *noun, char *const *files) {
         if (strcmp(files[order[i - 1]], file) != 0 || strcmp(pair[0]->name, pair[1]->name) == 0)
             continue;
         for (int side = 0; side < 2; side++)
-            frame_reject(pair[side], "the %s %s could be its own or that of %s; name it %s.png",
-                         noun, file, pair[!side]->name, pair[side]->name);
+            frame_reject(pair[side], "the %s %s could be its own or that of %s; name it %s%s", noun,
+                         file, pair[!side]->name, pair[side]->name,
+                         strcmp(noun, "image") == 0 ? "" : ".png");
     }
     free(order);
 }

@@ -44,8 +44,9 @@ void refuse_unknown_format(dataset *set, const char *path) {
     if (is_folder(path))
         dataset_fail(set,
                      "%s has no transforms.json, transforms_train.json, COLMAP model (sparse/0), "
-                     "NSVF pose folder, cameras_sphere.npz, cameras.npz or poses_bounds.npy; name "
-                     "the pose file if it is elsewhere, or run COLMAP to get poses",
+                     "NSVF pose folder, cameras_sphere.npz, cameras.npz, poses_bounds.npy or other "
+                     "known poses, nor have its subfolders; name the pose file if it is elsewhere, "
+                     "or run COLMAP to get poses",
                      path);
     else
         dataset_fail(set,

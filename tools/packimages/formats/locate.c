@@ -32,7 +32,7 @@ static size_t take_images(dataset *set, file_finder *finder, image_place place, 
         free(view->name);
         view->name = relative_name(path, is_absolute ? absolute_folder : place.folder);
         view->path = path;
-        view->is_shrunken_copy =
+        view->is_shrunken_copy |=
             is_moved && !set->options->images && place.folder[length_without_factor(place.folder)];
         found++;
     }
@@ -52,25 +52,22 @@ void locate_images(dataset *set, const char *folder) {
         return;
     file_finder finder = {0};
     const char *named = set->options->images;
-    image_place place = {copy_text(named ? named : folder),
-                         named ? choose_cut(set, &finder, named) : 0};
+    image_place place = {.folder = copy_text(named ? named : folder),
+                         .cut = named ? choose_cut(set, &finder, named) : 0};
     size_t found = take_images(set, &finder, place, named != NULL);
-    if (found == 0 && named) {
-        dataset_fail(set,
-                     "%s has none of the listed images, such as %s; name their folder with "
-                     "--images",
-                     named, first_sought(set)->name);
-    } else if (found == 0) {
+    image_place nearby =
+        found || named ? (image_place){0} : find_images_nearby(set, &finder, folder);
+    if (nearby.folder) {
         free(place.folder);
-        place = find_images_nearby(set, &finder, folder);
-        found = place.folder ? take_images(set, &finder, place, true) : 0;
+        place = nearby;
+        found = take_images(set, &finder, place, true);
     }
-    /* That is one problem, not one for each frame. */
-    for (size_t i = 0; found == 0 && i < set->frame_count; i++)
-        if (is_sought(&set->frames[i]))
-            set->frames[i].state = FRAME_LEFT_OUT;
-    free(set->place.searched);
+    if (found == 0)
+        set->place.no_images = format_text(
+            "%s has none of the listed images, such as %s; %s with --images", place.folder,
+            first_sought(set)->name, nearby.remedy ? nearby.remedy : "name their folder");
     set->place.searched = place.folder;
+    free(nearby.remedy);
     finder_free(&finder);
 }
 
@@ -97,8 +94,17 @@ static void leave_out_if_withheld(dataset *set, rf_split split) {
 void report_missing_images(dataset *set) {
     if (!set->place.searched)
         return;
-    leave_out_if_withheld(set, RF_SPLIT_VAL);
-    leave_out_if_withheld(set, RF_SPLIT_TEST);
+    /* One of several datasets may be all test views. */
+    if (!set->place.no_images || set->place.label) {
+        leave_out_if_withheld(set, RF_SPLIT_VAL);
+        leave_out_if_withheld(set, RF_SPLIT_TEST);
+    }
+    if (set->place.no_images && first_sought(set))
+        dataset_fail(set, "%s", set->place.no_images);
+    /* That is one problem, not one for each frame. */
+    for (size_t i = 0; set->place.no_images && i < set->frame_count; i++)
+        if (is_sought(&set->frames[i]))
+            set->frames[i].state = FRAME_LEFT_OUT;
     size_t left_out = 0;
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {

@@ -184,27 +184,23 @@ static const char *only_answer(const listing *answers, const char **rival) {
     return best;
 }
 
-static char *conclude(search *query, const char *expected) {
-    dataset *set = query->set;
+static image_place conclude(search *query, const char *expected) {
     const char *rival = NULL, *answer = only_answer(&query->answers, &rival);
-    if (answer && !rival) {
-        char *parent = path_folder(answer);
-        if (!is_named_images(answer) || !is_own_folder(set, parent))
-            cli_warn("%s has none of the listed images, so they are read from %s; if that is "
-                     "wrong, name their folder with --images",
-                     expected, answer);
-        free(parent);
-        return copy_text(answer);
-    }
-    char *remedy =
-        rival ? format_text("%s and %s both have them, so choose", answer, rival)
-        : query->doubts.count
-            ? format_text("if the cameras describe those in %s, name it", query->doubts.names[0])
-            : copy_text("name their folder");
-    dataset_fail(set, "%s has none of the listed images, such as %s; %s with --images", expected,
-                 query->samples[0], remedy);
-    free(remedy);
-    return NULL;
+    if (rival)
+        return (image_place){.remedy =
+                                 format_text("%s and %s both have them, so choose", answer, rival)};
+    if (!answer && query->doubts.count)
+        return (image_place){.remedy = format_text("if the cameras describe those in %s, name it",
+                                                   query->doubts.names[0])};
+    if (!answer)
+        return (image_place){0};
+    char *parent = path_folder(answer);
+    if (!is_named_images(answer) || !is_own_folder(query->set, parent))
+        cli_warn("%s has none of the listed images, so they are read from %s; if that is wrong, "
+                 "name their folder with --images",
+                 expected, answer);
+    free(parent);
+    return (image_place){.folder = copy_text(answer)};
 }
 
 image_place find_images_nearby(dataset *set, file_finder *finder, const char *expected) {
@@ -220,7 +216,8 @@ image_place find_images_nearby(dataset *set, file_finder *finder, const char *ex
     if (query.doubts.count == 0)
         try_above(&query, own->names[0]);
 
-    image_place found = {has_layout ? copy_text(set->place.images) : conclude(&query, expected), 0};
+    image_place found = has_layout ? (image_place){.folder = copy_text(set->place.images)}
+                                   : conclude(&query, expected);
     if (found.folder)
         found.cut = choose_cut(set, finder, found.folder);
     listing_free(&query.files);

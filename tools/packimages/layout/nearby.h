@@ -8,6 +8,7 @@
 typedef struct image_place {
     char *folder;
     size_t cut;
+    char *remedy; /* without a folder, what the user could do "with --images"; or NULL */
 } image_place;
 
 /* How much of each name a folder stands for: the leading folders that all names share, or some of
@@ -15,7 +16,7 @@ typedef struct image_place {
 size_t choose_cut(const dataset *set, file_finder *finder, const char *folder);
 
 /* The only folder in or beside the dataset that has its images, given that `expected` has none.
- * The caller frees it. It is NULL after dataset_fail. */
+ * The caller frees the folder and the remedy. */
 image_place find_images_nearby(dataset *set, file_finder *finder, const char *expected);
 
 #endif

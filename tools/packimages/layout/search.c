@@ -2,8 +2,8 @@
 
 #include "alloc.h"
 #include "files/image_files.h"
-#include "files/input.h"
 #include "formats/format.h"
+#include "formats/json_file.h"
 #include "paths.h"
 #include "place.h"
 
@@ -17,14 +17,9 @@ enum { SEARCHED_LEVELS = 3 };
 
 bool is_block(const char *path) {
     char *poses = is_folder(path) ? find_file(path, "transforms.json") : copy_text(path);
-    FILE *file = poses ? input_open(poses) : NULL;
-    char start[4096] = "";
-    if (file) {
-        start[fread(start, 1, sizeof start - 1, file)] = '\0';
-        fclose(file);
-    }
+    const bool found = poses && json_file_begins_with_key(poses, "rot_mat");
     free(poses);
-    return strstr(start, "\"rot_mat\"") != NULL;
+    return found;
 }
 
 /* train_dense has the streets of train once more, with five times the images. */

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-typedef enum content { MASKS, DEPTH, NORMALS, LABELS, POINTS, SPLITS, NOTHING } content;
+typedef enum content { MASKS, DEPTH, NORMALS, LABELS, POINTS, SPLITS, TEST_POSES, NOTHING } content;
 
 /* Names that tell what a folder or a file holds. The first that fits counts. */
 typedef struct telltale {
@@ -30,6 +30,8 @@ static const telltale folder_names[] = {
 
 static const telltale file_names[] = {
     {"*.ply", POINTS},
+    {"transform?(s)_@(test|val|eval|hold)*.json", TEST_POSES},
+    {"transform*.json", NOTHING},
     {"test_traj.txt", NOTHING}, /* NSVF's path for a camera */
     {"@(*split*|test?(ing)?([_-]*)|*_test|val?([_-]*)|hold?(_)out*).@(txt|json|tsv|csv)", SPLITS},
 };
@@ -159,6 +161,8 @@ static bool is_settled(const dataset *set, content holds, const char *name) {
         return set->points.count > 0;
     case SPLITS:
         return options->splits || options->test_every;
+    case TEST_POSES: /* a pose file that is named is read alone */
+        return !is_folder(set->place.poses);
     default:
         return holds == NOTHING;
     }
@@ -190,6 +194,10 @@ static void pass_over(dataset *set, content holds, const char *path, const char 
     else if (holds == NORMALS || holds == LABELS)
         dataset_passes_over(set, path, "to keep such maps, add --layer %s=%s",
                             holds == NORMALS ? "normals" : "labels", argument);
+    else if (holds == TEST_POSES)
+        dataset_passes_over(
+            set, path,
+            "name it to pack it, or put its frames in the \"test_frames\" of the pose file");
     else if (holds == POINTS)
         dataset_passes_over(set, path, "if it has points in the poses' world, add --points %s",
                             argument);
@@ -241,8 +249,7 @@ static void look_at_files(dataset *set, const char *folder) {
     listing entries = list_if_readable(folder);
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.names[i];
-        const bool is_poses = fnmatch("transform*.json", name, FNM_CASEFOLD) == 0;
-        if (is_image_name(name) || is_poses)
+        if (is_image_name(name))
             continue;
         const content holds = tell(file_names, CLI_COUNT(file_names), name);
         char *path = path_join(folder, name);
@@ -277,6 +284,38 @@ static void look_beside_image(dataset *set, const frame *view) {
     finder_free(&finder);
 }
 
+/* Tidy datasets have images without poses and copies in other sizes, so these get no warning. */
+static void note_other_images(dataset *set, const char *images, const char *parent) {
+    size_t listed = 0, present = 0;
+    for (size_t i = 0; i < set->frame_count; i++)
+        listed += set->frames[i].path != NULL;
+    listing entries = list_if_readable(images);
+    for (size_t i = 0; i < entries.count; i++)
+        present += is_image_name(entries.names[i]) && !is_named_like_companions(entries.names[i]);
+    listing_free(&entries);
+    if (present > listed)
+        dataset_note(set, "unposed", "%s in %s",
+                     cli_format_quantity(present - listed, "more image").text, images);
+
+    const char *name = path_name(images);
+    char *others = NULL;
+    entries = list_subfolders(parent, 1);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *other = entries.names[i];
+        const int length = length_without_factor(name);
+        if (strcmp(other, name) == 0 || length_without_factor(other) != length ||
+            strncmp(other, name, (size_t)length) != 0)
+            continue;
+        char *longer = others ? format_text("%s, %s", others, other) : copy_text(other);
+        free(others);
+        others = longer;
+    }
+    if (others && fnmatch("image*", name, FNM_CASEFOLD) == 0)
+        dataset_note(set, "also", "%s, which --images would take in place of %s", others, name);
+    free(others);
+    listing_free(&entries);
+}
+
 void warn_of_unused_files(dataset *set) {
     const listing *own = &set->place.folders;
     for (size_t i = 0; i < own->count; i++) {
@@ -293,6 +332,7 @@ void warn_of_unused_files(dataset *set) {
     char *beside = parent_folder(images);
     if (!is_own)
         look_at_subfolders(set, beside, 1);
+    note_other_images(set, images, beside);
     free(beside);
     free(images);
 
