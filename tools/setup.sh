@@ -87,7 +87,7 @@ rayfeed_from_pypi() {
 }
 
 rayfeed_require_for_tests() {
-    rayfeed_require libcmocka-dev
+    rayfeed_require libcmocka-dev strace
     if ! python=$(rayfeed_python_with 'pytest, numpy, PIL, xxhash'); then
         rayfeed_require python3-pytest python3-numpy python3-pil python3-xxhash
         python=/usr/bin/python3

@@ -191,3 +191,36 @@ def test_after_a_signal_it_goes_on(project, signalled, stop):
     assert ("run the same command" in messages) == (stop != signal.SIGKILL)
     assert project.packer.store.read_bytes() == old
     assert project.decoded_in_pack() < 100
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--test-every", 3),
+        ("--downscale", 2),
+        ("--max-width", 50),
+        ("--pixel-center", 0),
+        ("--masks", "maps"),
+        ("--silhouettes", "maps"),
+        ("--depths", "maps", "--depth-scale", 2),
+    ],
+    ids=str,
+)
+def test_an_update_warns_of_an_option_that_was_forgotten(project, options):
+    values = ds.noise(100, 100, 1, np.uint16) // 20000
+    for i in range(6):
+        ds.write_file(project.folder / f"maps/{i}.png", ds.png_bytes(values))
+    project.packer.pack(project.folder, *options)
+    assert project.packer.pack(project.folder, "--update", *options).stderr == ""
+    (warning,) = project.packer.pack(project.folder, "--update").stderr.splitlines()
+    assert "does not remember options" in warning
+    assert options[0].replace("--max-width", "resize") in warning
+
+
+def test_an_update_warns_of_test_images_that_move_or_go(project):
+    project.packer.pack(project.folder, "--test-every", 2)
+    del project.views[0]
+    project.write()
+    warnings = project.packer.pack(project.folder, "--update", "--test-every", 2).stderr
+    assert "moves held-out images into training: 2, such as images/2.png" in warnings
+    assert "no image with the name of 1 held-out image, such as images/0.png" in warnings

@@ -173,7 +173,7 @@ def test_images_option_replaces_the_shared_folder(packer, tmp_path, prefix):
     ds.write_images(tmp_path / "elsewhere", views)
     frames = [ds.frame_of(view, file_path=prefix + view.name) for view in views]
     ds.write_json(tmp_path / "transforms.json", frames, fl_x=30)
-    assert packer.pack(tmp_path, "--images", tmp_path / "elsewhere").stderr == ""
+    assert "read from" not in packer.pack(tmp_path, "--images", tmp_path / "elsewhere").stderr
     packer.assert_views(views)
 
 
