@@ -59,6 +59,7 @@ static const char known_keys[] =
     "near far aabb aabb_scale aabb_range sphere_center sphere_radius ply_file_path "
     "split train_frames val_frames test_frames train_filenames val_filenames test_filenames "
     "has_mask mask_path has_foreground_mask foreground_mask "
+    "layer_paths "
     "depth_path depth_file_path depth_unit_scale_factor integer_depth_scale enable_depth_loading "
     "has_sensor_depth sensor_depth_path "
     "layer_paths mono_normal_path normal_file_path normal_path mono_depth_path "
