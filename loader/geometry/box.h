@@ -5,6 +5,9 @@
 #include "base/portable.h"
 #include "rayfeed.h"
 
+/* On the host only. */
+rf_status rf_box_check(const rf_box *box);
+
 typedef struct rf_line {
     float origin[3], direction[3];
     float near, far;

@@ -9,20 +9,6 @@
 
 #define DEFAULT_RESOLUTION 128
 
-/* Far past any scene, and leaves the coarsest level's arithmetic finite. */
-#define MAX_COORDINATE 1e15F
-
-rf_status rf_box_check(const rf_box *box) {
-    for (int axis = 0; axis < 3; axis++)
-        if (!(box->min[axis] >= -MAX_COORDINATE && box->max[axis] <= MAX_COORDINATE &&
-              box->max[axis] - box->min[axis] >= 1 / MAX_COORDINATE))
-            return RF_FAIL(RF_ERROR_ARGUMENT,
-                           "the box runs from %g to %g along %c; it must be finite, with min below "
-                           "max",
-                           box->min[axis], box->max[axis], 'x' + axis);
-    return RF_OK;
-}
-
 static uint64_t cell_count(const rf_cells *cells) {
     return (uint64_t)cells->levels * cells->resolution[0] * cells->resolution[1] *
            cells->resolution[2];

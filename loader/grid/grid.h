@@ -22,9 +22,6 @@ uint64_t rf_grid_brick_count(const rf_grid *grid);
 /* The bytes at the start of the grid's memory that are its state. */
 uint64_t rf_grid_state_bytes(const rf_grid *grid);
 
-/* Fails unless the box is finite and has a volume. */
-rf_status rf_box_check(const rf_box *box);
-
 typedef struct rf_grid_totals {
     uint64_t seen, occupied[RF_MAX_GRID_LEVELS];
     double mean_value;
