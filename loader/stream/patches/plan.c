@@ -49,8 +49,12 @@ static void add_entry(epoch_cost *cost, const rf_blueprint *blueprint, const dou
         const double seam_visits = fmin(seam_pieces * share, passes);
         add_tile(cost, selection->store, tiles.ids[0],
                  visits - fmax(visits - 1, 0) * kept_share[level], visits);
+        /* A neighbour that is in the same window is not read again. */
+        const rf_level_share *mine = &blueprint->order.levels[level];
+        const double in_window = (double)mine->turns.count / mine->windows / lineup->units.count;
         for (uint32_t i = 1; i < tiles.count; i++)
-            add_tile(cost, selection->store, tiles.ids[i], seam_visits, seam_visits);
+            add_tile(cost, selection->store, tiles.ids[i],
+                     seam_visits * (1 - in_window * kept_share[level]), seam_visits);
     }
 }
 
