@@ -586,6 +586,12 @@ typedef struct rf_stream_options {
     uint32_t layer_count;
     /* Non-zero: batches may ask for `time`, which every chosen image must have. */
     uint32_t with_time;
+
+    /* Of the images above, take only the tiles that can see this box, or for views only the images
+     * that can; NULL takes all. Every ray that hits the box still comes once in each epoch, among
+     * some that miss it. The box is in the coordinates of the rays, after world_transform. The
+     * stored cameras decide, once, and an image that cannot see it is not in the stream. */
+    const rf_box *region;
 } rf_stream_options;
 
 #define RF_MAX_PATCH_SIZE 64
@@ -671,6 +677,11 @@ RF_API rf_status rf_stream_seek(rf_stream *stream, uint64_t position);
 /* RF_DEVICE_CPU or RF_DEVICE_CUDA_AT(n); RF_DEVICE_CPU for NULL. */
 RF_API rf_device rf_stream_device(const rf_stream *stream);
 
+/* The indices in the store of the stream's images, in ascending order. They belong to the stream.
+ */
+RF_API rf_status rf_stream_get_images(const rf_stream *stream, const uint32_t **images,
+                                      uint32_t *count);
+
 RF_API rf_status rf_stream_get_plan(const rf_stream *stream, rf_plan *plan);
 RF_API rf_status rf_stream_get_stats(rf_stream *stream, rf_stream_stats *stats);
 
@@ -687,10 +698,10 @@ RF_API rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoi
 #define RF_RESTORE_APPROXIMATE 1U
 
 /* Goes on with the ray that would have come after rf_stream_save, adopting the saved order
- * version, seed and segment size. The chosen images must be the same, and so must the store's
- * pixels, masks and splits; it may have been packed again, with any codec. Unless the budget is in
- * bytes, this may allocate a larger ring, and holds the old one until it has. A refused checkpoint
- * changes nothing. */
+ * version, seed and segment size. The images and any region must be the same, and so must the
+ * store's pixels, masks and splits; it may have been packed again, with any codec. Unless the
+ * budget is in bytes, this may allocate a larger ring, and holds the old one until it has. A
+ * refused checkpoint changes nothing. */
 RF_API rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint,
                                    uint32_t flags);
 

@@ -69,10 +69,11 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
                        "or splits; open that one, or seek to ray %" PRIu64,
                        path, place->position);
     if (place->selection_hash != stream->blueprint.selection.hash)
-        return RF_FAIL(RF_ERROR_MISMATCH,
-                       "%s: the checkpoint was saved with other images, another use of the "
-                       "masks, or for another kind of batch; open the stream as it was then",
-                       path);
+        return RF_FAIL(
+            RF_ERROR_MISMATCH,
+            "%s: the checkpoint was saved with other images, another region, another use of the "
+            "masks, or for another kind of batch; open the stream as it was then",
+            path);
     return RF_OK;
 }
 

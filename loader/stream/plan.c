@@ -144,9 +144,10 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
     const rf_stream_kind *kind = views              ? &rf_stream_of_views
                                  : ours->patch_size ? &rf_stream_of_patches
                                                     : &rf_stream_of_rays;
-    RF_TRY(rf_selection_init(&blueprint->selection, store, kind, ours));
+    RF_TRY(rf_selection_init(&blueprint->selection, store, kind, ours, &blueprint->world));
     ours->images = NULL;
     ours->world_transform = NULL;
+    ours->region = NULL;
     if (!ours->order_version)
         ours->order_version = default_order(&blueprint->selection);
     RF_TRY(kind->measure(blueprint));

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "store/task.h"
 #include "stream/kind.h"
+#include "stream/region.h"
 
 static const uint16_t *items_by_level(const rf_selection *selection, uint32_t tile) {
     return selection->tile_patches ? selection->tile_patches[tile]
@@ -19,9 +20,15 @@ uint32_t rf_usable_pixels(const rf_selection *selection, uint32_t tile) {
     return pixels;
 }
 
-uint32_t rf_tile_items(const rf_selection *selection, uint32_t level, uint32_t tile) {
+static rf_tile_use use_of(const rf_selection *selection, uint32_t tile) {
+    if (selection->tile_use)
+        return selection->tile_use[tile];
     const uint32_t number = selection->number_of_image[selection->store->tiles[tile].image];
-    return number == RF_NOT_CHOSEN ? 0 : items_by_level(selection, tile)[level];
+    return number == RF_NOT_CHOSEN ? RF_TILE_LEFT_OUT : RF_TILE_TAKEN;
+}
+
+uint32_t rf_tile_items(const rf_selection *selection, uint32_t level, uint32_t tile) {
+    return use_of(selection, tile) == RF_TILE_TAKEN ? items_by_level(selection, tile)[level] : 0;
 }
 
 uint32_t rf_unit_items(const rf_selection *selection, uint32_t level, uint32_t unit) {
@@ -31,6 +38,7 @@ uint32_t rf_unit_items(const rf_selection *selection, uint32_t level, uint32_t u
 
 /* Marks the chosen images with the number 0. */
 static rf_status mark_images(rf_selection *selection, const rf_stream_options *options) {
+    static const char *const split_names[] = {"train", "val", "test", "all"};
     const rf_store *store = selection->store;
     if ((uint32_t)options->split > RF_SPLIT_ALL)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%d is no split; give an rf_split", (int)options->split);
@@ -40,11 +48,16 @@ static rf_status mark_images(rf_selection *selection, const rf_stream_options *o
                        "image_count, or neither",
                        store->path);
 
+    bool any = options->images != NULL;
     for (uint32_t i = 0; i < store->image_count; i++) {
         const bool in_split =
             options->split == RF_SPLIT_ALL || store->images[i].split == options->split;
         selection->number_of_image[i] = !options->images && in_split ? 0 : RF_NOT_CHOSEN;
+        any |= in_split;
     }
+    if (!any)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the %s split has no images; choose another split",
+                       store->path, split_names[options->split]);
     for (uint32_t i = 0; options->images && i < options->image_count; i++) {
         const uint32_t image = options->images[i];
         RF_TRY(rf_store_require_image(store, image, false));
@@ -57,7 +70,11 @@ static rf_status mark_images(rf_selection *selection, const rf_stream_options *o
 }
 
 static void add_tile(rf_selection *selection, uint32_t tile) {
-    selection->tiles[selection->tile_count++] = tile;
+    const rf_tile_use use = use_of(selection, tile);
+    if (use == RF_TILE_LEFT_OUT)
+        return;
+    if (use == RF_TILE_TAKEN)
+        selection->tiles[selection->tile_count++] = tile;
     selection->has_masks |= selection->store->tiles[tile].mask_bytes != 0;
     const rf_tile_parts parts = rf_tile_parts_of(selection->store, tile, RF_LEVELS - 1);
     selection->tile_bytes.host_bytes += parts.host_bytes;
@@ -89,8 +106,8 @@ static rf_status list_tiles(rf_selection *selection) {
 }
 
 rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
-                            const rf_stream_kind *kind, const rf_stream_options *options) {
-    static const char *const split_names[] = {"train", "val", "test", "all"};
+                            const rf_stream_kind *kind, const rf_stream_options *options,
+                            const rf_world *world) {
     *selection = (rf_selection){
         .store = store,
         .kind = kind,
@@ -103,10 +120,9 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
     if (!selection->images || !selection->number_of_image || !selection->tiles)
         return RF_OUT_OF_MEMORY("the stream's index");
     RF_TRY(mark_images(selection, options));
+    if (options->region)
+        RF_TRY(rf_selection_narrow(selection, options->region, world, options->threads));
     RF_TRY(list_tiles(selection));
-    if (selection->image_count == 0)
-        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the %s split has no images; choose another split",
-                       store->path, split_names[options->split]);
     return RF_OK;
 }
 
@@ -120,6 +136,7 @@ void rf_selection_free(rf_selection *selection) {
     free(selection->lineup.places_before);
     free(selection->number_of_image);
     free(selection->tiles);
+    free(selection->tile_use);
     free(selection->page_items);
 }
 
@@ -166,7 +183,7 @@ rf_status rf_selection_count_pixels(rf_selection *selection) {
 void rf_selection_set_hash(rf_selection *selection, uint64_t variant) {
     selection->hash =
         rf_hash(selection->number_of_image, selection->store->image_count * sizeof(uint32_t),
-                variant << 8 | selection->coverage);
+                (variant << 8 | selection->coverage) + selection->region_hash);
 }
 
 uint64_t rf_selection_bytes(const rf_selection *selection) {
@@ -176,5 +193,6 @@ uint64_t rf_selection_bytes(const rf_selection *selection) {
         selection->tile_count * (sizeof(uint32_t) + RF_PLACE_KINDS * sizeof(uint64_t));
     return sizeof(uint32_t) * (2 * (uint64_t)store->image_count + store->tile_count +
                                (uint64_t)store->page_count * (1 + RF_COARSE_LEVELS)) +
-           (selection->tile_patches ? for_patches : 0);
+           (selection->tile_patches ? for_patches : 0) +
+           (selection->tile_use ? store->tile_count : 0);
 }

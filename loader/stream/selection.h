@@ -37,6 +37,13 @@ typedef struct rf_patch_lineup {
     uint32_t most_inner_places;
 } rf_patch_lineup;
 
+/* What a region makes of a tile. Checkpoints hash these numbers. */
+typedef enum rf_tile_use {
+    RF_TILE_LEFT_OUT = 0,
+    RF_TILE_REACHED = 1, /* only by the patches of a tile that is taken */
+    RF_TILE_TAKEN = 2
+} rf_tile_use;
+
 typedef struct rf_selection {
     const rf_store *store;
     const rf_stream_kind *kind;
@@ -46,6 +53,8 @@ typedef struct rf_selection {
     uint32_t *images;          /* the chosen ones, in ascending order */
     uint32_t *number_of_image; /* its place among the chosen images, or RF_NOT_CHOSEN */
     uint32_t *tiles;
+    uint8_t *tile_use; /* with a region, an rf_tile_use for every tile of the store; else NULL */
+    uint64_t region_hash;
     bool has_masks;
     uint32_t planes;
     rf_part_totals tile_bytes; /* of the whole tiles, with device parts as large as on a device */
@@ -69,7 +78,8 @@ RF_SHARED uint32_t rf_group_of(const rf_selection *selection) {
 
 /* Needs rf_selection_free even if it fails. */
 rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
-                            const rf_stream_kind *kind, const rf_stream_options *options);
+                            const rf_stream_kind *kind, const rf_stream_options *options,
+                            const rf_world *world);
 void rf_selection_free(rf_selection *selection);
 
 /* Makes the tiles the units of every level, and adds up their items as the epoch's length. */

@@ -191,8 +191,9 @@ rf_status rf_stream_require_image(const rf_stream *stream, uint32_t image) {
     if (stream->blueprint.selection.number_of_image[image] == RF_NOT_CHOSEN)
         return RF_FAIL(
             RF_ERROR_ARGUMENT,
-            "%s: image %u is not in this stream; leave it out, or open the stream with it",
-            stream->store->path, image);
+            "%s: image %u is not in this stream; leave it out, or open the stream with it%s",
+            stream->store->path, image,
+            stream->blueprint.selection.tile_use ? " and with a region that it sees" : "");
     return RF_OK;
 }
 
@@ -232,6 +233,15 @@ rf_status rf_stream_set_cameras(rf_stream *stream, const uint32_t *images, const
 
 rf_device rf_stream_device(const rf_stream *stream) {
     return stream ? stream->ring.target.id : RF_DEVICE_CPU;
+}
+
+rf_status rf_stream_get_images(const rf_stream *stream, const uint32_t **images, uint32_t *count) {
+    RF_TRY(rf_stream_require(stream));
+    RF_REQUIRE(images);
+    RF_REQUIRE(count);
+    *images = stream->blueprint.selection.images;
+    *count = stream->blueprint.selection.image_count;
+    return RF_OK;
 }
 
 rf_status rf_stream_get_plan(const rf_stream *stream, rf_plan *plan) {

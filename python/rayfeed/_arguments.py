@@ -167,6 +167,6 @@ def corners(name: str, box: ArrayLike) -> NDArray[np.float64]:
     return floats(name, array.reshape(2, 3) if array.shape == (6,) else array, 2, 3)
 
 
-def c_box(box: ArrayLike) -> Struct:
-    low, high = corners("box", box)
+def c_box(box: ArrayLike, name: str = "box") -> Struct:
+    low, high = corners(name, box)
     return rf_box(min=tuple(low), max=tuple(high))

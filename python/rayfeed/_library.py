@@ -99,6 +99,7 @@ PROTOTYPES = {
     "rf_stream_wait": "iPNdP",
     "rf_stream_set_cameras": "iPPPIP",
     "rf_stream_seek": "iPQ",
+    "rf_stream_get_images": "iPPP",
     "rf_stream_get_plan": "iPP",
     "rf_stream_get_stats": "iPP",
     "rf_stream_save": "iPP",

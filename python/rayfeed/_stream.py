@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from ctypes import byref, c_uint32, c_uint64
+from ctypes import POINTER, byref, c_uint32, c_uint64, pointer
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Mapping, Sequence, TypedDict
 
@@ -18,6 +18,7 @@ from ._arguments import (
     affine,
     budget_fields,
     c_background,
+    c_box,
     c_transform,
     choice,
     integers,
@@ -50,6 +51,7 @@ class StreamOptions(TypedDict, total=False):
     layers: Sequence[str]
     split: str | None
     images: ArrayLike | None
+    region: ArrayLike | None
     budget: int | str | None
     background: Background
     transform: ArrayLike | None
@@ -107,6 +109,7 @@ class Stream(Resource):
         layers: Sequence[str] = (),
         split: str | None = None,
         images: ArrayLike | None = None,
+        region: ArrayLike | None = None,
         budget: int | str | None = None,
         background: Background = None,
         transform: ArrayLike | None = None,
@@ -153,6 +156,7 @@ class Stream(Resource):
             ),
             order_version=0 if order_version is None else whole("order_version", order_version, 1),
             with_time="time" in self.fields,
+            region=None if region is None else pointer(c_box(region, "region")),
             world_transform=c_transform(transform),
             background=c_background(background),
         )
@@ -166,6 +170,14 @@ class Stream(Resource):
         store_handle = self.store._handle
         super().__init__(open_stream(store_handle, options))
         self._handle.parent = store_handle  # for its cameras, even once the Store is closed
+        if region is not None:
+            self.images = self._in_stream(self.images)
+
+    def _in_stream(self, images: list[int]) -> list[int]:
+        first, count = POINTER(c_uint32)(), c_uint32()
+        check(lib.rf_stream_get_images(self._handle, byref(first), byref(count)))
+        taken = set(first[: count.value])
+        return [image for image in images if image in taken]
 
     def _wait(self, count: int) -> None:
         """Sleeps until some are ready, but not for long before Python may see a Ctrl-C."""

@@ -141,6 +141,7 @@ rf_stream_options = _sized(
     **_all(c_uint32, "order_version reserved"),
     layers=ctypes.POINTER(c_char_p),
     **_all(c_uint32, "layer_count with_time"),
+    region=ctypes.POINTER(rf_box),
 )
 rf_plan = _sized(
     "rf_plan",

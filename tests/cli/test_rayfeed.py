@@ -201,6 +201,19 @@ def test_plan_follows_split_and_rank(run, mixed_capture):
     assert sum(share["epoch_rays"] for share in shares) == mixed_capture.pixel_count("test")
 
 
+def test_plan_takes_only_what_sees_a_region(run, tmp_path):
+    store = tmp_path / "survey.rays"
+    run("rayfeed-bench", "survey", "-o", store, "--views", 150, "--size", "16x9")
+    assert 0 < plan(run, store, "--region", "-61,-61,-1e1,-60,-60.5,10")["image_count"] < 75
+    result = run("rayfeed", "plan", store, "--region", "0,0,900,1,1,901", status=1)
+    assert "sees the region" in result.stderr
+
+
+@pytest.mark.parametrize("box", ["0,0,0,1,1", "0,0,0,1,1,1,1", "0,0,0,1,1,nan", "0,0,2,1,1,1", ""])
+def test_plan_refuses_a_region_that_is_no_box(run, mixed_capture, box):
+    assert "--region" in run("rayfeed", "plan", mixed_capture.store, "--region", box, status=2).stderr
+
+
 def test_plan_refuses_a_budget_that_is_too_small(run, large_capture):
     result = run("rayfeed", "plan", large_capture.store, "--budget", "1K", status=1)
     assert "budget" in result.stderr

@@ -186,6 +186,14 @@ def test_scaling_streams_each_survey_and_leaves_no_store(scaling, folder):
     assert not list(folder.glob("surveys-*"))
 
 
+def test_each_block_of_a_survey_has_its_row(measure, survey):
+    text, rows = measure("region", survey, "--across", "1,40", "--device", "cpu")
+    whole, block, speck = (row["rays"] for row in rows.values())
+    assert whole == block >= speck > 0
+    assert all(row["read_bytes"] > 0 for row in rows.values())
+    assert "| 1 of 40 x 40 |" in text
+
+
 def test_each_budget_is_paired_with_the_same_uniform_runs(orders, survey):
     text, report = orders
 

@@ -72,3 +72,29 @@ def test_the_plan_of_views_counts_only_the_tiles_that_they_need(large_views, opt
             views.next()
         found = views.stats.read_bytes / epochs
     assert 0.7 < found / plan.epoch_read_bytes < 1.45
+
+
+@pytest.fixture(scope="module")
+def row_of_views(tmp_path_factory):
+    """Cameras at x = 0, 1, 2 and so on. Each sees less than one unit of the plane z = 1."""
+    path = tmp_path_factory.mktemp("reads") / "row.rays"
+    random = np.random.default_rng(1)
+    with rayfeed.Writer(path) as writer:
+        for x in range(400):
+            noise = random.integers(96, 128, (64, 64, 3), np.uint8)
+            pose = np.column_stack([np.eye(3), [x, 0, 0]])
+            camera = rayfeed.Camera(64, 64, 900, 900, 32, 32, pose)
+            writer.add_jpeg(jpeg_file({"color": noise, "jpeg": {"quality": 60}}), camera)
+    return path
+
+
+@pytest.mark.parametrize("kept", [2, 7, 25, 30, 99, 100, 200])
+def test_a_region_reads_in_proportion_to_what_it_keeps(row_of_views, kept):
+    found = []
+    for region in None, (-0.5, -1, 1, kept - 0.5, 1, 2):
+        options = {"region": region, "budget": "32M", "buffered": True}
+        with open_stream(rayfeed.RayStream, row_of_views, **options) as stream:
+            stream.next(stream.plan.epoch_rays)
+            found.append(stream.stats.read_bytes / stream.plan.image_count)
+    assert stream.images == list(range(kept))
+    assert found[1] < 1.7 * found[0]

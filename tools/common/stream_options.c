@@ -1,5 +1,7 @@
 #include "stream_options.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *cli_parse_budget(const char *text, void *target) {
@@ -9,6 +11,22 @@ const char *cli_parse_budget(const char *text, void *target) {
     options->budget_bytes = size.bytes;
     options->budget_fraction = size.fraction;
     return expected;
+}
+
+const char *cli_parse_region(const char *text, void *target) {
+    static rf_box box;
+    for (int i = 0; i < 6; i++) {
+        char *end = NULL;
+        const float number = strtof(text, &end);
+        if (end == text || *end != (i < 5 ? ',' : '\0') || !isfinite(number))
+            return "six numbers with commas between them, such as -1,-1,0,1,1,2";
+        if (i >= 3 && number <= box.min[i % 3])
+            return "a box whose first corner is below its second along x, y and z";
+        (i < 3 ? box.min : box.max)[i % 3] = number;
+        text = end + 1;
+    }
+    ((rf_stream_options *)target)->region = &box;
+    return NULL;
 }
 
 const char *cli_parse_switch(const char *text, void *target) {

@@ -21,6 +21,8 @@
 #define CLI_PLAN_OPTIONS(o)                                                                        \
     CLI_DEVICE_OPTION(o),                                                                          \
     {"split", 0, "SPLIT", cli_parse_split, &(o)->split, "train (default), val, test or all"},      \
+    {"region", 0, "BOX", cli_parse_region, (o),                                                    \
+     "take only what can see the box X0,Y0,Z0,X1,Y1,Z1"},                                          \
     {"disregard-mask", 0, NULL, cli_parse_switch, &(o)->disregard_mask,                            \
      "stream the pixels that masks ignore, too"},                                                  \
     {"rank", 0, "R", cli_parse_u32, &(o)->rank, "which share to take, from 0 (default 0)"},        \
@@ -40,6 +42,7 @@
 /* clang-format on */
 
 cli_parser cli_parse_budget; /* rf_stream_options: a size, or auto */
+cli_parser cli_parse_region; /* rf_stream_options: six numbers, kept until the next call */
 cli_parser cli_parse_switch; /* uint32_t, which becomes 1 */
 
 typedef struct cli_layer_names {

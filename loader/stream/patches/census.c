@@ -131,8 +131,9 @@ static rf_status take_census(census *work, uint32_t threads) {
     if (lineup->places == 0)
         return RF_FAIL(
             RF_ERROR_ARGUMENT,
-            "%s: the chosen images have no square of %u usable pixels a side; lower patch_size",
-            selection->store->path, selection->patch_size);
+            "%s: the chosen images have no square of %u usable pixels a side%s; lower patch_size",
+            selection->store->path, selection->patch_size,
+            selection->tile_use ? " where they see the region" : "");
     return RF_OK;
 }
 

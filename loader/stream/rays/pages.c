@@ -7,6 +7,11 @@
 /* Pages pay as long as one tile in so many is chosen. For fewer, the tiles are less to read. */
 #define SPARSEST_PAGES 16
 
+/* A region is to read in proportion to what it keeps, but any region needs nearly every page. So it
+ * reads a level's pages only if they are at most about half as large as its own JPEG tiles. This
+ * goes by counts, since the order must not depend on the codec. */
+static const uint32_t sparsest_pages_of_region[RF_COARSE_LEVELS] = {64, 16, 4};
+
 /* Pages list their tiles in a shuffled order. Looking each up in the index would miss the cache, so
  * the tiles are taken in their own order, and told which page has them. */
 static rf_status count_page_pixels(rf_selection *selection) {
@@ -50,7 +55,9 @@ static rf_status prefer_pages(rf_selection *selection, uint32_t level) {
         }
     }
     pages.filled_count = pages.count;
-    if (tiles_in_pages <= (uint64_t)selection->levels[level].count * SPARSEST_PAGES)
+    const uint64_t sparsest =
+        selection->tile_use ? sparsest_pages_of_region[level] : SPARSEST_PAGES;
+    if (tiles_in_pages <= selection->levels[level].count * sparsest)
         selection->levels[level] = pages;
     else
         free(pages.ids);

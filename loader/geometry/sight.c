@@ -1,0 +1,201 @@
+#include "geometry/sight.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/shuffle.h"
+#include "geometry/ray.h"
+
+/* For each axis, one face and the tangents at up to four edges. */
+#define MOST_PLANES 15
+
+/* These are distances between directions of unit length, and so about angles in radians. */
+#define ROUNDING_MARGIN 1e-4F
+#define RIM_MARGIN 0.05F /* directions change ever faster towards the rim of a lens */
+#define FINEST_RADIUS 0.003F
+
+/* Nine probes bound a pinhole's directions exactly. This is for what a lens bends between them. */
+#define BULGE 1.5F
+
+/* In focal lengths. Between the probes of a wider rectangle, a lens could turn right round. */
+#define WIDEST_PROBED 1.0F
+
+#define RIM_TOLERANCE 5e-4F
+#define MOST_RIM_STEPS 40
+
+/* Undistorting is most of the work, and images that share a lens repeat it at the same points. */
+#define REMEMBERED_PROBES (1U << 15)
+
+typedef struct probe {
+    uint64_t key;      /* of the intrinsics and the point */
+    rf_vec3 direction; /* in the camera's frame */
+    bool past_rim;     /* the lens has no ray at the point, and this is the nearest one */
+} probe;
+
+struct rf_sight {
+    rf_box box;
+    rf_device_camera camera;
+    uint64_t intrinsics_hash;
+    uint32_t plane_count;
+    rf_vec3 outward[MOST_PLANES];
+    probe probes[REMEMBERED_PROBES];
+};
+
+rf_sight *rf_sight_create(const rf_box *box) {
+    rf_sight *sight = calloc(1, sizeof *sight);
+    if (sight)
+        sight->box = *box;
+    return sight;
+}
+
+static void add_plane(rf_sight *sight, int first_axis, double first, double second) {
+    const double length = hypot(first, second);
+    float normal[3] = {0};
+    normal[first_axis] = (float)(first / length);
+    normal[(first_axis + 1) % 3] = (float)(second / length);
+    sight->outward[sight->plane_count++] = rf_vec3_of(normal[0], normal[1], normal[2]);
+}
+
+/* Seen along the third axis, the box is a rectangle, and the planes are its tangents. */
+static void add_tangents(rf_sight *sight, int axis, const double *across, const double *down) {
+    for (int corner = 0; corner < 4; corner++) {
+        const double x = across[corner % 2], y = down[corner / 2];
+        bool left = false, right = false;
+        for (int other = 0; other < 4; other++) {
+            const double side = x * down[other / 2] - y * across[other % 2];
+            left |= side > 0;
+            right |= side < 0;
+        }
+        if (left != right)
+            add_plane(sight, axis, left ? y : -y, left ? -x : x);
+    }
+}
+
+/* A camera within the box gets no plane, so that all its pixels see it. */
+static void bound_box(rf_sight *sight) {
+    double sides[3][2];
+    for (int axis = 0; axis < 3; axis++) {
+        const double tip = sight->camera.pose[axis][3];
+        const double low = sight->box.min[axis], high = sight->box.max[axis];
+        /* Both were rounded to single precision. */
+        sides[axis][0] = low - tip - 0x1p-22 * (fabs(low) + fabs(tip));
+        sides[axis][1] = high - tip + 0x1p-22 * (fabs(high) + fabs(tip));
+    }
+    sight->plane_count = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (sides[axis][0] > 0 || sides[axis][1] < 0)
+            add_plane(sight, axis, sides[axis][0] > 0 ? -1 : 1, 0);
+        add_tangents(sight, axis, sides[axis], sides[(axis + 1) % 3]);
+    }
+}
+
+void rf_sight_set_camera(rf_sight *sight, const rf_camera *camera, const rf_world *world) {
+    sight->camera = rf_device_camera_of(camera, world);
+    sight->intrinsics_hash = rf_hash(camera, offsetof(rf_camera, camera_to_world), 0);
+    bound_box(sight);
+}
+
+/* The points that have a ray are a convex region around the principal point, so bisection finds
+ * the last one on the way from there. */
+static rf_vec3 direction_at_rim(const rf_device_camera *camera, float x, float y) {
+    rf_vec3 last = rf_vec3_of(0, 0, 1);
+    float inside = 0, outside = 1;
+    for (int step = 0; step < MOST_RIM_STEPS && outside - inside > RIM_TOLERANCE * inside; step++) {
+        const float middle = (inside + outside) / 2;
+        rf_vec3 direction;
+        if (rf_lens_direction(camera, camera->cx + middle * (x - camera->cx),
+                              camera->cy + middle * (y - camera->cy), &direction)) {
+            inside = middle;
+            last = direction;
+        } else {
+            outside = middle;
+        }
+    }
+    return last;
+}
+
+static const probe *probe_at(rf_sight *sight, float x, float y) {
+    uint64_t point;
+    memcpy(&point, (float[]){x, y}, sizeof point);
+    const uint64_t key = rf_mix(sight->intrinsics_hash, point);
+    probe *known = &sight->probes[key % REMEMBERED_PROBES];
+    if (known->key != key) {
+        known->key = key;
+        known->past_rim = !rf_lens_direction(&sight->camera, x, y, &known->direction);
+        if (known->past_rim)
+            known->direction = direction_at_rim(&sight->camera, x, y);
+    }
+    return known;
+}
+
+/* A rectangle, in pixels. */
+typedef struct cell {
+    float x, y, width, height;
+} cell;
+
+/* A cell's directions in the world are within radius + margin of the centre. */
+typedef struct ball {
+    rf_vec3 centre;
+    float radius, margin;
+} ball;
+
+static ball bound_cell(rf_sight *sight, cell area) {
+    rf_vec3 directions[3][3];
+    ball bound = {.margin = ROUNDING_MARGIN};
+    for (int j = 0; j < 3; j++) {
+        for (int i = 0; i < 3; i++) {
+            const probe *found = probe_at(sight, area.x + area.width * (float)i / 2,
+                                          area.y + area.height * (float)j / 2);
+            directions[j][i] = rf_normalized(rf_to_world(&sight->camera, found->direction));
+            bound.margin = found->past_rim ? RIM_MARGIN : bound.margin;
+        }
+    }
+    bound.centre = directions[1][1];
+    for (int i = 0; i < 9; i++) {
+        const float distance = rf_length(rf_difference(directions[i / 3][i % 3], bound.centre));
+        bound.radius = RF_MAX(bound.radius, BULGE * distance);
+    }
+    return bound;
+}
+
+static float beyond_planes(const rf_sight *sight, rf_vec3 direction) {
+    float farthest = -1;
+    for (uint32_t i = 0; i < sight->plane_count; i++)
+        farthest = RF_MAX(farthest, rf_dot(sight->outward[i], direction));
+    return farthest;
+}
+
+typedef enum verdict { MISSES, MAY_HIT, IN_DOUBT } verdict;
+
+static verdict judge(rf_sight *sight, cell area) {
+    const rf_device_camera *camera = &sight->camera;
+    const float down = area.height * camera->inverse_fy;
+    const float across = (area.width + fabsf(camera->skew) * down) * camera->inverse_fx;
+    if (RF_MAX(across, down) <= WIDEST_PROBED) {
+        const ball bound = bound_cell(sight, area);
+        const float beyond = beyond_planes(sight, bound.centre);
+        if (beyond > bound.radius + bound.margin)
+            return MISSES;
+        if (beyond <= 0 || bound.radius < RF_MAX(bound.margin, FINEST_RADIUS))
+            return MAY_HIT;
+    }
+    return RF_MAX(area.width, area.height) <= 1 ? MAY_HIT : IN_DOUBT;
+}
+
+/* Depth first. Each halving of a side of at most 2^16 pixels leaves three cells waiting. */
+bool rf_sight_may_hit(rf_sight *sight, rf_rect pixels) {
+    cell waiting[3 * 16 + 1] = {
+        {(float)pixels.x, (float)pixels.y, (float)pixels.width, (float)pixels.height}};
+    for (size_t count = 1; count > 0;) {
+        const cell area = waiting[--count];
+        const verdict found = judge(sight, area);
+        if (found == MAY_HIT)
+            return true;
+        const float width = area.width / 2, height = area.height / 2;
+        for (int quarter = 0; found == IN_DOUBT && quarter < 4; quarter++)
+            waiting[count++] = (cell){area.x + (quarter & 1 ? width : 0),
+                                      area.y + (quarter & 2 ? height : 0), width, height};
+    }
+    return false;
+}
