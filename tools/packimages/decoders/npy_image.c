@@ -43,12 +43,8 @@ static bool read_shape(const npy_array *array, image_file *image) {
         shape++, rank--;
     const uint64_t channels = rank == 3 ? shape[2] : 1;
     const bool fits = rank >= 2 && rank <= 3 && array->count > 0 && array->count <= UINT32_MAX;
-    if (image->role == IMAGE_DEPTH && (!fits || channels != 1))
-        return image_fail(image, "the array has not one value for each pixel; save it with the "
-                                 "shape (height, width)");
-    if (!fits || (image->role == IMAGE_PICTURE && channels > 4))
-        return image_fail(image, "the array is not shaped as an image; save it with the shape "
-                                 "(height, width) or (height, width, channels)");
+    if (!fits || (image->role != IMAGE_LAYER && channels > most_channels))
+        return false;
     image->header = (image_header){
         .width = (uint32_t)shape[1],
         .height = (uint32_t)shape[0],
@@ -72,6 +68,12 @@ bool decode_npy(FILE *file, image_extent extent, image_file *image) {
     problem = problem ? problem : npy_check_length(&array, size);
     if (problem)
         return image_fail(image, "%s", problem);
-    return read_shape(&array, image) && image_prepare(image, extent) &&
+    if (!read_shape(&array, image))
+        return image_fail(
+            image, "the array is not shaped as %s",
+            image->role == IMAGE_DEPTH
+                ? "a depth map; save it with the shape (height, width)"
+                : "an image; save it with the shape (height, width) or (height, width, channels)");
+    return image_prepare(image, extent) &&
            (extent == IMAGE_HEADER_ONLY || read_elements(file, array, image));
 }

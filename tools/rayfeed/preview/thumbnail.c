@@ -34,8 +34,8 @@ typedef struct reduction {
 /* From 0 to 1. Floats are clipped, and a NaN becomes 0. */
 static float value_at(const reduction *work, size_t index) {
     const float value = cli_sample_value(cli_color_type(&work->image), work->block.color, index);
-    return work->image.is_float ? fminf(fmaxf(value, 0), 1)
-                                : value / (work->image.bits == 8 ? UINT8_MAX : UINT16_MAX);
+    const float white = work->image.bits == 8 ? 255.0F : 65535.0F;
+    return work->image.is_float ? fminf(fmaxf(value, 0), 1) : value / white;
 }
 
 /* Floats are linear light, and the page is sRGB. */
