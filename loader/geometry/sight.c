@@ -134,29 +134,30 @@ typedef struct cell {
     float x, y, width, height;
 } cell;
 
-/* A cell's directions in the world are within radius + margin of the centre. */
+static rf_vec3 in_world(const rf_sight *sight, const probe *found) {
+    return rf_normalized(rf_to_world(&sight->camera, found->direction));
+}
+
+/* A cell's directions in the world are within radius + margin of that of its middle. */
 typedef struct ball {
-    rf_vec3 centre;
     float radius, margin;
 } ball;
 
-static ball bound_cell(rf_sight *sight, cell area) {
-    rf_vec3 directions[3][3];
-    ball bound = {.margin = ROUNDING_MARGIN};
+static ball bound_cell(rf_sight *sight, cell area, rf_vec3 middle) {
+    float square = 0, margin = ROUNDING_MARGIN;
     for (int j = 0; j < 3; j++) {
         for (int i = 0; i < 3; i++) {
+            /* A convex region that holds the other eight holds the middle too. */
+            if (i == 1 && j == 1)
+                continue;
             const probe *found = probe_at(sight, area.x + area.width * (float)i / 2,
                                           area.y + area.height * (float)j / 2);
-            directions[j][i] = rf_normalized(rf_to_world(&sight->camera, found->direction));
-            bound.margin = found->past_rim ? RIM_MARGIN : bound.margin;
+            const rf_vec3 offset = rf_difference(in_world(sight, found), middle);
+            square = RF_MAX(square, rf_dot(offset, offset));
+            margin = found->past_rim ? RIM_MARGIN : margin;
         }
     }
-    bound.centre = directions[1][1];
-    for (int i = 0; i < 9; i++) {
-        const float distance = rf_length(rf_difference(directions[i / 3][i % 3], bound.centre));
-        bound.radius = RF_MAX(bound.radius, BULGE * distance);
-    }
-    return bound;
+    return (ball){BULGE * sqrtf(square), margin};
 }
 
 static float beyond_planes(const rf_sight *sight, rf_vec3 direction) {
@@ -172,12 +173,16 @@ static verdict judge(rf_sight *sight, cell area) {
     const rf_device_camera *camera = &sight->camera;
     const float down = area.height * camera->inverse_fy;
     const float across = (area.width + fabsf(camera->skew) * down) * camera->inverse_fx;
+    const rf_vec3 middle =
+        in_world(sight, probe_at(sight, area.x + area.width / 2, area.y + area.height / 2));
+    const float beyond = beyond_planes(sight, middle);
+    if (beyond <= 0)
+        return MAY_HIT;
     if (RF_MAX(across, down) <= WIDEST_PROBED) {
-        const ball bound = bound_cell(sight, area);
-        const float beyond = beyond_planes(sight, bound.centre);
+        const ball bound = bound_cell(sight, area, middle);
         if (beyond > bound.radius + bound.margin)
             return MISSES;
-        if (beyond <= 0 || bound.radius < RF_MAX(bound.margin, FINEST_RADIUS))
+        if (bound.radius < RF_MAX(bound.margin, FINEST_RADIUS))
             return MAY_HIT;
     }
     return RF_MAX(area.width, area.height) <= 1 ? MAY_HIT : IN_DOUBT;
