@@ -18,7 +18,9 @@ def write_noise(path, count, width, height):
 
 def reads_of_an_epoch(store, **options):
     """What was read, and planned. It stops where the threads have just filled in the epoch's end."""
-    options = {"buffered": True, "fields": ["image"], "batch_size": 1 << 16, **options}
+    options = {"buffered": True, "fields": ["image"], "batch_size": 1 << 14, **options}
+    # Most neighbours of one rank's tiles are outside its window, as in a large capture.
+    options |= {"rank": 1, "world_size": 4}
     with open_stream(rayfeed.RayStream, store, **options) as stream:
         plan = stream.plan
         assert not plan.reads_once
@@ -42,8 +44,8 @@ def test_patches_read_at_most_twice_what_rays_do(tmp_path):
 
 @pytest.mark.scale
 def test_that_holds_where_every_tile_has_three_neighbours(tmp_path):
-    store = write_noise(tmp_path / "squares.rays", 3, 4096, 4096)
-    assert_patches_read_little(store, [4, 16, 64], "48M")
+    store = write_noise(tmp_path / "squares.rays", 4, 4096, 4096)
+    assert_patches_read_little(store, [4, 16, 64], "24M")
 
 
 @pytest.fixture(scope="module")
