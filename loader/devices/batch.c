@@ -11,12 +11,13 @@
 static const struct {
     size_t offset, ray_bytes;
 } layouts[] = {
-    {offsetof(rf_batch, origin), 12},    {offsetof(rf_batch, direction), 12},
-    {offsetof(rf_batch, color), 12},     {offsetof(rf_batch, alpha), 4},
-    {offsetof(rf_batch, image), 4},      {offsetof(rf_batch, pixel), 8},
-    {offsetof(rf_batch, pixel_area), 4}, {offsetof(rf_batch, direction_norm), 4},
-    {offsetof(rf_batch, depth), 4},      {offsetof(rf_batch, background), 12},
-    {offsetof(rf_batch, mask), 1},
+    {offsetof(rf_batch, origin), 12},      {offsetof(rf_batch, direction), 12},
+    {offsetof(rf_batch, color), 12},       {offsetof(rf_batch, alpha), 4},
+    {offsetof(rf_batch, image), 4},        {offsetof(rf_batch, pixel), 8},
+    {offsetof(rf_batch, pixel_area), 4},   {offsetof(rf_batch, direction_norm), 4},
+    {offsetof(rf_batch, depth), 4},        {offsetof(rf_batch, background), 12},
+    {offsetof(rf_batch, mask), 1},         {offsetof(rf_batch, time), 4},
+    {offsetof(rf_batch, image_number), 4},
 };
 #define FIELD_COUNT (sizeof layouts / sizeof *layouts)
 #define MAX_RAYS (SIZE_MAX / 16)

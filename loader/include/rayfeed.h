@@ -862,8 +862,8 @@ RF_API rf_status rf_store_view_rays(const rf_store *store, uint32_t index,
                                     const rf_view_request *request, const rf_batch *batch,
                                     void *cuda_stream);
 
-/* The same for any camera, for a viewer. `image`, `color`, `alpha`, `depth` and `background` are
- * not written. Queues a kernel and returns. */
+/* The same for any camera, for a viewer. Only the fields that follow from a camera are
+ * written, and `mask`. Queues a kernel and returns. */
 RF_API rf_status rf_camera_rays(const rf_camera *camera, const rf_view_request *request,
                                 const rf_batch *batch, void *cuda_stream);
 

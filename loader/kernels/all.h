@@ -6,6 +6,7 @@
 #include "kernels/convert.h"
 #include "kernels/draw.h"
 #include "kernels/exchange.h"
+#include "kernels/map_pixels.h"
 #include "kernels/march.h"
 #include "kernels/rays.h"
 #include "kernels/remap.h"
@@ -21,6 +22,7 @@
     X(remap_blocks)                                                                                \
     X(remap_pixels)                                                                                \
     X(view_pixels)                                                                                 \
+    X(map_pixels)                                                                                  \
     X(chosen_rays)                                                                                 \
     X(clip_rays)                                                                                   \
     X(fill_grid)                                                                                   \

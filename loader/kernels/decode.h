@@ -17,13 +17,10 @@ RF_TEAM void rf_color_record(const rf_record_layout *layout, uint32_t *record, u
 
 RF_TEAM void rf_color_records(const rf_record_layout *layout, const rf_tile_task *task,
                               const rf_jpeg_decoder *decoder, uint32_t band) {
-    const uint32_t tile_bits = layout->column_bits + layout->row_bits + layout->image_bits;
-    const uint64_t tile_mask = (((uint64_t)1 << tile_bits) - 1) << 16;
     RF_TEAM_FOR(i, task->count) {
         uint32_t *record = (uint32_t *)task->to + (size_t)i * layout->words;
         const uint32_t x = record[0] & 255, y = record[0] >> 8 & 255;
-        if (y / RF_JPEG_BAND_ROWS == band &&
-            (((uint64_t)record[1] << 32 | record[0]) & tile_mask) == task->place)
+        if (y / RF_JPEG_BAND_ROWS == band && rf_tile_place_of_record(layout, record) == task->place)
             rf_color_record(layout, record, rf_jpeg_pixel(decoder, x, y));
     }
 }

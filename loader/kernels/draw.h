@@ -7,9 +7,18 @@
 
 #define RF_MAX_DRAW_RAYS (1U << 30)
 
+/* The ring's second array has, for each record, the bytes of all layers end to end. */
+typedef struct rf_drawn_layers {
+    const uint8_t *ring;
+    uint32_t count; /* 0 if the batch takes none */
+    uint8_t starts[RF_MAX_STREAM_LAYERS + 1];
+    uint8_t *arrays[RF_MAX_STREAM_LAYERS]; /* the batch's, or NULL */
+} rf_drawn_layers;
+
 typedef struct rf_draw {
     const uint32_t *ring;
     const rf_device_camera *cameras;
+    const float *times; /* by the same numbers, if the stream has them */
     rf_record_layout layout;
     uint32_t group;     /* the records of a patch, which stay together; or 1 */
     uint32_t capacity;  /* of the ring, in groups */
@@ -21,6 +30,7 @@ typedef struct rf_draw {
     size_t row;            /* of the batch, for the first of them */
     rf_backdrop backdrop;
     rf_batch batch;
+    rf_drawn_layers layers;
 } rf_draw;
 
 /* Rays past the segment's end go through it again under a new key, as a resident share does. */
@@ -40,10 +50,22 @@ RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
     return draw->ring + ((size_t)slot * draw->group + member) * draw->layout.words;
 }
 
+RF_SHARED void rf_write_layers(const rf_drawn_layers *layers, size_t record, size_t row) {
+    const uint8_t *from = layers->ring + record * layers->starts[layers->count];
+    for (uint32_t layer = 0; layer < layers->count; layer++) {
+        const uint32_t start = layers->starts[layer], bytes = layers->starts[layer + 1] - start;
+        uint8_t *array = layers->arrays[layer];
+        for (uint32_t byte = 0; array && byte < bytes; byte++)
+            array[row * bytes + byte] = from[start + byte];
+    }
+}
+
 RF_SHARED void rf_write_drawn(const rf_draw *draw, uint32_t ray, const uint32_t *record) {
     const size_t row = draw->row + ray;
     const rf_texel texel =
-        rf_expand_record(&draw->layout, record, draw->cameras, &draw->batch, row);
+        rf_expand_record(&draw->layout, record, draw->cameras, draw->times, &draw->batch, row);
+    if (draw->layers.count)
+        rf_write_layers(&draw->layers, (size_t)(record - draw->ring) / draw->layout.words, row);
     rf_write_texel(&draw->batch, row, &texel, &draw->backdrop, draw->begin + draw->first + ray);
 }
 

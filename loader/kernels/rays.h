@@ -5,16 +5,27 @@
 #include "geometry/box.h"
 #include "geometry/ray.h"
 
+/* What all the pixels of a view say of their image. */
+typedef struct rf_image_fields {
+    uint32_t index, number;
+    float time;
+} rf_image_fields;
+
 typedef struct rf_rect_rays_args {
     rf_device_camera camera;
     rf_rect rect;
     rf_batch batch;
+    rf_image_fields image;
 } rf_rect_rays_args;
 
 RF_SHARED void rf_rect_rays_kernel(const rf_rect_rays_args *args, uint64_t row) {
     const uint32_t x = args->rect.x + (uint32_t)row % args->rect.width;
     const uint32_t y = args->rect.y + (uint32_t)row / args->rect.width;
     rf_write_ray(&args->batch, row, &args->camera, x, y);
+    if (args->batch.image_number)
+        args->batch.image_number[row] = args->image.number;
+    if (args->batch.time)
+        args->batch.time[row] = args->image.time;
     if (args->batch.mask)
         args->batch.mask[row] = rf_pixel_has_ray(&args->camera, x, y);
 }

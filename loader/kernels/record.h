@@ -25,6 +25,12 @@ RF_SHARED uint64_t rf_tile_place(const rf_record_layout *layout, uint32_t image_
            << 16;
 }
 
+/* What rf_tile_place gave. */
+RF_SHARED uint64_t rf_tile_place_of_record(const rf_record_layout *layout, const uint32_t *record) {
+    const uint32_t tile_bits = layout->column_bits + layout->row_bits + layout->image_bits;
+    return ((uint64_t)record[1] << 32 | record[0]) & (((uint64_t)1 << tile_bits) - 1) << 16;
+}
+
 RF_SHARED uint32_t rf_take_bits(uint64_t *bits, uint32_t count) {
     const uint32_t taken = (uint32_t)*bits & ((1U << count) - 1);
     *bits >>= count;
@@ -33,13 +39,18 @@ RF_SHARED uint32_t rf_take_bits(uint64_t *bits, uint32_t count) {
 
 /* Writes the ray's fields, and returns the pixel. */
 RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32_t *record,
-                                    const rf_device_camera *cameras, const rf_batch *batch,
-                                    size_t row) {
+                                    const rf_device_camera *cameras, const float *times,
+                                    const rf_batch *batch, size_t row) {
     uint64_t place = (uint64_t)record[1] << 32 | record[0];
     uint32_t x = rf_take_bits(&place, 8), y = rf_take_bits(&place, 8);
     x |= rf_take_bits(&place, layout->column_bits) << 8;
     y |= rf_take_bits(&place, layout->row_bits) << 8;
-    const rf_device_camera *camera = &cameras[rf_take_bits(&place, layout->image_bits)];
+    const uint32_t image_number = rf_take_bits(&place, layout->image_bits);
+    const rf_device_camera *camera = &cameras[image_number];
+    if (batch->image_number)
+        batch->image_number[row] = image_number;
+    if (batch->time)
+        batch->time[row] = times[image_number];
 
     const uint32_t high = record[layout->color_words ? 2 : 1];
     const uint32_t low = layout->color_words == 2 ? record[3] : high;

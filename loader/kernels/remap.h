@@ -42,6 +42,10 @@ RF_SHARED uint32_t rf_remap_steps(double at, uint32_t side) {
     return (uint32_t)((int32_t)rint(near * RF_REMAP_STEPS) + 2 * RF_REMAP_STEPS);
 }
 
+RF_SHARED uint32_t rf_nearest_tap(uint32_t steps) {
+    return (steps + RF_REMAP_STEPS / 2) / RF_REMAP_STEPS - 2;
+}
+
 RF_SHARED uint32_t rf_tap_weight(uint32_t u, uint32_t v, uint32_t tap) {
     const uint32_t right = u % RF_REMAP_STEPS, below = v % RF_REMAP_STEPS;
     return (tap % 2 ? right : RF_REMAP_STEPS - right) * (tap / 2 ? below : RF_REMAP_STEPS - below);
@@ -87,8 +91,7 @@ RF_SHARED rf_texel rf_remapped_texel(const rf_remap_pixels_args *args, rf_point 
     for (uint32_t channel = 0; channel < 4; channel++)
         sum.samples.channel[channel] = (sum.samples.channel[channel] + total / 2) / total;
 
-    const uint32_t x = (u + RF_REMAP_STEPS / 2) / RF_REMAP_STEPS - 2;
-    const uint32_t y = (v + RF_REMAP_STEPS / 2) / RF_REMAP_STEPS - 2;
+    const uint32_t x = rf_nearest_tap(u), y = rf_nearest_tap(v);
     const bool has_depth = mosaic->layout.depth_bytes && x < args->width && y < args->height;
     rf_texel texel = rf_texel_of(sum.samples, rf_has_16_bits(&mosaic->layout),
                                  has_depth ? rf_block_depth(view, x, y) : 0, sum.usable);

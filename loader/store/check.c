@@ -23,6 +23,15 @@ rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool dec
     return RF_OK;
 }
 
+rf_status rf_store_require_time(const rf_store *store, uint32_t index) {
+    const rf_disk_image *image = &store->images[index];
+    if (!(image->flags & RF_IMAGE_HAS_TIME))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: image %u (%s) has no time; pack it with one, or do without that field",
+                       store->path, index, rf_image_name(store, image));
+    return RF_OK;
+}
+
 static bool has_possible_name(const rf_store *store, const rf_disk_image *image) {
     return image->name_offset < store->name_bytes &&
            strnlen(rf_image_name(store, image), RF_MAX_NAME_BYTES + 1) <= RF_MAX_NAME_BYTES;

@@ -63,6 +63,9 @@ rf_status rf_store_check_pages(const rf_store *store);
 /* Fails unless `index` is an image, and with `decodable` one that this release can decode. */
 rf_status rf_store_require_image(const rf_store *store, uint32_t index, bool decodable);
 
+/* Fails unless the image, which must be one, has a time. */
+rf_status rf_store_require_time(const rf_store *store, uint32_t index);
+
 #define RF_DAMAGED(store, format, ...)                                                             \
     RF_FAIL(RF_ERROR_DAMAGED, "%s: damaged: " format "; copy or pack it again", (store)->path,     \
             __VA_ARGS__)

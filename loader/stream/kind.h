@@ -32,6 +32,8 @@ struct rf_stream_kind {
 
     bool revisits_tiles;  /* so soon that a window pays even if it cannot keep them all */
     size_t scratch_bytes; /* working memory for each worker */
+    /* And more, if its items have layers. NULL if they cannot. */
+    size_t (*layer_scratch_bytes)(const rf_layer_choice *layers);
     /* Lists the pages or tiles that a visit decodes, and returns how many. */
     uint32_t (*list_sources)(const rf_selection *selection, const rf_visit *visit,
                              rf_source sources[RF_VISIT_SOURCES]);
@@ -60,6 +62,11 @@ struct rf_stream_kind {
     rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
                              uint32_t count, void *queue);
 };
+
+/* Whether the layer window is of use. Patches need other pixels of a tile at each visit. */
+RF_SHARED bool rf_keeps_layers(const rf_selection *selection) {
+    return selection->kind->gives == RF_GIVES_RAYS && selection->patch_size == 1;
+}
 
 extern const rf_stream_kind rf_stream_of_rays, rf_stream_of_patches, rf_stream_of_views;
 

@@ -91,6 +91,7 @@ typedef struct rf_visit {
     uint32_t level, window, pass, unit;
     uint32_t later_passes; /* those that will come back to the unit in this window */
     uint32_t begin, end;   /* the rank's range of the unit's items */
+    uint32_t layer, slab;  /* for views: a slab of image `unit`, in a layer counted from 1; or 0 */
     uint32_t skip, count;  /* the run, within the pass's slice of that range */
     uint32_t entry;        /* for patches of order 2: the tile's place in the lineup */
     bool stays_in_tile;    /* and whether none of them crosses a seam */

@@ -15,6 +15,7 @@
 #define MIN_AUTO_BUDGET (64 * RF_MIB)
 #define MAX_AUTO_BUDGET (2048 * RF_MIB)
 #define DEFAULT_HOST_BUDGET (128 * RF_MIB)
+#define DEFAULT_HOST_BUDGET_WITH_LAYERS (1024 * RF_MIB)
 #define MAX_AUTO_THREADS 16
 
 static rf_status check_options(rf_stream_options *options) {
@@ -48,7 +49,9 @@ static uint32_t automatic_threads(uint32_t local_ranks) {
 }
 
 static uint64_t host_budget(const rf_stream_options *options) {
-    return options->host_budget_bytes ? options->host_budget_bytes : DEFAULT_HOST_BUDGET;
+    if (options->host_budget_bytes)
+        return options->host_budget_bytes;
+    return options->layer_count ? DEFAULT_HOST_BUDGET_WITH_LAYERS : DEFAULT_HOST_BUDGET;
 }
 
 static uint64_t all_workers_bytes(const rf_blueprint *blueprint) {
@@ -115,7 +118,14 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
 
 static void lay_out(rf_blueprint *blueprint) {
     blueprint->selection.kind->lay_out(blueprint, rf_room_bytes(blueprint));
-    rf_spare_plan(blueprint, host_budget(&blueprint->options) - all_workers_bytes(blueprint));
+    uint64_t host_room = host_budget(&blueprint->options) - all_workers_bytes(blueprint);
+    /* Compressed tiles take far less room than decoded layers, and save as many reads. */
+    blueprint->layer_window_bytes =
+        RF_MIN(rf_layer_window_bytes_wanted(blueprint), host_room / 8 * 7);
+    host_room -= blueprint->layer_window_bytes;
+    if (!blueprint->options.host_budget_bytes)
+        host_room = RF_MIN(host_room, DEFAULT_HOST_BUDGET);
+    rf_spare_plan(blueprint, host_room);
 }
 
 static rf_status read_view_options(rf_view_order *views, const rf_view_options *given) {
@@ -127,7 +137,8 @@ static rf_status read_view_options(rf_view_order *views, const rf_view_options *
 
 /* Single rays from a store that the first release could have written stay as they were. */
 static uint32_t default_order(const rf_selection *selection) {
-    return selection->kind == &rf_stream_of_rays && !selection->largest_device_part
+    return selection->kind == &rf_stream_of_rays && !selection->largest_device_part &&
+                   !selection->layers.count
                ? RF_FIRST_ORDER
                : RF_LATEST_ORDER;
 }
@@ -146,6 +157,7 @@ rf_status rf_blueprint_init(rf_blueprint *blueprint, const rf_store *store,
                                                     : &rf_stream_of_rays;
     RF_TRY(rf_selection_init(&blueprint->selection, store, kind, ours, &blueprint->world));
     ours->images = NULL;
+    ours->layers = NULL;
     ours->world_transform = NULL;
     ours->region = NULL;
     if (!ours->order_version)
@@ -207,20 +219,23 @@ rf_plan rf_blueprint_sizes(const rf_blueprint *blueprint) {
         .budget_bytes = blueprint->budget_bytes,
         .min_budget_bytes = blueprint->min_budget_bytes,
         .device_bytes = camera_bytes(blueprint) + blueprint->area_bytes,
-        .host_bytes = all_workers_bytes(blueprint) + blueprint->spare.host_bytes,
+        .host_bytes = all_workers_bytes(blueprint) + blueprint->spare.host_bytes +
+                      blueprint->layer_window_bytes,
         .index_bytes = rf_store_table_bytes(selection->store) + rf_selection_bytes(selection) +
-                       (rf_keeps_tiles(blueprint) ? rf_window_index_bytes(selection->store) : 0),
+                       (rf_keeps_tiles(blueprint) + (blueprint->layer_window_bytes != 0)) *
+                           rf_window_index_bytes(selection->store),
         .epoch_rays = order->share * order->group,
         .segment_rays = (uint64_t)order->key.segment_records * order->group,
-        .record_bytes = blueprint->layout.words * sizeof(uint32_t),
+        .record_bytes =
+            blueprint->layout.words * sizeof(uint32_t) + blueprint->item.layer_bytes / order->group,
         .resident = order->resident,
         .image_count = selection->image_count,
         .threads = blueprint->threads,
         .device = blueprint->target.id,
         .device_window_bytes = blueprint->spare.device_bytes,
-        .host_window_bytes = blueprint->spare.host_bytes,
+        .host_window_bytes = blueprint->spare.host_bytes + blueprint->layer_window_bytes,
         .order_version = order->key.version,
-        .reads_once = blueprint->spare.keeps_all,
+        .reads_once = blueprint->spare.keeps_all && !selection->layers.count,
     };
 }
 

@@ -24,6 +24,7 @@ struct rf_blueprint {
     /* The device memory after the cameras. The ring's items come first, and the rest is spare. */
     uint64_t area_bytes;
     rf_window_plan spare;
+    uint64_t layer_window_bytes; /* on the host, for the decoded layers of rays */
     uint64_t budget_bytes, min_budget_bytes;
     uint64_t max_budget_bytes; /* what a checkpoint may raise it to; 0 if it is fixed */
     uint32_t threads;

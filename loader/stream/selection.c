@@ -105,6 +105,17 @@ static rf_status list_tiles(rf_selection *selection) {
     return RF_OK;
 }
 
+static rf_status choose_layers(rf_selection *selection, const rf_stream_options *options) {
+    RF_TRY(rf_layer_choice_init(&selection->layers, selection->store, options->layers,
+                                options->layer_count));
+    for (uint32_t i = 0; i < selection->image_count; i++) {
+        RF_TRY(rf_layer_choice_require(&selection->layers, selection->images[i]));
+        if (options->with_time)
+            RF_TRY(rf_store_require_time(selection->store, selection->images[i]));
+    }
+    return RF_OK;
+}
+
 rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
                             const rf_stream_kind *kind, const rf_stream_options *options,
                             const rf_world *world) {
@@ -123,7 +134,7 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
     if (options->region)
         RF_TRY(rf_selection_narrow(selection, options->region, world, options->threads));
     RF_TRY(list_tiles(selection));
-    return RF_OK;
+    return choose_layers(selection, options);
 }
 
 void rf_selection_free(rf_selection *selection) {

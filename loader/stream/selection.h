@@ -2,6 +2,7 @@
 #ifndef RF_STREAM_SELECTION_H
 #define RF_STREAM_SELECTION_H
 
+#include "store/layer_choice.h"
 #include "store/tile.h"
 
 #define RF_NOT_CHOSEN UINT32_MAX
@@ -55,6 +56,7 @@ typedef struct rf_selection {
     uint32_t *tiles;
     uint8_t *tile_use; /* with a region, an rf_tile_use for every tile of the store; else NULL */
     uint64_t region_hash;
+    rf_layer_choice layers;
     bool has_masks;
     uint32_t planes;
     rf_part_totals tile_bytes; /* of the whole tiles, with device parts as large as on a device */
@@ -66,8 +68,10 @@ typedef struct rf_selection {
     uint64_t hash;         /* of the choice, for checkpoints */
     bool shuffles_views;
     rf_level_units levels[RF_LEVELS];
-    uint32_t *page_items;                /* for every page of the store, if any level is paged */
-    uint16_t (*tile_patches)[RF_LEVELS]; /* in order 1, for every tile of the store; or NULL */
+    uint64_t layer_read_bytes[RF_LEVELS]; /* what the layers add to a level's `bytes` */
+    uint32_t largest_layer_read;          /* for one tile, page or slab */
+    uint32_t *page_items;                 /* for every page of the store, if any level is paged */
+    uint16_t (*tile_patches)[RF_LEVELS];  /* in order 1, for every tile of the store; or NULL */
     rf_patch_lineup lineup;
 } rf_selection;
 

@@ -149,3 +149,25 @@ double rf_spare_kept_share(const rf_blueprint *blueprint, uint32_t level) {
     const uint64_t room = RF_MIN(spare->device_bytes, window.device_bytes) + spare->host_bytes;
     return fmin((double)room / (double)RF_MAX(window.host_bytes + window.device_bytes, 1), 1);
 }
+
+static uint64_t layer_window_of_level(const rf_blueprint *blueprint, uint32_t level) {
+    const rf_level_units *units = &blueprint->selection.levels[level];
+    const rf_level_share *share = &blueprint->order.levels[level];
+    if (!rf_keeps_layers(&blueprint->selection) || units->paged || share->passes <= 1)
+        return 0;
+    /* A rank may share a tile at each end of its range. */
+    const uint64_t pixels = WITH_MARGIN(share->items / share->windows) + 2 * RF_TILE_PIXELS;
+    return RF_MIN(pixels, units->items) * blueprint->item.layer_bytes;
+}
+
+uint64_t rf_layer_window_bytes_wanted(const rf_blueprint *blueprint) {
+    uint64_t bytes = 0;
+    for (uint32_t level = 0; level < RF_LEVELS; level++)
+        bytes = RF_MAX(bytes, layer_window_of_level(blueprint, level));
+    return RF_MIN(bytes, RF_MOST_HOST_WINDOW_BYTES);
+}
+
+double rf_layer_window_kept_share(const rf_blueprint *blueprint, uint32_t level) {
+    const uint64_t wanted = layer_window_of_level(blueprint, level);
+    return wanted ? fmin((double)blueprint->layer_window_bytes / (double)wanted, 1) : 0;
+}

@@ -5,6 +5,7 @@
 
 #include "base/host.h"
 #include "base/sized.h"
+#include "devices/batch.h"
 
 rf_status rf_stream_require(const rf_stream *stream) {
     RF_REQUIRE(stream);
@@ -21,6 +22,16 @@ rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output out
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: this stream gives %s", stream->store->path,
                        output == RF_GIVES_RAYS ? "views; take them with rf_stream_next_view"
                                                : "rays; open one with rf_stream_open_views");
+    return RF_OK;
+}
+
+rf_status rf_stream_read_batch(const rf_stream *stream, rf_batch *ours, const rf_batch *batch,
+                               size_t rows) {
+    RF_TRY(rf_batch_read(ours, batch, rows));
+    if (ours->time && !stream->blueprint.options.with_time)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: the batch asks for `time`; open the stream with with_time",
+                       stream->store->path);
     return RF_OK;
 }
 

@@ -49,6 +49,10 @@ RF_SHARED const rf_stream_kind *rf_kind_of(const rf_stream *stream) {
 rf_status rf_stream_require(const rf_stream *stream);
 rf_status rf_stream_require_output(const rf_stream *stream, rf_stream_output output);
 
+/* rf_batch_read, for a batch that the stream must be able to fill. */
+rf_status rf_stream_read_batch(const rf_stream *stream, rf_batch *ours, const rf_batch *batch,
+                               size_t rows);
+
 /* Fails unless the image is one of those that the stream takes. */
 rf_status rf_stream_require_image(const rf_stream *stream, uint32_t image);
 

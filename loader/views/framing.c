@@ -45,6 +45,10 @@ static rf_camera downscaled_camera(rf_camera camera, rf_block block) {
     return camera;
 }
 
+bool rf_camera_distorts(const rf_camera *camera) {
+    return rf_device_camera_of(camera, &rf_same_world).lens != RF_LENS_PINHOLE || camera->skew != 0;
+}
+
 /* False, and changes nothing, if the lens leaves no view. */
 static bool undistort(rf_framing *framing) {
     const rf_undistortion undistortion = framing->style.undistortion;
@@ -56,8 +60,7 @@ static bool undistort(rf_framing *framing) {
         framing->warp = warp;
         framing->undistort = true;
     } else {
-        const rf_device_camera lens = rf_device_camera_of(&framing->resized, &rf_same_world);
-        framing->undistort = lens.lens != RF_LENS_PINHOLE || framing->resized.skew != 0;
+        framing->undistort = rf_camera_distorts(&framing->resized);
         if (!framing->undistort || undistortion == RF_UNDISTORT_SAME_SIZE ||
             !rf_widest_pinhole(&framing->whole, &undistorted))
             undistorted = rf_same_size_pinhole(&framing->whole, &framing->resized);
@@ -121,12 +124,15 @@ rf_view_info rf_framing_info(const rf_framing *framing, const rf_world *world, u
     return info;
 }
 
-rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world, uint32_t image,
-                                const rf_target *target, const rf_batch *batch, void *queue) {
+rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world,
+                                rf_image_fields image, const rf_target *target,
+                                const rf_batch *batch, void *queue) {
     if (!batch->origin && !batch->direction && !batch->image && !batch->pixel &&
-        !batch->pixel_area && !batch->direction_norm && !batch->mask)
+        !batch->pixel_area && !batch->direction_norm && !batch->mask && !batch->time &&
+        !batch->image_number)
         return RF_OK;
-    rf_rect_rays_args args = {rf_device_camera_of(&framing->whole, world), framing->rect, *batch};
-    args.camera.image = image;
+    rf_rect_rays_args args = {rf_device_camera_of(&framing->whole, world), framing->rect, *batch,
+                              image};
+    args.camera.image = image.index;
     return RF_RUN(target, rect_rays, &args, (uint64_t)args.rect.width * args.rect.height, queue);
 }

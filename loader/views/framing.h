@@ -17,6 +17,9 @@ typedef struct rf_framing {
     rf_rect rect;   /* of `whole`; at first all of it */
 } rf_framing;
 
+/* Whether undistorting has anything to undo. */
+bool rf_camera_distorts(const rf_camera *camera);
+
 /* Fails if the style gives this camera no view: a side of 0 or past the limits, or a lens that
  * cannot be undistorted in that way. */
 rf_status rf_framing_check(const rf_camera *stored, const rf_view_style *style);
@@ -32,10 +35,15 @@ RF_SHARED bool rf_framing_resizes(const rf_framing *framing) {
            framing->resized.height != framing->stored.height;
 }
 
+RF_SHARED bool rf_framing_downscales(const rf_framing *framing) {
+    return framing->block.width * framing->block.height > 1;
+}
+
 rf_view_info rf_framing_info(const rf_framing *framing, const rf_world *world, uint32_t image);
 
 /* For the kernel that writes the rays, if the batch asks for any. */
-rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world, uint32_t image,
-                                const rf_target *target, const rf_batch *batch, void *queue);
+rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world,
+                                rf_image_fields image, const rf_target *target,
+                                const rf_batch *batch, void *queue);
 
 #endif

@@ -6,10 +6,6 @@
     (view)->target->backend->map(rf_##name##_id, (const rf_##name##_args *){args}, count,          \
                                  (view)->queue)
 
-static bool downscales(const rf_framing *framing) {
-    return framing->block.width * framing->block.height > 1;
-}
-
 static rf_canvas canvas_of(const rf_rendering *view) {
     const rf_view_style *style = &view->framing->style;
     return (rf_canvas){.batch = *view->batch,
@@ -65,23 +61,28 @@ static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosa
     return view->target->backend->resize(&args, view->queue);
 }
 
+rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mosaic) {
+    rf_remap_pixels_args args = {{.mosaic = *mosaic, .block = framing->block},
+                                 mosaic->width / framing->block.width,
+                                 mosaic->height / framing->block.height,
+                                 framing->warp};
+    if (framing->undistort && framing->warp.kind == RF_NO_WARP) {
+        args.view.undistort = true;
+        args.view.stored = rf_device_camera_of(&framing->resized, &rf_same_world);
+        args.view.pinhole = rf_device_camera_of(&framing->whole, &rf_same_world);
+    }
+    return args;
+}
+
 static rf_status filter(const rf_rendering *view, rf_rect piece, const rf_mosaic *mosaic) {
-    const rf_framing *framing = view->framing;
-    rf_view_pixels_args args = {
-        .mosaic = *mosaic, .block = framing->block, .piece = piece, .canvas = canvas_of(view)};
-    if (framing->warp.kind != RF_NO_WARP) {
-        const rf_remap_pixels_args remap = {args, mosaic->width / framing->block.width,
-                                            mosaic->height / framing->block.height, framing->warp};
-        const uint64_t strokes = rf_stroke_count(piece, RF_REMAP_STROKE);
-        return downscales(framing) ? RUN(view, remap_blocks, &remap, strokes)
-                                   : RUN(view, remap_pixels, &remap, strokes);
-    }
-    if (framing->undistort) {
-        args.undistort = true;
-        args.stored = rf_device_camera_of(&framing->resized, &rf_same_world);
-        args.pinhole = rf_device_camera_of(&framing->whole, &rf_same_world);
-    }
-    return RUN(view, view_pixels, &args, rf_stroke_count(piece, 1));
+    rf_remap_pixels_args args = rf_filter_of(view->framing, mosaic);
+    args.view.piece = piece;
+    args.view.canvas = canvas_of(view);
+    if (args.warp.kind == RF_NO_WARP)
+        return RUN(view, view_pixels, &args.view, rf_stroke_count(piece, 1));
+    const uint64_t strokes = rf_stroke_count(piece, RF_REMAP_STROKE);
+    return rf_framing_downscales(view->framing) ? RUN(view, remap_blocks, &args, strokes)
+                                                : RUN(view, remap_pixels, &args, strokes);
 }
 
 rf_status rf_render_piece(const rf_rendering *view, rf_rect piece, const rf_mosaic *tiles) {
@@ -97,7 +98,7 @@ rf_status rf_render_piece(const rf_rendering *view, rf_rect piece, const rf_mosa
         RF_TRY(resize(view, piece, &mosaic));
         return framing->undistort ? filter(view, piece, &mosaic) : RF_OK;
     }
-    if (framing->undistort || downscales(framing))
+    if (framing->undistort || rf_framing_downscales(framing))
         return filter(view, piece, &mosaic);
     const rf_convert_pixels_args args = {mosaic, piece, canvas_of(view)};
     return RUN(view, convert_pixels, &args, rf_stroke_count(piece, RF_CONVERT_STROKE));

@@ -19,6 +19,9 @@ typedef struct rf_rendering {
     void *queue;
 } rf_rendering;
 
+/* How the kernels downscale and undistort the resized image, but for the piece and the canvas. */
+rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mosaic);
+
 /* The mosaic must have at least the tiles of rf_framing_tiles. Its width and height are set here.
  * The pixels do not depend on how the view was cut. */
 rf_status rf_render_piece(const rf_rendering *view, rf_rect piece, const rf_mosaic *tiles);

@@ -53,6 +53,10 @@ rf_status rf_slab_encode(rf_coder *coder, const rf_slab *slab, rf_disk_slab *ent
     return RF_OK;
 }
 
+size_t rf_slab_bound(void) {
+    return rf_chunk_bound((size_t)RF_SLAB_BYTES) + RF_LEVELS * rf_chunk_bound(0);
+}
+
 bool rf_slab_has_possible_ends(const rf_slab *slab, const rf_disk_slab *entry) {
     for (uint32_t level = 0, start = 0; level < RF_LEVELS; start = entry->level_end[level++]) {
         const size_t raw_bytes =

@@ -25,6 +25,9 @@ uint8_t *rf_slab_planes(const rf_coder *coder, uint32_t level);
 /* Appends the planes at the finest level's rf_slab_planes to `out`, and fills in the entry. */
 rf_status rf_slab_encode(rf_coder *coder, const rf_slab *slab, rf_disk_slab *entry, rf_buffer *out);
 
+/* The most that a slab may take on disk. */
+size_t rf_slab_bound(void);
+
 /* Once this holds, no decoding reads past the slab. */
 bool rf_slab_has_possible_ends(const rf_slab *slab, const rf_disk_slab *entry);
 

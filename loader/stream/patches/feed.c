@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "stream/patches/cells.h"
 #include "stream/patches/strata.h"
+#include "stream/rays/layers.h"
 
 static_assert(RF_PATCH_TILES <= RF_VISIT_SOURCES, "a visit brings all that its patches reach");
 
@@ -119,5 +120,5 @@ rf_status rf_patches_decode(const rf_feed *feed, const rf_decoding *work) {
                           rf_image_name(store, rf_tile_image(store, tile)));
     for (uint32_t i = 0; i < work->source_count; i++)
         RF_TRY(decode_source(rays, work, &work->sources[i], scratch->corners));
-    return RF_OK;
+    return rf_ray_layers_follow_records(rays, work);
 }

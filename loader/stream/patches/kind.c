@@ -2,6 +2,7 @@
 #include "stream/patches/feed.h"
 #include "stream/patches/order.h"
 #include "stream/patches/plan.h"
+#include "stream/rays/layers.h"
 #include "stream/rays/plan.h"
 #include "stream/rays/take.h"
 
@@ -14,6 +15,7 @@ const rf_stream_kind rf_stream_of_patches = {
     .describe = rf_patches_describe,
     .revisits_tiles = true,
     .scratch_bytes = sizeof(rf_patch_scratch),
+    .layer_scratch_bytes = rf_layer_scratch_bytes,
     .list_sources = rf_patches_list_sources,
     .peek = rf_rays_peek,
     .advance = rf_rays_advance,

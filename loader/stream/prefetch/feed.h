@@ -8,7 +8,13 @@
 typedef struct rf_item_shape {
     size_t bytes;
     uint32_t most_staged; /* how many whole ones the host can write in one job */
+    uint32_t layer_bytes; /* those of its bytes that lie in the ring's second array */
 } rf_item_shape;
+
+/* What an item has in the ring's first array. */
+RF_SHARED size_t rf_item_pitch(rf_item_shape item) {
+    return item.bytes - item.layer_bytes;
+}
 
 /* Each kind of stream has a larger struct that starts with this. */
 typedef struct rf_feed {
@@ -29,6 +35,7 @@ RF_SHARED uint32_t rf_most_sources(const rf_selection *selection) {
 typedef struct rf_source {
     uint32_t id;
     bool is_page;
+    bool is_slab;      /* of a view's layer, which no window keeps */
     bool is_neighbour; /* patches only reach into it, so later passes do not come back for it */
     uint64_t offset;   /* in the file */
     rf_tile_parts parts;
@@ -55,6 +62,13 @@ RF_SHARED rf_tile_bytes rf_source_tile(const rf_source *source) {
         .tile = source->id, .bytes = source->bytes, .host_part_only = source->on_device != NULL};
 }
 
+/* Where a visit of rays or patches finds its layers. */
+typedef struct rf_layer_sources {
+    /* As stored, for each source and within that each layer; NULL if they are kept already. */
+    const uint8_t *const *bytes;
+    uint8_t *kept; /* their place in the layer window, or NULL */
+} rf_layer_sources;
+
 /* A visit whose bytes have arrived, and what a worker decodes it with. */
 typedef struct rf_decoding {
     const rf_visit *visit;
@@ -65,6 +79,9 @@ typedef struct rf_decoding {
     void *staged;         /* for what the host writes of the items, on its way to the ring */
     uint8_t *items;       /* their place in the ring */
     rf_tile_tasks *tasks; /* takes one for each source of which kernels decode a part */
+    rf_layer_sources layers;
+    void *layer_scratch;
+    uint8_t *staged_layers; /* for the items' bytes in the second array */
 } rf_decoding;
 
 #endif

@@ -1,6 +1,8 @@
 #include "stream/prefetch/job.h"
 
 #include "base/host.h"
+#include "store/layer_page.h"
+#include "store/layer_tile.h"
 #include "store/page.h"
 
 /* Enough for a job full of small reads, which is when a deep queue matters. */
@@ -9,6 +11,16 @@
 /* A launch costs the host as much for a few tiles as for many, so such jobs are larger. */
 #define MIN_UPLOAD_BYTES ((size_t)640 << 10)
 #define LONG_UPLOAD_BYTES ((size_t)3 << 20)
+
+#define MOST_LAYER_SOURCES (RF_VISIT_SOURCES * RF_MAX_STREAM_LAYERS)
+static_assert(RF_VISIT_SOURCES + MOST_LAYER_SOURCES <= RF_JOB_READS, "any one visit fits a job");
+
+/* For the layers of one visit of rays or patches, or for as many slabs as a job can stage. */
+static size_t layer_read_bytes(const rf_selection *selection, rf_item_shape item) {
+    const size_t sources = item.layer_bytes ? rf_most_sources(selection) : item.most_staged;
+    return sources * (rf_round_up(selection->largest_layer_read, RF_PAGE_BYTES) +
+                      (size_t)2 * RF_PAGE_BYTES * selection->layers.count);
+}
 
 rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape item) {
     const uint32_t planes = selection->store->planes;
@@ -23,10 +35,15 @@ rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape ite
             : 0;
     /* A read may need a block more at each end. */
     const size_t read_bytes = sources * (rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES);
-    return (rf_job_limits){.item = item,
-                           .read_bytes = RF_MAX(read_bytes, RF_MAX(upload_bytes, MIN_BUFFER_BYTES)),
-                           .staged_bytes = item.bytes * item.most_staged,
-                           .upload_bytes = upload_bytes};
+    return (rf_job_limits){
+        .item = item,
+        .read_bytes = RF_MAX(read_bytes, RF_MAX(upload_bytes, MIN_BUFFER_BYTES)) +
+                      layer_read_bytes(selection, item),
+        .staged_bytes = rf_item_pitch(item) * item.most_staged,
+        /* Kernels write most records, and a launch should still be full. */
+        .layer_bytes = (size_t)2 * item.layer_bytes * item.most_staged,
+        .read_count = selection->layers.count ? RF_JOB_READS : RF_JOB_READS_WITHOUT_LAYERS,
+        .upload_bytes = upload_bytes};
 }
 
 size_t rf_job_read_bytes(const rf_job *job) {
@@ -54,7 +71,52 @@ typedef struct candidate {
     rf_source sources[RF_VISIT_SOURCES];
     rf_fetch fetches[RF_VISIT_SOURCES];
     rf_window_use use;
+
+    /* Its layers: as the layer window sees them, and what is to be read of them. */
+    rf_source decoded;
+    rf_fetch decoded_fetch;
+    rf_window_use decoded_use;
+    uint32_t layer_source_count;
+    rf_file_extent layer_sources[MOST_LAYER_SOURCES];
 } candidate;
+
+static rf_file_extent layer_extent(const rf_selection *selection, const rf_visit *visit,
+                                   const rf_source *source, uint32_t index) {
+    const rf_store *store = selection->store;
+    if (source->is_page) {
+        const rf_disk_page *page =
+            rf_layer_page(store, selection->layers.numbers[index], source->id);
+        return (rf_file_extent){page->offset, page->bytes};
+    }
+    const rf_map map = rf_chosen_map(&selection->layers, index, store->tiles[source->id].image);
+    return rf_map_tile_extent(&map, source->id - map.image->first_tile,
+                              selection->patch_size > 1 ? RF_LEVELS - 1 : visit->level);
+}
+
+static bool place_layers(candidate *next, const rf_feed *feed, rf_window *window,
+                         rf_progress done) {
+    const rf_selection *selection = feed->selection;
+    const rf_visit *visit = &next->entry.visit;
+    rf_window_enter(window, visit, feed->position);
+    next->decoded_use = window->use;
+    next->decoded = (rf_source){.id = visit->unit};
+    next->decoded_fetch = (rf_fetch){0};
+    if (rf_keeps_layers(selection) && !next->sources->is_page) {
+        next->decoded.parts.host_bytes = rf_tile_items(selection, visit->level, visit->unit) *
+                                         rf_chosen_pixel_bytes(&selection->layers);
+        if (!rf_window_place(window, visit, done, &next->decoded_use, &next->decoded,
+                             &next->decoded_fetch))
+            return false;
+    }
+    const bool was_kept = next->decoded.bytes;
+    next->entry.layers.kept =
+        was_kept ? (uint8_t *)next->decoded.bytes : next->decoded_fetch.kept_at;
+    for (uint32_t i = 0; !was_kept && i < next->entry.source_count; i++)
+        for (uint32_t layer = 0; layer < selection->layers.count; layer++)
+            next->layer_sources[next->layer_source_count++] =
+                layer_extent(selection, visit, &next->sources[i], layer);
+    return true;
+}
 
 static bool place(candidate *next, const rf_feed *feed, rf_window *window, rf_progress done) {
     const rf_stream_kind *kind = feed->selection->kind;
@@ -70,7 +132,11 @@ static bool place(candidate *next, const rf_feed *feed, rf_window *window, rf_pr
 }
 
 static size_t staged_bytes(const rf_job *job, const rf_job_visit *entry) {
-    return entry->visit.count * job->limits.item.bytes - entry->first_staged_byte;
+    return entry->visit.count * rf_item_pitch(job->limits.item) - entry->first_staged_byte;
+}
+
+static size_t layer_bytes(const rf_job *job, const rf_job_visit *entry) {
+    return (size_t)entry->visit.count * job->limits.item.layer_bytes;
 }
 
 static size_t upload_bytes(const rf_source *source, const rf_fetch *fetch) {
@@ -86,10 +152,15 @@ static bool fits(const rf_job *job, const candidate *next, const rf_reader *read
         read_count += extent.bytes != 0;
         uploaded += upload_bytes(&next->sources[i], &next->fetches[i]);
     }
+    for (uint32_t i = 0; i < next->layer_source_count; i++, read_count++)
+        read += rf_read_of(reader, next->layer_sources[i], NULL).bytes;
+    if (job->layer_source_count + next->layer_source_count > RF_JOB_READS ||
+        job->layer_bytes + layer_bytes(job, &next->entry) > job->limits.layer_bytes)
+        return false;
     const uint32_t sources = job->source_count + next->entry.source_count;
     const bool is_short = sources <= RF_MOST_TILE_TASKS && job->upload_bytes < MIN_UPLOAD_BYTES;
     return (is_short || job->may_be_long) && sources <= RF_JOB_SOURCES &&
-           read_count <= RF_JOB_READS && read <= job->limits.read_bytes &&
+           read_count <= job->limits.read_count && read <= job->limits.read_bytes &&
            uploaded <= job->limits.upload_bytes &&
            job->staged_bytes + staged_bytes(job, &next->entry) <= job->limits.staged_bytes;
 }
@@ -108,29 +179,44 @@ static void add(rf_job *job, const candidate *next, const rf_reader *reader) {
             source->bytes =
                 add_extent(job, reader, (rf_file_extent){source->offset, fetch->read_bytes});
     }
+    if (next->layer_source_count)
+        added->layers.bytes = &job->layer_sources[job->layer_source_count];
+    for (uint32_t i = 0; i < next->layer_source_count; i++)
+        job->layer_sources[job->layer_source_count++] =
+            add_extent(job, reader, next->layer_sources[i]);
+    job->layer_bytes += layer_bytes(job, added);
     added->reads_end = job->read_count;
     job->staged_bytes += staged_bytes(job, added);
 }
 
-void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_window *window, rf_progress done,
+void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_windows windows, rf_progress done,
                  const rf_reader *reader) {
+    rf_window *window = windows.tiles;
+    const bool has_layers = job->limits.item.layer_bytes;
     const rf_stream_kind *kind = feed->selection->kind;
     job->begin = (rf_progress){feed->position, window->use.inbox_bytes};
-    job->visit_count = job->source_count = job->read_count = 0;
-    job->staged_bytes = job->upload_bytes = 0;
+    job->visit_count = job->source_count = job->read_count = job->layer_source_count = 0;
+    job->staged_bytes = job->upload_bytes = job->layer_bytes = 0;
     while (feed->position < end) {
         candidate next;
+        next.entry.layers = (rf_layer_sources){0};
+        next.layer_source_count = 0;
         rf_visit *visit = &next.entry.visit;
         *visit = kind->peek(feed);
         const uint64_t ring_end = rf_round_up(feed->position + 1, feed->capacity);
         /* A visit is cut short only where it must be, as each piece costs a decode. */
         visit->count = (uint32_t)RF_MIN(RF_MIN(visit->count, job->limits.item.most_staged),
                                         RF_MIN(end, ring_end) - feed->position);
-        if (!visit->count || !place(&next, feed, window, done) || !fits(job, &next, reader))
+        if (!visit->count || !place(&next, feed, window, done) ||
+            (has_layers && !place_layers(&next, feed, windows.layers, done)) ||
+            !fits(job, &next, reader))
             break;
         add(job, &next, reader);
         rf_window_commit(window, &next.use, next.sources, next.fetches, next.entry.source_count,
                          feed->position);
+        if (has_layers)
+            rf_window_commit(windows.layers, &next.decoded_use, &next.decoded, &next.decoded_fetch,
+                             1, feed->position);
         kind->advance(feed, visit->count);
         feed->position += visit->count;
     }

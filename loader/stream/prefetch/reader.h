@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "store/store.h"
 
-#define RF_READS_IN_FLIGHT 64
+#define RF_READS_IN_FLIGHT 80
 
 typedef struct rf_io_method {
     bool uring, direct;

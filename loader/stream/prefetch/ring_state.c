@@ -45,6 +45,8 @@ void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_pl
     if (state->failure.status != RF_OK)
         rf_window_forget(&state->window);
     rf_window_restart(&state->window, spare, area, state->done, feed->position);
+    const rf_window_plan layers = state->layer_window.plan;
+    rf_window_restart(&state->layer_window, &layers, area, state->done, feed->position);
     state->feed = feed;
     state->limit = state->limit_at_stall = feed->position + feed->capacity;
     state->done = (rf_progress){.items = feed->position};
@@ -125,7 +127,8 @@ bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader 
     (void)pthread_mutex_lock(&state->lock);
     while (!claimed && await_turn(state, wait)) {
         job->may_be_long = is_well_ahead(state);
-        rf_job_fill(job, state->feed, state->limit, &state->window, state->done, reader);
+        rf_job_fill(job, state->feed, state->limit,
+                    (rf_windows){&state->window, &state->layer_window}, state->done, reader);
         claimed = job->visit_count > 0;
         state->blocked = !claimed;
     }

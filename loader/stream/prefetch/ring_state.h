@@ -17,7 +17,7 @@ typedef struct rf_ring_state {
     pthread_mutex_t lock;
     pthread_cond_t room, progress;
     rf_feed *feed;
-    rf_window window;
+    rf_window window, layer_window;
     uint64_t limit;                   /* the feed stops here */
     uint64_t limit_at_stall;          /* the limit when the consumer last had to wait */
     rf_progress done;                 /* every item before this is in the ring */

@@ -128,6 +128,10 @@ static uint8_t *take_from_inbox(const rf_window *window, uint32_t bytes, rf_prog
 bool rf_window_place(const rf_window *window, const rf_visit *visit, rf_progress done,
                      rf_window_use *use, rf_source *source, rf_fetch *fetch) {
     const rf_window_plan *plan = &window->plan;
+    if (source->is_slab) {
+        *fetch = (rf_fetch){.read_bytes = rf_source_bytes(source)};
+        return true;
+    }
     /* What stays for good must serve every level. */
     if (plan->keeps_all && !source->is_page)
         *source = rf_tile_source(window->store, source->id, RF_LEVELS - 1);

@@ -11,12 +11,20 @@ static const struct timespec LONG_JOB_ON_DEVICE = {.tv_nsec = 600000};
 
 size_t rf_worker_staging_bytes(const rf_selection *selection, rf_item_shape item) {
     const rf_job_limits limits = rf_job_limits_for(selection, item);
-    return 2 * (limits.staged_bytes + limits.upload_bytes);
+    return 2 * (limits.staged_bytes + limits.upload_bytes + limits.layer_bytes);
+}
+
+static uint32_t coder_planes(const rf_selection *selection) {
+    return selection->store->planes | (selection->layers.count ? RF_SLAB_CODER_PLANES : 0);
+}
+
+static size_t layer_scratch_bytes(const rf_selection *selection, rf_item_shape item) {
+    return item.layer_bytes ? selection->kind->layer_scratch_bytes(&selection->layers) : 0;
 }
 
 size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item) {
     return sizeof(rf_worker) + selection->kind->scratch_bytes +
-           rf_coder_bytes(selection->store->planes) +
+           layer_scratch_bytes(selection, item) + rf_coder_bytes(coder_planes(selection)) +
            2 * rf_job_limits_for(selection, item).read_bytes +
            rf_worker_staging_bytes(selection, item);
 }
@@ -24,14 +32,16 @@ size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item) {
 rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_item_shape item,
                          uint8_t *staging) {
     const rf_job_limits limits = rf_job_limits_for(selection, item);
-    RF_TRY(rf_coder_create(selection->store->planes, &worker->coder));
+    RF_TRY(rf_coder_create(coder_planes(selection), &worker->coder));
     worker->scratch = malloc(RF_MAX(selection->kind->scratch_bytes, 1));
-    if (!worker->scratch)
+    worker->layer_scratch = malloc(RF_MAX(layer_scratch_bytes(selection, item), 1));
+    if (!worker->scratch || !worker->layer_scratch)
         return RF_OUT_OF_MEMORY("decoding");
     for (rf_worker_side *side = worker->sides; side < worker->sides + 2; side++) {
         side->items.staging = staging;
         side->parts.staging = staging + limits.staged_bytes;
-        staging += limits.staged_bytes + limits.upload_bytes;
+        side->layers.staging = side->parts.staging + limits.upload_bytes;
+        staging = side->layers.staging + limits.layer_bytes;
         side->job.limits = limits;
         side->job.buffer = rf_pages_alloc(limits.read_bytes);
         if (!side->job.buffer)
@@ -44,6 +54,7 @@ rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_it
 void rf_worker_close(rf_worker *worker) {
     rf_coder_free(worker->coder);
     free(worker->scratch);
+    free(worker->layer_scratch);
     for (rf_worker_side *side = worker->sides; side < worker->sides + 2; side++) {
         rf_pages_free(side->job.buffer, side->job.limits.read_bytes);
         worker->ring->target.backend->event_destroy(side->finished);
@@ -77,10 +88,14 @@ static rf_status fetch_source(const rf_store *store, const rf_source *source, co
 static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
     rf_job *job = &side->job;
     const rf_feed *feed = worker->state->feed;
+    const size_t pitch = rf_item_pitch(job->limits.item),
+                 layer_pitch = job->limits.item.layer_bytes;
+    uint8_t *layers = worker->ring->area + feed->capacity * pitch;
     uint64_t item = job->begin.items;
     rf_read *read = job->reads;
     rf_uploads_clear(&side->items);
     rf_uploads_clear(&side->parts);
+    rf_uploads_clear(&side->layers);
     for (uint32_t i = 0; i < RF_JOB_LAUNCHES; i++)
         worker->launches[i].count = 0;
     for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
@@ -89,9 +104,8 @@ static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
         for (uint32_t i = next->first_source; i < next->first_source + next->source_count; i++)
             RF_TRY(fetch_source(feed->selection->store, &job->sources[i], &job->fetches[i],
                                 &side->parts));
-        uint8_t *items = worker->ring->area + item % feed->capacity * job->limits.item.bytes;
-        const size_t bytes = next->visit.count * job->limits.item.bytes,
-                     skipped = next->first_staged_byte;
+        uint8_t *items = worker->ring->area + item % feed->capacity * pitch;
+        const size_t bytes = next->visit.count * pitch, skipped = next->first_staged_byte;
         const rf_decoding work = {
             .visit = &next->visit,
             .sources = &job->sources[next->first_source],
@@ -100,7 +114,12 @@ static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
             .scratch = worker->scratch,
             .staged = rf_uploads_add(&side->items, items + skipped, bytes - skipped),
             .items = items,
-            .tasks = &worker->launches[next->first_source / RF_MOST_TILE_TASKS]};
+            .tasks = &worker->launches[next->first_source / RF_MOST_TILE_TASKS],
+            .layers = next->layers,
+            .layer_scratch = worker->layer_scratch,
+            .staged_layers =
+                rf_uploads_add(&side->layers, layers + item % feed->capacity * layer_pitch,
+                               next->visit.count * layer_pitch)};
         RF_TRY(feed->selection->kind->decode(feed, &work));
         item += next->visit.count;
     }
@@ -114,6 +133,7 @@ static rf_status queue_job(rf_worker *worker, const rf_worker_side *side) {
     RF_TRY(rf_uploads_send(&side->parts, backend, queue));
     RF_TRY(backend->queue_wait(queue, ring->released));
     RF_TRY(rf_uploads_send(&side->items, backend, queue));
+    RF_TRY(rf_uploads_send(&side->layers, backend, queue));
     for (uint32_t i = 0; i < RF_JOB_LAUNCHES; i++)
         if (worker->launches[i].count)
             RF_TRY(backend->decode(&worker->launches[i], queue));

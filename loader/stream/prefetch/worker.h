@@ -11,7 +11,7 @@
 /* One of a worker's two jobs, and what goes with it to the device. */
 typedef struct rf_worker_side {
     rf_job job;
-    rf_uploads items, parts;
+    rf_uploads items, layers, parts;
     void *finished; /* an event after its work on the device */
 } rf_worker_side;
 
@@ -25,7 +25,7 @@ typedef struct rf_worker {
     rf_worker_side sides[2];
     rf_tile_tasks launches[RF_JOB_LAUNCHES];
     rf_coder *coder;
-    void *scratch;
+    void *scratch, *layer_scratch;
 } rf_worker;
 
 /* What one worker takes of the pages for staging, and of host memory in all. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "store/page.h"
+#include "stream/rays/layers.h"
 
 static uint32_t list_usable(rf_ray_scratch *scratch, const rf_level_pixels *decoded,
                             rf_coverage coverage) {
@@ -27,16 +28,19 @@ static rf_pixel_list list_picked(rf_ray_scratch *scratch, bool masked, rf_pick p
     return (rf_pixel_list){scratch->picked, 0, pick.count};
 }
 
+/* Gives the pixels that it wrote. */
 static rf_status write_tile(const rf_ray_feed *rays, rf_ray_scratch *scratch, uint32_t tile,
-                            const rf_level_pixels *decoded, rf_pick pick, uint32_t *records) {
+                            const rf_level_pixels *decoded, rf_pick pick, uint32_t *records,
+                            rf_pixel_list *written) {
     const rf_selection *selection = rays->feed.selection;
     const rf_store *store = selection->store;
     const bool masked = decoded->mask || decoded->covered;
     if (masked && list_usable(scratch, decoded, selection->coverage) != pick.total)
         return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
                           rf_image_name(store, rf_tile_image(store, tile)));
-    rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile),
-                     list_picked(scratch, masked, pick), records);
+    *written = list_picked(scratch, masked, pick);
+    rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile), *written,
+                     records);
     return RF_OK;
 }
 
@@ -45,14 +49,18 @@ static rf_status decode_page(const rf_ray_feed *rays, const rf_decoding *work) {
     const rf_disk_page *page = &store->pages[work->visit->unit];
     rf_page_reader reader;
     RF_TRY(rf_page_decode(work->coder, store, page, work->sources->bytes, &reader));
+    rf_layer_page_reader layers;
+    RF_TRY(rf_ray_layers_open_page(rays->feed.selection, work, &layers));
     uint32_t *records = work->staged;
     rf_visit left = *work->visit;
     for (const uint32_t *tile = &store->page_tiles[page->first]; left.count; tile++) {
         const rf_pick pick = rf_visit_take(rays->order, &left, *tile);
         rf_level_pixels decoded;
         rf_page_next(&reader, *tile, pick.count ? &decoded : NULL);
+        rf_pixel_list written = {0};
         if (pick.count)
-            RF_TRY(write_tile(rays, work->scratch, *tile, &decoded, pick, records));
+            RF_TRY(write_tile(rays, work->scratch, *tile, &decoded, pick, records, &written));
+        rf_ray_layers_next_in_page(&layers, *tile, written);
         records += (size_t)pick.count * rays->layout.words;
     }
     return RF_OK;
@@ -96,14 +104,18 @@ static rf_status decode_tile(const rf_ray_feed *rays, const rf_decoding *work) {
     const rf_pick pick = rf_visit_take(rays->order, &visit, visit.unit);
     if (needs_only_a_kernel(work->sources)) {
         add_pick_task(rays, work, pick);
-        return RF_OK;
+        return rf_ray_layers_write_tile(rays->feed.selection, work, NULL, pick);
     }
     if (work->sources->on_device)
         rf_add_record_task(rays, work, work->sources);
     rf_level_pixels decoded;
     RF_TRY(rf_tile_decode_level(work->coder, rays->feed.selection->store,
                                 rf_source_tile(work->sources), visit.level, &decoded));
-    return write_tile(rays, work->scratch, visit.unit, &decoded, pick, work->staged);
+    rf_ray_scratch *scratch = work->scratch;
+    rf_pixel_list written;
+    RF_TRY(write_tile(rays, scratch, visit.unit, &decoded, pick, work->staged, &written));
+    return rf_ray_layers_write_tile(rays->feed.selection, work,
+                                    decoded.mask ? scratch->usable : NULL, pick);
 }
 
 rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work) {

@@ -1,4 +1,5 @@
 /* A stream of single rays. */
+#include "stream/rays/layers.h"
 #include "stream/rays/pages.h"
 #include "stream/rays/plan.h"
 #include "stream/rays/take.h"
@@ -8,6 +9,7 @@ static rf_status measure(rf_blueprint *blueprint) {
     rf_selection *selection = &blueprint->selection;
     RF_TRY(rf_selection_count_pixels(selection));
     RF_TRY(rf_selection_prefer_pages(selection));
+    RF_TRY(rf_ray_layers_measure(selection));
     rf_selection_set_hash(selection, 0);
     rf_rays_shape_ring(blueprint, rf_share_of(selection, options->order_version, options->rank,
                                               options->world_size));
@@ -23,6 +25,7 @@ const rf_stream_kind rf_stream_of_rays = {
     .describe = rf_rays_describe,
     .revisits_tiles = true,
     .scratch_bytes = sizeof(rf_ray_scratch),
+    .layer_scratch_bytes = rf_layer_scratch_bytes,
     .list_sources = rf_rays_list_sources,
     .peek = rf_rays_peek,
     .advance = rf_rays_advance,

@@ -1,7 +1,6 @@
 /* Fills a budget of samples from a stream. */
 #include "grid/march.h"
 #include "base/sized.h"
-#include "devices/batch.h"
 #include "stream/rays/take.h"
 
 /* More than fitted last time, so that one round nearly always decides. How many rays are tried
@@ -52,7 +51,7 @@ rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid 
             "%s: filling a budget of samples would cut patches; use rf_stream_next and rf_march",
             stream->store->path);
     RF_TRY(rf_march_prepare(marcher, grid, options, samples, &args));
-    RF_TRY(rf_batch_read(&arrays, batch, marcher->max_rays));
+    RF_TRY(rf_rays_read_batch(stream, &arrays, batch, marcher->max_rays));
     if (!arrays.origin || !arrays.direction)
         return RF_FAIL(RF_ERROR_ARGUMENT, "marching needs a batch with origin and direction");
     if (rf_stream_device(stream) != marcher->target.id)

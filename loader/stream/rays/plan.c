@@ -11,9 +11,15 @@ void rf_rays_shape_ring(rf_blueprint *blueprint, uint64_t enough_items) {
     const rf_selection *selection = &blueprint->selection;
     const uint32_t group = rf_group_of(selection);
     blueprint->layout = rf_record_layout_for(selection);
-    blueprint->camera_count = selection->image_count;
+    /* The times follow the cameras, and take the room of some more. */
+    const uint64_t time_bytes =
+        blueprint->options.with_time ? selection->image_count * sizeof(float) : 0;
+    blueprint->camera_count =
+        selection->image_count + (uint32_t)rf_divide_up(time_bytes, sizeof(rf_device_camera));
+    const uint32_t layer_bytes = rf_chosen_pixel_bytes(&selection->layers) * group;
     blueprint->item =
-        (rf_item_shape){sizeof(uint32_t) * blueprint->layout.words * group, RF_TILE_PIXELS / group};
+        (rf_item_shape){sizeof(uint32_t) * blueprint->layout.words * group + layer_bytes,
+                        RF_TILE_PIXELS / group, layer_bytes};
     blueprint->fewest_ring_items = (uint32_t)RF_MIN(enough_items, MIN_RING_RAYS / group);
 }
 
@@ -62,6 +68,14 @@ static uint64_t level_read_bytes(const rf_blueprint *blueprint, uint32_t level) 
            (uint64_t)((double)((passes - 1) * once) * rf_spare_kept_share(blueprint, level));
 }
 
+static uint64_t layer_read_bytes(const rf_blueprint *blueprint, uint32_t level) {
+    const double passes = blueprint->order.levels[level].passes;
+    const double reads =
+        passes - fmax(passes - 1, 0) * rf_layer_window_kept_share(blueprint, level);
+    return (uint64_t)(reads * (double)blueprint->selection.layer_read_bytes[level] /
+                      blueprint->order.key.world_size);
+}
+
 void rf_rays_describe(const rf_blueprint *blueprint, rf_plan *plan) {
     const rf_selection *selection = &blueprint->selection;
     const rf_order *order = &blueprint->order;
@@ -71,7 +85,8 @@ void rf_rays_describe(const rf_blueprint *blueprint, rf_plan *plan) {
     for (uint32_t level = 0; level < RF_LEVELS; level++) {
         const uint32_t passes = order->levels[level].passes;
         plan->passes += passes;
-        plan->epoch_read_bytes += level_read_bytes(blueprint, level);
+        plan->epoch_read_bytes +=
+            level_read_bytes(blueprint, level) + layer_read_bytes(blueprint, level);
         if (blueprint->spare.inbox_bytes)
             plan->epoch_decoded_pixels +=
                 passes * (selection->levels[level].device_pixels / order->key.world_size);

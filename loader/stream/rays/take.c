@@ -2,12 +2,33 @@
 
 #include <stdlib.h>
 
-#include "devices/batch.h"
-
 /* The order counts patches where the consumer counts their rays. */
 static rf_segment segment_of_ray(const rf_order *order, uint64_t position) {
     const rf_segment segment = rf_segment_at(order, position / order->group);
     return (rf_segment){segment.begin * order->group, segment.end * order->group};
+}
+
+static float *times_of(const rf_stream *stream) {
+    return (float *)(stream->ring.cameras + stream->blueprint.selection.image_count);
+}
+
+static void aim_layers(const rf_stream *stream, const rf_batch *batch, rf_drawn_layers *drawn) {
+    const rf_blueprint *blueprint = &stream->blueprint;
+    drawn->ring = stream->ring.area + blueprint->order.ring_items * rf_item_pitch(blueprint->item);
+    drawn->count = (uint32_t)batch->layer_count;
+    for (uint32_t i = 0; i < drawn->count; i++) {
+        drawn->starts[i + 1] = (uint8_t)blueprint->selection.layers.starts[i + 1];
+        drawn->arrays[i] = rf_batch_layer(batch, i);
+    }
+}
+
+rf_status rf_rays_read_batch(const rf_stream *stream, rf_batch *ours, const rf_batch *batch,
+                             size_t rows) {
+    RF_TRY(rf_stream_read_batch(stream, ours, batch, rows));
+    uint64_t pixels[RF_MAX_STREAM_LAYERS];
+    for (uint32_t i = 0; i < RF_MAX_STREAM_LAYERS; i++)
+        pixels[i] = rows;
+    return rf_layer_choice_check_batch(&stream->blueprint.selection.layers, ours, pixels);
 }
 
 /* Waits for the segment of ray `position`, and sets the kernel up for it. */
@@ -19,6 +40,7 @@ static rf_status enter_segment(rf_stream *stream, uint64_t position) {
     stream->rays.draw = (rf_draw){
         .ring = (const uint32_t *)stream->ring.area,
         .cameras = stream->ring.cameras,
+        .times = times_of(stream),
         .layout = stream->blueprint.layout,
         .group = order->group,
         .capacity = order->ring_items,
@@ -44,6 +66,7 @@ static rf_status draw_run(rf_stream *stream, uint64_t position, size_t wanted,
     draw->first = (uint32_t)(position - segment->begin);
     draw->count = (uint32_t)RF_MIN(RF_MIN(wanted, available), RF_MAX_DRAW_RAYS);
     draw->batch = *batch;
+    aim_layers(stream, batch, &draw->layers);
     draw->row = row;
     return stream->ring.target.backend->draw(draw, queue);
 }
@@ -90,7 +113,7 @@ rf_status rf_stream_next(rf_stream *stream, size_t count, const rf_batch *batch,
                          void *cuda_stream) {
     RF_TRY(rf_stream_require_output(stream, RF_GIVES_RAYS));
     rf_batch arrays;
-    RF_TRY(rf_batch_read(&arrays, batch, count));
+    RF_TRY(rf_rays_read_batch(stream, &arrays, batch, count));
     RF_REFUSE_GRAPH_CAPTURE(&stream->ring.target, cuda_stream);
     RF_RETURN_ON_TARGET(&stream->ring.target, next(stream, count, &arrays, cuda_stream));
 }
@@ -135,8 +158,23 @@ static rf_status upload_cameras(const rf_stream *stream, const rf_device_camera 
     return backend->queue_finish(queue);
 }
 
+static rf_status upload_times(const rf_stream *stream, void *queue) {
+    const rf_selection *selection = &stream->blueprint.selection;
+    float *times = malloc(selection->image_count * sizeof *times);
+    if (!times)
+        return RF_OUT_OF_MEMORY("the images' times");
+    for (uint32_t i = 0; i < selection->image_count; i++)
+        times[i] = (float)stream->store->images[selection->images[i]].time;
+    const rf_status status = rf_device_copy(rf_stream_device(stream), times_of(stream), times,
+                                            selection->image_count * sizeof *times, queue);
+    free(times);
+    return status;
+}
+
 rf_status rf_rays_set_cameras(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
                               uint32_t count, void *queue) {
+    if (!cameras && stream->blueprint.options.with_time)
+        RF_TRY(upload_times(stream, queue));
     rf_device_camera *converted = malloc(count * sizeof *converted);
     if (!converted)
         return RF_OUT_OF_MEMORY("the cameras");

@@ -4,6 +4,10 @@
 
 #include "stream/stream.h"
 
+/* rf_stream_read_batch, with the arrays of layers checked too. */
+rf_status rf_rays_read_batch(const rf_stream *stream, rf_batch *ours, const rf_batch *batch,
+                             size_t rows);
+
 /* The steps of a call that takes rays, between rf_stream_begin_call and rf_stream_end_call. */
 
 /* Fills `count` rows from `row` on. Row 0 is the ray at the stream's position. */

@@ -11,14 +11,17 @@ typedef struct rf_view_feed {
     rf_view_order views;
     uint64_t view_position;
     rf_ordered_view view; /* its tile_count is 0 until it is known */
-    uint32_t piece;
-    rf_rect tiles; /* of that piece */
-    uint32_t tile; /* within those */
+    uint32_t piece;       /* the layers count on from the last piece */
+    rf_rect tiles;        /* of that piece */
+    rf_view_layer layer;  /* or that layer */
+    uint32_t tile;        /* within those, or the slab within that */
 } rf_view_feed;
 
 /* Its items count from 0 at view number `position`. */
 rf_view_feed rf_view_feed_at(const rf_view_order *views, uint64_t position);
 
+/* A slot holds a tile of any chosen image, or a slab of a layer. */
+uint32_t rf_view_slot_bytes(const rf_selection *selection);
 rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image);
 
 uint32_t rf_views_list_sources(const rf_selection *selection, const rf_visit *visit,

@@ -83,6 +83,11 @@ static uint32_t image_at(const rf_view_order *views, uint64_t position) {
                                                     : image_of_share(views, position)];
 }
 
+rf_view_layer rf_ordered_view_layer(const rf_view_order *views, const rf_ordered_view *view,
+                                    uint32_t index) {
+    return rf_view_layer_of(&views->order->selection->layers, index, view->image, &view->framing);
+}
+
 rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
     const rf_order *order = views->order;
     /* An image may be requested twice in a row, and is then cropped anew. */
@@ -106,5 +111,7 @@ rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
         const rf_rect tiles = rf_view_piece_tiles(&view, piece);
         view.tile_count += (uint64_t)tiles.width * tiles.height;
     }
+    for (uint32_t i = 0; view.pieces.count && i < order->selection->layers.count; i++)
+        view.tile_count += rf_ordered_view_layer(views, &view, i).slab_count;
     return view;
 }

@@ -3,6 +3,7 @@
 #define RF_STREAM_VIEWS_ORDER_H
 
 #include "stream/order.h"
+#include "views/layers.h"
 #include "views/pieces.h"
 
 typedef struct rf_view_order {
@@ -20,19 +21,23 @@ typedef struct rf_view_order {
     uint64_t end; /* there is no view from this number on; UINT64_MAX without requests */
 } rf_view_order;
 
-/* One view of the order. The ring gets the tiles of each of its pieces in turn. */
+/* One view of the order. The ring gets the tiles of each of its pieces in turn, and then the slabs
+ * of each layer. */
 typedef struct rf_ordered_view {
     uint32_t image;
     rf_framing framing;
     rf_pieces pieces;
     bool takes_all_tiles; /* as its one piece, whatever its camera */
-    uint64_t tile_count;  /* of all pieces; 0 if the budget holds no piece of it */
+    uint64_t tile_count;  /* with the slabs; 0 if the budget holds no piece of it */
 } rf_ordered_view;
 
 /* The position must be before the order's end. */
 rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position);
 
 rf_rect rf_view_piece_tiles(const rf_ordered_view *view, uint32_t piece);
+
+rf_view_layer rf_ordered_view_layer(const rf_view_order *views, const rf_ordered_view *view,
+                                    uint32_t index);
 
 const rf_camera *rf_view_camera(const rf_view_order *views, uint32_t image);
 

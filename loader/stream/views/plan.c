@@ -6,11 +6,12 @@
 
 #include "base/error.h"
 #include "stream/spare.h"
-#include "views/slot.h"
+#include "stream/views/feed.h"
 
 /* Views are not shuffled in the ring, so more than this much would only be read early. */
 #define PREFETCHED_VIEWS 8
 #define PREFETCHED_TILES 256
+#define PREFETCHED_VIEWS_OF_LAYERS 2
 #define STAGED_TILES 4
 
 /* In smaller pieces, most tiles would be decoded several times for one view. */
@@ -46,6 +47,7 @@ rf_status rf_views_check_style(const rf_view_order *views, const rf_selection *s
 typedef struct view_needs {
     uint32_t view;    /* for a view or a crop in one piece */
     uint32_t pixel;   /* for one of its pixels */
+    uint32_t slabs;   /* for its layers, which pass through the ring in runs of any length */
     uint32_t weights; /* of scratch memory, as is the next */
     uint32_t resized; /* for the resized image that is then undistorted */
 } view_needs;
@@ -90,8 +92,14 @@ static view_needs needs_of(const rf_blueprint *blueprint) {
     for (uint32_t i = 0; i < selection->image_count; i++) {
         const view_needs its =
             needs_of_image(blueprint, &selection->store->images[selection->images[i]].camera);
+        uint32_t slabs = 0;
+        for (uint32_t layer = 0; layer < selection->layers.count; layer++) {
+            const rf_map map = rf_chosen_map(&selection->layers, layer, selection->images[i]);
+            slabs += rf_map_slab_count(&map.shape);
+        }
         most = (view_needs){RF_MAX(most.view, its.view), RF_MAX(most.pixel, its.pixel),
-                            RF_MAX(most.weights, its.weights), RF_MAX(most.resized, its.resized)};
+                            RF_MAX(most.slabs, slabs), RF_MAX(most.weights, its.weights),
+                            RF_MAX(most.resized, its.resized)};
     }
     return most;
 }
@@ -102,6 +110,22 @@ static uint32_t fewest_ring_slots(view_needs needs) {
 
 static uint32_t fewest_scratch_slots(const rf_view_order *views, view_needs needs) {
     return rf_views_are_resized(views) ? needs.weights + RF_MIN(needs.resized, 4) : 0;
+}
+
+/* Taking a view checks it again, as it may have another size or lens by then. */
+static rf_status check_layers(const rf_view_order *views, const rf_selection *selection) {
+    const rf_view_options *options = &views->options;
+    const rf_view_style sizes_only = {.downscale = views->style.downscale,
+                                      .resize = views->style.resize};
+    for (uint32_t i = 0; selection->layers.count && i < selection->image_count; i++) {
+        const rf_camera *stored = &selection->store->images[selection->images[i]].camera;
+        const rf_camera whole = rf_framing_of(stored, &sizes_only).whole;
+        const bool crops = (options->crop_width && options->crop_width < whole.width) ||
+                           (options->crop_height && options->crop_height < whole.height);
+        RF_TRY(rf_view_layers_check(&selection->layers, selection->images[i], crops,
+                                    views->style.undistort && rf_camera_distorts(stored)));
+    }
+    return RF_OK;
 }
 
 static rf_status prepare_for_requests(rf_blueprint *blueprint) {
@@ -123,6 +147,9 @@ rf_status rf_views_measure(rf_blueprint *blueprint) {
                        blueprint->options.patch_size);
     RF_TRY(rf_selection_count_pixels(selection));
     RF_TRY(rf_views_check_style(views, selection));
+    RF_TRY(check_layers(views, selection));
+    if (selection->layers.count)
+        selection->largest_layer_read = (uint32_t)rf_slab_bound();
     if (views->options.on_request)
         RF_TRY(prepare_for_requests(blueprint));
     selection->epoch_length = selection->image_count;
@@ -130,8 +157,9 @@ rf_status rf_views_measure(rf_blueprint *blueprint) {
     rf_selection_set_hash(selection, (views->requests ? 3 : views->options.in_order ? 1 : 2) << 8);
     views->order = &blueprint->order;
     views->end = views->requests ? 0 : UINT64_MAX;
-    views->style.slot_bytes = rf_slot_bytes(selection->planes, selection->has_masks);
-    blueprint->item = (rf_item_shape){views->style.slot_bytes, STAGED_TILES};
+    views->style.slot_bytes = rf_view_slot_bytes(selection);
+    blueprint->item =
+        (rf_item_shape){.bytes = views->style.slot_bytes, .most_staged = STAGED_TILES};
     const view_needs needs = needs_of(blueprint);
     blueprint->fewest_ring_items = fewest_ring_slots(needs) + fewest_scratch_slots(views, needs);
     return RF_OK;
@@ -159,8 +187,9 @@ void rf_views_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const uint64_t slot_bytes = room_bytes - rf_spare_bytes_possible(blueprint, room_bytes, spare);
     const uint32_t room = (uint32_t)RF_MIN(slot_bytes / blueprint->item.bytes, UINT32_MAX);
     const uint32_t scratch = scratch_slots(views, needs, room);
-    views->slot_count =
-        RF_MIN(room - scratch, RF_MAX(PREFETCHED_VIEWS * needs.view, PREFETCHED_TILES));
+    const uint32_t prefetched =
+        PREFETCHED_VIEWS * needs.view + PREFETCHED_VIEWS_OF_LAYERS * needs.slabs;
+    views->slot_count = RF_MIN(room - scratch, RF_MAX(prefetched, PREFETCHED_TILES));
     views->scratch_bytes = rf_item_bytes(blueprint, scratch);
     blueprint->ring_items = views->slot_count + scratch;
     blueprint->area_bytes =

@@ -8,7 +8,7 @@
 #define MOST_SAMPLED_VIEWS 512
 
 typedef struct view_cost {
-    uint64_t read_bytes, decoded_pixels;
+    uint64_t read_bytes, layer_bytes, decoded_pixels;
 } view_cost;
 
 static void add_view(view_cost *cost, const rf_store *store, const rf_ordered_view *view) {
@@ -24,6 +24,16 @@ static void add_view(view_cost *cost, const rf_store *store, const rf_ordered_vi
     }
 }
 
+static uint64_t layer_bytes(const rf_view_order *views, const rf_ordered_view *view) {
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < views->order->selection->layers.count; i++) {
+        const rf_view_layer layer = rf_ordered_view_layer(views, view, i);
+        for (uint32_t slab = 0; slab < layer.slab_count; slab++)
+            bytes += layer.map.slabs[rf_view_layer_slab(&layer, slab)].level_end[RF_LEVELS - 1];
+    }
+    return bytes;
+}
+
 void rf_views_describe(const rf_blueprint *blueprint, rf_plan *plan) {
     /* An epoch of views on request is each image once. */
     rf_view_order views = blueprint->views;
@@ -33,6 +43,7 @@ void rf_views_describe(const rf_blueprint *blueprint, rf_plan *plan) {
     for (uint64_t i = 0; i < sampled; i++) {
         const rf_ordered_view view = rf_view_at(&views, i * share / sampled);
         add_view(&cost, blueprint->selection.store, &view);
+        cost.layer_bytes += layer_bytes(&views, &view);
     }
     const double scale = (double)share / (double)sampled;
     const rf_part_totals all = blueprint->selection.tile_bytes;
@@ -40,6 +51,7 @@ void rf_views_describe(const rf_blueprint *blueprint, rf_plan *plan) {
     plan->epoch_read_bytes = (uint64_t)((double)cost.read_bytes * scale);
     if (blueprint->spare.keeps_all)
         plan->epoch_read_bytes = RF_MIN(plan->epoch_read_bytes, all.host_bytes + all.device_bytes);
+    plan->epoch_read_bytes += (uint64_t)((double)cost.layer_bytes * scale);
     if (blueprint->spare.inbox_bytes)
         plan->epoch_decoded_pixels = (uint64_t)((double)cost.decoded_pixels * scale);
 }

@@ -44,6 +44,34 @@ rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
     return RF_WRITE_STRUCT(rf_view_info, info, &ours);
 }
 
+/* The layers' slabs, from item number `item` on. A run is a quarter of the ring, so that the
+ * workers always have room. */
+static rf_status queue_layers(rf_stream *stream, uint64_t item, const rf_rendering *rendering) {
+    const rf_view_order *views = &stream->blueprint.views;
+    const rf_ordered_view *view = &stream->views.next;
+    const rf_ring *ring = &stream->ring;
+    for (uint32_t i = 0; i < stream->blueprint.selection.layers.count; i++) {
+        const rf_view_layer layer = rf_ordered_view_layer(views, view, i);
+        void *samples = rendering ? rf_batch_layer(rendering->batch, i) : NULL;
+        rf_slab_run run = {.slots = ring->area,
+                           .slot_bytes = views->style.slot_bytes,
+                           .slot_count = views->slot_count};
+        for (; run.first < layer.slab_count; run.first += run.count) {
+            run.count = rf_view_layer_run_length(&layer, run.first, (run.slot_count + 3) / 4);
+            run.first_slot = (uint32_t)(item % run.slot_count);
+            item += run.count;
+            RF_TRY(rf_ring_state_await(&stream->prefetch.state, item));
+            if (samples) {
+                RF_TRY(rf_view_layer_render(&layer, &view->framing, &run, samples, &ring->target,
+                                            rendering->queue));
+                RF_TRY(ring->target.backend->event_record(ring->released, rendering->queue));
+            }
+            rf_ring_state_release(&stream->prefetch.state, item);
+        }
+    }
+    return RF_OK;
+}
+
 /* Frees each piece's slots as soon as it is rendered, so that a view may be larger than the ring.
  * Without a rendering, it only waits for them. */
 static rf_status queue_pieces(rf_stream *stream, const rf_rendering *rendering) {
@@ -61,13 +89,13 @@ static rf_status queue_pieces(rf_stream *stream, const rf_rendering *rendering) 
         mosaic.first_slot = (uint32_t)(item % mosaic.slot_count);
         item += (uint64_t)mosaic.tiles.width * mosaic.tiles.height;
         RF_TRY(rf_ring_state_await(&stream->prefetch.state, item));
-        if (rendering) {
+        if (rendering && rf_batch_fields(rendering->batch) & RF_PIXEL_FIELDS) {
             RF_TRY(rf_render_piece(rendering, rf_piece_at(&view->pieces, piece), &mosaic));
             RF_TRY(ring->target.backend->event_record(ring->released, rendering->queue));
         }
         rf_ring_state_release(&stream->prefetch.state, item);
     }
-    return RF_OK;
+    return queue_layers(stream, item, rendering);
 }
 
 static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queue) {
@@ -86,9 +114,11 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
     rendering.narrows_mask = batch->mask && blueprint->views.replaced;
     rf_batch rays = *batch;
     rays.mask = rendering.narrows_mask ? batch->mask : NULL;
-    RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, view->image, rendering.target,
-                                 &rays, queue));
-    return queue_pieces(stream, rf_batch_fields(batch) & RF_PIXEL_FIELDS ? &rendering : NULL);
+    const rf_image_fields image = {view->image, blueprint->selection.number_of_image[view->image],
+                                   (float)stream->store->images[view->image].time};
+    RF_TRY(rf_framing_queue_rays(&view->framing, &blueprint->world, image, rendering.target, &rays,
+                                 queue));
+    return queue_pieces(stream, &rendering);
 }
 
 static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue) {
@@ -111,7 +141,9 @@ rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cu
     RF_TRY(require_next_view(stream));
     const rf_rect rect = stream->views.next.framing.rect;
     rf_batch arrays;
-    RF_TRY(rf_batch_read(&arrays, batch, (size_t)rect.width * rect.height));
+    RF_TRY(rf_stream_read_batch(stream, &arrays, batch, (size_t)rect.width * rect.height));
+    RF_TRY(rf_view_layers_check_batch(&stream->blueprint.selection.layers, stream->views.next.image,
+                                      &stream->views.next.framing, &arrays));
     RF_REFUSE_GRAPH_CAPTURE(&stream->ring.target, cuda_stream);
     RF_RETURN_ON_TARGET(&stream->ring.target, next_view(stream, &arrays, cuda_stream));
 }

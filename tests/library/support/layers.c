@@ -30,6 +30,10 @@ rf_layer describe_layer(const layer_spec *spec, const image_spec *image, uint32_
 /* Planes are noise and slopes by turns. Floats thus take any bits, NaN among them. */
 void layer_pixel_at(const layer_spec *spec, uint32_t index, uint32_t x, uint32_t y,
                     uint8_t *pixel) {
+    if (strcmp(spec->name, "place") == 0) {
+        memcpy(pixel, (uint16_t[]){(uint16_t)(x + 1), (uint16_t)(y + 1)}, 2 * sizeof(uint16_t));
+        return;
+    }
     const uint64_t key = key_of(spec, index), noise = scramble(key + ((uint64_t)y << 16 | x));
     for (uint32_t plane = 0, count = layer_pixel_bytes(spec); plane < count; plane++)
         pixel[plane] =
@@ -66,6 +70,10 @@ void add_layers(rf_encoded_image *encoded, const image_spec *image, uint32_t ind
     }
 }
 
+float time_of(uint32_t index) {
+    return 0.25F * (float)index - 1;
+}
+
 test_capture make_layered_capture(const char *path, const image_spec *specs, uint32_t count,
                                   const layer_spec *layers, uint32_t layer_count) {
     rf_writer *writer = NULL;
@@ -73,6 +81,8 @@ test_capture make_layered_capture(const char *path, const image_spec *specs, uin
     for (uint32_t index = 0; index < count; index++) {
         rendered_image *rendered = render_image(specs[index], index);
         rendered->image.source_tag = index + 1;
+        rendered->image.has_time = specs[index].split == RF_SPLIT_TRAIN;
+        rendered->image.time = time_of(index);
         rf_encoded_image *encoded = encode_rendered_image(rendered);
         add_layers(encoded, &specs[index], index, layers, layer_count);
         assert_ok(rf_writer_append(writer, encoded));
