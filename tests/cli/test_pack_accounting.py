@@ -61,6 +61,9 @@ def test_the_summary_says_where_everything_came_from(packer, scene, options):
         ("depths/{}.png", "--depths"),
         ("priors/depth_maps/{}.png", "--depths"),
         ("images/{}.depth.png", "--depths"),
+        ("normals/{}.png", "--layer"),
+        ("semantics/{}.png", "--layer"),
+        ("mono_depth/{}.png", "--layer"),
     ],
 )
 def test_unused_maps_are_named_with_an_option_that_uses_them(packer, scene, pattern, option):

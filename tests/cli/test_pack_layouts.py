@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import replace
 
 import datasets as ds
+import folder_formats as ff
 import numpy as np
 import pytest
 
@@ -143,9 +144,12 @@ def test_eyeful_towers_colmap_export(packer, tmp_path, named, images):
 
 
 @pytest.mark.parametrize("named", [".", "dense", "dense/sparse"])
-def test_phototourism(packer, tmp_path, named):
+@pytest.mark.parametrize("is_link", [False, True])
+def test_phototourism(packer, tmp_path, named, is_link):
     views, scene = ds.make_views(4, "{}.jpg"), tmp_path / "scene"
     write_model(scene / "dense/sparse", views, scene / "dense/images")
+    if is_link:
+        (scene / "dense").symlink_to((scene / "dense").rename(tmp_path / "elsewhere"))
     rows = ["filename id split dataset", "1.jpg 0 test a", "0.jpg 1 train a", "2.jpg  train a"]
     ds.write_file(scene / "gate.tsv", "\r\n".join(rows).replace(" ", "\t"))
     (warning,) = packer.pack(scene / named).stderr.splitlines()
@@ -173,8 +177,9 @@ def test_masks_as_realityscan_and_brush_name_them(packer, tmp_path, pattern):
 
 
 @pytest.mark.parametrize("folder", ["masks", "images"])
-def test_realityscans_masks_count_in_any_format(packer, tmp_path, folder):
-    ds.write_transforms(tmp_path, ds.make_views(2))
+@pytest.mark.parametrize("write", [ds.write_transforms, ff.write_llff])
+def test_realityscans_masks_count_in_any_format(packer, tmp_path, folder, write):
+    write(tmp_path, ds.make_views(2))
     masks = write_masks(tmp_path / folder, ["0.png.mask.png", "1.png.mask.png"])
     assert packer.pack(tmp_path).stderr == ""
     np.testing.assert_array_equal(packer.usable(), masks)
@@ -216,6 +221,26 @@ def test_images_in_doubt_are_not_taken(packer, tmp_path, folders, advice):
     for folder in folders:
         ds.write_images(tmp_path / folder, ds.make_views(1, "{}.png"))
     assert advice in packer.refusal(tmp_path / "scene")
+
+
+def test_masks_may_lack_the_folder_that_all_images_share(packer, tmp_path):
+    write_model(tmp_path / "sparse/0", ds.make_views(2, "cam/{}.jpg"), tmp_path / "images")
+    masks = write_masks(tmp_path / "masks", ["0.png", "1.png"])
+    assert packer.pack(tmp_path).stderr == ""
+    np.testing.assert_array_equal(packer.usable(), masks)
+
+
+def test_inrias_distorted_model_does_not_get_the_undistorted_images(packer, tmp_path):
+    write_model(tmp_path / "distorted/sparse/0", ds.make_views(2, "{}.jpg"), tmp_path / "images")
+    assert "if the cameras describe" in packer.refusal(tmp_path / "distorted")
+
+
+def test_images_that_were_all_converted_are_found(packer, tmp_path):
+    views = ds.make_views(2, "{}.png")
+    write_model(tmp_path / "sparse/0", [replace(v, name=v.name[:-3] + "jpg") for v in views])
+    ds.write_images(tmp_path / "images", views)
+    assert "no image has the extension" in packer.pack(tmp_path).stderr
+    packer.assert_views(views)
 
 
 def test_the_only_dataset_in_a_folder_is_taken(packer, tmp_path):

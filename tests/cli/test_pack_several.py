@@ -40,11 +40,11 @@ def test_each_part_has_its_own_share_of_a_folder(packer, tmp_path, pattern, opti
     np.testing.assert_array_equal(packer.usable(), masks)
 
 
-@pytest.mark.parametrize("option", ["--masks", "--images"])
+@pytest.mark.parametrize("option", ["--masks=", "--images=", "--layer=labels="])
 def test_parts_cannot_share_a_file(packer, tmp_path, option):
     ds.write_images(tmp_path / "shared", write_part(tmp_path / "a", 0))
     write_part(tmp_path / "b", 1)
-    message = packer.refusal(tmp_path / "a", tmp_path / "b", option, tmp_path / "shared")
+    message = packer.refusal(tmp_path / "a", tmp_path / "b", f"{option}{tmp_path}/shared")
     assert "could be its own or that of b/0.png" in message
 
 

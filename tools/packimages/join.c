@@ -126,6 +126,14 @@ void finish_joining(dataset *whole) {
             files[i] = folders[kind] ? whole->frames[i].companions[kind].path : NULL;
         reject_shared_files(whole, companion_name(kind), files);
     }
+    for (size_t layer = 0; layer < options->layers.count; layer++) {
+        for (size_t i = 0; i < whole->frame_count; i++) {
+            const layer_file *file =
+                layers_find(&whole->frames[i].layers, options->layers.folders[layer].name);
+            files[i] = file ? file->path : NULL;
+        }
+        reject_shared_files(whole, "layer file", files);
+    }
     for (size_t i = 0; i < whole->frame_count; i++)
         files[i] = options->images ? whole->frames[i].path : NULL;
     reject_shared_files(whole, "image", files);

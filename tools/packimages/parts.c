@@ -24,15 +24,19 @@
 /* Only its folder tells that a block is held out. */
 static void apply_block_split(dataset *set) {
     char *block = path_nearest_folder(set->place.poses);
-    char *parent = parent_folder(block);
-    char *real = realpath(parent, NULL);
-    if (real && strcasecmp(path_name(real), "test") == 0) {
-        for (size_t i = 0; i < set->frame_count; i++)
-            set->frames[i].image.split = RF_SPLIT_TEST;
-        dataset_uses(set, ORIGIN_SPLITS, parent);
+    bool is_held_out = false;
+    char *parents[] = {parent_folder(block), path_join(block, "..")}; /* they differ for a link */
+    for (size_t i = 0; i < CLI_COUNT(parents); i++) {
+        char *real = realpath(parents[i], NULL);
+        if (!is_held_out && real && strcasecmp(path_name(real), "test") == 0) {
+            is_held_out = true;
+            dataset_uses(set, ORIGIN_SPLITS, parents[i]);
+        }
+        free(real);
+        free(parents[i]);
     }
-    free(real);
-    free(parent);
+    for (size_t i = 0; is_held_out && i < set->frame_count; i++)
+        set->frames[i].image.split = RF_SPLIT_TEST;
     free(block);
 }
 

@@ -164,13 +164,13 @@ static const known_folder *remember_folder(file_finder *finder, const char *path
     if (found)
         return *found;
     const listing entries = list_if_readable(*path ? path : ".");
+    const bool is_private = entries.count == 0 && errno == EACCES;
     spelling *spellings = allocate(entries.count, sizeof *spellings);
     for (size_t i = 0; i < entries.count; i++)
         spellings[i] = (spelling){fold_name(entries.names[i]), entries.names[i]};
     qsort(spellings, entries.count, sizeof *spellings, compare_names_in_any_case);
     known_folder *folder = allocate(1, sizeof *folder);
-    *folder = (known_folder){copy_text(path), entries, spellings,
-                             entries.count == 0 && access(path, R_OK) != 0 && errno == EACCES};
+    *folder = (known_folder){copy_text(path), entries, spellings, is_private};
     require_memory(tsearch(folder, &finder->folders, compare_names));
     return folder;
 }

@@ -4,6 +4,7 @@
 #include "alloc.h"
 #include "check/companion_files.h"
 #include "format.h"
+#include "layout/nearby.h"
 #include "layout/place.h"
 #include "locate.h"
 #include "paths.h"
@@ -171,11 +172,15 @@ static char *find_project_folder(const char *start, const char *name) {
 /* The model does not list its masks, so an image may well have none. */
 static void find_masks(dataset *set, const char *folder) {
     file_finder finder = {0};
+    const size_t shared = shared_folder_length(set);
     size_t missing = 0;
     const char *example = NULL;
     for (size_t i = 0; i < set->frame_count; i++) {
         frame *view = &set->frames[i];
-        view->companions[COMPANION_MASK].path = find_mask(&finder, folder, view->name);
+        char *path = find_mask(&finder, folder, view->name);
+        if (!path && shared && *view->name)
+            path = find_mask(&finder, folder, view->name + shared);
+        view->companions[COMPANION_MASK].path = path;
         if (!view->companions[COMPANION_MASK].path && missing++ == 0)
             example = view->name;
     }

@@ -4,6 +4,7 @@
 #include "files/image_files.h"
 #include "paths.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -26,10 +27,23 @@ void folder_close(file_folder *folder) {
     free(folder->path);
 }
 
+/* RealityScan keeps the mask of a.jpg beside it, as a.jpg.mask.png. */
+static void drop_masks(listing *images) {
+    size_t kept = 0;
+    for (size_t i = 0; i < images->count; i++) {
+        if (fnmatch("*.*.mask.*", images->names[i], FNM_CASEFOLD) == 0)
+            free(images->names[i]);
+        else
+            images->names[kept++] = images->names[i];
+    }
+    images->count = kept;
+}
+
 file_folder folder_open_images(dataset *set, const char *root, const char *const *names) {
     const char *chosen = set->options->images;
     file_folder images = chosen ? (file_folder){copy_text(chosen), list_images(chosen)}
                                 : folder_open(root, names, NULL);
+    drop_masks(&images.files);
     if (images.files.count == 0) {
         char *path = chosen ? copy_text(chosen) : path_join(root, names[0]);
         dataset_fail(set, "there are no images in %s; name their folder with --images", path);

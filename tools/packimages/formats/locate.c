@@ -47,27 +47,53 @@ static const frame *first_sought(const dataset *set) {
     return NULL;
 }
 
+/* Returns the folder that has the images, or else the remedy for having none. */
+static image_place find_images(dataset *set, file_finder *finder, const char *folder) {
+    const bool is_named = set->options->images != NULL;
+    const image_place place = {.folder = copy_text(folder),
+                               .cut = is_named ? choose_cut(set, finder, folder) : 0};
+    if (take_images(set, finder, place, is_named))
+        return place;
+    free(place.folder);
+    const image_place nearby =
+        is_named ? (image_place){0} : find_images_nearby(set, finder, folder);
+    if (nearby.folder)
+        take_images(set, finder, nearby, true);
+    return nearby;
+}
+
+/* Images are often converted after they were calibrated, as from JPEG to PNG. */
+static char *find_converted(dataset *set, file_finder *finder, const char *folder) {
+    for (size_t i = 0; i < set->frame_count; i++) {
+        char *name = set->frames[i].name;
+        if (is_image_name(name) && path_stem_length(path_name(name)) > 0)
+            name[path_stem_length(name)] = '\0';
+    }
+    const image_place place = find_images(set, finder, folder);
+    if (place.folder)
+        cli_warn("no image has the extension that the poses give, so those in %s are read with "
+                 "the one that they have",
+                 place.folder);
+    free(place.remedy);
+    return place.folder;
+}
+
 void locate_images(dataset *set, const char *folder) {
     if (!first_sought(set))
         return;
     file_finder finder = {0};
-    const char *named = set->options->images;
-    image_place place = {.folder = copy_text(named ? named : folder),
-                         .cut = named ? choose_cut(set, &finder, named) : 0};
-    size_t found = take_images(set, &finder, place, named != NULL);
-    image_place nearby =
-        found || named ? (image_place){0} : find_images_nearby(set, &finder, folder);
-    if (nearby.folder) {
-        free(place.folder);
-        place = nearby;
-        found = take_images(set, &finder, place, true);
-    }
-    if (found == 0)
-        set->place.no_images = format_text(
-            "%s has none of the listed images, such as %s; %s with --images", place.folder,
-            first_sought(set)->name, nearby.remedy ? nearby.remedy : "name their folder");
-    set->place.searched = place.folder;
-    free(nearby.remedy);
+    folder = set->options->images ? set->options->images : folder;
+    char *example = copy_text(first_sought(set)->name);
+    image_place place = find_images(set, &finder, folder);
+    if (!place.folder && !place.remedy)
+        place.folder = find_converted(set, &finder, folder);
+    if (!place.folder)
+        set->place.no_images =
+            format_text("%s has none of the listed images, such as %s; %s with --images", folder,
+                        example, place.remedy ? place.remedy : "name their folder");
+    set->place.searched = place.folder ? place.folder : copy_text(folder);
+    free(place.remedy);
+    free(example);
     finder_free(&finder);
 }
 

@@ -11,8 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The length of the leading folders that all names share, with the last slash. */
-static size_t shared_folder_length(const dataset *set) {
+size_t shared_folder_length(const dataset *set) {
     const char *first = NULL;
     size_t length = 0;
     for (size_t i = 0; i < set->frame_count; i++) {
@@ -138,17 +137,19 @@ static void try_subfolders(search *query, const char *own) {
 /* Other scenes lie there too, with the same names, so only a folder that is named for images is
  * tried. */
 static void try_above(search *query, const char *own) {
+    const bool is_doubtful = is_named(own, "*@(distort|rectif)*");
     char *folder = copy_text(own);
     for (int level = 0; level < SEARCHED_LEVELS && query->answers.count == 0; level++) {
         char *parent = parent_folder(folder);
         free(folder);
         folder = parent;
-        try_folder(query, parent, false);
+        try_folder(query, parent, is_doubtful);
         listing names = list_subfolders(parent, 1);
         for (size_t i = 0; i < names.count; i++) {
             char *sibling = path_join(parent, names.names[i]);
             if (is_named_images(sibling))
-                try_folder(query, sibling, may_hold_other_views(query, names.names[i]));
+                try_folder(query, sibling,
+                           is_doubtful || may_hold_other_views(query, names.names[i]));
             free(sibling);
         }
         listing_free(&names);

@@ -11,6 +11,9 @@ typedef struct image_place {
     char *remedy; /* without a folder, what the user could do "with --images"; or NULL */
 } image_place;
 
+/* The length of the leading folders that all names share, with the last slash. */
+size_t shared_folder_length(const dataset *set);
+
 /* How much of each name a folder stands for: the leading folders that all names share, or some of
  * them. The first image that is found decides for all, so that they come from one folder. */
 size_t choose_cut(const dataset *set, file_finder *finder, const char *folder);

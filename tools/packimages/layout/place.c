@@ -20,11 +20,8 @@ static char *real_path(const char *path) {
 
 char *parent_folder(const char *folder) {
     char *tidy = path_tidy(folder), *above = path_join(folder, "..");
-    char *parent = path_folder(tidy);
-    if (!same_file(parent, above)) {
-        free(parent);
-        parent = real_path(above);
-    }
+    const bool has_name = *path_name(tidy) && strcmp(path_name(tidy), "..") != 0;
+    char *parent = has_name ? path_folder(tidy) : real_path(above);
     free(above);
     free(tidy);
     return parent;
@@ -75,20 +72,24 @@ static bool match_above(dataset_place *place, const layout *row, const char *top
     return found;
 }
 
-static void find_row_above(dataset_place *place, const char *path) {
-    char *real = real_path(path);
-    char *top = is_folder(path) ? parent_folder(path) : path_folder(path);
-    const char *way = path_name(real);
-    for (int level = 0; !place->row && level < MAX_LEVELS && way > real + 1; level++) {
+/* Takes `spelling`, another path to `path`, and tries each folder on it as the top. */
+static void find_row_along(dataset_place *place, char *spelling, const char *path) {
+    size_t end = strlen(spelling);
+    for (int level = 0; !place->row && level < MAX_LEVELS && end > 0; level++) {
+        const char *slash = memrchr(spelling, '/', end);
+        end = slash ? (size_t)(slash - spelling) : 0;
+        char *top = slash ? format_text("%.*s", (int)end + (end == 0), spelling) : copy_text(".");
         for (size_t i = 0; !place->row && i < layout_count; i++)
-            match_above(place, &layouts[i], top, way, path);
-        char *parent = parent_folder(top);
+            match_above(place, &layouts[i], top, slash ? slash + 1 : spelling, path);
         free(top);
-        top = parent;
-        way = (const char *)memrchr(real, '/', (size_t)(way - 1 - real)) + 1;
     }
-    free(top);
-    free(real);
+    free(spelling);
+}
+
+/* A link may be a part of the layout, or lead into it. */
+static void find_row_above(dataset_place *place, const char *path) {
+    find_row_along(place, path_tidy(path), path);
+    find_row_along(place, real_path(path), path);
 }
 
 static void find_row_below(dataset_place *place, const char *path) {

@@ -18,7 +18,7 @@ bool is_own_folder(const dataset *set, const char *folder);
 /* The folder of that name, or its largest copy, in one of the dataset's own; or NULL. */
 char *find_own_folder(const dataset *set, const char *name);
 
-/* The parent of a folder, spelled as plainly as links allow. The caller frees it. */
+/* The folder that a path leads through last, even if it ends in a link. The caller frees it. */
 char *parent_folder(const char *folder);
 
 /* The folder or file that an option names: as given, or else in the dataset. The caller frees it.
