@@ -31,7 +31,7 @@ static uint32_t next_node(const renderer *view, uint32_t pixel, uint32_t size) {
     return pixel + view->step_px < size ? pixel + view->step_px : size - 1;
 }
 
-static vec3 pixel_direction(const rf_camera *camera, uint32_t x, uint32_t y) {
+vec3 pixel_direction(const rf_camera *camera, uint32_t x, uint32_t y) {
     vec3 right = scale(pose_column(camera, POSE_RIGHT), (x + 0.5 - camera->cx) / camera->fx);
     vec3 down = scale(pose_column(camera, POSE_DOWN), (y + 0.5 - camera->cy) / camera->fy);
     return add(add(right, down), pose_column(camera, POSE_FORWARD));

@@ -14,6 +14,8 @@ typedef struct extent {
 
 extent extent_join(extent a, extent b);
 
+vec3 pixel_direction(const rf_camera *camera, uint32_t x, uint32_t y);
+
 /* Fills rgb[height][width][3], and returns a box around the ground in view. */
 extent render_view(const terrain *land, const rf_camera *camera, uint8_t *rgb);
 

@@ -5,6 +5,7 @@
 #include "flight.h"
 #include "interrupt.h"
 #include "jpeg_file.h"
+#include "layers.h"
 #include "paths.h"
 #include "pipeline.h"
 #include "progress.h"
@@ -27,6 +28,8 @@ typedef struct survey {
     const char *path;
     uint32_t threads;
     uint32_t jpeg_quality; /* 0 for lossless views */
+    bool with_layers;
+    uint32_t feature_channels;
     flight plan;
     terrain *land;
     rf_writer *writer;
@@ -48,7 +51,8 @@ static uint64_t view_pixels(const flight *plan) {
 static uint64_t view_cost_bytes(void *context, size_t index) {
     const survey *job = context;
     (void)index;
-    return (job->jpeg_quality ? 12 : 6) * view_pixels(&job->plan);
+    return (job->jpeg_quality ? 12 : 6) * view_pixels(&job->plan) +
+           2 * feature_layer_bytes(job->plan.width, job->plan.height, job->feature_channels);
 }
 
 static rf_status encode_view(const survey *job, const rf_image *image, const rf_pixels *pixels,
@@ -62,6 +66,15 @@ static rf_status encode_view(const survey *job, const rf_image *image, const rf_
     view->file_bytes = file.bytes;
     free(file.data);
     return status;
+}
+
+static rf_status add_layers(const survey *job, const rf_camera *camera, size_t index,
+                            rf_encoded_image *encoded) {
+    const rf_status status =
+        job->with_layers ? add_ground_layers(encoded, job->land, camera) : RF_OK;
+    return status == RF_OK && job->feature_channels
+               ? add_feature_layer(encoded, camera, job->feature_channels, job->plan.seed + index)
+               : status;
 }
 
 static void render_and_encode(void *context, size_t index) {
@@ -80,7 +93,8 @@ static void render_and_encode(void *context, size_t index) {
     pixels.color = allocate(view_pixels(&job->plan), image.channels);
     rendered_view *view = job->views[index] = allocate(1, sizeof *view);
     view->seen = render_view(job->land, &image.camera, pixels.color);
-    if (encode_view(job, &image, &pixels, view) != RF_OK)
+    if (encode_view(job, &image, &pixels, view) != RF_OK ||
+        add_layers(job, &image.camera, index, view->encoded) != RF_OK)
         view->error = copy_text(rf_last_error());
     free(pixels.color);
 }
@@ -204,6 +218,10 @@ int survey_command(int argc, char **argv) {
          "further views, for testing (default 16)"},
         {"jpeg", 0, "QUALITY", parse_quality, &job.jpeg_quality,
          "as if the views had been 4:2:0 JPEG files of this quality, from 1 to 100"},
+        {"layers", 0, NULL, cli_parse_flag, &job.with_layers,
+         "add the ground's normals and kinds of cover, as the layers normal and label"},
+        {"features", 0, "N", cli_parse_positive, &job.feature_channels,
+         "add the layer feature, with N channels of f16 at up to 480x360"},
         {"seed", 0, "N", cli_parse_u64, &job.plan.seed,
          "the seed of terrain and cameras (default 0)"},
         {"threads", 0, "N", cli_parse_positive, &job.threads,
@@ -225,6 +243,9 @@ int survey_command(int argc, char **argv) {
     if (job.jpeg_quality &&
         (job.plan.width > JPEG_FILE_MAX_SIDE || job.plan.height > JPEG_FILE_MAX_SIDE))
         return cli_usage_error("with --jpeg, --size is at most %d a side", JPEG_FILE_MAX_SIDE);
+
+    if (job.feature_channels > RF_MAX_LAYER_CHANNELS)
+        return cli_usage_error("--features is at most %d", RF_MAX_LAYER_CHANNELS);
 
     double started = cli_now();
     if (write_survey(&job))

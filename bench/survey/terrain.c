@@ -153,6 +153,13 @@ ground terrain_ground(const terrain *land, vec3 point) {
     };
 }
 
+uint8_t terrain_kind_of_cover(float cover) {
+    uint8_t kind = 0;
+    for (size_t stop = 1; stop < CLI_COUNT(LAND_COLORS); stop++)
+        kind += cover > LAND_COLORS[stop].cover;
+    return kind;
+}
+
 static int clamp(int value, int max) {
     int positive = value < 0 ? 0 : value;
     return positive > max ? max : positive;

@@ -40,6 +40,9 @@ static inline ground ground_between(const ground *from, const ground *to, float 
     return mixed;
 }
 
+/* Which of about a dozen kinds of land has this cover. */
+uint8_t terrain_kind_of_cover(float cover);
+
 /* Adds the fine texture to `count` spots, and writes their colours. */
 void terrain_paint(const terrain *land, const ground *spots, uint32_t count, uint8_t *rgb);
 

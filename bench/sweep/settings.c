@@ -129,6 +129,7 @@ static void parse_options(int argc, char **argv, settings *asked) {
         .summary = "Recommends a memory budget for a store. To that end it times a stream of\n"
                    "origins, directions and colours at several budgets and batch sizes.\n\n"
                    "'rayfeed-bench views STORE' times whole views.\n"
+                   "'rayfeed-bench layers STORE' times streams with layers.\n"
                    "'rayfeed-bench survey -o STORE' makes a large store to try it on.",
         .operand = "STORE",
         .options = options,
