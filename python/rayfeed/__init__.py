@@ -1,6 +1,6 @@
 """Streams the rays or views of a posed-image capture to a trainer, in a fixed amount of memory.
 
-for origin, direction, color in rayfeed.RayStream("fox.rays", batch_size=4096):
+for origin, direction, color in rayfeed.RayStream("fox.rays", batch_size=4096, arrays="torch"):
     ...
 """
 
@@ -21,6 +21,7 @@ from .errors import (
     DeviceError,
     Error,
     FileError,
+    GraphCaptureError,
     MismatchError,
     NotAStoreError,
     OutOfMemoryError,
@@ -47,6 +48,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "FileError",
+    "GraphCaptureError",
     "GridInfo",
     "Image",
     "Layer",

@@ -6,10 +6,12 @@ import ctypes
 import operator
 import os
 import re
+import sys
 from typing import TYPE_CHECKING, Any, Sequence, Tuple, Union
 
 import numpy as np
 
+from ._caller import refuse_graph_capture, warn
 from ._structs import Struct, rf_background, rf_box, rf_rect
 from .errors import ArgumentError
 
@@ -94,9 +96,22 @@ def check_shape(name: str, shape: Sequence[int], wanted: Sequence[int | None]) -
         raise ArgumentError(f"{name} has the shape {list(shape)}; it must be [{text}]")
 
 
+def warn_of_gradient(values: Any) -> None:
+    if getattr(values, "requires_grad", False) and sys.modules["torch"].is_grad_enabled():
+        warn(
+            "this tensor requires a gradient, but none flows back through rayfeed; pass "
+            "tensor.detach(), and apply whatever is to be learnt to the result in PyTorch"
+        )
+
+
 def on_host(values: Any) -> NDArray[Any]:
     """A NumPy array from any array-like, PyTorch's on a GPU or with a gradient included."""
-    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+    if not hasattr(values, "detach"):
+        return np.asarray(values)
+    if getattr(values, "is_cuda", False):
+        refuse_graph_capture()
+    warn_of_gradient(values)
+    return np.asarray(values.detach().cpu())
 
 
 def floats(name: str, values: ArrayLike, *shape: int | None) -> NDArray[np.float64]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
-from typing import Any, Callable, ContextManager, NamedTuple, Sequence, Tuple
+from typing import Any, Callable, ContextManager, Mapping, NamedTuple, Sequence, Tuple
 
 import numpy as np
 
-from ._arguments import check_shape
+from ._arguments import check_shape, warn_of_gradient
+from ._caller import refuse_graph_capture
 from ._library import RF_DEVICE_CPU, RF_DEVICE_CUDA_0
 from .errors import ArgumentError
 
@@ -50,7 +51,6 @@ class Arrays(ABC):
         return self.maker(1, shape, dtype)()[0]
 
     def head(self, array: Array, count: int) -> Array:
-        """The first rows of an array that it made."""
         return array[:count]
 
     @abstractmethod
@@ -59,6 +59,13 @@ class Arrays(ABC):
 
     def borrow(self, name: str, array: Array, dtype: str, *shape: int | None) -> Description:
         """Describes a user's array, after checking that a kernel may read it."""
+        found = self._checked(name, array, dtype, shape)
+        warn_of_gradient(array)
+        return found
+
+    def _checked(
+        self, name: str, array: Array, dtype: str, shape: Sequence[int | None]
+    ) -> Description:
         found = self.describe(array)
         if found is None:
             raise ArgumentError(
@@ -76,12 +83,25 @@ class Arrays(ABC):
 
     def borrow_to_write(self, name: str, array: Array, dtype: str, shape: tuple[int, ...]) -> int:
         """The address of a user's array, after checking that a kernel may fill it."""
-        address = self.borrow(name, array, dtype, *shape).address
+        address = self._checked(name, array, dtype, shape).address
         if isinstance(array, np.ndarray) and not array.flags.writeable:
             raise ArgumentError(f"{name} is read-only; give an array that may be written")
         if getattr(array, "requires_grad", False):
             raise ArgumentError(f"{name} requires a gradient; give one that does not")
         return address
+
+    def provide(
+        self, name: str, dtype: str, shape: tuple[int, ...], out: Mapping[str, Array]
+    ) -> tuple[Array, int]:
+        """The array of this name in `out`, or else a new one; and its address."""
+        if name in out:
+            return out[name], self.borrow_to_write(f"out[{name!r}]", out[name], dtype, shape)
+        array = self.empty(shape, dtype)
+        return array, self.address(array)
+
+    def refuse_graph_capture(self) -> None:
+        if self.ordinal is not None:
+            refuse_graph_capture()
 
     def give_back(self) -> None:  # noqa: B027
         """Makes it safe to free the borrowed arrays, though kernels that read them were queued."""

@@ -204,16 +204,18 @@ class Layout:
         """
         given = out._asdict() if isinstance(out, Batch) else out
         check_out(given, self.names)
-        arrays, addresses = dict(given), []
+        arrays, addresses = {}, []
         for name, (dtype, row) in self._rows.items():
-            shape = (count, *row)
-            if name in given:
-                address = self.arrays.borrow_to_write(f"out[{name!r}]", given[name], dtype, shape)
-            else:
-                arrays[name] = self.arrays.empty(shape, dtype)
-                address = self._address(arrays[name])
+            arrays[name], address = self.arrays.provide(name, dtype, (count, *row), given)
             addresses.append(address)
         return _new_tuple(self._type, map(arrays.get, self.names)), addresses
+
+    def provide(self, count: int, out: Batch | Mapping[str, Array] | None) -> tuple[Batch, Any]:
+        """As allocate(), but with the arrays of any `out`, as in gather()."""
+        if out is None:
+            return self.allocate((count,))
+        batch, addresses = self.gather(count, out)
+        return batch, self.point_to(addresses, 0, count)
 
     def addresses(self, batch: Batch) -> list[int]:
         """Of the arrays of a batch from allocate(), as gather() gives them."""

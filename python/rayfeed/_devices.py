@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Literal, Optional, Union
 
 from ._arguments import choice
 from ._arrays import Array, Arrays, NumpyArrays
+from ._caller import refuse_graph_capture, warn
 from ._dlpack import DLPackArrays, gpu_of
 from ._library import RF_DEVICE_AUTO, RF_DEVICE_CPU, RF_DEVICE_CUDA, RF_DEVICE_CUDA_0, check, lib
 from ._structs import rf_device_info
-from .errors import ArgumentError, DeviceError
+from .errors import ArgumentError, DeviceError, OutOfMemoryError
 
 if TYPE_CHECKING:
     import torch
@@ -29,10 +30,26 @@ def _query(device_id: int) -> int:
 
 
 @lru_cache(maxsize=None)
-def _has_gpu(kind: ArrayKind) -> bool:
-    if kind == "numpy" or _query(RF_DEVICE_AUTO) == RF_DEVICE_CPU:
-        return False
-    return kind == "dlpack" or _torch_has_gpu()
+def _automatic_device(kind: ArrayKind) -> str:
+    """The CPU stands in for a GPU only with a warning, and only if the arrays need it to."""
+    if kind == "numpy":
+        return "cpu"
+    try:
+        if _query(RF_DEVICE_AUTO) == RF_DEVICE_CPU:
+            return "cpu"
+    except (DeviceError, OutOfMemoryError) as error:
+        if kind == "dlpack" or _torch_has_gpu():
+            raise type(error)(f"{error} (device='cpu' chooses the CPU)") from None
+        reason = str(error)
+    else:
+        if kind == "dlpack" or _torch_has_gpu():
+            return "cuda"
+        reason = (
+            "this machine has a GPU, but no PyTorch that can use it; install one, or give "
+            "arrays='dlpack' for JAX or CuPy"
+        )
+    warn(f"rayfeed is using the CPU (device='cpu' chooses it without a warning): {reason}")
+    return "cpu"
 
 
 def _torch_has_gpu() -> bool:
@@ -72,7 +89,7 @@ def choose_arrays(device: Device, kind: ArrayKind) -> Arrays:
     if kind is not None:
         choice("arrays", kind, ("torch", "numpy", "dlpack"))
     if device is None:
-        device = "cuda" if _has_gpu(kind) else "cpu"
+        device = _automatic_device(kind)
     match = re.fullmatch(r"cpu|cuda(?::(\d{1,4}))?", str(device))
     if not match:
         raise ArgumentError(f"device is {device!r}; give 'cpu', 'cuda' or 'cuda:N'")
@@ -80,6 +97,7 @@ def choose_arrays(device: Device, kind: ArrayKind) -> Arrays:
         return _arrays_on(kind or ("numpy" if isinstance(device, str) else "torch"), None)
     if kind == "numpy":
         raise ArgumentError(f"NumPy arrays cannot be on {device}; give arrays='torch' or 'dlpack'")
+    refuse_graph_capture()
     kind = kind or "torch"
     return _arrays_on(kind, int(match[1]) if match[1] else _current_gpu(kind))
 

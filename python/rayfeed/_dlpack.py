@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import threading
 from ctypes import POINTER, c_char_p, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Callable, Sequence
@@ -17,6 +18,7 @@ from ._arguments import whole
 from ._arrays import Array, Arrays, Description, Maker, device_name
 from ._library import Handle, check, lib
 from ._programs import dlpack_exporter_path
+from ._read_only import ReadOnly
 from .errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -70,7 +72,7 @@ def _tensor_in(capsule: object) -> _DLTensor:
     return _DLTensor.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
 
 
-class DLPackArray:
+class DLPackArray(ReadOnly):
     """A contiguous array for `from_dlpack` of JAX, CuPy or another library, which shares it."""
 
     def __init__(
@@ -143,6 +145,13 @@ def _is_contiguous(shape: Sequence[int], strides: Sequence[int]) -> bool:
     )
 
 
+class _Borrowed(threading.local):
+    """A thread's capsules. One may be all that keeps its memory, if the exporter made a copy."""
+
+    def __init__(self) -> None:
+        self.capsules: list[object] = []
+
+
 class DLPackArrays(Arrays):
     """Kernels run on the legacy default stream.
 
@@ -154,6 +163,7 @@ class DLPackArrays(Arrays):
     def __init__(self, ordinal: int | None) -> None:
         super().__init__(ordinal)
         self.address = lambda array: array._address
+        self._borrowed = _Borrowed()
 
     def maker(self, count: int, shape: tuple[int, ...], dtype: str) -> Maker:
         return partial(self._allocate, count, shape, dtype)
@@ -169,14 +179,17 @@ class DLPackArrays(Arrays):
         return tuple(DLPackArray(self, memory, address, shape, dtype) for address in starts)
 
     def head(self, array: Array, count: int) -> Array:
+        if not isinstance(array, DLPackArray):
+            return array[:count]
         shape = (count, *array.shape[1:])
-        return DLPackArray(self, array._memory, array._address, shape, array.dtype)
+        return DLPackArray(self, array._memory, array._address, shape, array.dtype.name)
 
     def describe(self, array: Array) -> Description | None:
         if not hasattr(array, "__dlpack__"):
             return None
         ordinal = gpu_of(array)
         capsule = array.__dlpack__(stream=None if ordinal is None else _LEGACY_STREAM)
+        self._borrowed.capsules.append(capsule)
         tensor = _tensor_in(capsule)
         shape = tensor.shape[: tensor.ndim]
         kind = _TYPE_NAMES.get(tensor.code, "other")
@@ -193,3 +206,4 @@ class DLPackArrays(Arrays):
 
     def give_back(self) -> None:
         self.finish()
+        self._borrowed.capsules.clear()

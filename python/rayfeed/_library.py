@@ -9,7 +9,9 @@ import weakref
 from ctypes import byref, c_char_p, c_double, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any, Callable, NoReturn, TypeVar
 
+from ._caller import graph_capture_error
 from ._programs import library_path
+from ._read_only import ReadOnly
 from .errors import (
     ArgumentError,
     BudgetError,
@@ -29,6 +31,7 @@ RF_DEVICE_CPU = 1
 RF_DEVICE_CUDA = 2
 RF_DEVICE_CUDA_0 = 256
 
+_GRAPH_CAPTURE = 10
 _ERRORS = {
     1: ArgumentError,
     2: FileError,
@@ -141,6 +144,8 @@ lib: ctypes.CDLL = _load()
 
 
 def fail(status: int) -> NoReturn:
+    if status == _GRAPH_CAPTURE:
+        raise graph_capture_error()
     message = lib.rf_last_error().decode(errors="backslashreplace")
     raise _ERRORS.get(status, Error)(message.replace("RF_RESTORE_APPROXIMATE", "approximate=True"))
 
@@ -174,7 +179,7 @@ class Handle:
 _R = TypeVar("_R", bound="Resource")
 
 
-class Resource:
+class Resource(ReadOnly):
     """An object with a handle, which is an error to use once it is closed or after a fork."""
 
     _survives_fork = False

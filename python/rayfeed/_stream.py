@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from ctypes import POINTER, byref, c_uint32, c_uint64, pointer
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Callable, Iterable, Mapping, Sequence, TypedDict
@@ -29,6 +27,7 @@ from ._batch import Layout
 from ._devices import ArrayKind, Device, choose_arrays
 from ._layers import chosen_layers, name_layers
 from ._library import Handle, Resource, check, lib
+from ._ranks import count_local_ranks, share
 from ._reports import Plan, Stats, report
 from ._structs import Struct, rf_checkpoint, rf_plan, rf_stream_options, rf_stream_stats
 from .camera import Camera, c_camera, camera_table, intrinsics_of
@@ -63,37 +62,12 @@ class StreamOptions(TypedDict, total=False):
     disregard_mask: bool
     host_budget: int | str | None
     threads: int | None
+    local_ranks: int | None
     io: str
     buffered: bool
     max_reads_per_second: int | None
     max_read_bytes_per_second: int | str | None
     order_version: int | None
-
-
-def _process_share() -> tuple[int, int]:
-    distributed = sys.modules.get("torch.distributed")
-    if distributed and distributed.is_available() and distributed.is_initialized():
-        return distributed.get_rank(), distributed.get_world_size()
-    # Under torchrun, a stream may be opened before init_process_group is called.
-    if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
-        return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
-    return 0, 1
-
-
-def _share(rank: int | None, world_size: int | None) -> tuple[int, int]:
-    if rank is not None and world_size is not None:
-        return whole("rank", rank), whole("world_size", world_size, 1)
-    if world_size == 1:
-        return 0, 1
-    if rank is not None or world_size is not None:
-        raise ArgumentError("give both rank and world_size, or neither")
-    rank, world_size = _process_share()
-    # The workers of a DataLoader would otherwise all give the same batches.
-    data = sys.modules.get("torch.utils.data")
-    worker = data.get_worker_info() if data else None
-    if worker is None:
-        return rank, world_size
-    return rank * worker.num_workers + worker.id, world_size * worker.num_workers
 
 
 class Stream(Resource):
@@ -121,6 +95,7 @@ class Stream(Resource):
         disregard_mask: bool = False,
         host_budget: int | str | None = None,
         threads: int | None = None,
+        local_ranks: int | None = None,
         io: str = "auto",
         buffered: bool = False,
         max_reads_per_second: int | None = None,
@@ -131,7 +106,7 @@ class Stream(Resource):
             raise ArgumentError("give split or images, not both; `images` count in the whole store")
         split = "train" if split is None else split
         self.store = store if isinstance(store, Store) else Store(store)
-        self.rank, self.world_size = _share(rank, world_size)
+        self.rank, self.world_size = share(rank, world_size)
         self._arrays = choose_arrays(device, arrays)
         rows = chosen_layers(self.store.layers, layers)
         self._layout, self.layers = Layout(self._arrays, fields, allowed_fields, rows), tuple(rows)
@@ -148,6 +123,7 @@ class Stream(Resource):
             **budget_fields(budget),
             host_budget_bytes=size_bytes("host_budget", host_budget),
             threads=threads or 0,
+            local_ranks=count_local_ranks(local_ranks, world_size),
             io=choice("io", io, IO_METHODS),
             buffered=bool(buffered),
             max_reads_per_second=max_reads_per_second or 0,
@@ -210,6 +186,7 @@ class Stream(Resource):
         return self.stats.epoch
 
     def seek(self, position: int) -> None:
+        self._arrays.refuse_graph_capture()
         with self._lock:
             self._ready = 0
             check(lib.rf_stream_seek(self._handle, whole("position", position, most=2**62)))
@@ -226,6 +203,7 @@ class Stream(Resource):
         Where that cannot be (a smaller budget, another rank or world size), it is an error, or
         with `approximate` goes on from the same fraction of the same epoch.
         """
+        self._arrays.refuse_graph_capture()
         try:
             checkpoint = rf_checkpoint.from_buffer_copy(bytes.fromhex(state["checkpoint"]))
             seed = whole("seed", state["seed"], most=_LARGEST_SEED)

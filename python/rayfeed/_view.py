@@ -10,6 +10,7 @@ from ._arguments import Rect, choice, whole
 from ._arrays import Array, Arrays
 from ._batch import FIELDS, PixelFields, Row, array_bytes, batch_packer, check_out, checked_fields
 from ._layers import LAYOUTS, SAMPLE_TYPES
+from ._read_only import ReadOnly
 from ._structs import Struct, rf_resize
 from .camera import Camera, camera_from
 from .errors import ArgumentError
@@ -169,7 +170,7 @@ class ViewLayout:
         return made, self._pack(*addresses)
 
 
-class View(PixelFields):
+class View(PixelFields, ReadOnly):
     """The fields that were asked for, each as [height, width, ...] unless channels come first.
 
     A layer that is smaller than its stored image comes whole, at its own size.
@@ -180,9 +181,11 @@ class View(PixelFields):
 
     def __init__(self, info: Struct, arrays: Mapping[str, Array]) -> None:
         """It keeps `info`, an rf_view_info, which must not be used again."""
-        self._info = info
-        self.image = info.image
-        self.__dict__.update(arrays)
+        self.__dict__.update(arrays, _info=info, image=info.image)
+
+    def _may_set(self, name: str) -> bool:
+        """A view is only a record, so what it holds may be replaced."""
+        return hasattr(self, name)
 
     @cached_property
     def camera(self) -> Camera:

@@ -19,6 +19,7 @@ from ._arguments import (
     choice,
     floats,
     homogeneous,
+    on_host,
     whole,
 )
 from ._arrays import Array
@@ -73,7 +74,10 @@ class Camera:
         whole("the number of distortion terms", len(terms), most=_DISTORTION_TERMS)
         vars(self).update(
             {name: whole(name, getattr(self, name)) for name in ("width", "height")},
-            **{name: float(getattr(self, name)) for name in ("fx", "fy", "cx", "cy", "skew")},
+            **{
+                name: on_host(getattr(self, name)).astype(float).item()
+                for name in ("fx", "fy", "cx", "cy", "skew")
+            },
             camera_to_world=pose,
             distortion=tuple(terms),
         )
@@ -205,15 +209,24 @@ class Rig(Resource):
         return self._count
 
     def rays(
-        self, image: Array, pixel: Array, *, fields: Sequence[str] = ("origin", "direction")
+        self,
+        image: Array,
+        pixel: Array,
+        *,
+        fields: Sequence[str] = ("origin", "direction"),
+        out: Batch | Mapping[str, Array] | None = None,
     ) -> Batch:
-        """The rays of int32 [n] indices into the cameras and int32 [n, 2] columns and rows."""
+        """The rays of int32 [n] indices into the cameras and int32 [n, 2] columns and rows.
+
+        `out` has your own arrays for some or all of the fields.
+        """
         arrays = self._arrays
         images = arrays.borrow("image", image, "int32", None)
-        pixels = arrays.borrow("pixel", pixel, "int32", images.shape[0], 2)
-        batch, packed = Layout(arrays, fields, _RAY_FIELDS).allocate((images.shape[0],))
+        count = images.shape[0]
+        pixels = arrays.borrow("pixel", pixel, "int32", count, 2)
+        batch, packed = Layout(arrays, fields, _RAY_FIELDS).provide(count, out)
         pointers = rf_batch.from_buffer_copy(packed)
         pointers.image, pointers.pixel = images.address, pixels.address
-        check(lib.rf_rig_rays(self._handle, images.shape[0], byref(pointers), arrays.cuda_stream()))
+        check(lib.rf_rig_rays(self._handle, count, byref(pointers), arrays.cuda_stream()))
         arrays.give_back()
         return batch

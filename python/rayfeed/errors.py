@@ -37,6 +37,10 @@ class DeviceError(Error):
     """There is no such GPU, or CUDA failed."""
 
 
+class GraphCaptureError(DeviceError):
+    """The call came while a CUDA graph was being captured, and changed nothing."""
+
+
 class MismatchError(Error):
     """The saved state belongs to another stream, grid or store."""
 

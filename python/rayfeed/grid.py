@@ -178,6 +178,7 @@ class OccupancyGrid(Resource):
                 capacity = int(capacity * min(1.5 * rays.count / (result.ray_count or 0.1), 4))
             if rays.count:
                 self._samples_per_ray = result.sample_count / rays.count
+        self._arrays.give_back()
         return samples.filled(result)
 
     def _march_what_fits(self, rays: Struct, options: Struct, samples: Struct) -> Struct:

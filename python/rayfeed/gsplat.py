@@ -13,6 +13,7 @@ import torch
 
 from ._arguments import Background, PathLike, Rect, choice, homogeneous, whole
 from ._calibration import recalibrated
+from ._read_only import ReadOnly
 from ._view import View
 from .camera import Camera, c_camera
 from .errors import ArgumentError
@@ -28,13 +29,15 @@ if TYPE_CHECKING:
 _GSPLAT_LENSES = ("pinhole", "opencv", "fisheye")
 
 
-class Parser:
+class Parser(ReadOnly):
     """The cameras and sparse points of the store at `data_dir`, as gsplat's own parser gives them.
 
     `test_every` counts only for a store that is all "train". A store holds no EXIF, so
     `load_exposure` has no effect. With a `background`, images with alpha are composited on it.
     `camera_model` is the trainer's: a fisheye stays one unless it is "pinhole".
     """
+
+    _settable = ("points", "points_rgb", "scene_scale", "test_every")
 
     def __init__(
         self,
@@ -156,8 +159,10 @@ class Parser:
         return sorted(set(train) - set(held_out) if split == "train" else held_out)
 
 
-class Dataset(torch.utils.data.Dataset):  # type: ignore[misc]
+class Dataset(ReadOnly, torch.utils.data.Dataset):  # type: ignore[misc]
     """Decodes a view, or a random square of `patch_size`, on the CPU. Workers may share it."""
+
+    _settable = ("indices", "patch_size", "load_depths")
 
     def __init__(
         self,
@@ -212,7 +217,7 @@ class Dataset(torch.utils.data.Dataset):  # type: ignore[misc]
         return pixels[inside], projected[inside, 2]
 
 
-class Loader:
+class Loader(ReadOnly):
     """In place of a DataLoader: endless shuffled batches, whose pixels are prefetched to the GPU.
 
     With `on_device` the cameras and numbers are there too, so that a step never waits for a copy.
@@ -222,6 +227,8 @@ class Loader:
     It takes `views_at_once` views from the stream in one go, which costs a step less than one at a
     time. They wait on the device, on top of the budget.
     """
+
+    _settable = ("batch_size",)
 
     def __init__(
         self,

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from ctypes import byref
-from typing import TYPE_CHECKING, NamedTuple
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Mapping, NamedTuple
 
 from ._arguments import c_box, positive, whole
 from ._arrays import Array, Arrays
+from ._batch import check_out
 from ._devices import arrays_like
 from ._library import Handle, check, lib
 from ._structs import Struct, rf_march_options, rf_rays, rf_samples
@@ -28,24 +30,35 @@ class Samples(NamedTuple):
     invalid_rays: int  # rays that gave no samples because they hold NaN or have no direction
 
 
-class SampleArrays:
-    """Room for samples."""
+SAMPLE_ARRAYS = ("ray_index", "t_start", "t_end", "packed_info", "position")
 
-    def __init__(self, arrays: Arrays, ray_count: int, capacity: int, positions: bool) -> None:
+
+class SampleArrays:
+    """Room for samples, in the arrays of `out` and in new ones."""
+
+    def __init__(
+        self,
+        arrays: Arrays,
+        ray_count: int,
+        capacity: int,
+        positions: bool,
+        out: Mapping[str, Array] = MappingProxyType({}),
+    ) -> None:
         capacity = whole("the number of samples", capacity, 1, 2**40)
-        self._head, self._ray_count, address = arrays.head, ray_count, arrays.address
-        self._t_start, self._t_end = arrays.maker(2, (capacity,), "float32")()
-        self._ray_index = arrays.empty((capacity,), "int64")
-        self._packed_info = arrays.empty((ray_count, 2), "int64")
-        self._position = arrays.empty((capacity, 3), "float32") if positions else None
-        self.pointers = rf_samples(
-            capacity=capacity,
-            ray_index=address(self._ray_index),
-            t_start=address(self._t_start),
-            t_end=address(self._t_end),
-            packed_info=address(self._packed_info),
-            position=address(self._position) if positions else None,
-        )
+        self._head, self._ray_count = arrays.head, ray_count
+        self.pointers = rf_samples(capacity=capacity)
+
+        def room(name: str, dtype: str, *shape: int) -> Array:
+            array, address = arrays.provide(name, dtype, shape, out)
+            setattr(self.pointers, name, address)
+            return array
+
+        self._t_start = room("t_start", "float32", capacity)
+        self._t_end = room("t_end", "float32", capacity)
+        self._ray_index = room("ray_index", "int64", capacity)
+        self._packed_info = room("packed_info", "int64", ray_count, 2)
+        wanted = positions or "position" in out
+        self._position = room("position", "float32", capacity, 3) if wanted else None
 
     def filled(self, result: Struct) -> Samples:
         head, count, rays = self._head, result.sample_count, result.ray_count
@@ -92,12 +105,19 @@ def c_rays(
     return rays
 
 
-def intersect_box(origin: Array, direction: Array, box: ArrayLike) -> tuple[Array, Array]:
-    """The distances at which rays enter and leave a box. Both are 0 for a ray that misses it."""
-    arrays = arrays_like(origin)
+def intersect_box(
+    origin: Array, direction: Array, box: ArrayLike, *, out: Mapping[str, Array] | None = None
+) -> tuple[Array, Array]:
+    """The distances at which rays enter and leave a box. Both are 0 for a ray that misses it.
+
+    `out` has your own arrays for "enter", "leave" or both.
+    """
+    arrays, given = arrays_like(origin), {} if out is None else out
+    check_out(given, ("enter", "leave"))
     rays = c_rays(arrays, origin, direction)
-    enter, leave = arrays.maker(2, (rays.count,), "float32")()
-    arguments = byref(rays), byref(c_box(box)), arrays.address(enter), arrays.address(leave)
+    enter, enter_address = arrays.provide("enter", "float32", (rays.count,), given)
+    leave, leave_address = arrays.provide("leave", "float32", (rays.count,), given)
+    arguments = byref(rays), byref(c_box(box)), enter_address, leave_address
     check(lib.rf_intersect_box(arrays.device_id, *arguments, arrays.cuda_stream()))
     arrays.give_back()
     return enter, leave

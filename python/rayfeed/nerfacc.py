@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ._arguments import corners, floats, on_host, sides, whole
+from ._caller import refuse_graph_capture
 from .camera import Camera
 from .errors import ArgumentError
 from .grid import OccupancyGrid
@@ -55,6 +56,8 @@ class OccGridEstimator(torch.nn.Module):  # type: ignore[misc]
 
     def _open_grid(self, bits_only: bool) -> OccupancyGrid:
         """The grid for marching, or the one for updates. It follows to() and load_state_dict()."""
+        if self.occs.is_cuda:
+            refuse_graph_capture()  # which tolist() would spoil
         grid, box = self._grids.get(bits_only), self.aabbs[0].tolist()
         if grid is None or (grid.device, grid.box.ravel().tolist()) != (str(self.device), box):
             grid = self._grids[bits_only] = OccupancyGrid(

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from ._arguments import PathLike, choice
+from ._read_only import ReadOnly
 from .errors import ArgumentError
 from .store import Store
 from .streams import RayStream
@@ -35,7 +36,7 @@ class Frame(NamedTuple):
     height: int
 
 
-class Reel:
+class Reel(ReadOnly):
     """The images of a split, streamed. Its length is their number.
 
     `with_mask` uses their alpha. By default a store in IDR's layout gets PermutoSDF's own test

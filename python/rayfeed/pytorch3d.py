@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ._arguments import PathLike, whole
+from ._read_only import ReadOnly
 from .camera import Camera
 from .errors import ArgumentError
 from .store import Store
@@ -52,8 +53,10 @@ def camera_arguments(
     return {**tensors, "device": device}
 
 
-class Loader:
+class Loader(ReadOnly):
     """Endless shuffled batches of undistorted views. `options` are those of ViewStream."""
+
+    _settable = ("batch_size",)
 
     def __init__(self, store: Store | PathLike, batch_size: int = 1, **options: Any) -> None:
         self.batch_size = whole("batch_size", batch_size, 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._arguments import PathLike, integers, sides, whole
 from ._arrays import Array
-from ._batch import FIELDS, Batch
+from ._batch import FIELDS, Batch, check_out
 from ._library import Handle, check, fail, lib
 from ._stream import Stream, StreamOptions
 from ._structs import Struct, rf_march_result, rf_view_info, rf_view_options
@@ -25,7 +25,7 @@ from ._view import (
 )
 from .errors import ArgumentError
 from .grid import OccupancyGrid
-from .marching import NO_FAR, Marcher, SampleArrays, Samples, march_options
+from .marching import NO_FAR, SAMPLE_ARRAYS, Marcher, SampleArrays, Samples, march_options
 from .store import Store
 
 if TYPE_CHECKING:
@@ -160,10 +160,12 @@ class RayStream(Stream):
         far: float = NO_FAR,
         jitter: bool = False,
         positions: bool = False,
+        out: Mapping[str, Array] | None = None,
     ) -> tuple[Batch, Samples]:
         """Takes as many rays as fit `max_samples`, up to `max_rays` or else batch_size.
 
-        No ray is dropped or cut short. It waits for the device, to read the counts.
+        No ray is dropped or cut short. It waits for the device, to read the counts. `out` has your
+        own arrays for fields and samples, at their largest size; the result is their first rows.
         """
         if self.patch_size > 1:
             raise ArgumentError("this would cut patches; give a batch from next() to grid.march()")
@@ -175,11 +177,16 @@ class RayStream(Stream):
         seed = self._seed ^ (self.rank << 32)  # ranks number their rays alike
         options = march_options(step_size, cone_angle, near, far, jitter, seed)
         result = rf_march_result()
+        for_rays, for_samples = None, {}
+        if out is not None:
+            check_out(out, (*self._layout.names, *SAMPLE_ARRAYS))
+            for_rays = {name: out[name] for name in out if name in self._layout.names}
+            for_samples = {name: out[name] for name in out if name not in for_rays}
         with grid._lock, self._lock:
             if self._marcher is None or self._marcher.max_rays != max_rays:
                 self._marcher = Marcher(self._arrays, max_rays)
-            batch, pointers = self._layout.allocate((max_rays,))
-            samples = SampleArrays(self._arrays, max_rays, max_samples, positions)
+            batch, pointers = self._layout.provide(max_rays, for_rays)
+            samples = SampleArrays(self._arrays, max_rays, max_samples, positions, for_samples)
             if self._ready < max_rays:
                 self._wait(max_rays)
             ready, self._ready = self._ready, 0
@@ -187,6 +194,7 @@ class RayStream(Stream):
             structs = byref(options), pointers, byref(samples.pointers), byref(result)
             check(lib.rf_stream_march(*handles, *structs, self._arrays.cuda_stream()))
             self._ready = ready - result.ray_count
+            self._arrays.give_back()
         return self._layout.head(batch, result.ray_count), samples.filled(result)
 
     def close(self) -> None:
@@ -277,6 +285,7 @@ class ViewStream(Stream):
 
     def get(self, image: int, out: Mapping[str, Array] | None = None) -> View:
         """This image of the store, now. Any requests that would have come before it are dropped."""
+        self._arrays.refuse_graph_capture()
         with self._lock:
             self._ready = 0
             check(lib.rf_stream_select_view(self._handle, self.store._index(image)))
@@ -284,6 +293,7 @@ class ViewStream(Stream):
 
     def resize(self, **resize: Unpack[ResizeOptions]) -> None:
         """Changes the size from the next view on. With no arguments, it is the stored size."""
+        self._arrays.refuse_graph_capture()
         with self._lock:
             self._ready = 0
             check(lib.rf_stream_resize_views(self._handle, byref(c_resize(**resize))))

@@ -14,6 +14,7 @@ if importlib.util.find_spec("rayfeed") is None:
 
 import rayfeed
 from known_stores import Known
+from rayfeed._programs import library_path
 
 pytest.register_assert_rewrite("store_checks")
 
@@ -86,5 +87,19 @@ def run_python():
         )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def run_stand_in(run_python):
+    """As run_python, with four stand-in GPUs that the script controls through `cuda`."""
+    build = library_path().parents[1] / "stand_in"
+    if not build.is_dir():
+        pytest.skip("the stand-in for CUDA is only in a build with RAYFEED_TESTS")
+
+    def run(code, *args):
+        script = "import stand_in as cuda\n" + textwrap.dedent(code)
+        return run_python(script, *args, RAYFEED_BUILD=str(build))
 
     return run

@@ -2,6 +2,7 @@
 
 import dataclasses
 import gc
+import warnings
 
 import numpy as np
 import pytest
@@ -69,8 +70,30 @@ def test_models_and_poses_with_gradients(small, torch, device):
 
     cameras = [dataclasses.replace(c, camera_to_world=np.eye(4)) for c in small.cameras]
     rays = rayfeed.RayStream(small.path, fields=RAYS, device=torch.device(device))
-    rays.set_poses(torch.eye(4, device=device, requires_grad=True).expand(5, 4, 4))
+    with pytest.warns(UserWarning, match="requires a gradient"):
+        rays.set_poses(torch.eye(4, device=device, requires_grad=True).expand(5, 4, 4))
     small.check_rays(next(rays), cameras)
+
+
+def test_no_gradient_is_lost_in_silence(small, torch, device):
+    where = {"device": torch.device(device)}
+    rays, grid = rayfeed.RayStream(small.path, **where), rayfeed.OccupancyGrid(BOX, 8, **where)
+    one = torch.ones((), device=device, requires_grad=True)
+    pose, vectors = torch.eye(4, device=device) * one, torch.ones(5, 3, device=device) * one
+    for call in (
+        lambda: rays.set_poses(np.eye(4)[None], [0], K=pose[None, :3, :3]),
+        lambda: rayfeed.Camera(4, 4, 1, 1, 2, 2, pose),
+        lambda: rayfeed.Camera(4, 4, one, 1, 2, 2),
+        lambda: rays.store.camera(0, transform=pose),
+        lambda: rayfeed.intersect_box(vectors, vectors, BOX),
+        lambda: grid.march(vectors, vectors, 0.5),
+    ):
+        with pytest.warns(UserWarning, match=r"requires a gradient.*detach") as caught:
+            call()
+        assert caught[0].filename == __file__
+        with warnings.catch_warnings(), torch.no_grad():
+            warnings.simplefilter("error")
+            call()
 
 
 class StoredColors:

@@ -21,7 +21,7 @@ endforeach()
 add_library(stand_in_library SHARED
   "$<FILTER:$<TARGET_OBJECTS:rayfeed_objects>,EXCLUDE,(/cuda/[^/]+|/devices/device[.]c)[.]o$>")
 target_link_libraries(stand_in_library PRIVATE stand_in_objects
-  ${LOADER_DEPENDENCIES_LINK_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
+  $<TARGET_PROPERTY:rayfeed,LINK_LIBRARIES>)
 target_link_options(stand_in_library PRIVATE LINKER:-Bsymbolic)
 add_dependencies(stand_in_library rayfeed_objects)
 add_library(stand_in_dlpack MODULE ${PROJECT_SOURCE_DIR}/python/dlpack_exporter.c)
