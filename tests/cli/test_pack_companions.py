@@ -292,6 +292,7 @@ def test_depth_in_floats_arrives_exactly(packer, tmp_path, content, values):
 BAD_DEPTHS = {
     "half an EXR": (exr_bytes({"Z": METRES})[:-99], "truncated"),
     "an EXR's header": (exr_bytes({"Z": METRES})[:99], "truncated"),
+    "an EXR's vast attribute": (b"v/1\x01\x02\0\0\0a\0string\0\xff\xff\xff\x7f", "truncated"),
     "a colourful EXR": (
         exr_bytes({"R": METRES, "G": METRES, "B": METRES / 2}),
         "R, G and B differ",

@@ -16,11 +16,8 @@ static bool fail_as_damaged(image_file *image, const char *cause) {
     return image_fail(image, "the EXR is truncated or damaged (%s); copy it again", cause);
 }
 
-static bool read_version(FILE *file, int *version, image_file *image) {
+static bool read_version(FILE *file, uint64_t file_bytes, int *version, image_file *image) {
     uint8_t bytes[EXR_HEADER_OFFSET - EXR_VERSION_OFFSET];
-    uint64_t file_bytes;
-    if (!image_measure_file(file, &file_bytes, image))
-        return false;
     if (file_bytes < EXR_HEADER_OFFSET)
         return fail_as_damaged(image, "it ends early");
     if (!image_read_bytes(file, EXR_VERSION_OFFSET, sizeof bytes, bytes, image))
@@ -107,12 +104,14 @@ static bool read_chosen(FILE *file, exr_layout *layout, image_extent extent, ima
 }
 
 bool decode_exr(FILE *file, image_extent extent, image_file *image) {
+    uint64_t file_bytes;
     int version = 0;
-    if (!read_version(file, &version, image))
+    if (!image_measure_file(file, &file_bytes, image) ||
+        !read_version(file, file_bytes, &version, image))
         return false;
     exr_layout layout;
     char cause[EXR_CAUSE_BYTES];
-    const bool decoded = exr_read_layout(file, version, &layout, cause)
+    const bool decoded = exr_read_layout(file, file_bytes, version, &layout, cause)
                              ? read_chosen(file, &layout, extent, image)
                              : fail_as_damaged(image, cause);
     free(layout.channels);

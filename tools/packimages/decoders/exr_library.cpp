@@ -1,14 +1,18 @@
 #include "exr_library.h"
 
 #include <IexBaseExc.h>
+#include <ImfAttribute.h>
 #include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
 #include <ImfIO.h>
 #include <ImfInputFile.h>
 #include <ImfTileDescription.h>
+#include <ImfVersion.h>
+#include <ImfXdr.h>
 #include <cerrno>
 #include <cstdlib>
+#include <memory>
 #include <new>
 
 namespace {
@@ -47,6 +51,28 @@ template <typename Step> bool attempt(char *cause, Step step) {
     }
 }
 
+/* The library allocates as much as an attribute claims. This takes the same path through the header
+ * as it will, and stops at a claim that the file is too short for. */
+void check_attribute_sizes(file_stream &stream, uint64_t file_bytes, int version) {
+    stream.seekg(EXR_HEADER_OFFSET);
+    for (;;) {
+        char name[EXR_NAME_BYTES + 1] = "", type[EXR_NAME_BYTES + 1] = "";
+        int bytes;
+        Imf::Xdr::read<Imf::StreamIO>(stream, EXR_NAME_BYTES - 1, name);
+        if (!*name)
+            return;
+        Imf::Xdr::read<Imf::StreamIO>(stream, EXR_NAME_BYTES - 1, type);
+        Imf::Xdr::read<Imf::StreamIO>(stream, bytes);
+        if (bytes < 0 || stream.tellg() + bytes > file_bytes)
+            throw Iex::InputExc("it ends early");
+        if (Imf::Attribute::knownType(type))
+            std::unique_ptr<Imf::Attribute>(Imf::Attribute::newAttribute(type))
+                ->readValueFrom(stream, bytes, version);
+        else
+            stream.seekg(stream.tellg() + bytes);
+    }
+}
+
 exr_window window_of(const Imath::Box2i &box) {
     return {box.min.x, box.min.y, box.max.x, box.max.y};
 }
@@ -69,17 +95,19 @@ void list_channels(const Imf::ChannelList &channels, exr_layout *layout) {
 } // namespace
 
 /* An InputFile would allocate for sizes that the caller has yet to hold to its limits. */
-bool exr_read_layout(FILE *file, int version, exr_layout *layout, char cause[EXR_CAUSE_BYTES]) {
+bool exr_read_layout(FILE *file, uint64_t file_bytes, int version, exr_layout *layout,
+                     char cause[EXR_CAUSE_BYTES]) {
     *layout = {};
     return attempt(cause, [&] {
         file_stream stream(file);
+        Imf::Header header; /* the first one registers the known types */
+        check_attribute_sizes(stream, file_bytes, version);
         stream.seekg(EXR_HEADER_OFFSET);
-        Imf::Header header;
         header.readFrom(stream, version);
-        header.sanityCheck(header.hasTileDescription());
+        header.sanityCheck(Imf::isTiled(version));
         layout->data = window_of(header.dataWindow());
         layout->display = window_of(header.displayWindow());
-        if (header.hasTileDescription()) {
+        if (Imf::isTiled(version)) {
             layout->tile_width = header.tileDescription().xSize;
             layout->tile_height = header.tileDescription().ySize;
         }

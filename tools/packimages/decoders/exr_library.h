@@ -39,7 +39,8 @@ typedef struct exr_layout {
 } exr_layout;
 
 /* On failure these two put the library's words into `cause`, and errno tells if memory ran out. */
-bool exr_read_layout(FILE *file, int version, exr_layout *layout, char cause[EXR_CAUSE_BYTES]);
+bool exr_read_layout(FILE *file, uint64_t file_bytes, int version, exr_layout *layout,
+                     char cause[EXR_CAUSE_BYTES]);
 
 /* Interleaves the first `count` of the layout's channels, as samples of the given type. */
 bool exr_read_pixels(FILE *file, const exr_layout *layout, size_t count, exr_type type,
