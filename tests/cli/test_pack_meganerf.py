@@ -1,6 +1,8 @@
-"""Mega-NeRF's layout, and the reading of PyTorch's files as data."""
+"""Mega-NeRF's layout, and the reading of PyTorch's files as data.
 
-import io
+tests/integration/test_meganerf.py has the files that PyTorch itself writes.
+"""
+
 import os
 import pickle
 import shutil
@@ -103,32 +105,6 @@ def test_other_ways_to_save_a_camera(packer, tmp_path, one_view, way):
     path.write_bytes(WAYS_TO_SAVE[way](view))
     packer.pack(tmp_path)
     packer.assert_views([view])
-
-
-def test_files_that_pytorch_writes(packer, tmp_path):
-    torch = pytest.importorskip("torch")
-    views = split_views()
-    pf.write_meganerf(tmp_path, views)
-    poses = torch.tensor(np.array([pf.opengl_pose(view).T for view in views]))
-    for index, view in enumerate(views):
-        camera = pf.meganerf_camera(view, lambda values: torch.FloatTensor(np.array(values)))
-        if index % 2:
-            camera["c2w"] = poses[index].T[:3]
-        torch.save(camera, pf.meganerf_path(tmp_path, view))
-    origin = {"origin_drb": torch.tensor([1.0, 2, 3]), "pose_scale_factor": torch.tensor(8)}
-    torch.save(origin, tmp_path / "coordinates.pt")
-    packer.pack(tmp_path)
-    packer.assert_views(views)
-    assert packer.info()["scene"]["to_original"] == np.c_[8 * np.eye(3), (1, 2, 3)].tolist()
-
-    mask = io.BytesIO()
-    torch.save(torch.from_numpy(ds.random_mask()), mask)
-    ds.write_file(tmp_path / "masks/000001.pt", tf.wrapped("000001.pt", mask.getvalue()))
-    packer.pack(tmp_path)
-    np.testing.assert_array_equal(packer.usable()[1], ds.random_mask())
-
-    torch.save(origin, tmp_path / "coordinates.pt", _use_new_zipfile_serialization=False)
-    assert "before 1.6" in packer.pack(tmp_path, status=1).stderr
 
 
 @pytest.mark.parametrize("protocol", [2, 4])
