@@ -83,30 +83,29 @@ static void end_workout(const workout *w) {
     assert_int_equal(mode, cudaStreamCaptureModeGlobal);
 }
 
-TEST(a_call_on_the_captured_stream_is_refused_by_name_and_changes_nothing) {
-    workout w = begin_workout(new_stream(cudaStreamNonBlocking));
-    for (const workout_step *step = workout_steps; step < workout_steps + workout_step_count;
-         step++) {
-        if (step->stream == TAKES_STREAM)
-            call_during_capture(w.cuda_stream, (call){step, &w, RF_ERROR_GRAPH_CAPTURE}, false);
-        assert_ok(step->run(&w));
+/* Makes each call during a capture, and again afterwards if it is to be refused. */
+static void run_in_capture(unsigned flags, bool on_default_stream) {
+    cudaStream_t captured = new_stream(flags);
+    workout w = begin_workout(on_default_stream ? NULL : captured);
+    for (size_t i = 0; i < workout_step_count; i++) {
+        const workout_step *step = &workout_steps[i];
+        const bool refused = step->stream == TAKES_STREAM ||
+                             (step->stream == USES_DEFAULT_STREAM && flags == cudaStreamDefault);
+        call_during_capture(captured, (call){step, &w, refused ? RF_ERROR_GRAPH_CAPTURE : RF_OK},
+                            false);
+        if (refused)
+            assert_ok(step->run(&w));
     }
-    assert_int_equal(cudaStreamDestroy(w.cuda_stream), cudaSuccess);
+    assert_int_equal(cudaStreamDestroy(captured), cudaSuccess);
     end_workout(&w);
 }
 
+TEST(a_call_on_the_captured_stream_is_refused_by_name_and_changes_nothing) {
+    run_in_capture(cudaStreamNonBlocking, false);
+}
+
 TEST(the_default_stream_is_refused_while_a_blocking_one_is_captured) {
-    cudaStream_t blocking = new_stream(cudaStreamDefault);
-    workout w = begin_workout(NULL);
-    for (const workout_step *step = workout_steps; step < workout_steps + workout_step_count;
-         step++) {
-        const rf_status expected = step->stream == NO_STREAM ? RF_OK : RF_ERROR_GRAPH_CAPTURE;
-        call_during_capture(blocking, (call){step, &w, expected}, false);
-        if (expected != RF_OK)
-            assert_ok(step->run(&w));
-    }
-    assert_int_equal(cudaStreamDestroy(blocking), cudaSuccess);
-    end_workout(&w);
+    run_in_capture(cudaStreamDefault, true);
 }
 
 static void run_beside_capture(bool on_another_thread) {

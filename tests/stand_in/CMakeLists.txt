@@ -5,7 +5,8 @@ set_target_properties(stand_in_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_definitions(stand_in_objects PRIVATE RF_WITH_CUDA)
 target_include_directories(stand_in_objects PUBLIC runtime
   PRIVATE ${PROJECT_SOURCE_DIR}/cuda $<TARGET_PROPERTY:rayfeed_objects,INCLUDE_DIRECTORIES>)
-target_link_options(stand_in_objects INTERFACE LINKER:--wrap=dlopen,--wrap=dlsym)
+set(wrap_driver LINKER:--wrap=dlopen,--wrap=dlsym)
+target_link_options(stand_in_objects INTERFACE ${wrap_driver})
 
 # The linker takes these objects before the static library's.
 add_suite_program(stand_in-several_gpus several_gpus.c)
@@ -16,6 +17,12 @@ foreach(suite stand_in-several_gpus stand_in-graph_capture)
   target_link_libraries(test-${suite} PRIVATE stand_in_objects)
   register_test(${suite} test-${suite} cuda)
 endforeach()
+
+add_suite_program(stand_in-without_cuda
+  "without_cuda.c;runtime/devices.c;${PROJECT_SOURCE_DIR}/loader/devices/device.c")
+target_include_directories(test-stand_in-without_cuda PRIVATE runtime ${PROJECT_SOURCE_DIR}/loader)
+target_link_options(test-stand_in-without_cuda PRIVATE ${wrap_driver})
+register_test(stand_in-without_cuda test-stand_in-without_cuda)
 
 # For tests/python, which takes the folder stand_in/ for a build.
 add_library(stand_in_library SHARED
