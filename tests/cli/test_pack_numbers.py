@@ -25,7 +25,11 @@ ROW = np.array([[x / 10, 0, 4] for x in range(12)])
         (ROW, {"x_fov": 0.7}, ["is 0.7 degrees"]),
         (ROW, {"fl_x": 30, "fl_y": 3}, ["30 and 3"]),
         (ROW, {"fl_x": 30, "w": 24, "h": 16, "cx": 48, "cy": 32}, ["(48, 32)"]),
-        (np.add(ROW, [585000, 4511000, 0]), {"fl_x": 30}, ["precision", "only 0.5", "world transform"]),
+        (
+            np.add(ROW, [585000, 4511000, 0]),
+            {"fl_x": 30},
+            ["precision", "only 0.5", "world transform"],
+        ),
         (ROW * 1000, {"fl_x": 30, "aabb_scale": 1}, ["bounds are 5.2"]),
         ([*ROW, [0, 1e5, 0]], {"fl_x": 30}, ["images/12.png is 100000 from the others"]),
         (ROW * 0, {"fl_x": 30}, ["same pose"]),
