@@ -3,7 +3,6 @@
 #include "alloc.h"
 #include "check/companions.h"
 #include "check/layers.h"
-#include "compare.h"
 #include "formats/format.h"
 #include "formats/locate.h"
 #include "formats/ply.h"
@@ -136,7 +135,7 @@ static void read_several(dataset *set, const listing *paths, const listing *name
     for (size_t i = 0; i < named->count; i++)
         listing_add(&folders, absolute_folder(named->names[i]));
     const int components = count_telling_components(&folders);
-    for (size_t i = 0; i < paths->count; i++)
+    for (size_t i = 0; i < folders.count; i++)
         read_part(set, paths->names[i], named->names[i],
                   last_components(folders.names[i], components));
     finish_joining(set);
