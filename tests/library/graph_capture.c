@@ -4,24 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <pthread.h>
 
-static test_capture capture;
-static uint64_t expected_digest;
 static int faults; /* counted, so that one run names them all */
-
-static int set_up(void **state) {
-    (void)state;
-    capture = make_workout_capture("workout.rays");
-    workout on_cpu = {.capture = &capture, .device = RF_DEVICE_CPU};
-    assert_ok(run_workout(&on_cpu));
-    expected_digest = on_cpu.digest;
-    return 0;
-}
-
-static int tear_down(void **state) {
-    (void)state;
-    free_capture(&capture);
-    return 0;
-}
 
 static cudaStream_t new_stream(unsigned flags) {
     cudaStream_t stream;
@@ -72,12 +55,12 @@ static void call_during_capture(cudaStream_t captured, call asked, bool on_anoth
 
 static workout begin_workout(cudaStream_t stream) {
     faults = 0;
-    return (workout){.capture = &capture, .device = test_device, .cuda_stream = stream};
+    return (workout){.device = test_device, .cuda_stream = stream};
 }
 
 static void end_workout(const workout *w) {
     assert_int_equal(faults, 0);
-    assert_int_equal(w->digest, expected_digest);
+    assert_int_equal(w->digest, workout_digest);
     enum cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
     assert_int_equal(cudaThreadExchangeStreamCaptureMode(&mode), cudaSuccess);
     assert_int_equal(mode, cudaStreamCaptureModeGlobal);
@@ -129,7 +112,7 @@ static rf_status fill_a_ring(workout *w) {
     rf_stream_options options = RF_INIT(rf_stream_options);
     options.device = w->device;
     uint64_t ready = 0;
-    rf_status status = rf_stream_open(w->capture->store, &options, &w->rays);
+    rf_status status = rf_stream_open(workout_capture.store, &options, &w->rays);
     if (status == RF_OK)
         status = rf_stream_wait(w->rays, 1, 60, &ready);
     assert_true(ready > 0);
@@ -155,5 +138,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_call_works_beside_a_capture_on_another_thread),
         cmocka_unit_test(the_workers_leave_a_capture_intact),
     };
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    return cmocka_run_group_tests(tests, prepare_workouts, end_workouts);
 }

@@ -7,24 +7,6 @@
 
 enum { ASKED = 2, OTHER = 1, NONE = -1 };
 
-static test_capture capture;
-static uint64_t expected_digest;
-
-static int set_up(void **state) {
-    (void)state;
-    capture = make_workout_capture("workout.rays");
-    workout on_cpu = {.capture = &capture, .device = RF_DEVICE_CPU};
-    assert_ok(run_workout(&on_cpu));
-    expected_digest = on_cpu.digest;
-    return 0;
-}
-
-static int tear_down(void **state) {
-    (void)state;
-    free_capture(&capture);
-    return 0;
-}
-
 static void assert_touched_only(int asked) {
     for (int gpu = 0; gpu < STAND_IN_GPUS; gpu++)
         check(gpu == asked || !stand_in_first_touch(gpu), "%s touched GPU %d",
@@ -64,9 +46,9 @@ static rf_status on_new_thread(caller c) {
 }
 
 static void assert_workout_stays_on(rf_device device, int chosen, int touched) {
-    workout w = {.capture = &capture, .device = device};
+    workout w = {.device = device};
     assert_int_equal(on_new_thread((caller){.chosen = chosen, .workout = &w}), RF_OK);
-    assert_int_equal(w.digest, expected_digest);
+    assert_int_equal(w.digest, workout_digest);
     assert_true(touched == NONE || stand_in_first_touch(touched));
     assert_touched_only(touched);
 }
@@ -91,22 +73,22 @@ TEST(the_cpu_touches_no_gpu) {
 
 TEST(any_thread_may_make_any_call) {
     stand_in_reset(&(stand_in_machine){0});
-    workout w = {.capture = &capture, .device = RF_DEVICE_CUDA_AT(ASKED)};
+    workout w = {.device = RF_DEVICE_CUDA_AT(ASKED)};
     for (size_t i = 0; i < workout_step_count; i++)
         check(on_new_thread((caller){.chosen = NONE, .workout = &w, .step = &workout_steps[i]}) ==
                   RF_OK,
               "%s failed", workout_steps[i].function);
-    assert_int_equal(w.digest, expected_digest);
+    assert_int_equal(w.digest, workout_digest);
     assert_touched_only(ASKED);
 }
 
 TEST(whichever_call_fails_no_other_gpu_is_touched_and_nothing_leaks) {
     long call = 0, errors = 0;
     do {
-        workout w = {.capture = &capture, .device = RF_DEVICE_CUDA_AT(ASKED)};
+        workout w = {.device = RF_DEVICE_CUDA_AT(ASKED)};
         const rf_status status =
             on_new_thread((caller){.chosen = NONE, .workout = &w, .failing_call = ++call});
-        check(status == RF_OK ? w.digest == expected_digest : status == RF_ERROR_DEVICE,
+        check(status == RF_OK ? w.digest == workout_digest : status == RF_ERROR_DEVICE,
               "failing call %ld gave status %d", call, status);
         errors += status != RF_OK;
         assert_touched_only(ASKED);
@@ -115,7 +97,7 @@ TEST(whichever_call_fails_no_other_gpu_is_touched_and_nothing_leaks) {
 }
 
 TEST(a_gpu_that_does_not_exist_touches_none) {
-    workout w = {.capture = &capture, .device = RF_DEVICE_CUDA_AT(STAND_IN_GPUS)};
+    workout w = {.device = RF_DEVICE_CUDA_AT(STAND_IN_GPUS)};
     assert_int_equal(on_new_thread((caller){.chosen = NONE, .workout = &w}), RF_ERROR_DEVICE);
     assert_touched_only(NONE);
 }
@@ -123,7 +105,7 @@ TEST(a_gpu_that_does_not_exist_touches_none) {
 static rf_status open_automatic_stream(stand_in_machine machine, rf_device *device) {
     stand_in_reset(&machine);
     rf_stream *stream;
-    const rf_status status = rf_stream_open(capture.store, NULL, &stream);
+    const rf_status status = rf_stream_open(workout_capture.store, NULL, &stream);
     *device = rf_stream_device(stream);
     rf_stream_close(stream);
     return status;
@@ -225,5 +207,5 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_gpu_that_shares_the_hosts_memory_may_use_the_page_cache),
         cmocka_unit_test(the_workout_has_every_function_that_takes_a_device_or_a_stream),
     };
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    return cmocka_run_group_tests(tests, prepare_workouts, end_workouts);
 }

@@ -8,11 +8,25 @@ enum { JPEG_IMAGE, LEVELS_IMAGE, IMAGES };
 static const rf_box box = {{-9, -9, -9}, {9, 9, 9}};
 static const rf_march_options long_steps = {.size = sizeof long_steps, .step_size = 4};
 
-test_capture make_workout_capture(const char *path) {
+test_capture workout_capture;
+uint64_t workout_digest;
+
+int prepare_workouts(void **state) {
+    (void)state;
     static const image_spec specs[IMAGES] = {
         [JPEG_IMAGE] = {.width = SIDE, .height = SIDE, .jpeg = {JPEG_420}},
         [LEVELS_IMAGE] = {.width = SIDE, .height = SIDE, .mask = MASK_PARTIAL}};
-    return make_capture(path, specs, IMAGES);
+    workout_capture = make_capture("workout.rays", specs, IMAGES);
+    workout on_cpu = {.device = RF_DEVICE_CPU};
+    assert_ok(run_workout(&on_cpu));
+    workout_digest = on_cpu.digest;
+    return 0;
+}
+
+int end_workouts(void **state) {
+    (void)state;
+    free_capture(&workout_capture);
+    return 0;
 }
 
 static rf_stream_options options_of(const workout *w, uint32_t patch_size) {
@@ -61,7 +75,7 @@ static rf_status open_grid(workout *w) {
 /* Each of these defines a step, in which the names below are at hand. */
 #define STEP(name, call)                                                                           \
     static rf_status name(workout *w) {                                                            \
-        rf_store *store = w->capture->store;                                                       \
+        rf_store *store = workout_capture.store;                                                   \
         void *queue = w->cuda_stream;                                                              \
         const rf_camera camera = plain_camera(3, SIDE, SIDE);                                      \
         const rf_stream_options options = options_of(w, 0), patches = options_of(w, 4);            \

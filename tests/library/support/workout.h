@@ -6,9 +6,8 @@
 
 enum { WORKOUT_ROWS = 64 * 64 };
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first two, and leave the rest zero. */
 typedef struct {
-    const test_capture *capture;
     rf_device device;
     void *cuda_stream;
 
@@ -33,8 +32,11 @@ typedef struct {
 extern const workout_step workout_steps[];
 extern const size_t workout_step_count;
 
-/* Images of both codecs. */
-test_capture make_workout_capture(const char *path);
+/* A cmocka group fixture. It makes a store with images of both codecs, and the CPU's digest. */
+extern test_capture workout_capture;
+extern uint64_t workout_digest;
+int prepare_workouts(void **state);
+int end_workouts(void **state);
 
 /* Runs the steps up to the first that fails, and then closes everything. */
 rf_status run_workout(workout *w);

@@ -23,7 +23,7 @@ typedef struct {
 } stand_in_machine;
 
 /* Forgets what was touched. No other thread may be in a call. */
-void stand_in_reset(const stand_in_machine *machine);
+void stand_in_reset(const stand_in_machine *given);
 
 /* Makes call number `call` from now on fail, among those on any thread that acquire or queue. */
 void stand_in_fail_call(long call);

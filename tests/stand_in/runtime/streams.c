@@ -19,11 +19,11 @@ struct stand_in_graph {
 
 static struct stand_in_stream *_Atomic captured;
 static atomic_int gpu_without_default_stream = -1;
-static struct stand_in_graph graph;
+static struct stand_in_graph recording;
 static _Thread_local enum cudaStreamCaptureMode thread_mode;
 
 static cudaError_t spoil(cudaError_t error) {
-    graph.spoiled = true;
+    recording.spoiled = true;
     return failed(error);
 }
 
@@ -45,7 +45,7 @@ cudaError_t begin_work(cudaStream_t stream, const char *name, bool *runs) {
     if (would_wait_for_capture(stream))
         return spoil(cudaErrorStreamCaptureImplicit);
     *runs = !stream || stream != captured;
-    graph.nodes += !*runs;
+    recording.nodes += !*runs;
     return may_fail();
 }
 
@@ -67,7 +67,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-    bool runs;
+    bool runs = false;
     TRY(begin_unsafe_call(__func__));
     TRY(begin_work(stream, __func__, &runs));
     return runs ? cudaSuccess : spoil(cudaErrorStreamCaptureUnsupported);
@@ -75,7 +75,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 
 /* A graph that waits for an event from outside it, or takes one with it, is of no use. */
 static cudaError_t use_event(cudaEvent_t event, cudaStream_t stream, const char *name) {
-    bool runs;
+    bool runs = false;
     TRY(begin_work(stream, name, &runs));
     expect_gpu(event->gpu, name);
     return runs ? cudaSuccess : spoil(cudaErrorStreamCaptureUnsupported);
@@ -125,8 +125,8 @@ cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMode *mode
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
     if (!stream || captured || mode != cudaStreamCaptureModeGlobal)
         return failed(cudaErrorInvalidValue);
-    graph.nodes = 0;
-    graph.spoiled = false;
+    recording.nodes = 0;
+    recording.spoiled = false;
     gpu_without_default_stream = stream->blocking ? stream->gpu : -1;
     captured = stream;
     return cudaSuccess;
@@ -141,22 +141,22 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureSta
     return may_fail();
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *made) {
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
     if (!stream || stream != captured)
         return failed(cudaErrorInvalidValue);
     captured = NULL;
     gpu_without_default_stream = -1;
-    *made = &graph;
-    return failed(graph.spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess);
+    *graph = &recording;
+    return failed(recording.spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess);
 }
 
-cudaError_t cudaGraphGetNodes(cudaGraph_t made, void *nodes, size_t *count) {
+cudaError_t cudaGraphGetNodes(cudaGraph_t graph, void *nodes, size_t *count) {
     (void)nodes;
-    *count = made->nodes;
+    *count = graph->nodes;
     return cudaSuccess;
 }
 
-cudaError_t cudaGraphDestroy(cudaGraph_t made) {
-    (void)made;
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+    (void)graph;
     return cudaSuccess;
 }
