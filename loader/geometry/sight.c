@@ -15,8 +15,10 @@
 #define RIM_MARGIN 0.05F /* directions change ever faster towards the rim of a lens */
 #define FINEST_RADIUS 0.003F
 
-/* Nine probes bound a pinhole's directions exactly. This is for what a lens bends between them. */
-#define BULGE 1.5F
+/* Nine probes bound a pinhole's directions exactly. These are for what a lens bends between them.
+ */
+#define BULGE 1.15F
+#define RIM_BULGE 1.5F
 
 /* In focal lengths. Between the probes of a wider rectangle, a lens could turn right round. */
 #define WIDEST_PROBED 1.0F
@@ -144,7 +146,8 @@ typedef struct ball {
 } ball;
 
 static ball bound_cell(rf_sight *sight, cell area, rf_vec3 middle) {
-    float square = 0, margin = ROUNDING_MARGIN;
+    float square = 0;
+    bool at_rim = false;
     for (int j = 0; j < 3; j++) {
         for (int i = 0; i < 3; i++) {
             /* A convex region that holds the other eight holds the middle too. */
@@ -154,10 +157,11 @@ static ball bound_cell(rf_sight *sight, cell area, rf_vec3 middle) {
                                           area.y + area.height * (float)j / 2);
             const rf_vec3 offset = rf_difference(in_world(sight, found), middle);
             square = RF_MAX(square, rf_dot(offset, offset));
-            margin = found->past_rim ? RIM_MARGIN : margin;
+            at_rim |= found->past_rim;
         }
     }
-    return (ball){BULGE * sqrtf(square), margin};
+    return at_rim ? (ball){RIM_BULGE * sqrtf(square), RIM_MARGIN}
+                  : (ball){BULGE * sqrtf(square), ROUNDING_MARGIN};
 }
 
 static float beyond_planes(const rf_sight *sight, rf_vec3 direction) {
@@ -188,19 +192,28 @@ static verdict judge(rf_sight *sight, cell area) {
     return RF_MAX(area.width, area.height) <= 1 ? MAY_HIT : IN_DOUBT;
 }
 
-/* Depth first. Each halving of a side of at most 2^16 pixels leaves three cells waiting. */
+/* Depth first, but all four quarters are judged before any is cut again. Each halving of a side of
+ * at most 2^16 pixels leaves three cells waiting. */
 bool rf_sight_may_hit(rf_sight *sight, rf_rect pixels) {
-    cell waiting[3 * 16 + 1] = {
-        {(float)pixels.x, (float)pixels.y, (float)pixels.width, (float)pixels.height}};
+    const cell whole = {(float)pixels.x, (float)pixels.y, (float)pixels.width,
+                        (float)pixels.height};
+    const verdict of_whole = judge(sight, whole);
+    if (of_whole != IN_DOUBT)
+        return of_whole == MAY_HIT;
+    cell in_doubt[3 * 16 + 1];
+    in_doubt[0] = whole;
     for (size_t count = 1; count > 0;) {
-        const cell area = waiting[--count];
-        const verdict found = judge(sight, area);
-        if (found == MAY_HIT)
-            return true;
+        const cell area = in_doubt[--count];
         const float width = area.width / 2, height = area.height / 2;
-        for (int quarter = 0; found == IN_DOUBT && quarter < 4; quarter++)
-            waiting[count++] = (cell){area.x + (quarter & 1 ? width : 0),
-                                      area.y + (quarter & 2 ? height : 0), width, height};
+        for (int i = 0; i < 4; i++) {
+            const cell quarter = {area.x + (i & 1 ? width : 0), area.y + (i & 2 ? height : 0),
+                                  width, height};
+            const verdict found = judge(sight, quarter);
+            if (found == MAY_HIT)
+                return true;
+            if (found == IN_DOUBT)
+                in_doubt[count++] = quarter;
+        }
     }
     return false;
 }
