@@ -211,7 +211,9 @@ def test_plan_takes_only_what_sees_a_region(run, tmp_path):
 
 @pytest.mark.parametrize("box", ["0,0,0,1,1", "0,0,0,1,1,1,1", "0,0,0,1,1,nan", "0,0,2,1,1,1", ""])
 def test_plan_refuses_a_region_that_is_no_box(run, mixed_capture, box):
-    assert "--region" in run("rayfeed", "plan", mixed_capture.store, "--region", box, status=2).stderr
+    assert (
+        "--region" in run("rayfeed", "plan", mixed_capture.store, "--region", box, status=2).stderr
+    )
 
 
 def test_plan_refuses_a_budget_that_is_too_small(run, large_capture):

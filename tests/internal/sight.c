@@ -8,7 +8,7 @@ enum { WIDTH = 120, HEIGHT = 80, SIDE = 20, CAMERAS = 24, BOXES = 12 };
 /* From a long lens to one whose rim is well within the image, with any principal point and pose. */
 static rf_camera random_camera(rf_lens lens, uint64_t *key) {
     rf_camera camera = lens_camera(lens, 0, WIDTH, HEIGHT);
-    camera.fx = 12 * exp(random_between(key, 0, 3.5));
+    camera.fx = 12 * expf(random_between(key, 0, 3.5));
     camera.fy = camera.fx * random_between(key, 0.8, 1.25);
     camera.cx = random_between(key, 0, WIDTH);
     camera.cy = random_between(key, 0, HEIGHT);
@@ -67,8 +67,8 @@ static rf_box random_box(const all_rays *rays, uint64_t *key) {
     rf_box box;
     for (int axis = 0; axis < 3; axis++) {
         const double on_ray = rays->origin[axis] + distance * rays->directions[pixel][axis];
-        box.min[axis] = (float)(on_ray - exp(random_between(key, -9, largest)));
-        box.max[axis] = (float)(on_ray + exp(random_between(key, -9, largest)));
+        box.min[axis] = (float)(on_ray - expf(random_between(key, -9, largest)));
+        box.max[axis] = (float)(on_ray + expf(random_between(key, -9, largest)));
     }
     return box;
 }

@@ -17,7 +17,7 @@ def write_noise(path, count, width, height):
 
 
 def reads_of_an_epoch(store, **options):
-    """What was read, and planned. It stops where the threads have just filled in the epoch's end."""
+    """What was read, and planned. It stops when the threads have just reached the epoch's end."""
     options = {"buffered": True, "fields": ["image"], "batch_size": 1 << 14, **options}
     # Most neighbours of one rank's tiles are outside its window, as in a large capture.
     options |= {"rank": 1, "world_size": 4}
@@ -68,7 +68,7 @@ def test_the_plan_of_views_counts_only_the_tiles_that_they_need(large_views, opt
     with open_stream(
         rayfeed.ViewStream, large_views, budget="6M", buffered=True, **options
     ) as views:
-        plan, epochs = views.plan, 10 if "crop" in options else 1
+        plan, epochs = views.plan, 20 if "crop" in options else 1
         assert not plan.reads_once
         for _ in range(epochs * plan.epoch_rays):
             views.next()

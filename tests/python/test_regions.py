@@ -129,9 +129,9 @@ def test_a_checkpoint_resumes_only_with_its_region(store, kind, options):
         images = stream.images
     moved = TRANSFORM + np.outer([0, 2, 0], [0, 0, 0, 1])
     for other in {"region": None}, {"region": (12.9, *BOX[1:])}, {"transform": moved}:
-        with open_region(kind, store, **other, **options, images=images) as stream:
-            with pytest.raises(rayfeed.MismatchError, match="another region"):
-                stream.load_state_dict(state)
+        refused = pytest.raises(rayfeed.MismatchError, match="another region")
+        with open_region(kind, store, **other, **options, images=images) as stream, refused:
+            stream.load_state_dict(state)
 
 
 @pytest.mark.parametrize(

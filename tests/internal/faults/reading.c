@@ -196,6 +196,9 @@ static void choose(rf_io io, uint32_t patch_size) {
     options = small_options();
     options.io = io;
     options.patch_size = patch_size;
+    /* Patches also take a region, around all cameras, so that choosing it fails in turn too. */
+    static const rf_box everything = {{-1e9F, -1e9F, -1e9F}, {1e9F, 1e9F, 1e9F}};
+    options.region = patch_size ? &everything : NULL;
     rf_stream *stream = open_stream(&capture, options);
     if (io == RF_IO_AUTO && stats_of(stream).io != RF_IO_URING)
         print_message("This system refuses io_uring, so reads finish in order.\n");
