@@ -31,7 +31,7 @@ register_test(jpeg-without-simd ${CMAKE_COMMAND} -E env JSIMD_FORCENONE=1 $<TARG
 
 foreach(suite backgrounds batches box budget concurrency coverage damage determinism epochs
               footprint geometry grid_state grid_unseen grid_update jpeg_rays jpeg_views
-              layer_rays layer_views
+              hdr layer_rays layer_views
               march_bad_input march_capacity march_samples march_stream patches reposing resume
               stream_kinds view_filters view_requests view_sizes view_streams views)
   add_suite_program(${suite} library/${suite}.c)

@@ -7,8 +7,10 @@
 #include "base/host.h"
 #include "base/vectorised.h"
 #include "devices/cpu_convert.h"
+#include "devices/cpu_map.h"
 #include "devices/device.h"
 #include "kernels/decode.h"
+#include "kernels/resize_floats.h"
 
 #define ALIGNMENT 256
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
@@ -138,9 +140,19 @@ RF_VECTORISED static void resize_panels(const rf_resize_args *given) {
     }
 }
 
+static void resize_float_panels(const rf_resize_args *args) {
+    rf_float_resizer team = {0};
+    for (uint32_t y = 0; y * RF_PANEL_HEIGHT < args->down.count; y++)
+        for (uint32_t x = 0; x * RF_PANEL_WIDTH < args->across.count; x++)
+            rf_resize_float_panel(args, x, y, &team);
+}
+
 static rf_status resize(const rf_resize_args *args, void *queue) {
     (void)queue;
-    resize_panels(args);
+    if (rf_sample_is_float(args->mosaic.layout.color_type))
+        resize_float_panels(args);
+    else
+        resize_panels(args);
     return RF_OK;
 }
 
@@ -157,6 +169,8 @@ static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void
     (void)queue;
     if (kernel == rf_convert_pixels_id)
         rf_cpu_convert_pixels(args, count);
+    else if (kernel == rf_map_pixels_id)
+        rf_cpu_map_pixels(args, count);
     else
         loops[kernel](args, count);
     return RF_OK;

@@ -24,9 +24,10 @@ RF_INLINED void put_run(const uint8_t *restrict red, const uint8_t *restrict gre
 RF_VECTORISED static void convert_run(const rf_convert_pixels_args *args, uint32_t x, uint32_t y,
                                       uint32_t count) {
     const rf_canvas *canvas = &args->canvas;
-    const uint32_t *plane = args->mosaic.layout.high;
+    const uint32_t(*planes)[4] = args->mosaic.layout.color;
     const uint8_t *pixel = args->mosaic.slots + rf_place_in_tiles(&args->mosaic, x, y).pixel;
-    const uint8_t *red = pixel + plane[0], *green = pixel + plane[1], *blue = pixel + plane[2];
+    const uint8_t *red = pixel + planes[0][0], *green = pixel + planes[1][0],
+                  *blue = pixel + planes[2][0];
     const size_t index = rf_color_index(canvas, rf_canvas_row(canvas, x, y), 0),
                  pitch = rf_color_index(canvas, 0, 1);
     if (canvas->as_bytes && canvas->channels_first)

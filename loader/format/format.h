@@ -45,6 +45,7 @@ typedef enum rf_section_type {
     RF_SECTION_MAPS,
     RF_SECTION_SLABS,
     RF_SECTION_LAYER_PAGES,
+    RF_SECTION_FLOATS,
     RF_SECTION_TYPES
 } rf_section_type;
 
@@ -66,12 +67,15 @@ enum {
     RF_PLANE_RED,
     RF_PLANE_BLUE,
     RF_PLANE_ALPHA,
-    RF_PLANE_LOW,       /* the low bytes of those four, for 16 bits */
-    RF_PLANE_DEPTH = 8, /* two or four bytes, the lowest first */
-    RF_PLANES = 12
+    RF_PLANE_LOW,            /* the next bytes of those four, for u16 and f32 */
+    RF_PLANE_DEPTH = 8,      /* two or four bytes, the lowest first */
+    RF_PLANE_FLOAT = 12,     /* further bytes of colour and alpha, for f16 and f32 */
+    RF_PLANE_FLOAT_LOW = 16, /* and the last, for f32 */
+    RF_PLANES = 20
 };
 
 #define RF_IMAGE_HAS_TIME 1U
+#define RF_IMAGE_HAS_NONFINITE 2U
 
 typedef struct rf_disk_image {
     rf_camera camera;
@@ -128,6 +132,11 @@ typedef struct rf_disk_world {
     uint32_t flags;
     double to_original[3][4];
 } rf_disk_world;
+
+/* For each image whose colours are floats. */
+typedef struct rf_disk_floats {
+    uint32_t image, nonfinite_pixels;
+} rf_disk_floats;
 
 typedef struct rf_disk_layer {
     char name[RF_MAX_LAYER_NAME_BYTES + 1];

@@ -80,12 +80,16 @@ typedef struct rf_slab_shape {
     uint32_t first_plane, plane_count;
 } rf_slab_shape;
 
+RF_SHARED uint32_t rf_slab_plane_count(const rf_map_shape *shape, uint32_t first_plane) {
+    return RF_MIN(shape->pixel_bytes - first_plane, shape->slab_planes);
+}
+
 /* `slab` counts within the map, tile after tile. */
 RF_SHARED rf_slab_shape rf_slab_shape_of(const rf_map_shape *shape, uint32_t slab) {
     const uint32_t tile = slab / shape->tile_slabs, across = rf_map_tiles_across(shape);
     const uint32_t first = slab % shape->tile_slabs * shape->slab_planes;
     const rf_slab_shape its = {rf_map_tile_rect(shape, tile % across, tile / across), first,
-                               RF_MIN(shape->pixel_bytes - first, shape->slab_planes)};
+                               rf_slab_plane_count(shape, first)};
     return its;
 }
 

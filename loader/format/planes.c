@@ -1,17 +1,75 @@
 #include "format/planes.h"
 
+#include "base/error.h"
 #include "base/vectorised.h"
 
-/* The plane of each channel's high byte, by the number of channels. */
-static const uint8_t channel_planes[5][4] = {
-    [1] = {RF_PLANE_GREEN},
-    [2] = {RF_PLANE_GREEN, RF_PLANE_ALPHA},
-    [3] = {RF_PLANE_RED, RF_PLANE_GREEN, RF_PLANE_BLUE},
-    [4] = {RF_PLANE_RED, RF_PLANE_GREEN, RF_PLANE_BLUE, RF_PLANE_ALPHA},
+/* Each byte of a sample has a group of four planes. These are their first, from the lowest byte. */
+static const uint8_t color_groups[RF_SAMPLE_TYPES][4] = {
+    [RF_SAMPLE_U8] = {0},
+    [RF_SAMPLE_U16] = {RF_PLANE_LOW, 0},
+    [RF_SAMPLE_F16] = {RF_PLANE_FLOAT, 0},
+    [RF_SAMPLE_F32] = {RF_PLANE_FLOAT_LOW, RF_PLANE_FLOAT, RF_PLANE_LOW, 0},
+};
+static const uint8_t place_in_group[] = {[RF_RED] = RF_PLANE_RED,
+                                         [RF_GREEN] = RF_PLANE_GREEN,
+                                         [RF_BLUE] = RF_PLANE_BLUE,
+                                         [RF_ALPHA] = RF_PLANE_ALPHA};
+
+/* What an interleaved pixel holds, by its number of channels. */
+static const uint8_t pixel_channels[5][4] = {
+    [1] = {RF_GREEN},
+    [2] = {RF_GREEN, RF_ALPHA},
+    [3] = {RF_RED, RF_GREEN, RF_BLUE},
+    [4] = {RF_RED, RF_GREEN, RF_BLUE, RF_ALPHA},
 };
 
+static uint32_t group_at(uint32_t planes, uint32_t first) {
+    return planes >> first & 15;
+}
+
+rf_sample_type rf_color_type(uint32_t planes) {
+    return group_at(planes, RF_PLANE_FLOAT_LOW) ? RF_SAMPLE_F32
+           : group_at(planes, RF_PLANE_FLOAT)   ? RF_SAMPLE_F16
+           : group_at(planes, RF_PLANE_LOW)     ? RF_SAMPLE_U16
+                                                : RF_SAMPLE_U8;
+}
+
+rf_channel rf_channel_of(uint32_t planes, rf_channel_id id) {
+    if (id == RF_DEPTH) {
+        const uint32_t bytes = rf_plane_count(group_at(planes, RF_PLANE_DEPTH));
+        return (rf_channel){
+            bytes > 2 ? RF_SAMPLE_F32 : RF_SAMPLE_U16,
+            bytes,
+            {RF_PLANE_DEPTH, RF_PLANE_DEPTH + 1, RF_PLANE_DEPTH + 2, RF_PLANE_DEPTH + 3}};
+    }
+    const bool is_grey = id != RF_ALPHA && !(planes >> RF_PLANE_RED & 1);
+    const uint32_t place = is_grey ? RF_PLANE_GREEN : place_in_group[id];
+    rf_channel channel = {.type = rf_color_type(planes)};
+    channel.bytes = planes >> place & 1 ? rf_sample_bytes(channel.type) : 0;
+    for (uint32_t byte = 0; byte < channel.bytes; byte++)
+        channel.planes[byte] = (uint8_t)(color_groups[channel.type][byte] + place);
+    return channel;
+}
+
+rf_status rf_check_color(const rf_image *image) {
+    if (image->channels < 1 || image->channels > 4 ||
+        (image->bits != 16 && image->bits != (image->is_float ? 32 : 8)))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "it has %u channels of %u bits%s; give 1 to 4 channels of 8 or 16 bits, or "
+                       "with is_float of 16 or 32",
+                       image->channels, image->bits, image->is_float ? " as floats" : "");
+    return RF_OK;
+}
+
+rf_sample_format rf_format_of_image(const rf_image *image) {
+    const rf_sample_type of_16_bits = image->is_float ? RF_SAMPLE_F16 : RF_SAMPLE_U16;
+    const rf_sample_type of_others = image->is_float ? RF_SAMPLE_F32 : RF_SAMPLE_U8;
+    return (rf_sample_format){image->channels, image->bits == 16 ? of_16_bits : of_others,
+                              image->depth_type};
+}
+
 size_t rf_color_bytes(const rf_sample_format *format) {
-    return (size_t)format->channels * format->bits / 8;
+    return (size_t)format->channels * rf_sample_bytes(format->color_type);
 }
 
 size_t rf_depth_bytes(const rf_sample_format *format) {
@@ -20,8 +78,9 @@ size_t rf_depth_bytes(const rf_sample_format *format) {
 
 /* The plane of one byte of an interleaved pixel. */
 static size_t color_plane(const rf_sample_format *format, size_t byte) {
-    const uint8_t *planes = channel_planes[format->channels];
-    return format->bits == 8 ? planes[byte] : planes[byte / 2] + (byte & 1 ? 0 : RF_PLANE_LOW);
+    const uint32_t bytes = rf_sample_bytes(format->color_type);
+    return color_groups[format->color_type][byte % bytes] +
+           place_in_group[pixel_channels[format->channels][byte / bytes]];
 }
 
 uint32_t rf_planes_of(const rf_sample_format *format) {
@@ -32,9 +91,9 @@ uint32_t rf_planes_of(const rf_sample_format *format) {
 }
 
 bool rf_sample_format_of(uint32_t planes, rf_sample_format *format) {
-    const uint32_t depth_bytes = rf_plane_count(planes >> RF_PLANE_DEPTH);
+    const uint32_t depth_bytes = rf_channel_of(planes, RF_DEPTH).bytes;
     format->channels = (planes >> RF_PLANE_RED & 1 ? 3 : 1) + (planes >> RF_PLANE_ALPHA & 1);
-    format->bits = planes >> RF_PLANE_LOW & 1 ? 16 : 8;
+    format->color_type = rf_color_type(planes);
     format->depth_type = depth_bytes > 2 ? RF_DEPTH_F32
                          : depth_bytes   ? RF_DEPTH_U16
                                          : RF_DEPTH_NONE;
@@ -82,7 +141,7 @@ RF_VECTORISED void rf_planes_from_pixels(const rf_sample_format *format, const r
                                          uint8_t *const planes[RF_PLANES], rf_pixel_run run) {
     const size_t color_bytes = rf_color_bytes(format), depth_bytes = rf_depth_bytes(format);
     const uint8_t *color = (uint8_t *)pixels->color + run.pixel_at * color_bytes;
-    uint8_t *to[8] = {0};
+    uint8_t *to[4 * sizeof(float)] = {0};
     for (size_t byte = 0; byte < color_bytes; byte++)
         to[byte] = planes[color_plane(format, byte)] + run.plane_at;
     if (color_bytes == 3)

@@ -1,16 +1,53 @@
-/* Between interleaved pixels and planes of one byte. */
+/* An image's channels, and the planes of one byte that hold them. The store, records and slots all
+ * follow this one description. */
 #ifndef RF_FORMAT_PLANES_H
 #define RF_FORMAT_PLANES_H
 
-#include <stdbool.h>
-
 #include "format/format.h"
+#include "format/samples.h"
+
+typedef enum rf_channel_id {
+    RF_RED,
+    RF_GREEN,
+    RF_BLUE,
+    RF_ALPHA,
+    RF_DEPTH,
+    RF_CHANNELS
+} rf_channel_id;
+
+typedef struct rf_channel {
+    rf_sample_type type;
+    uint32_t bytes;    /* 0 if the image lacks it */
+    uint8_t planes[4]; /* from the lowest byte up */
+} rf_channel;
+
+/* A channel of an image with these planes. The red and blue of a grey image are its green. */
+rf_channel rf_channel_of(uint32_t planes, rf_channel_id id);
+
+/* The type of colour and alpha. */
+rf_sample_type rf_color_type(uint32_t planes);
+
+/* The bits of sample `index`, from the planes of a tile or a level. */
+RF_SHARED uint32_t rf_channel_bits(const rf_channel *channel, uint8_t *const planes[RF_PLANES],
+                                   size_t index) {
+    uint32_t bits = 0;
+    for (uint32_t byte = 0; byte < channel->bytes; byte++)
+        bits |= (uint32_t)planes[channel->planes[byte]][index] << 8 * byte;
+    return bits;
+}
 
 /* A set of planes, as rf_image tells it. */
 typedef struct rf_sample_format {
-    uint32_t channels, bits;
+    uint32_t channels;
+    rf_sample_type color_type;
     rf_depth_type depth_type;
 } rf_sample_format;
+
+/* Fails unless the image's channels, bits and is_float go together. */
+rf_status rf_check_color(const rf_image *image);
+
+/* For an image that passes that check. */
+rf_sample_format rf_format_of_image(const rf_image *image);
 
 uint32_t rf_planes_of(const rf_sample_format *format);
 

@@ -31,6 +31,14 @@ RF_SHARED uint32_t rf_bits_of_float(float value) {
     return bits;
 }
 
+/* The nearest sample of a float type. A half saturates, so that a finite number stays so. */
+RF_SHARED uint32_t rf_float_sample(rf_sample_type type, float number) {
+    const float largest = 65504;
+    if (type == RF_SAMPLE_F32)
+        return rf_bits_of_float(number);
+    return half_from_float(isfinite(number) ? RF_MIN(RF_MAX(number, -largest), largest) : number);
+}
+
 /* The number that a sample's bits stand for. */
 RF_SHARED float rf_sample_number(rf_sample_type type, uint32_t bits) {
     if (type == RF_SAMPLE_F16)

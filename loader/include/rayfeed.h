@@ -737,8 +737,8 @@ typedef enum rf_rounding {
 
 /* Another size for an image, in place of `downscale`. Give a factor, a width and a height, a width
  * alone or a largest width; all zeros keep the stored size. An 8-bit image gets exactly the pixels
- * of Pillow's Image.resize, and a 16-bit one keeps its 16 bits. The camera scales to match. Masks
- * and depth are treated as in downscaling. */
+ * of Pillow's Image.resize, a 16-bit one keeps its 16 bits, and floats are neither rounded nor
+ * clamped. The camera scales to match. Masks and depth are treated as in downscaling. */
 typedef struct rf_resize {
     double factor; /* both sides are divided by it, and rounded */
     /* Without a height, both sides are divided by (stored width / width) in double precision and
@@ -870,7 +870,8 @@ RF_API rf_status rf_camera_rays(const rf_camera *camera, const rf_view_request *
 /* A resize of an image that is in no store, as for storing it. It gives the camera and the pixels
  * of a view of that size. `image` describes `pixels`, and needs no name. `resized` has your arrays
  * on the host, for the size that rf_camera_resize gives; those that are NULL in either are skipped.
- * The mask comes as 0 or 255, and unknown depth as 0. */
+ * The mask comes as 0 or 255, and unknown depth as 0. A NaN or an infinity spreads to every pixel
+ * that is made from it. */
 RF_API rf_status rf_camera_resize(const rf_camera *camera, const rf_resize *resize,
                                   rf_camera *resized);
 RF_API rf_status rf_pixels_resize(const rf_image *image, const rf_pixels *pixels,

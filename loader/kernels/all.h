@@ -21,6 +21,7 @@
     X(resize_weights)                                                                              \
     X(remap_blocks)                                                                                \
     X(remap_pixels)                                                                                \
+    X(remap_floats)                                                                                \
     X(view_pixels)                                                                                 \
     X(map_pixels)                                                                                  \
     X(chosen_rays)                                                                                 \

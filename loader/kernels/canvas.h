@@ -24,7 +24,7 @@ RF_SHARED uint32_t rf_color_index(const rf_canvas *canvas, uint32_t row, uint32_
 
 RF_SHARED void rf_put_sample(const rf_canvas *canvas, float *array, uint32_t index, float value) {
     if (canvas->as_bytes)
-        ((uint8_t *)array)[index] = (uint8_t)(value * 255 + 0.5f);
+        ((uint8_t *)array)[index] = (uint8_t)(RF_MIN(RF_MAX(value, 0), 1) * 255 + 0.5f);
     else
         array[index] = value;
 }

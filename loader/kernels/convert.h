@@ -25,7 +25,7 @@ RF_SHARED void rf_convert_third(const rf_convert_pixels_args *args, rf_stroke st
     const uint32_t pitch = rf_color_index(canvas, canvas->rect.width, 0);
     const uint32_t count = stroke.bottom - stroke.top;
     const rf_place place = rf_place_in_tiles(&args->mosaic, x, stroke.top);
-    const uint8_t *bytes = args->mosaic.slots + place.pixel + args->mosaic.layout.high[channel];
+    const uint8_t *bytes = args->mosaic.slots + place.pixel + args->mosaic.layout.color[channel][0];
     /* All are read before any is written, so that the reads overlap. */
     uint32_t samples[RF_CONVERT_STROKE];
     for (uint32_t i = 0; i < RF_CONVERT_STROKE; i++)
@@ -39,7 +39,7 @@ RF_SHARED void rf_convert_third(const rf_convert_pixels_args *args, rf_stroke st
 /* Then each sample of the colour is one stored byte, with nothing behind it. */
 RF_SHARED bool rf_color_is_plain(const rf_convert_pixels_args *args) {
     const rf_slot_layout *layout = &args->mosaic.layout;
-    return !rf_has_16_bits(layout) && !args->canvas.batch.background &&
+    return layout->color_type == RF_SAMPLE_U8 && !args->canvas.batch.background &&
            (!layout->has_alpha || args->canvas.backdrop.background.kind == RF_BACKGROUND_NONE);
 }
 

@@ -10,6 +10,11 @@
 
 /* `rgb` is as rf_jpeg_pixel gives it. The record's colour must be zero so far. */
 RF_TEAM void rf_color_record(const rf_record_layout *layout, uint32_t *record, uint32_t rgb) {
+    if (layout->color_type == RF_SAMPLE_F32) {
+        for (uint32_t channel = 0; channel < 3; channel++, rgb >>= 8)
+            record[2 + channel] = rf_bits_of_float(rf_sample_value(rgb, rgb));
+        return;
+    }
     record[layout->color_words ? 2 : 1] |= rgb << 8;
     if (layout->color_words == 2)
         record[3] |= rgb << 8;
@@ -30,8 +35,13 @@ RF_TEAM void rf_write_record(const rf_record_layout *layout, uint32_t *record, u
     const uint32_t color = rgb << 8 | (layout->has_alpha ? 255 : 0);
     record[0] = (uint32_t)place;
     record[1] = (uint32_t)(place >> 32) | (layout->color_words ? 0 : color);
+    const bool is_float = layout->color_type == RF_SAMPLE_F32;
     for (uint32_t word = 2; word < layout->words; word++)
-        record[word] = word < 2U + layout->color_words ? color : 0;
+        record[word] = word >= 2U + layout->color_words ? 0
+                       : is_float                       ? rf_bits_of_float(1)
+                                                        : color;
+    if (is_float)
+        rf_color_record(layout, record, rgb);
 }
 
 /* How many of a grid's pixels lie above row `y` of the tile. */

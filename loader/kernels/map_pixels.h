@@ -14,6 +14,11 @@ typedef struct rf_slab_run {
     uint32_t first, count;
 } rf_slab_run;
 
+RF_SHARED const uint8_t *rf_slab_in_run(const rf_slab_run *run, uint32_t index, size_t bytes) {
+    const size_t slot = (run->first_slot + index) % run->slot_count;
+    return run->slots + (slot + 1) * run->slot_bytes - bytes;
+}
+
 typedef struct rf_map_pixels_args {
     rf_map_shape shape;
     rf_rect tiles;
@@ -85,7 +90,7 @@ RF_SHARED void rf_map_pixels_kernel(const rf_map_pixels_args *args, uint64_t ind
     uint32_t y = args->part.y + pixel / args->part.width;
 
     const uint32_t first_plane = slab * shape->slab_planes;
-    const uint32_t plane_count = RF_MIN(shape->pixel_bytes - first_plane, shape->slab_planes);
+    const uint32_t plane_count = rf_slab_plane_count(shape, first_plane);
     const size_t row = (size_t)(y - args->rect.y) * args->rect.width + x - args->rect.x;
     uint8_t *to = args->samples + row * args->strides.pixel +
                   rf_plane_start(shape, args->strides, first_plane);
@@ -101,10 +106,8 @@ RF_SHARED void rf_map_pixels_kernel(const rf_map_pixels_args *args, uint64_t ind
     if (in_run >= args->run.count)
         return;
     const rf_rect rect = rf_map_tile_rect(shape, tile_x, tile_y);
-    const size_t slot = (args->run.first_slot + in_run) % args->run.slot_count;
     const size_t plane_bytes = (size_t)rect.width * rect.height;
-    const uint8_t *planes =
-        args->run.slots + (slot + 1) * args->run.slot_bytes - plane_count * plane_bytes;
+    const uint8_t *planes = rf_slab_in_run(&args->run, in_run, plane_count * plane_bytes);
     rf_join_planes(args, planes + ((y - rect.y) * rect.width + x - rect.x), plane_bytes,
                    plane_count, to);
 }

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "format/samples.h"
 #include "kernels/texel.h"
 
 #define RF_SLOT_SIDE 256
@@ -13,7 +14,9 @@
  * end perhaps a bitmap of the usable pixels, with rows of 256 bits. These are offsets into it. */
 typedef struct rf_slot_layout {
     uint32_t bytes;
-    uint32_t high[4], low[4]; /* of red, green, blue and alpha; the same for 8 bits */
+    rf_sample_type color_type;
+    /* For red, green, blue and alpha, from the highest byte down. The lowest fills up the rest. */
+    uint32_t color[4][4];
     uint32_t depth, depth_bytes;
     uint32_t mask; /* 0 for none */
     bool has_alpha;
@@ -30,7 +33,8 @@ typedef struct rf_mosaic {
     rf_rect tiles;
     uint32_t width, height; /* of the image */
     float depth_scale;
-    rf_rect cutout; /* all zeros for tiles */
+    rf_rect cutout;       /* all zeros for tiles */
+    bool keeps_nonfinite; /* otherwise a pixel with a NaN or an infinity reads as 0 */
 } rf_mosaic;
 
 /* Where a pixel lies in a mosaic. */
@@ -50,7 +54,7 @@ RF_SHARED uint32_t rf_cutout_slot_bytes(uint32_t tile_slot_bytes) {
 }
 
 RF_SHARED bool rf_has_16_bits(const rf_slot_layout *layout) {
-    return layout->low[0] != layout->high[0];
+    return layout->color_type == RF_SAMPLE_U16;
 }
 
 RF_SHARED uint32_t rf_largest_sample(bool has_16_bits) {
@@ -126,10 +130,40 @@ RF_SHARED float rf_depth_at(const rf_mosaic *mosaic, rf_place place) {
 
 RF_SHARED float rf_value_at(const rf_mosaic *mosaic, rf_place place, uint32_t channel) {
     const uint8_t *pixel = mosaic->slots + place.pixel;
-    return rf_sample_value(pixel[mosaic->layout.high[channel]], pixel[mosaic->layout.low[channel]]);
+    return rf_sample_value(pixel[mosaic->layout.color[channel][0]],
+                           pixel[mosaic->layout.color[channel][1]]);
+}
+
+RF_SHARED float rf_float_at(const rf_mosaic *mosaic, rf_place place, uint32_t channel) {
+    const uint8_t *pixel = mosaic->slots + place.pixel;
+    const uint32_t *planes = mosaic->layout.color[channel];
+    const uint32_t high = (uint32_t)pixel[planes[0]] << 8 | pixel[planes[1]];
+    if (mosaic->layout.color_type == RF_SAMPLE_F16)
+        return rf_sample_number(RF_SAMPLE_F16, high);
+    return rf_sample_number(RF_SAMPLE_F32,
+                            high << 16 | (uint32_t)pixel[planes[2]] << 8 | pixel[planes[3]]);
+}
+
+/* Without its depth. */
+RF_SHARED rf_texel rf_float_texel_at(const rf_mosaic *mosaic, rf_place place) {
+    rf_texel texel = {rf_vec3_of(rf_float_at(mosaic, place, 0), rf_float_at(mosaic, place, 1),
+                                 rf_float_at(mosaic, place, 2)),
+                      mosaic->layout.has_alpha ? rf_float_at(mosaic, place, 3) : 1, 0,
+                      rf_usable_at(mosaic, place)};
+    if (!mosaic->keeps_nonfinite && !(isfinite(texel.color.x) && isfinite(texel.color.y) &&
+                                      isfinite(texel.color.z) && isfinite(texel.alpha))) {
+        texel.color = rf_vec3_of(0, 0, 0);
+        texel.alpha = mosaic->layout.has_alpha ? 0 : 1;
+    }
+    return texel;
 }
 
 RF_SHARED rf_texel rf_texel_at(const rf_mosaic *mosaic, rf_place place) {
+    if (rf_sample_is_float(mosaic->layout.color_type)) {
+        rf_texel texel = rf_float_texel_at(mosaic, place);
+        texel.depth = rf_depth_at(mosaic, place);
+        return texel;
+    }
     const rf_texel texel = {rf_vec3_of(rf_value_at(mosaic, place, 0), rf_value_at(mosaic, place, 1),
                                        rf_value_at(mosaic, place, 2)),
                             mosaic->layout.has_alpha ? rf_value_at(mosaic, place, 3) : 1,
@@ -140,13 +174,14 @@ RF_SHARED rf_texel rf_texel_at(const rf_mosaic *mosaic, rf_place place) {
 RF_SHARED rf_samples4 rf_samples_at(const rf_mosaic *mosaic, rf_place place) {
     const rf_slot_layout *layout = &mosaic->layout;
     const uint8_t *pixel = mosaic->slots + place.pixel;
-    rf_samples4 samples = {{pixel[layout->high[0]], pixel[layout->high[1]], pixel[layout->high[2]],
-                            layout->has_alpha ? pixel[layout->high[3]] : 255U}};
+    rf_samples4 samples = {{pixel[layout->color[0][0]], pixel[layout->color[1][0]],
+                            pixel[layout->color[2][0]],
+                            layout->has_alpha ? pixel[layout->color[3][0]] : 255U}};
     if (rf_has_16_bits(layout))
         for (uint32_t channel = 0; channel < 4; channel++)
             samples.channel[channel] =
                 samples.channel[channel] << 8 |
-                (channel < 3 || layout->has_alpha ? pixel[layout->low[channel]] : 255U);
+                (channel < 3 || layout->has_alpha ? pixel[layout->color[channel][1]] : 255U);
     return samples;
 }
 

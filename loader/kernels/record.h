@@ -4,18 +4,21 @@
  * each), the tile's column, the tile's row, and the image's number in the stream.
  * Colour takes their top bytes if it fits.
  * Otherwise it follows in one word, or in two for 16 bits: the high bytes, then the low ones. A
- * word of colour is alpha, red, green and blue from the lowest byte up. Depth comes last. */
+ * word of colour is alpha, red, green and blue from the lowest byte up. Colour in 32-bit floats is
+ * a word each for red, green, blue and any alpha. Depth comes last. */
 #ifndef RF_KERNELS_RECORD_H
 #define RF_KERNELS_RECORD_H
 
 #include <string.h>
 
+#include "format/samples.h"
 #include "kernels/texel.h"
 
 typedef struct rf_record_layout {
     uint8_t words; /* of 32 bits */
     uint8_t column_bits, row_bits, image_bits;
     uint8_t color_words; /* after the place */
+    uint8_t color_type;  /* an rf_sample_type */
     bool has_alpha, has_depth;
 } rf_record_layout;
 
@@ -37,6 +40,19 @@ RF_SHARED uint32_t rf_take_bits(uint64_t *bits, uint32_t count) {
     return taken;
 }
 
+/* `channel` counts red, green, blue and alpha. */
+RF_SHARED float rf_record_color(const rf_record_layout *layout, const uint32_t *record,
+                                uint32_t channel) {
+    if (layout->color_type == RF_SAMPLE_F32)
+        return rf_sample_number(RF_SAMPLE_F32, record[2 + channel]);
+    const uint32_t shift = (channel + 1) % 4 * 8;
+    const uint32_t high = record[layout->color_words ? 2 : 1] >> shift;
+    const uint32_t low = layout->color_words == 2 ? record[3] >> shift : high;
+    return layout->color_type == RF_SAMPLE_F16
+               ? rf_sample_number(RF_SAMPLE_F16, (high & 255) << 8 | (low & 255))
+               : rf_sample_value(high, low);
+}
+
 /* Writes the ray's fields, and returns the pixel. */
 RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32_t *record,
                                     const rf_device_camera *cameras, const float *times,
@@ -52,15 +68,13 @@ RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32
     if (batch->time)
         batch->time[row] = times[image_number];
 
-    const uint32_t high = record[layout->color_words ? 2 : 1];
-    const uint32_t low = layout->color_words == 2 ? record[3] : high;
     float depth = 0;
     if (layout->has_depth)
         memcpy(&depth, &record[layout->words - 1], sizeof depth);
     const rf_texel texel = {
-        rf_vec3_of(rf_sample_value(high >> 8, low >> 8), rf_sample_value(high >> 16, low >> 16),
-                   rf_sample_value(high >> 24, low >> 24)),
-        layout->has_alpha ? rf_sample_value(high, low) : 1,
+        rf_vec3_of(rf_record_color(layout, record, 0), rf_record_color(layout, record, 1),
+                   rf_record_color(layout, record, 2)),
+        layout->has_alpha ? rf_record_color(layout, record, 3) : 1,
         layout->has_depth ? rf_scaled_depth(depth, camera->depth_scale) : 0, true};
     rf_write_ray(batch, row, camera, x, y);
     return texel;

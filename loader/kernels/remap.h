@@ -80,26 +80,31 @@ RF_SHARED rf_remap_sum rf_sum_taps(const rf_remap_pixels_args *args, uint32_t u,
     return sum;
 }
 
+/* What a pixel has besides its colour and alpha. `texel` has those, and its taps' masks. */
+RF_SHARED rf_texel rf_finish_remapped(const rf_remap_pixels_args *args, rf_point point, uint32_t u,
+                                      uint32_t v, rf_texel texel) {
+    const rf_slot_layout *layout = &args->view.mosaic.layout;
+    const uint32_t x = rf_nearest_tap(u), y = rf_nearest_tap(v);
+    if (layout->depth_bytes && x < args->width && y < args->height)
+        texel.depth = rf_block_depth(&args->view, x, y);
+    if (!layout->has_alpha)
+        texel.alpha = 1;
+    if (args->warp.kind == RF_FISHEYE_FROM_FISHEYE)
+        texel.usable &= rf_is_well_inside(point, args->width, args->height);
+    return texel;
+}
+
 RF_SHARED rf_texel rf_remapped_texel(const rf_remap_pixels_args *args, rf_point point,
                                      bool downscales) {
-    const rf_view_pixels_args *view = &args->view;
-    const rf_mosaic *mosaic = &view->mosaic;
     const uint32_t u = rf_remap_steps(point.x, args->width);
     const uint32_t v = rf_remap_steps(point.y, args->height);
     rf_remap_sum sum = rf_sum_taps(args, u, v, downscales);
     const uint32_t total = RF_REMAP_STEPS * RF_REMAP_STEPS;
     for (uint32_t channel = 0; channel < 4; channel++)
         sum.samples.channel[channel] = (sum.samples.channel[channel] + total / 2) / total;
-
-    const uint32_t x = rf_nearest_tap(u), y = rf_nearest_tap(v);
-    const bool has_depth = mosaic->layout.depth_bytes && x < args->width && y < args->height;
-    rf_texel texel = rf_texel_of(sum.samples, rf_has_16_bits(&mosaic->layout),
-                                 has_depth ? rf_block_depth(view, x, y) : 0, sum.usable);
-    if (!mosaic->layout.has_alpha)
-        texel.alpha = 1;
-    if (args->warp.kind == RF_FISHEYE_FROM_FISHEYE)
-        texel.usable &= rf_is_well_inside(point, args->width, args->height);
-    return texel;
+    const bool has_16_bits = rf_has_16_bits(&args->view.mosaic.layout);
+    return rf_finish_remapped(args, point, u, v,
+                              rf_texel_of(sum.samples, has_16_bits, 0, sum.usable));
 }
 
 RF_SHARED void rf_remap_stroke(const rf_remap_pixels_args *args, uint64_t index, bool downscales) {
@@ -120,6 +125,32 @@ typedef rf_remap_pixels_args rf_remap_blocks_args;
 
 RF_SHARED void rf_remap_blocks_kernel(const rf_remap_blocks_args *args, uint64_t index) {
     rf_remap_stroke(args, index, true);
+}
+
+/* So do float colours, which are not rounded. It has a thread for each pixel. */
+typedef rf_remap_pixels_args rf_remap_floats_args;
+
+RF_SHARED void rf_remap_floats_kernel(const rf_remap_floats_args *args, uint64_t index) {
+    const rf_view_pixels_args *view = &args->view;
+    const rf_stroke pixel = rf_stroke_at(view->piece, 1, index);
+    const rf_point point = rf_warp_point(&args->warp, pixel.x, pixel.top);
+    const uint32_t u = rf_remap_steps(point.x, args->width);
+    const uint32_t v = rf_remap_steps(point.y, args->height);
+    rf_texel sum = {{0, 0, 0}, 0, 0, true};
+    for (uint32_t tap = 0; tap < 4; tap++) {
+        const uint32_t x = u / RF_REMAP_STEPS - 2 + tap % 2, y = v / RF_REMAP_STEPS - 2 + tap / 2;
+        const float weight = (float)rf_tap_weight(u, v, tap) / (RF_REMAP_STEPS * RF_REMAP_STEPS);
+        const bool is_inside = x < args->width && y < args->height;
+        if (weight > 0 && is_inside) {
+            const rf_texel texel = rf_filtered_texel(view, x, y);
+            sum.color = rf_sum(sum.color, rf_scaled(texel.color, weight));
+            sum.alpha += texel.alpha * weight;
+            sum.usable &= texel.usable;
+        }
+        sum.usable &= is_inside || weight == 0;
+    }
+    sum = rf_finish_remapped(args, point, u, v, sum);
+    rf_paint(&view->canvas, pixel.x, pixel.top, &sum);
 }
 
 #endif

@@ -41,7 +41,8 @@ typedef struct rf_resizer {
 /* The functions below take this as the constant `is_rgb`, so that the usual kind of image gets code
  * of its own, with 32-bit sums and its planes at known offsets. */
 RF_SHARED bool rf_is_8_bit_rgb(const rf_slot_layout *layout) {
-    return !layout->has_alpha && !rf_has_16_bits(layout) && layout->high[0] != layout->high[2];
+    return !layout->has_alpha && layout->color_type == RF_SAMPLE_U8 &&
+           layout->color[0][0] != layout->color[2][0];
 }
 
 RF_TEAM rf_sums rf_rounding_sums(void) {
@@ -158,9 +159,10 @@ RF_TEAM void rf_put_in_cutout(const rf_resize_args *args, rf_place to, rf_sample
     for (uint32_t channel = 0; channel < 4; channel++) {
         if (channel == 3 && !layout->has_alpha)
             continue;
-        pixel[layout->low[channel]] = (uint8_t)samples.channel[channel];
-        if (rf_has_16_bits(layout))
-            pixel[layout->high[channel]] = (uint8_t)(samples.channel[channel] >> 8);
+        const uint32_t bytes = rf_sample_bytes(layout->color_type);
+        for (uint32_t byte = 0; byte < bytes; byte++)
+            pixel[layout->color[channel][byte]] =
+                (uint8_t)(samples.channel[channel] >> 8 * (bytes - 1 - byte));
     }
     for (uint32_t byte = 0; byte < layout->depth_bytes; byte++) {
         const uint32_t plane = layout->depth + byte * RF_SLOT_PLANE_BYTES;

@@ -3,8 +3,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
-#include "format/planes.h"
-#include "store/store.h"
+#include "store/floats.h"
 
 static uint64_t covered_pixels(const rf_disk_tile *tiles, uint32_t count, rf_coverage coverage) {
     uint64_t pixels = 0;
@@ -111,7 +110,9 @@ rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *im
         .camera = record->camera,
         .split = record->split,
         .channels = format.channels,
-        .bits = format.bits,
+        .bits = 8 * rf_sample_bytes(format.color_type),
+        .is_float = rf_sample_is_float(format.color_type),
+        .nonfinite_pixels = rf_store_nonfinite_pixels(store, index),
         .depth_type = format.depth_type,
         .depth_scale = record->depth_scale,
         .near = record->near,

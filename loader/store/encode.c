@@ -7,21 +7,17 @@
 #include "base/sized.h"
 #include "base/vectorised.h"
 #include "codecs/levels/levels.h"
-#include "format/planes.h"
+#include "store/floats.h"
 #include "store/mask.h"
 #include "store/reuse.h"
 #include "store/spool.h"
 
 static rf_status check_description(const rf_image *image) {
     RF_TRY(rf_camera_check(&image->camera));
-    RF_TRY(rf_reserved_check(image->is_float, "rf_image"));
     if ((uint32_t)image->split >= RF_SPLIT_ALL)
         return RF_FAIL(RF_ERROR_ARGUMENT, "its split is %d; it must be train, val or test",
                        (int)image->split);
-    if (image->channels < 1 || image->channels > 4 || (image->bits != 8 && image->bits != 16))
-        return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "it has %u channels of %u bits; give 1 to 4 channels of 8 or 16 bits",
-                       image->channels, image->bits);
+    RF_TRY(rf_check_color(image));
     if ((uint32_t)image->depth_type > RF_DEPTH_F32)
         return RF_FAIL(RF_ERROR_ARGUMENT, "its depth_type is %d; it must be an rf_depth_type",
                        (int)image->depth_type);
@@ -56,17 +52,13 @@ rf_status rf_check_depth(const rf_image *image, const rf_pixels *pixels) {
     return RF_OK;
 }
 
-static rf_sample_format format_of(const rf_image *image) {
-    return (rf_sample_format){image->channels, image->bits, image->depth_type};
-}
-
 static uint32_t planes_of(const rf_image *image) {
-    const rf_sample_format format = format_of(image);
+    const rf_sample_format format = rf_format_of_image(image);
     return rf_planes_of(&format);
 }
 
 uint64_t rf_hash_pixels(const rf_image *image, const rf_pixels *pixels) {
-    const rf_sample_format format = format_of(image);
+    const rf_sample_format format = rf_format_of_image(image);
     const size_t count = (size_t)image->camera.width * image->camera.height;
     const uint64_t hash = rf_hash(pixels->color, count * rf_color_bytes(&format), planes_of(image));
     return pixels->depth ? rf_hash(pixels->depth, count * rf_depth_bytes(&format), hash) : hash;
@@ -93,8 +85,24 @@ static rf_disk_image record_of(const rf_image *image, const rf_tile_supplier *su
 typedef struct encoding {
     const rf_tile_supplier *supplier;
     rf_coder *coder;
+    uint8_t *finite; /* for each pixel, if the supplier may have any that is not */
     rf_image_mask mask;
 } encoding;
+
+static rf_status find_nonfinite_pixels(encoding *work, rf_encoded_image *encoded) {
+    rf_disk_image *record = &encoded->record;
+    work->finite = malloc((size_t)record->camera.width * record->camera.height);
+    if (!work->finite)
+        return RF_OUT_OF_MEMORY(encoded->name);
+    uint8_t *planes[RF_PLANES];
+    rf_coder_tile_planes(work->coder, record->planes, planes);
+    for (uint32_t tile = 0; tile < rf_image_tile_count(record); tile++) {
+        RF_TRY(work->supplier->load(work->supplier->context, work->coder, record, tile));
+        encoded->nonfinite_pixels += rf_mark_finite(record, tile, planes, work->finite);
+    }
+    record->flags |= encoded->nonfinite_pixels ? RF_IMAGE_HAS_NONFINITE : 0;
+    return RF_OK;
+}
 
 static rf_status append_tiles(encoding *work, const rf_image *image, const uint8_t *mask,
                               rf_encoded_image *encoded) {
@@ -105,7 +113,9 @@ static rf_status append_tiles(encoding *work, const rf_image *image, const uint8
     if (!encoded->name || !encoded->tiles)
         return RF_OUT_OF_MEMORY(image->name);
     RF_TRY(rf_coder_create(record->planes, &work->coder));
-    RF_TRY(rf_image_mask_build(&work->mask, record, mask));
+    if (work->supplier->load)
+        RF_TRY(find_nonfinite_pixels(work, encoded));
+    RF_TRY(rf_image_mask_build(&work->mask, record, mask, work->finite));
 
     for (uint32_t tile = 0; tile < work->mask.tile_count; tile++) {
         RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile,
@@ -124,6 +134,7 @@ rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask,
     const rf_status status = append_tiles(&work, image, mask, made);
     rf_image_mask_free(&work.mask);
     rf_coder_free(work.coder);
+    free(work.finite);
     if (status == RF_OK)
         *encoded = made;
     else
@@ -157,12 +168,18 @@ void rf_split_tile(const rf_disk_image *image, uint32_t tile, const rf_pixels *p
     }
 }
 
-static rf_status append_levels(void *pixels, rf_coder *coder, rf_encoded_image *encoded,
-                               uint32_t tile) {
-    const rf_disk_image *record = &encoded->record;
+static rf_status load_pixels(void *pixels, rf_coder *coder, const rf_disk_image *record,
+                             uint32_t tile) {
     uint8_t *planes[RF_PLANES];
     rf_coder_tile_planes(coder, record->planes, planes);
     rf_split_tile(record, tile, pixels, planes);
+    return RF_OK;
+}
+
+static rf_status append_levels(void *pixels, rf_coder *coder, rf_encoded_image *encoded,
+                               uint32_t tile) {
+    const rf_disk_image *record = &encoded->record;
+    RF_TRY(load_pixels(pixels, coder, record, tile));
     return rf_levels_encode(coder, record, tile, &encoded->tiles[tile], &encoded->bytes);
 }
 
@@ -189,7 +206,8 @@ rf_status rf_image_encode(const rf_image *image, const rf_pixels *pixels,
     RF_TRY(rf_read_description(&description, image));
     RF_TRY(read_pixels(&arrays, pixels, &description));
     const rf_tile_supplier supplier = {RF_CODEC_LEVELS, rf_hash_pixels(&description, &arrays),
-                                       append_levels, &arrays};
+                                       append_levels, &arrays,
+                                       description.is_float ? load_pixels : NULL};
     return rf_encode_tiles(&description, arrays.mask, &supplier, encoded);
 }
 
@@ -216,6 +234,18 @@ static rf_status append_copy(void *earlier, rf_coder *coder, rf_encoded_image *e
     return rf_is_spooled(&encoded->record) ? pick_from_copy(coder, encoded, tile) : RF_OK;
 }
 
+static rf_status load_copy(void *earlier, rf_coder *coder, const rf_disk_image *record,
+                           uint32_t tile) {
+    rf_disk_tile entry = {0};
+    rf_buffer bytes = {0};
+    rf_status status = rf_reusable_copy_tile(earlier, tile, &entry, &bytes);
+    const rf_coded_tile copy = {record, &entry, tile, bytes.data, false};
+    if (status == RF_OK && !rf_codec_of(record)->decode_whole(coder, &copy, NULL))
+        status = RF_ERROR_DAMAGED;
+    rf_buffer_free(&bytes);
+    return status;
+}
+
 static bool suits(const rf_disk_image *old, const rf_image *image) {
     return old->camera.width == image->camera.width && old->camera.height == image->camera.height &&
            old->planes == planes_of(image) && rf_image_is_decodable(old);
@@ -231,8 +261,9 @@ rf_status rf_encode_by_reuse(const rf_buffer *reusables, const rf_image *image, 
         rf_reusable earlier = found[i];
         if (!suits(earlier.image, &description))
             continue;
-        const rf_tile_supplier supplier = {earlier.image->codec, earlier.image->pixel_hash,
-                                           append_copy, &earlier};
+        const rf_tile_supplier supplier = {
+            earlier.image->codec, earlier.image->pixel_hash, append_copy, &earlier,
+            earlier.image->flags & RF_IMAGE_HAS_NONFINITE ? load_copy : NULL};
         const rf_status status = rf_encode_tiles(&description, mask, &supplier, encoded);
         if (status != RF_ERROR_DAMAGED)
             return status;
@@ -251,7 +282,8 @@ rf_status rf_encoded_image_get_info(const rf_encoded_image *encoded, rf_encoded_
     RF_REQUIRE(info);
     const rf_encoded_info ours = {.warning = encoded->warning,
                                   .why_not_kept = encoded->why_not_kept,
-                                  .codec = encoded->record.codec};
+                                  .codec = encoded->record.codec,
+                                  .nonfinite_pixels = encoded->nonfinite_pixels};
     return RF_WRITE_STRUCT(rf_encoded_info, info, &ours);
 }
 

@@ -12,6 +12,7 @@ struct rf_encoded_image {
     rf_buffer picks; /* for the spool */
     /* Its tables of layers, whose slabs follow the tiles in `bytes`. Map i is of layer i. */
     rf_buffer layers, maps, slabs;
+    uint32_t nonfinite_pixels;
     char *warning;
     const char *why_not_kept;
 };
@@ -32,6 +33,8 @@ typedef struct rf_tile_supplier {
     /* Appends the rest of a tile to the image's bytes, and notes its ends in the tile's entry. */
     rf_status (*append)(void *context, rf_coder *coder, rf_encoded_image *encoded, uint32_t tile);
     void *context;
+    /* Puts a tile into rf_coder_tile_planes. NULL if no pixel can be NaN or infinite. */
+    rf_status (*load)(void *context, rf_coder *coder, const rf_disk_image *record, uint32_t tile);
 } rf_tile_supplier;
 
 /* `mask` is as in rf_pixels. Sets `encoded` only if it succeeds. */

@@ -99,7 +99,7 @@ static rf_status append_tile(void *context, rf_coder *coder, rf_encoded_image *e
 static rf_status transcode(transcoding *work, const rf_image *image, rf_encoded_image **encoded) {
     if (!work->file.why_not_kept) {
         const rf_tile_supplier supplier = {RF_CODEC_JPEG, rf_hash_pixels(image, &work->pixels),
-                                           append_tile, work};
+                                           append_tile, work, NULL};
         RF_TRY(rf_jpeg_encoder_create(&work->file.blocks, &work->encoder));
         const rf_status status = rf_encode_tiles(image, work->pixels.mask, &supplier, encoded);
         if (!work->file.why_not_kept)
@@ -120,6 +120,9 @@ static rf_status encode_file(transcoding *work, rf_image *image, const void *jpe
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: the JPEG file gives the colours, so rf_pixels.color must be NULL",
                        image->name);
+    if (image->is_float)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: a JPEG file holds no floats; clear is_float",
+                       image->name);
     RF_TRY(rf_check_depth(image, &work->pixels));
     RF_TRY(rf_jpeg_file_read(&work->file, image, jpeg, jpeg_bytes, work->pixels.alpha));
     work->channels = image->channels;
@@ -135,6 +138,7 @@ static rf_status read_description(rf_image *image, const rf_image *given) {
     rf_image complete = *image, checked;
     complete.channels = image->channels ? image->channels : 1;
     complete.bits = image->bits ? image->bits : 8;
+    complete.is_float = 0;
     return rf_read_description(&checked, &complete);
 }
 

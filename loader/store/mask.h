@@ -9,9 +9,11 @@ typedef struct rf_image_mask {
     uint32_t tile_count;
 } rf_image_mask;
 
-/* Leaves out the pixels that have no ray, or 0 in `ignore`, which may be NULL. Sets the record's
- * mask_hash. Needs rf_image_mask_free even if it fails. */
-rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const uint8_t *ignore);
+/* Leaves out the pixels that have no ray, or 0 in `ignore`. Those with 0 in `finite` count as
+ * having no ray. Either array may be NULL. Sets the record's mask_hash. Needs rf_image_mask_free
+ * even if it fails. */
+rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const uint8_t *ignore,
+                              const uint8_t *finite);
 void rf_image_mask_free(rf_image_mask *mask);
 
 /* Starts a tile at the end of `out`: appends its mask, and fills in its entry but for the levels.

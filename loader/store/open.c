@@ -11,12 +11,13 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "format/chunk.h"
+#include "store/floats.h"
 #include "store/layers.h"
 #include "store/scene.h"
 
 static const char *const section_names[RF_SECTION_TYPES] = {
-    "images",        "names", "tiles",  "pages", "page tiles", "scene",
-    "sparse points", "world", "layers", "maps",  "slabs",      "layer pages"};
+    "images", "names",  "tiles", "pages", "page tiles",  "scene",       "sparse points",
+    "world",  "layers", "maps",  "slabs", "layer pages", "float images"};
 
 /* Linux tells from 6.1 on. Smaller blocks waste less of a read, but a guess that is too small would
  * fail or, on some file systems, go through the page cache. */
@@ -100,7 +101,7 @@ static rf_status read_directory(rf_store *store) {
         if ((i < RF_BASE_SECTIONS && section->type != i) || section->offset > header->file_bytes ||
             section->bytes > header->file_bytes - section->offset)
             return RF_DAMAGED(store, "section %u is out of place", i);
-        if (i >= RF_BASE_SECTIONS && section->flags & RF_SECTION_REQUIRED)
+        if (section->type >= RF_SECTION_TYPES && section->flags & RF_SECTION_REQUIRED)
             return RF_FAIL(RF_ERROR_UNSUPPORTED,
                            "%s: needs section type %u, which rayfeed %s lacks; upgrade rayfeed",
                            store->path, section->type, rf_version());
@@ -188,6 +189,7 @@ static rf_status read_tables(rf_store *store) {
     RF_TRY(rf_store_check_pages(store));
 
     RF_TRY(rf_store_read_scene(store));
+    RF_TRY(rf_store_read_floats(store));
     return rf_store_read_layers(store);
 }
 
@@ -234,6 +236,7 @@ static void destroy(rf_store *store) {
     free(store->page_tiles);
     free(store->scene);
     free(store->points);
+    free(store->floats);
     free(store->layers);
     free(store->maps);
     free(store->slabs);

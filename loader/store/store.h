@@ -23,12 +23,13 @@ struct rf_store {
     rf_disk_page *pages;
     uint32_t *page_tiles;
     rf_disk_scene *scene;
-    rf_disk_world world;   /* all zeros without its section */
-    rf_disk_layer *layers; /* these four are NULL without layers */
+    rf_disk_world world;    /* all zeros without its section */
+    rf_disk_floats *floats; /* NULL without such images */
+    rf_disk_layer *layers;  /* these four are NULL without layers */
     rf_disk_map *maps;
     rf_disk_slab *slabs;
     rf_disk_page *layer_pages;
-    uint32_t image_count, tile_count, page_count, layer_count, map_count;
+    uint32_t image_count, tile_count, page_count, float_count, layer_count, map_count;
     uint64_t name_bytes;
     uint32_t planes;    /* those of all images together */
     uint64_t pixels_id; /* what a checkpoint is tied to */

@@ -9,6 +9,7 @@
 #include "format/chunk.h"
 #include "store/coarse.h"
 #include "store/encode_layer.h"
+#include "store/floats.h"
 #include "store/journal.h"
 #include "store/layer_page.h"
 #include "store/points.h"
@@ -142,6 +143,9 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
     RF_TRY(rf_layer_tables_prepare(writer->sections, encoded));
     RF_TRY(rf_buffer_reserve(images, sizeof(rf_disk_image)));
     RF_TRY(rf_buffer_reserve(names, name_bytes));
+    const rf_disk_floats floats = {writer->image_count, encoded->nonfinite_pixels};
+    const size_t float_bytes = rf_has_float_color(&encoded->record) ? sizeof floats : 0;
+    RF_TRY(rf_buffer_reserve(&writer->sections[RF_SECTION_FLOATS], float_bytes));
     RF_TRY(rf_buffer_reserve(tiles, tile_count * sizeof(rf_disk_tile)));
     rf_disk_image record = encoded->record;
     record.name_offset = (uint32_t)names->length;
@@ -163,6 +167,7 @@ rf_status rf_writer_append(rf_writer *writer, const rf_encoded_image *encoded) {
     rf_spool_keep(&writer->spool, &encoded->picks);
     (void)rf_buffer_append(images, &record, sizeof record);
     (void)rf_buffer_append(names, encoded->name, name_bytes);
+    (void)rf_buffer_append(&writer->sections[RF_SECTION_FLOATS], &floats, float_bytes);
     tiles->length += tile_count * sizeof *placed;
     rf_layer_tables_add(writer->sections, encoded, writer->image_count, offset);
     writer->image_count++;
@@ -251,7 +256,8 @@ static rf_status write_pages(rf_writer *writer) {
     return rf_layer_pages_write(&store, writer->threads, &writer->file, layer_pages);
 }
 
-/* Sections after the base ones are optional, and are left out if they are empty. */
+/* Sections after the base ones are left out if they are empty. They are optional, but for that of
+ * float images, whose further planes change what pages hold. */
 static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_SECTION_TYPES],
                                 uint32_t *count) {
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
@@ -259,7 +265,8 @@ static rf_status write_sections(rf_writer *writer, rf_disk_section directory[RF_
     rf_status status = zstd ? RF_OK : RF_OUT_OF_MEMORY("compression");
     for (uint32_t type = 0; status == RF_OK && type < RF_SECTION_TYPES; type++) {
         const rf_buffer *raw = &writer->sections[type];
-        const uint32_t flags = type < RF_BASE_SECTIONS ? RF_SECTION_REQUIRED : 0;
+        const uint32_t flags =
+            type < RF_BASE_SECTIONS || type == RF_SECTION_FLOATS ? RF_SECTION_REQUIRED : 0;
         if (type >= RF_BASE_SECTIONS && raw->length == 0)
             continue;
         const uint64_t hash = rf_hash(raw->data, raw->length, 0);

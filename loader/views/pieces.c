@@ -4,7 +4,7 @@
 
 #define PROBE_PITCH_PX 16
 #define MARGIN_PX 3 /* for the filter, and for an edge's curve between its probes */
-#define LARGEST_SLOT_BYTES (13 * RF_SLOT_PLANE_BYTES) /* 16-bit RGBA, depth and a mask */
+#define LARGEST_SLOT_BYTES ((RF_PLANES + 1) * RF_SLOT_PLANE_BYTES) /* all planes and a mask */
 #define SCRATCH_ALIGNMENT 16
 
 /* Thinner rows than this many stored pixels would need the same tiles over and over. */

@@ -80,6 +80,8 @@ static rf_status filter(const rf_rendering *view, rf_rect piece, const rf_mosaic
     args.view.canvas = canvas_of(view);
     if (args.warp.kind == RF_NO_WARP)
         return RUN(view, view_pixels, &args.view, rf_stroke_count(piece, 1));
+    if (rf_sample_is_float(mosaic->layout.color_type))
+        return RUN(view, remap_floats, &args, rf_stroke_count(piece, 1));
     const uint64_t strokes = rf_stroke_count(piece, RF_REMAP_STROKE);
     return rf_framing_downscales(view->framing) ? RUN(view, remap_blocks, &args, strokes)
                                                 : RUN(view, remap_pixels, &args, strokes);

@@ -15,21 +15,19 @@ static uint32_t plane_offset(uint32_t planes, uint32_t plane) {
 }
 
 rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bool with_mask) {
-    static const uint32_t channel_planes[] = {RF_PLANE_RED, RF_PLANE_GREEN, RF_PLANE_BLUE,
-                                              RF_PLANE_ALPHA};
     rf_slot_layout layout = {
         .bytes = rf_slot_bytes(slot_planes, with_mask),
+        .color_type = rf_color_type(image_planes),
         .depth = plane_offset(image_planes, RF_PLANE_DEPTH),
-        .depth_bytes = rf_plane_count(image_planes >> RF_PLANE_DEPTH),
+        .depth_bytes = rf_channel_of(image_planes, RF_DEPTH).bytes,
         .mask = with_mask ? rf_slot_bytes(slot_planes, false) : 0,
-        .has_alpha = image_planes >> RF_PLANE_ALPHA & 1,
+        .has_alpha = rf_channel_of(image_planes, RF_ALPHA).bytes != 0,
     };
-    const uint32_t to_low = image_planes >> RF_PLANE_LOW & 1 ? RF_PLANE_LOW : 0;
-    for (int channel = 0; channel < 4; channel++) {
-        const uint32_t plane =
-            image_planes >> channel_planes[channel] & 1 ? channel_planes[channel] : RF_PLANE_GREEN;
-        layout.high[channel] = plane_offset(image_planes, plane);
-        layout.low[channel] = plane_offset(image_planes, plane + to_low);
+    for (rf_channel_id id = RF_RED; id <= RF_ALPHA; id++) {
+        const rf_channel channel = rf_channel_of(image_planes, id);
+        for (uint32_t byte = 0; channel.bytes && byte < 4; byte++)
+            layout.color[id][byte] = plane_offset(
+                image_planes, channel.planes[channel.bytes - 1 - RF_MIN(byte, channel.bytes - 1)]);
     }
     return layout;
 }

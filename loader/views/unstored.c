@@ -58,10 +58,12 @@ static void keep_pixel(const resizing *work, size_t row, size_t at) {
         const bool is_alpha = format->channels % 2 == 0 && channel == format->channels - 1;
         const float value = is_alpha ? band->alpha[row] : band->color[3 * row + channel];
         const size_t index = at * format->channels + channel;
-        if (format->bits == 8)
-            ((uint8_t *)work->to.color)[index] = (uint8_t)lrintf(value * UINT8_MAX);
-        else
-            ((uint16_t *)work->to.color)[index] = (uint16_t)lrintf(value * UINT16_MAX);
+        const uint32_t bytes = rf_sample_bytes(format->color_type);
+        const uint32_t sample =
+            rf_sample_is_float(format->color_type)
+                ? rf_float_sample(format->color_type, value)
+                : (uint32_t)lrintf(value * (float)rf_largest_sample(bytes == 2));
+        memcpy((uint8_t *)work->to.color + index * bytes, &sample, bytes);
     }
     if (band->mask)
         work->to.mask[at] = band->mask[row] ? 255 : 0;
@@ -78,7 +80,8 @@ static rf_status resize_band(resizing *work) {
     rf_mosaic mosaic = {.slot_count = tiles.width * tiles.height,
                         .layout = rf_slot_layout_of(planes, planes, work->from.mask),
                         .tiles = tiles,
-                        .depth_scale = 1};
+                        .depth_scale = 1,
+                        .keeps_nonfinite = true};
     RF_TRY(rf_buffer_reserve(&work->slots, (size_t)mosaic.slot_count * mosaic.layout.bytes));
     RF_TRY(rf_buffer_reserve(&work->scratch, rf_framing_scratch_bytes(&work->framing, band)));
     mosaic.slots = work->slots.data;
@@ -119,18 +122,15 @@ static rf_status read_planes(resizing *work, const rf_image *image) {
     if (from->alpha)
         return RF_FAIL(RF_ERROR_ARGUMENT, "rf_pixels.alpha goes only with a JPEG file; give alpha "
                                           "as the last channel of the colour");
-    if (from->color &&
-        (image->channels < 1 || image->channels > 4 || (image->bits != 8 && image->bits != 16)))
-        return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "the image has %u channels of %u bits; give 1 to 4 channels of 8 or 16 bits",
-                       image->channels, image->bits);
+    if (from->color && rf_check_color(image) != RF_OK)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "the image to resize: %s", rf_last_error());
     if (from->depth && image->depth_type != RF_DEPTH_U16 && image->depth_type != RF_DEPTH_F32)
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "the image's depth_type is %d; give that of rf_pixels.depth",
                        (int)image->depth_type);
-    work->format =
-        (rf_sample_format){from->color ? image->channels : 1, from->color ? image->bits : 8,
-                           from->depth ? image->depth_type : RF_DEPTH_NONE};
+    work->format = from->color ? rf_format_of_image(image)
+                               : (rf_sample_format){.channels = 1, .color_type = RF_SAMPLE_U8};
+    work->format.depth_type = from->depth ? image->depth_type : RF_DEPTH_NONE;
     return RF_OK;
 }
 

@@ -11,7 +11,7 @@ enum { WIDTH = 1100, HEIGHT = 700, ACROSS = 5, DOWN = 3 };
 static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
 
 static rf_slot_layout rgb_layout(void) {
-    const uint32_t planes = rf_planes_of(&(rf_sample_format){3, 8, RF_DEPTH_U16});
+    const uint32_t planes = rf_planes_of(&(rf_sample_format){3, RF_SAMPLE_U8, RF_DEPTH_U16});
     return rf_slot_layout_of(planes, planes, true);
 }
 

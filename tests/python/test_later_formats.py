@@ -69,7 +69,7 @@ def test_a_later_lens_or_split_is_refused(field, value, tmp_path):
         rayfeed.Store(edit.save(tmp_path / "later.rays"))
 
 
-@pytest.mark.parametrize(("field", "bit"), [("codec", 1), ("planes", 12), ("planes", 31)])
+@pytest.mark.parametrize(("field", "bit"), [("codec", 1), ("planes", 20), ("planes", 31)])
 def test_a_later_codec_or_plane_costs_only_its_image(field, bit, tmp_path):
     edit, others = Editor(KINDS), [index for index in range(29) if index != LATER]
     edit.images[field][LATER] |= 1 << bit

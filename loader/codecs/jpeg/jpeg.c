@@ -129,7 +129,7 @@ static bool decode_level(rf_coder *coder, const rf_coded_tile *tile, uint32_t le
 
 static bool takes_planes(uint32_t planes) {
     rf_sample_format format;
-    return rf_sample_format_of(planes, &format) && format.bits == 8;
+    return rf_sample_format_of(planes, &format) && format.color_type == RF_SAMPLE_U8;
 }
 
 static bool has_possible_ends(const rf_disk_tile *entry, const rf_tile_shape *shape) {

@@ -1,17 +1,30 @@
 #include "stream/rays/records.h"
 
 #include "base/vectorised.h"
+#include "format/planes.h"
+
+/* Floats of 32 bits hold a sample of any type, and 16 bits one of 8. */
+static rf_sample_type shared_color_type(const rf_selection *selection) {
+    const rf_sample_type widest = rf_color_type(selection->planes);
+    for (uint32_t i = 0; widest == RF_SAMPLE_F16 && i < selection->image_count; i++)
+        if (rf_color_type(selection->store->images[selection->images[i]].planes) != widest)
+            return RF_SAMPLE_F32;
+    return widest;
+}
 
 rf_record_layout rf_record_layout_for(const rf_selection *selection) {
     rf_record_layout layout = {
         .column_bits = (uint8_t)rf_bits_for(selection->most_columns),
         .row_bits = (uint8_t)rf_bits_for(selection->most_rows),
         .image_bits = (uint8_t)rf_bits_for(selection->image_count),
+        .color_type = (uint8_t)shared_color_type(selection),
         .has_alpha = selection->planes >> RF_PLANE_ALPHA & 1,
         .has_depth = selection->planes >> RF_PLANE_DEPTH & 1,
     };
     const int place_bits = 16 + layout.column_bits + layout.row_bits + layout.image_bits;
-    if (selection->planes >> RF_PLANE_LOW & 1)
+    if (layout.color_type == RF_SAMPLE_F32)
+        layout.color_words = 3 + layout.has_alpha;
+    else if (layout.color_type != RF_SAMPLE_U8)
         layout.color_words = 2;
     else if (place_bits + (layout.has_alpha ? 32 : 24) > 64)
         layout.color_words = 1;
@@ -37,18 +50,6 @@ RF_INLINED uint32_t color_word(const color_planes *planes, size_t i, uint32_t ab
            (uint32_t)planes->green[i] << 16 | (uint32_t)planes->blue[i] << 24;
 }
 
-/* The bits of a float. */
-static uint32_t depth_word(uint8_t *const *planes, size_t i) {
-    if (!planes[0])
-        return 0;
-    uint32_t word = planes[0][i] | (uint32_t)planes[1][i] << 8;
-    if (planes[2])
-        return word | (uint32_t)planes[2][i] << 16 | (uint32_t)planes[3][i] << 24;
-    const float depth = (float)word;
-    memcpy(&word, &depth, sizeof word);
-    return word;
-}
-
 /* Nearly all captures take this path, which the compiler vectorises where there is no list. */
 RF_VECTORISED static void write_short_records(const rf_record_layout *layout,
                                               const rf_level_pixels *decoded, uint64_t place,
@@ -70,24 +71,62 @@ RF_VECTORISED static void write_short_records(const rf_record_layout *layout,
     }
 }
 
+static uint32_t planes_in(const rf_level_pixels *decoded) {
+    uint32_t planes = 0;
+    for (uint32_t plane = 0; plane < RF_PLANES; plane++)
+        planes |= decoded->planes[plane] ? 1U << plane : 0;
+    return planes;
+}
+
+RF_INLINED size_t pixel_in(rf_pixel_list pixels, size_t i) {
+    return pixels.listed ? pixels.listed[i] : pixels.first + i;
+}
+
+/* Writes one byte of each channel into word `at` of the records. The second is the same as the
+ * first for an image of 8 bits. */
+static void write_color_bytes(const rf_record_layout *layout, const rf_level_pixels *decoded,
+                              bool is_second, rf_pixel_list pixels, uint32_t *restrict at) {
+    const bool is_half = layout->color_type == RF_SAMPLE_F16;
+    uint8_t *const *second = decoded->planes + (is_half ? RF_PLANE_FLOAT : RF_PLANE_LOW);
+    const color_planes color = color_planes_of(is_second && *second ? second : decoded->planes);
+    const uint32_t opaque = !layout->has_alpha ? 0 : is_half ? half_from_float(1) : UINT16_MAX;
+    const uint32_t absent_alpha = is_second ? opaque & 255 : opaque >> 8;
+    const bool shares_word = layout->color_words == 0;
+    for (size_t i = 0; i < pixels.count; i++, at += layout->words)
+        *at = (shares_word ? *at : 0) | color_word(&color, pixel_in(pixels, i), absent_alpha);
+}
+
+/* Writes a channel as a float into word `at` of the records. Depth keeps its number, and a colour
+ * of whole numbers runs to 1. */
+static void write_floats(const rf_record_layout *layout, const rf_level_pixels *decoded,
+                         rf_channel_id id, rf_pixel_list pixels, uint32_t *restrict at) {
+    const rf_channel channel = rf_channel_of(planes_in(decoded), id);
+    const bool is_fraction = id != RF_DEPTH && !rf_sample_is_float(channel.type);
+    for (size_t i = 0; i < pixels.count; i++, at += layout->words) {
+        const uint32_t bits = rf_channel_bits(&channel, decoded->planes, pixel_in(pixels, i));
+        const uint32_t high = channel.bytes == 2 ? bits >> 8 : bits;
+        *at = rf_bits_of_float(!channel.bytes ? (float)(id == RF_ALPHA)
+                               : is_fraction  ? rf_sample_value(high, bits)
+                                              : rf_sample_number(channel.type, bits));
+    }
+}
+
 static void write_long_records(const rf_record_layout *layout, const rf_level_pixels *decoded,
                                uint64_t place, rf_pixel_list pixels, uint32_t *restrict records) {
-    const color_planes high = color_planes_of(decoded->planes);
-    const color_planes low =
-        decoded->planes[RF_PLANE_LOW] ? color_planes_of(decoded->planes + RF_PLANE_LOW) : high;
-    const uint32_t absent_alpha = layout->has_alpha ? 255 : 0;
-    for (size_t i = 0; i < pixels.count; i++, records += layout->words) {
-        const size_t pixel = pixels.listed ? pixels.listed[i] : pixels.first + i;
-        const uint32_t color = color_word(&high, pixel, absent_alpha);
-        records[0] = (uint32_t)place | decoded->positions[pixel];
-        records[1] = (uint32_t)(place >> 32) | (layout->color_words ? 0 : color);
-        if (layout->color_words)
-            records[2] = color;
-        if (layout->color_words == 2)
-            records[3] = color_word(&low, pixel, absent_alpha);
-        if (layout->has_depth)
-            records[layout->words - 1] = depth_word(decoded->planes + RF_PLANE_DEPTH, pixel);
+    for (size_t i = 0; i < pixels.count; i++) {
+        records[i * layout->words] = (uint32_t)place | decoded->positions[pixel_in(pixels, i)];
+        records[i * layout->words + 1] = (uint32_t)(place >> 32);
     }
+    if (layout->color_type == RF_SAMPLE_F32) {
+        for (rf_channel_id id = RF_RED; id < layout->color_words; id++)
+            write_floats(layout, decoded, id, pixels, records + 2 + id);
+    } else {
+        write_color_bytes(layout, decoded, false, pixels, records + (layout->color_words ? 2 : 1));
+        if (layout->color_words == 2)
+            write_color_bytes(layout, decoded, true, pixels, records + 3);
+    }
+    if (layout->has_depth)
+        write_floats(layout, decoded, RF_DEPTH, pixels, records + layout->words - 1);
 }
 
 void rf_write_records(const rf_record_layout *layout, const rf_level_pixels *decoded,
