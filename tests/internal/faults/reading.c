@@ -229,7 +229,7 @@ TEST(streamed_rays) {
 }
 
 TEST(patches) {
-    choose(RF_IO_AUTO, 4);
+    choose(RF_IO_AUTO, 2); /* larger ones hardly fit between the specks of the mask */
     options.buffered = true;
     options.images = (const uint32_t[]){0};
     options.image_count = 1;
