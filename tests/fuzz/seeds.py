@@ -136,6 +136,14 @@ def write_nerfies_with_points(folder):
     ds.write_file(folder / "points.npy", ff.npy_bytes(np.eye(3)))
 
 
+def write_split_files(folder):
+    ds.write_images(folder / "images", views := ds.make_views(3, "a/{}.png", width=4, height=3))
+    ds.write_colmap(folder / "sparse", views, binary=False)
+    ds.write_file(folder / "sparse/test.txt", "a/1.png\n")
+    ds.write_file(folder / "splits.json", '{"train": ["0", "2"], "test": ["1"]}')
+    ds.write_file(folder / "a.tsv", "filename\tid\tsplit\n1.png\t4\ttest\n0.png\t\ttrain\n")
+
+
 def colmap_writers(binary):
     return [partial(write_colmap, binary=binary, lens=lens) for lens in ("RADIAL", "OPENCV")]
 
@@ -150,7 +158,7 @@ DATASET_WRITERS = {
         partial(write_public, name="matrixcity"),
     ],
     "colmap-binary": colmap_writers(binary=True),
-    "colmap-text": colmap_writers(binary=False),
+    "colmap-text": [*colmap_writers(binary=False), write_split_files],
     "nsvf": [write_nsvf, write_nsvf_with_own_cameras],
     "idr": [
         *(partial(write_idr, save=save) for save in (np.savez, np.savez_compressed)),

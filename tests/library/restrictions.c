@@ -78,6 +78,7 @@ static void stream_with_few_open_files(void *unused) {
     set_limit(RLIMIT_NOFILE, first_unused);
     assert_status(RF_ERROR_IO, rf_store_open(reference.capture.path, &store));
     assert_message_has("open files");
+    assert_message_has("ulimit -n");
 }
 
 TEST(few_open_files) {
@@ -91,6 +92,7 @@ static void stream_with_no_thread_to_spare(void *unused) {
     set_limit(RLIMIT_NPROC, 1);
     assert_status(RF_ERROR_MEMORY, try_open(&stream));
     assert_message_has("thread");
+    assert_message_has("limit on processes");
     set_limit(RLIMIT_NPROC, RLIM_INFINITY);
     assert_streams();
 }
