@@ -507,15 +507,8 @@ RF_API rf_status rf_batch_copy(rf_device device, const rf_batch *to, const rf_ba
 
 /* ---- Streams -------------------------------------------------------------------------------- */
 
-/* An endless, shuffled sequence of rays. It promises that:
- *
- * 1. Every usable pixel of the chosen images comes once in each epoch, across all ranks together.
- * 2. The capture is covered evenly, coarse to fine, wherever in an epoch training stops.
- * 3. Ray number n depends on the store, the images, disregard_mask, patch_size, the order version,
- *    the seed, the segment size (which follows from the budget), the rank and the world size, and
- *    nothing else.
- * 4. A checkpoint resumes exactly, at a cost that does not grow with the length of the run.
- */
+/* An endless, shuffled sequence of rays. Every usable pixel of the chosen images comes once in each
+ * epoch, across all ranks together. docs/order.md says what else the order promises. */
 typedef struct rf_stream rf_stream;
 
 typedef enum rf_io {
@@ -564,7 +557,7 @@ typedef struct rf_stream_options {
     rf_background background;
 
     /* From 2 to RF_MAX_PATCH_SIZE: the rays come as squares of that side, each row by row, and no
-     * square holds an ignored pixel. In place of promise 1, an epoch has about as many rays as
+     * square holds an ignored pixel. Pixels may then repeat: an epoch has about as many rays as
      * there are places for a square, and every place has the same chance. Opening reads the masks,
      * regardless of the limits below. */
     uint32_t patch_size;
