@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """What layers cost: rays with normals and labels, and whole views with a map of features.
 
-It renders two surveys into a temporary folder, which $TMPDIR chooses. Each stream is timed from the
+It renders two surveys into the current folder for a while. Each stream is timed from the
 disk, and then from the page cache.
 """
 
@@ -45,13 +45,13 @@ def measure(store: Path, arguments: argparse.Namespace, *options: str) -> list[R
 
 def print_rays(rows: list[Report]) -> None:
     print_table(
-        ("Read from", "Budget", "Plain, M rays/s", "With normals and labels", "Ratio", "Cores"),
+        ("Read from", "Budget", "Rays a second", "With normals and labels", "Ratio", "Cores busy"),
         (
             (
                 row["source"],
                 row["budget"],
-                f"{row['plain']['rays_per_second'] / 1e6:.0f}",
-                f"{row['layers']['rays_per_second'] / 1e6:.0f}",
+                f"{row['plain']['rays_per_second'] / 1e6:.0f}M",
+                f"{row['layers']['rays_per_second'] / 1e6:.0f}M",
                 f"{row['ratio']:.2f}",
                 f"{row['layers']['cores']:.1f}",
             )
@@ -62,9 +62,9 @@ def print_rays(rows: list[Report]) -> None:
 
 def print_views(rows: list[Report]) -> None:
     megabytes = rows[0]["layer_bytes_per_view"] / 1e6
-    rate = f"Views/s, with {megabytes:.0f} MB of features each"
+    rate = f"Views a second, with {megabytes:.0f} MB of features each"
     print_table(
-        ("Read from", "Budget", rate, "The slowest stage", "Its views/s", "Ratio"),
+        ("Read from", "Budget", rate, "Slowest stage", "Its own rate", "Ratio"),
         (
             (
                 row["source"],
@@ -89,7 +89,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1, help="for each stream (default 1)")
     parser.add_argument("--device", default="auto", help="cpu, cuda or cuda:N")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
+    # Not in /tmp, which is often in memory: the stores are to be read from a disk.
+    with tempfile.TemporaryDirectory(dir=Path.cwd(), prefix="layers-") as folder:
         path = Path(folder) / "survey.rays"
         survey(path, arguments, "--views", arguments.views, "--layers")
         rays = measure(path, arguments, "--layer", "normal", "--layer", "label")

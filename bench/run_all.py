@@ -98,11 +98,11 @@ def run_with_limit(command: list[str], folder: Path, seconds: float) -> str:
     return output
 
 
-def commands_of(part: Part, given: argparse.Namespace) -> list[list[str]]:
+def commands_of(part: Part, given: argparse.Namespace, on_gpu: bool) -> list[list[str]]:
     """One, or one for each folder of the user's photographs."""
     words = f"{part.command} {part.tiny if given.tiny else ''}".split()
-    if given.device != "auto" and not part.needs_gpu:
-        words.append(f"--device={given.device}")
+    if not on_gpu and not part.needs_gpu:
+        words.append("--device=cpu")
     if PHOTOGRAPHS not in words or not given.photographs:
         return [words]
     return [
@@ -151,9 +151,8 @@ def run_parts(parts: list[Part], given: argparse.Namespace) -> publish.Results:
         machine = describe_machine(folder, given.device)
         print(publish.machine_table(machine))
         for part in parts:
-            runs = [
-                attempt(part, each, folder, given, machine) for each in commands_of(part, given)
-            ]
+            commands = commands_of(part, given, on_gpu=bool(machine["GPU"]))
+            runs = [attempt(part, words, folder, given, machine) for words in commands]
             results[part.name] = runs
             write_json(given.output, results)  # now, so that an interrupted run keeps it
             print(f"\n## {part.name}, in {sum(each['seconds'] for each in runs):.0f} s\n")

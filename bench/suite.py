@@ -17,7 +17,7 @@ INPUTS = {
     "survey.rays": Input("--jpeg 92", "--views 6 --test-views 1 --size 96x64"),
     "lossless.rays": Input("--views 400", "--views 6 --test-views 0 --size 96x64"),
     "small.rays": Input(
-        "--jpeg 92 --views 300 --test-views 8 --size 384x288",
+        "--jpeg 92 --views 150 --test-views 8 --size 384x288",
         "--views 6 --test-views 1 --size 32x24",
     ),
     PHOTOGRAPHS: Input("--views 32 --test-views 0", "--views 2 --size 300x200"),
@@ -67,7 +67,7 @@ PARTS = [
     Part(
         "splatting",
         "bench/splatting_step.py photographs-720p",
-        "--images 6 --gaussians 50 --steps 8 --seconds 0",
+        "--images 6 --gaussians 50 --seconds 0",
         ("torch", "gsplat", "PIL"),
         needs_gpu=True,
     ),
@@ -83,12 +83,19 @@ PARTS = [
         "--images 2 --threads 1 --rounds 1 --seconds 0.01",
         ("cv2", "PIL"),
     ),
+    Part(
+        "layers",
+        "bench/layers.py --views 400",
+        "--views 2 --feature-views 2 --size 300x200 --channels 20 --seconds 0.05",
+    ),
+    Part("graph", "bench/graphed_step.py survey.rays", "--steps 20 --batch 64", ("torch",)),
+    Part("regions", "bench/region.py survey.rays --across 4,8,16", "--across 2", ("numpy",)),
     Part("marching", "bench/march_vs_nerfacc.py", "", ("torch", "nerfacc"), needs_gpu=True),
     Part("lossless", "rayfeed-bench lossless.rays --budget 8M,64M,512M --batch 65536", TINY_SWEEP),
     Part("scaling", "bench/scaling.py", "--views 100,120 --budget 8M --seconds 0.01"),
     Part(
         "long-training",
-        "bench/compare_orders.py small.rays --budget 8M --seeds 3 --steps 4000",
+        "bench/compare_orders.py small.rays --budget 8M --seeds 3 --steps 2000",
         TINY_TRAINING,
     ),
     Part("epoch", "rayfeed-bench survey.rays --budget 64M --batch 65536 --whole", TINY_SWEEP),
