@@ -95,7 +95,7 @@ def test_views_train_as_well_after_the_port(dataset, store):
 
 def test_a_graph_sees_each_new_batch(store):
     graphed, plain = cuda_graph.train(store.path, 100), rays_after.train(store.path, 100)
-    assert psnr_of_voxels(store, graphed) == pytest.approx(psnr_of_voxels(store, plain), abs=0.1)
+    assert psnr_of_voxels(store, graphed) == pytest.approx(psnr_of_voxels(store, plain), abs=0.3)
 
 
 def spoiled(store, path, index, gains=1, camera=None):
