@@ -6,7 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_IMAGES = 4, MAX_SIDE = 300, BATCH_RAYS = 1024 };
+enum {
+    MAX_IMAGES = 4,
+    MAX_SIDE = 300,
+    BATCH_RAYS = 1024,
+    CROP_SIDE = 16,
+    MAX_LAYER_BYTES = 1 << 24
+};
 
 static bool succeeded(rf_status status) {
     require(status == RF_OK || *rf_last_error());
@@ -46,13 +52,40 @@ static bool view_corner(const rf_store *store, uint32_t index, const rf_image *i
     return viewed;
 }
 
+static size_t layer_pixel_bytes(const rf_layer *layer) {
+    const size_t bytes = layer->type == RF_SAMPLE_F32 ? 4 : layer->type == RF_SAMPLE_U8 ? 1 : 2;
+    return bytes * layer->channels;
+}
+
+/* Each from the store, and through the kernel of a view. */
+static bool read_layers(const rf_store *store, uint32_t index) {
+    rf_layer layer = RF_INIT(rf_layer);
+    bool read = true;
+    for (uint32_t number = 0; rf_store_get_layer(store, index, number, &layer) == RF_OK; number++) {
+        const size_t bytes = layer_pixel_bytes(&layer) * layer.width * layer.height;
+        if (bytes == 0 || bytes > MAX_LAYER_BYTES)
+            continue;
+        const rf_layer_array array = {malloc(bytes), bytes};
+        const rf_view_request request = {.size = sizeof request,
+                                         .device = RF_DEVICE_CPU,
+                                         .layers = &layer.name,
+                                         .layer_count = 1};
+        const rf_batch batch = {.size = sizeof batch, .layers = &array, .layer_count = 1};
+        read &= succeeded(
+            rf_store_read_layer(store, index, layer.name, RF_CHANNELS_FIRST, array.samples));
+        read &= succeeded(rf_store_view_rays(store, index, &request, &batch, NULL));
+        free(array.samples);
+    }
+    return read;
+}
+
 static bool read_image(const rf_store *store, uint32_t index) {
     rf_image image = RF_INIT(rf_image);
     if (!succeeded(rf_store_get_image(store, index, &image)))
         return false;
     require(strlen(image.name) <= RF_MAX_NAME_BYTES && isfinite(image.near) && isfinite(image.far));
     const bool verified = succeeded(rf_store_verify_image(store, index));
-    const bool read = read_corner(store, index, &image);
+    const bool read = read_corner(store, index, &image) && read_layers(store, index);
     require(read || !verified);
     return view_corner(store, index, &image) && verified;
 }
@@ -69,7 +102,30 @@ static void require_real_pixels(const rf_store *store, const rf_batch *batch) {
 
 typedef enum { RAYS, RAYS_WITHOUT_MASKS, PATCHES, VIEWS, STREAM_KINDS } stream_kind;
 
+/* The first layers that a stream can carry, with arrays that have no byte to spare. */
+typedef struct {
+    const char *names[2];
+    rf_layer_array arrays[2];
+    uint32_t count;
+} carried_layers;
+
+static carried_layers carry_layers(const rf_store *store, stream_kind kind) {
+    carried_layers carried = {0};
+    rf_store_info info = RF_INIT(rf_store_info);
+    rf_layer layer = RF_INIT(rf_layer);
+    require(rf_store_get_info(store, &info) == RF_OK);
+    for (uint32_t number = 0; number < at_most(info.layer_count, kind == VIEWS ? 1 : 2); number++) {
+        require(rf_store_get_layer(store, 0, number, &layer) == RF_OK);
+        const size_t bytes = (size_t)(kind == VIEWS ? CROP_SIDE * CROP_SIDE : BATCH_RAYS) *
+                             layer_pixel_bytes(&layer);
+        carried.names[carried.count] = layer.name;
+        carried.arrays[carried.count++] = (rf_layer_array){malloc(bytes), bytes};
+    }
+    return carried;
+}
+
 static bool stream_briefly(rf_store *store, stream_kind kind) {
+    const carried_layers layers = carry_layers(store, kind);
     const rf_stream_options options = {
         .size = sizeof options,
         .device = RF_DEVICE_CPU,
@@ -79,12 +135,16 @@ static bool stream_briefly(rf_store *store, stream_kind kind) {
         .budget_bytes = 8 << 20,
         .threads = 1,
         .io = RF_IO_PREAD,
+        .layers = layers.names,
+        .layer_count = layers.count,
     };
     const rf_view_options crops = {
-        .size = sizeof crops, .undistort = 1, .crop_width = 16, .crop_height = 16};
+        .size = sizeof crops, .undistort = 1, .crop_width = CROP_SIDE, .crop_height = CROP_SIDE};
     rf_stream *stream = NULL;
     rf_batch batch = RF_INIT(rf_batch);
     require(rf_batch_alloc(RF_DEVICE_CPU, BATCH_RAYS, RF_FIELDS_ALL, &batch) == RF_OK);
+    batch.layers = layers.arrays;
+    batch.layer_count = layers.count;
     const bool streamed = kind == VIEWS
                               ? succeeded(rf_stream_open_views(store, &options, &crops, &stream)) &&
                                     succeeded(rf_stream_next_view(stream, &batch, NULL))
@@ -94,6 +154,8 @@ static bool stream_briefly(rf_store *store, stream_kind kind) {
         require_real_pixels(store, &batch);
     rf_stream_close(stream);
     rf_batch_free(RF_DEVICE_CPU, &batch);
+    for (uint32_t i = 0; i < layers.count; i++)
+        free(layers.arrays[i].samples);
     return streamed;
 }
 

@@ -1,5 +1,5 @@
 /* Writes small stores into the current folder, with zeros for checksums and nothing compressed. */
-#include "support/capture.h"
+#include "support/layers.h"
 
 #include <zstd.h>
 
@@ -25,6 +25,11 @@ size_t ZSTD_compressStream2(ZSTD_CCtx *cctx, ZSTD_outBuffer *output, ZSTD_inBuff
     return 0;
 }
 
+static const layer_spec layers[] = {{"normal", RF_SAMPLE_U8, 3, 0, 0, 0},
+                                    {"coarse", RF_SAMPLE_F32, 1, 4, 6, 0},
+                                    {"wide", RF_SAMPLE_F16, 35, 1, 5, 2}};
+
+/* A seed whose name starts with "layered" has those layers, and its 16-bit images are floats. */
 static void write_seed(const char *path, const image_spec *specs, uint32_t count,
                        const char *first_name) {
     const rf_points points = {
@@ -51,7 +56,10 @@ static void write_seed(const char *path, const image_spec *specs, uint32_t count
         rendered->image.far = 13;
         rendered->image.time = 14;
         rendered->image.has_time = 1;
+        const bool is_layered = strncmp(path, "layered", strlen("layered")) == 0;
+        rendered->image.is_float = is_layered && rendered->image.bits == 16;
         rf_encoded_image *encoded = encode_rendered_image(rendered);
+        add_layers(encoded, &specs[index], index, layers, is_layered ? COUNT_OF(layers) : 0);
         assert_ok(rf_writer_append(writer, encoded));
         rf_encoded_image_free(encoded);
         free_rendered_image(rendered);
@@ -78,6 +86,7 @@ int main(void) {
     write_seed("mixed", specs + 1, 3, "a/b.png");
     write_seed("masked", specs + 4, 1, "a.png");
     write_seed("two-tiles", specs + 5, 1, "a.png");
+    write_seed("layered", specs + 3, 2, "a.exr");
 
     const image_spec jpeg_specs[] = {
         {.width = 19, .height = 35, .jpeg.kind = JPEG_420},
@@ -90,6 +99,7 @@ int main(void) {
     write_seed("mixed-jpeg", jpeg_specs + 1, 2, "a.jpg");
     write_seed("masked-jpeg", jpeg_specs + 3, 1, "a.jpg");
     write_seed("two-tiles-jpeg", jpeg_specs + 4, 1, "a.jpg");
+    write_seed("layered-jpeg", jpeg_specs + 4, 1, "a.jpg");
 
     char longest_name[RF_MAX_NAME_BYTES + 1] = "";
     memset(longest_name, 'n', RF_MAX_NAME_BYTES);

@@ -30,7 +30,13 @@ TILE = record("offset:u8 image:u4 mask_bytes:u4 level_end:6u4 usable:6u2 with_ra
 PAGE = record("offset:u8 hash:u8 bytes:u4 level:u4 first:u4 tile_count:u4")
 SCENE = record("bounds:(2,3)f8 background:3f8 source:S32 point_count:u8 flags:u8")
 LEVELS_CODEC, JPEG_CODEC = 1, 2
-COVERAGE = 12  # the last part of a page
+COVERAGE = 20  # the last part of a page
+WORLD = record("orientation:u4 flags:u4 to_original:(3,4)f8")
+FLOATS = record("image:u4 nonfinite_pixels:u4")
+KNOWN_SECTIONS = 13
+
+# For each type of colour: the groups of planes that hold its bytes, from the lowest byte up.
+COLOR_TYPES = {"<f4": (16, 12, 4, 0), "<f2": (12, 0), "<u2": (4, 0), "u1": (0,)}
 
 
 def require(condition, what):
@@ -92,6 +98,22 @@ def predict(v, y, x, s, in_first_group):
     return np.select([has_a & has_b, has_a, has_b], [between, a, b], 0)
 
 
+def decode_levels(tile, plane_count, content_of):
+    """Steps 1 to 3, as [planes, height, width]. `content_of(level)` decompresses a level."""
+    v = np.zeros((plane_count, tile["height"], tile["width"]), int)
+    for level in range(6):
+        y, x, first_group = level_pixels(tile, level)
+        if len(y) == 0 or plane_count == 0:
+            continue
+        residuals = unpack(content_of(level), len(y), plane_count)
+        # A row of a group depends only on earlier rows and groups, so it is done at once.
+        starts = sorted({first_group, *np.flatnonzero(np.diff(y, prepend=-1, append=-1))})
+        for i, j in zip(starts, starts[1:]):
+            guess = predict(v, y[i], x[i:j], 32 >> level, i < first_group) if level else 0
+            v[:, y[i], x[i:j]] = (residuals[:, i:j] + guess) % 256
+    return v
+
+
 def restore_colors(planes):
     """Step 4, on a dict from each plane's number to its values."""
     green_of = {1: 0, 2: 0, 5: 4, 6: 4}
@@ -128,15 +150,25 @@ class Reader:
 
         self.directory = table(data[start:], ENTRY)
         require([entry["type"] for entry in self.directory[:7]] == list(range(7)), "directory")
-        require(not any(entry["flags"] & 1 for entry in self.directory[7:]), "required section")
+        unknown = [entry for entry in self.directory if entry["type"] >= KNOWN_SECTIONS]
+        require(not any(entry["flags"] & 1 for entry in unknown), "required section")
         self.sections = [self.hashed_chunk(entry) for entry in self.directory]
         images, names, tiles, pages, page_tiles, scene = self.sections[:6]
         self.images, self.tiles = table(images, IMAGE), table(tiles, TILE)
         self.pages, self.page_tiles = table(pages, PAGE), np.frombuffer(page_tiles, "<u4")
         self.scene = table(scene, SCENE)[0]
+        self.world, self.floats = (
+            table(self.section(7)[:104], WORLD),
+            table(self.section(12), FLOATS),
+        )
         for image in self.images:
             image["name"] = names[image["name_offset"] : names.index(0, image["name_offset"])]
             image["tiles"] = self.place_tiles(image)
+
+    def section(self, kind):
+        """The content of a section; empty if the store has none of this type."""
+        types = [entry["type"] for entry in self.directory]
+        return self.sections[types.index(kind)] if kind in types else b""
 
     def place_tiles(self, image):
         """The image's tile entries, each with its number, rectangle, phase, planes and codec."""
@@ -147,7 +179,7 @@ class Reader:
             tile.update(number=number, width=min(256, width - x), height=min(256, height - y))
             tile["area"] = np.s_[y : y + 256, x : x + 256]
             tile["phase"] = image["pixel_hash"] % 32, image["pixel_hash"] // 32 % 32
-            tile["planes"] = [p for p in range(12) if image["planes"] >> p & 1]
+            tile["planes"] = [p for p in range(COVERAGE) if image["planes"] >> p & 1]
             tile["codec"] = image["codec"]
         return tiles
 
@@ -208,17 +240,8 @@ class Reader:
 
     def level_planes(self, tile, planes):
         """Decodes the levels, which hold these planes."""
-        v = np.zeros((len(planes), tile["height"], tile["width"]), int)
-        for level, chunk in enumerate(self.tile_chunks(tile)[1:]):
-            y, x, first_group = level_pixels(tile, level)
-            if len(y) == 0 or not planes:
-                continue
-            residuals = unpack(self.chunk(*chunk), len(y), len(v))
-            # A row of a group depends only on earlier rows and groups, so it is done at once.
-            starts = sorted({first_group, *np.flatnonzero(np.diff(y, prepend=-1, append=-1))})
-            for i, j in zip(starts, starts[1:]):
-                guess = predict(v, y[i], x[i:j], 32 >> level, i < first_group) if level else 0
-                v[:, y[i], x[i:j]] = (residuals[:, i:j] + guess) % 256
+        chunks = self.tile_chunks(tile)[1:]
+        v = decode_levels(tile, len(planes), lambda level: self.chunk(*chunks[level]))
         return restore_colors(dict(zip(planes, v)))
 
     def jpeg_planes(self, tile):
@@ -232,7 +255,7 @@ class Reader:
 
     def tile_planes(self, tile):
         """A dict from each plane's number to its [height, width] bytes."""
-        require(self.images[tile["image"]]["planes"] < 1 << 12, "planes")
+        require(self.images[tile["image"]]["planes"] < 1 << COVERAGE, "planes")
         if tile["codec"] == LEVELS_CODEC:
             return self.level_planes(tile, tile["planes"])
         require(tile["codec"] == JPEG_CODEC, "codec")
@@ -243,25 +266,24 @@ class Reader:
         """color [height, width, channels], mask (True where usable), and depth or None."""
         image = self.images[index]
         shape, present = (image["height"], image["width"]), image["tiles"][0]["planes"]
-        planes, coverage = np.zeros((*shape, 12), np.uint8), np.zeros(shape, np.uint8)
+        planes, coverage = np.zeros((*shape, COVERAGE), np.uint8), np.zeros(shape, np.uint8)
         for tile in image["tiles"]:
             coverage[tile["area"]] = self.tile_coverage(tile)
             for p, values in self.tile_planes(tile).items():
                 planes[tile["area"]][..., p] = values
         channels = np.array([p for p in (1, 0, 2, 3) if p in present])
-        color = planes[..., channels]
-        if 4 in present:
-            color = color.astype(np.uint16) << 8 | planes[..., channels + 4]
+        dtype = next(each for each, groups in COLOR_TYPES.items() if groups[0] in present)
+        color = planes[..., channels[:, None] + COLOR_TYPES[dtype]].copy().view(dtype)[..., 0]
         depth = None
         if 8 in present:
-            depth = planes[..., 8:].copy().view("<f4" if 11 in present else "<u2")[..., 0]
+            depth = planes[..., 8:12].copy().view("<f4" if 11 in present else "<u2")[..., 0]
         return color, coverage == 3, depth
 
     def page(self, page):
         """For each tile of the page, its index and a dict from each part's number to its bytes."""
         data, used = np.frombuffer(self.hashed_chunk(page), np.uint8).astype(int), 0
         run = {t: {} for t in self.page_tiles[page["first"] :][: page["tile_count"]].tolist()}
-        for part in range(13):
+        for part in range(COVERAGE + 1):
             for t, parts in run.items():
                 tile = self.tiles[t]
                 if part in tile["planes"] or (part == COVERAGE and tile["mask_bytes"]):

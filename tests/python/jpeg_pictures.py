@@ -41,15 +41,17 @@ def as_pillow_decodes(arguments):
     return with_colors(arguments, pillow().open(io.BytesIO(jpeg_file(arguments))))
 
 
+def add_picture(writer, arguments):
+    if "jpeg" not in arguments:
+        writer.add(**arguments)
+        return
+    rest = {key: arguments[key] for key in arguments.keys() - {"color", "jpeg"}}
+    alpha = split_alpha(arguments["color"])[1]
+    writer.add_jpeg(jpeg_file(arguments), alpha=alpha[..., 0] if alpha.size else None, **rest)
+
+
 def write_mixed_store(path, pictures):
     with rayfeed.Writer(path) as writer:
         for arguments in pictures:
-            if "jpeg" not in arguments:
-                writer.add(**arguments)
-                continue
-            rest = {key: arguments[key] for key in arguments.keys() - {"color", "jpeg"}}
-            alpha = split_alpha(arguments["color"])[1]
-            writer.add_jpeg(
-                jpeg_file(arguments), alpha=alpha[..., 0] if alpha.size else None, **rest
-            )
+            add_picture(writer, arguments)
     return path

@@ -42,7 +42,7 @@ def pictures():
 
 
 def test_the_golden_files_were_not_rewritten():
-    assert digest(*(path.read_bytes() for path in sorted(GOLDEN_2.iterdir()))) == "c958a194054ec741"
+    assert digest(*(path.read_bytes() for path in sorted(GOLDEN_2.iterdir()))) == "a97608eca03c5afd"
 
 
 def test_images(pictures):

@@ -17,6 +17,6 @@ int main(int argc, char **argv) {
     const rf_codec codec = jpeg ? RF_CODEC_JPEG : RF_CODEC_LEVELS;
     int failed = run_writing_scenarios(codec) + run_reading_scenarios(codec);
     if (!jpeg)
-        failed += run_crowded_device_scenarios() + run_cgroup_scenarios();
+        failed += run_layer_scenarios() + run_crowded_device_scenarios() + run_cgroup_scenarios();
     return print_sweep_totals() ? failed : 1;
 }
