@@ -215,6 +215,18 @@ def test_eyeful_takes_the_largest_images_and_names_the_others(packer, tmp_path):
     assert packer.column("split") == ["test", "train"]
 
 
+def test_eyefuls_hdr_images_where_there_are_no_others(packer, tmp_path):
+    (view,) = pf.views_for("eyeful", 1, "images-2k/10/10_DSC{:04}.png")
+    pf.write_json(tmp_path / "cameras.json", {"KRT": [pf.eyeful_camera(view, 4)]})
+    light = np.abs(floats(3)) * 5
+    content = pictures.exr_bytes(dict(zip("RGB", first(light), strict=True)))
+    ds.write_file(tmp_path / "images-2k/10/10_DSC0000.exr", content)
+    assert packer.pack(tmp_path).stderr == ""
+    rays = packer.rays()
+    ds.assert_rays_project_back(rays, [view])
+    np.testing.assert_array_equal(rays["rgba"][:, :3], light[rays["y"], rays["x"]])
+
+
 def test_eyefuls_fisheye(packer, tmp_path):
     (view,) = pf.views_for("eyeful", 1, fx=10.0, fy=10.5)
     k1, k2, k3, p1, p2 = 0.02, -0.004, 0.001, 0.002, -0.003
