@@ -79,10 +79,10 @@ def test_downscaling_averages_light_and_spreads_what_is_not_finite(packer, tmp_p
     np.testing.assert_array_equal(planes(packer, "rgba")[0], expected)
 
 
-def test_downscaling_weights_by_alpha_only_what_is_not_yet(packer, tmp_path):
+@pytest.mark.parametrize("options", [["--downscale", 2], ["--factor", 2, "--filter", "box"]])
+def test_shrinking_weights_by_alpha_only_what_is_not_yet(packer, tmp_path, options):
     write_files(tmp_path, [exr_bytes(named("RGBA", RGBA)), tiff_bytes(RGBA)])
-    summary = packer.pack(tmp_path, "--downscale", 2).stdout
-    assert "1 image with colours that are already multiplied by alpha" in summary
+    assert "1 image already multiplied by alpha" in packer.pack(tmp_path, *options).stdout
     premultiplied, straight = planes(packer, "rgba")
     alpha = np.float64(RGBA[..., 3:])
     np.testing.assert_allclose(premultiplied, blocks(RGBA), rtol=1e-6)

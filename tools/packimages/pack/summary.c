@@ -134,7 +134,9 @@ static void note_hdr(dataset *set) {
         dataset_note(set, "HDR", "%s of floats, neither clipped nor tone-mapped",
                      cli_format_quantity(hdr.count, "image").text);
     if (multiplied.first)
-        dataset_note(set, "HDR", "%s with colours that are already multiplied by alpha",
+        dataset_note(set, "HDR",
+                     "%s already multiplied by alpha: add any background yourself, as a stream "
+                     "would multiply again",
                      cli_format_quantity(multiplied.count, "image").text);
     uint64_t pixels = 0;
     for (size_t i = 0; i < set->frame_count; i++)
