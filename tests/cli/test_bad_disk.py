@@ -11,7 +11,7 @@ import datasets as ds
 import folder_formats as ff
 import numpy as np
 import pytest
-from pictures import encode, exif, npy_bytes, write_files
+from pictures import encode, exif, exr_bytes, npy_bytes, pfm_bytes, write_files
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +37,8 @@ IMAGES = {
     "WebP": encode(PIXELS, "WEBP", exif=exif(6)),
     "lossless WebP": encode(PIXELS, "WEBP", lossless=True),
     "npy": npy_bytes(PIXELS[..., 0]),
+    "EXR": exr_bytes({"Y": np.float32(PIXELS[..., 0])}),
+    "PFM": pfm_bytes(PIXELS[..., 0]),
 }
 READ_WHOLE = ["WebP", "lossless WebP", "npy"]
 AMONG_THE_PIXELS = 10_000

@@ -46,7 +46,7 @@ template <typename Step> bool attempt(char *cause, Step step) {
         return true;
     } catch (const std::exception &error) {
         snprintf(cause, EXR_CAUSE_BYTES, "%s", error.what());
-        errno = dynamic_cast<const std::bad_alloc *>(&error) ? ENOMEM : 0;
+        errno = dynamic_cast<const std::bad_alloc *>(&error) ? ENOMEM : errno;
         return false;
     }
 }
