@@ -14,7 +14,7 @@ PINHOLE = {"camera_model": "OPENCV", "fl_x": 35.0, "fl_y": 33.0, "cx": 20.7, "cy
 def write_capture(folder, lens=PINHOLE, *, channels=3, layers=False, offset=0.0, count=COUNT):
     """Writes noise seen from tilted cameras, packs it, and returns the store's path.
 
-    `layers` adds masks, depth maps and sparse points.
+    `lens` may hold any keys of the top level. `layers` adds masks, depth maps and sparse points.
     """
     random = np.random.default_rng(5)
     folder.mkdir(exist_ok=True)

@@ -137,8 +137,9 @@ def test_a_resumed_run_gets_the_batches_of_an_unbroken_one(demo, run, tmp_path, 
 
     monkeypatch.setattr(RayDataManager, "next_train", watched)
     resume = ("--load-dir", run / "nerfstudio_models")
-    train("rayfeed-nerfacto", demo.path, tmp_path, 2, *TINY_MODEL, *resume)
-    assert_close(torch.cat(seen), unbroken[STEPS * RAYS :])
+    # The release takes so many steps more, and the main branch so many in all.
+    train("rayfeed-nerfacto", demo.path, tmp_path, STEPS + 2, *TINY_MODEL, *resume)
+    assert_close(torch.cat(seen[:2]), unbroken[STEPS * RAYS :])
 
 
 def test_ns_eval(run, tmp_path):
@@ -277,6 +278,11 @@ def test_splatfacto_trains_from_the_sparse_points_and_exports(tmp_path, monkeypa
     assert stream_state(run)["position"] == STEPS
     assert logged(run, "Train Metrics Dict/gaussian_count") == [50]
     assert 0 < logged(run, "Train Loss")[0] < 1
+
+    resume = ("--load-dir", run / "nerfstudio_models", *options)
+    resumed = train("rayfeed-splatfacto", store, tmp_path / "resumed", STEPS + 1, *resume)
+    (checkpoint,) = (resumed / "nerfstudio_models").iterdir()
+    assert stream_state(resumed)["position"] == int(checkpoint.stem[5:]) + 1 > STEPS
 
     export(run, "gaussian-splat", tmp_path)
     assert b"element vertex 50\n" in (tmp_path / "splat.ply").read_bytes()

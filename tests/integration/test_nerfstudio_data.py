@@ -116,6 +116,30 @@ def test_the_scene_is_placed_and_split_as_by_nerfstudio(layered, options):
         assert_close(outputs.metadata[key], reference.metadata[key])
 
 
+APPLIED = [[1, 0, 0, 5], [0, 0, 1, 0], [0, -1, 0, -3]]
+
+
+@pytest.mark.parametrize("orientation", ["none", "vertical"])
+def test_the_datasets_orientation_and_transform_count_as_in_nerfstudio(tmp_path, orientation):
+    keys = {"orientation_override": orientation, "applied_transform": APPLIED}
+    store = write_capture(tmp_path, {**PINHOLE, **keys})
+    outputs, reference = ray_manager(store).train_dataparser_outputs, parsed_by_nerfstudio(store)
+    assert_close(outputs.cameras.camera_to_worlds, reference.cameras.camera_to_worlds)
+    assert_close(outputs.dataparser_transform, reference.dataparser_transform, atol=1e-4, rtol=0)
+    assert outputs.dataparser_scale == pytest.approx(reference.dataparser_scale)
+
+
+def test_exports_go_back_to_the_original_world(tmp_path):
+    store = write_capture(tmp_path, {**PINHOLE, "applied_transform": APPLIED, "applied_scale": 0.5})
+    manager = ray_manager(store, {"eval_mode": "all"})
+    outputs = manager.train_dataparser_outputs
+    original = outputs.transform_poses_to_original_space(outputs.cameras.camera_to_worlds.clone())
+    last_row = np.broadcast_to((0, 0, 0, 1), (COUNT, 1, 4))
+    applied = APPLIED @ np.concatenate((original, last_row), axis=1) * (1, 1, 1, 0.5)
+    stored = [image.camera.camera_to_world[:3] for image in rayfeed.Store(store).images]
+    np.testing.assert_allclose(applied, stored, atol=1e-4)
+
+
 def test_map_coordinates_lose_no_precision(tmp_path, plain):
     far_away = ray_manager(write_capture(tmp_path, offset=5e6))
     assert_rays_of(parsed_by_nerfstudio(plain).cameras, *far_away.next_train(0))
@@ -271,6 +295,11 @@ def test_a_resume_that_cannot_be_exact_says_so(plain, layered, monkeypatch, caps
     more_ranks.load_state_dict(state)
     assert "ranks have changed" in capsys.readouterr().out
     assert more_ranks.train_stream.position == manager.train_stream.position // 2
+
+
+def test_a_checkpoint_without_the_streams_place_says_so(plain, capsys):
+    ray_manager(plain).load_state_dict({}, strict=False)
+    assert "starts anew" in " ".join(capsys.readouterr().out.split())
 
 
 def test_views_of_panoramas_come_with_a_warning(tmp_path, capsys):

@@ -37,7 +37,9 @@ class StoreManagerConfig(DataManagerConfig):  # type: ignore[misc]
     eval_image_indices: Suppress[None] = None
 
 
-class StoreManager(DataManager):  # type: ignore[misc]
+class StoreManager(DataManager, torch.nn.Module):  # type: ignore[misc]
+    """A Module, so that it gets into checkpoints. On nerfstudio's main branch, its base is none."""
+
     train_stream: Stream  # opened at first use, which rendering and ns-eval never make
 
     def __init__(
@@ -125,6 +127,12 @@ class StoreManager(DataManager):  # type: ignore[misc]
     def get_extra_state(self) -> dict[str, Any]:
         """PyTorch puts this into the pipeline's state_dict, and so into each checkpoint."""
         return {**self.train_stream.state_dict(), "settings": self._order_settings()}
+
+    def _load_from_state_dict(self, state: dict[str, Any], prefix: str, *others: Any) -> None:
+        # nerfstudio does not load strictly, so nothing else would tell of a missing key.
+        if self._is_training and f"{prefix}_extra_state" not in state:
+            warn("The checkpoint does not hold a stream's place, so the stream starts anew.")
+        super()._load_from_state_dict(state, prefix, *others)
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         if not self._is_training:

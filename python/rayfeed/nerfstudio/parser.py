@@ -37,7 +37,7 @@ class StoreParserConfig(DataParserConfig):  # type: ignore[misc]
 
     _target: type = field(default_factory=lambda: StoreParser)
     orientation_method: Literal["pca", "up", "vertical", "none"] = "up"
-    """How the direction that becomes +z is found."""
+    """How the direction that becomes +z is found, unless the dataset overrides it."""
     center_method: Literal["poses", "focus", "none"] = "poses"
     """How the point that becomes the origin is found."""
     auto_scale_poses: bool = True
@@ -186,11 +186,20 @@ class StoreParser(DataParser):  # type: ignore[misc]
         shift = np.eye(4)
         if config.center_method != "none":
             shift[:3, 3] = -poses[:, :3, 3].mean(axis=0)
+        orientation = self.store.orientation or config.orientation_method
+        if orientation != config.orientation_method:
+            warn(f"The dataset overrides the orientation method to {orientation}.")
         placed, motion = auto_orient_and_center_poses(
-            torch.from_numpy(shift @ poses).float(), config.orientation_method, config.center_method
+            torch.from_numpy(shift @ poses).float(), orientation, config.center_method
         )
         reach = float(placed[:, :3, 3].abs().max()) if config.auto_scale_poses else 1.0
         return motion.double().numpy() @ shift, config.scale_factor / (reach or 1.0)
+
+    def _from_original(self) -> tuple[NDArray[np.float64], float]:
+        """The same from the capture's original world, which is what nerfstudio's exports undo."""
+        to_store = np.linalg.inv(self.store.to_original)
+        scale = float(np.cbrt(abs(np.linalg.det(to_store))))
+        return self._motion @ to_store / scale, self._scale * scale
 
     def view_options(self, index: int) -> dict[str, Any]:
         """The arguments for Store.camera and Store.view that give an image as the model sees it."""
@@ -245,12 +254,13 @@ class StoreParser(DataParser):  # type: ignore[misc]
         times = [image.time for image in images] if self.includes_time else None
         corner = torch.full((3,), float(self.config.scene_scale))
         seeded = self.config.load_3D_points and split == "train"
+        motion, scale = self._from_original()
         return DataparserOutputs(
             image_filenames=[Path(image.name) for image in images],
             cameras=to_nerfstudio(cameras, times),
             alpha_color=None if self.background is None else torch.Tensor(self.background),
             scene_box=SceneBox(aabb=torch.stack((-corner, corner))),
             metadata=self._seed_points() if seeded else {},
-            dataparser_transform=torch.from_numpy(self._motion).float(),
-            dataparser_scale=self._scale,
+            dataparser_transform=torch.from_numpy(motion).float(),
+            dataparser_scale=scale,
         )

@@ -33,6 +33,7 @@ class RayDataManagerConfig(StoreManagerConfig, VanillaDataManagerConfig):  # typ
 
     train_num_images_to_sample_from: Suppress[int] = -1
     train_num_times_to_repeat_images: Suppress[int] = -1
+    cache_images_type: Suppress[None] = None
     pixel_sampler: Suppress[None] = None
     collate_fn: Suppress[None] = None
 

@@ -35,6 +35,9 @@ class ViewDataManagerConfig(StoreManagerConfig, FullImageDatamanagerConfig):  # 
     train_cameras_sampling_strategy: Suppress[None] = None
     train_cameras_sampling_seed: Suppress[None] = None
     fps_reset_every: Suppress[None] = None
+    dataloader_num_workers: Suppress[None] = None
+    prefetch_factor: Suppress[None] = None
+    cache_compressed_images: Suppress[None] = None
 
 
 class ViewDataManager(StoreManager):
