@@ -59,8 +59,8 @@ def test_test_views_are_its_own_unless_the_store_has_some(dtu, ball, tmp_path):
 
 
 def test_another_layout_is_fitted_into_its_sphere(tmp_path):
-    reel = Reel(scene.write_ball(tmp_path / "a.rays", bounds=[[1, 1, 1], [3, 5, 5]]))
-    np.testing.assert_allclose(reel.transform @ (3, 5, 5, 1), (1 / 6, 1 / 3, 1 / 3, 1))
+    reel = Reel(scene.write_ball(tmp_path / "a.rays", bounds=[[1, 1, 5], [3, 5, 9]]))
+    np.testing.assert_allclose(reel.transform @ (3, 5, 9, 1), (1 / 6, 1 / 3, 1 / 3, 1))
 
 
 def test_a_frame_has_its_rays_row_by_row(dtu, device):
@@ -78,3 +78,65 @@ def test_a_frame_has_its_rays_row_by_row(dtu, device):
 def test_a_mask_needs_silhouettes(tmp_path):
     with pytest.raises(rayfeed.ArgumentError, match=r"a\.rays has no silhouettes"):
         Reel(scene.write_ball(tmp_path / "a.rays", alpha=False), with_mask=True)
+
+
+def write_cameras(path, poses, points=None, far=None, **scene_options):
+    with rayfeed.Writer(path) as writer:
+        for pose in poses:
+            camera = rayfeed.Camera(4, 3, 4, 4, 2, 1.5, pose)
+            writer.add(np.zeros((3, 4, 3), np.uint8), camera, far=far)
+        writer.set_scene(**scene_options)
+        if points is not None:
+            writer.set_points(points, np.zeros(points.shape, np.uint8))
+    return rayfeed.Store(path)
+
+
+def radii(reel, points):
+    return np.linalg.norm(points @ reel.transform[:3, :3].T + reel.transform[:3, 3], axis=-1)
+
+
+def positions(store):
+    return np.array([image.camera.camera_to_world[:3, 3] for image in store.images])
+
+
+MAP_ORIGIN = np.array([5e5, 4e6, 200])
+GRID = np.stack(np.meshgrid(*[np.linspace(-300, 300, 15)] * 2, [0]), axis=-1).reshape(-1, 3)
+GROUND = MAP_ORIGIN + GRID
+FLIGHT = [np.column_stack((np.diag([1, -1, -1]), place + np.array([0, 0, 80]))) for place in GROUND]
+
+
+@pytest.mark.parametrize(
+    "known",
+    [
+        {"bounds": [GROUND.min(axis=0), GROUND.max(axis=0)]},
+        {"points": np.vstack((GROUND, MAP_ORIGIN + 1e5))},  # with a stray one
+        {"far": 80},
+    ],
+    ids=["bounds", "points", "far"],
+)
+def test_a_survey_fills_the_sphere_and_its_cameras_are_outside_the_first_ball(tmp_path, known):
+    store = write_cameras(tmp_path / "a.rays", FLIGHT, **known)
+    reel = Reel(store)
+    assert 0.45 < radii(reel, GROUND).max() < 0.505
+    assert radii(reel, positions(store)).min() > 0.3
+
+
+def test_a_subject_that_must_be_guessed_gets_a_warning(tmp_path):
+    store = write_cameras(tmp_path / "a.rays", FLIGHT)
+    with pytest.warns(UserWarning, match="no sparse points, bounds or depth ranges"):
+        assert radii(Reel(store), positions(store)).min() > 0.3
+
+
+@pytest.mark.parametrize("bounds", [None, [[-20] * 3, [20] * 3]])
+def test_what_all_cameras_look_at_is_centred(tmp_path, bounds):
+    store = scene.write_ball(tmp_path / "a.rays", bounds=bounds)
+    reel = Reel(store)
+    assert radii(reel, np.zeros(3)) < 1e-6
+    assert 0.2 < radii(reel, store.points.position).max() < 0.5
+    assert radii(reel, positions(store)).min() > 0.3
+
+
+def test_no_camera_of_a_room_is_inside_the_first_ball(tmp_path):
+    outward = [scene.pose(index) @ np.diag([-1, 1, -1, 1]) for index in range(scene.COUNT)]
+    store = write_cameras(tmp_path / "a.rays", outward, bounds=[[-6] * 3, [6] * 3])
+    assert radii(Reel(store), positions(store)).min() > 0.3

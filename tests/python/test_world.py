@@ -52,7 +52,7 @@ def test_what_a_later_release_adds_is_disregarded(tmp_path):
     assert np.array_equal(store.to_original, TO_ORIGINAL)
 
 
-@pytest.mark.parametrize("matrix", [np.zeros((3, 4)), TO_ORIGINAL[:3] + (0, 0, 0, np.inf)])
+@pytest.mark.parametrize("matrix", [np.zeros((3, 4)), np.add(TO_ORIGINAL[:3], (0, 0, 0, np.inf))])
 def test_a_matrix_without_an_inverse_is_neither_written_nor_read(tmp_path, matrix):
     with pytest.raises(rayfeed.ArgumentError, match="to_original"):
         write(tmp_path / "s.rays", to_original=matrix)

@@ -177,7 +177,9 @@ static char *find_cameras(const char *folder) {
         if (!chosen)
             chosen = find_file(folder, camera_files[i]);
         else if (has_file(folder, camera_files[i]))
-            cli_warn("reading %s, not %s; to pack that, name it", chosen, camera_files[i]);
+            cli_warn("reading %s as NeuS does, not %s as IDR and PermutoSDF do, whose world may "
+                     "differ; to pack that, name it",
+                     chosen, camera_files[i]);
     }
     return chosen;
 }

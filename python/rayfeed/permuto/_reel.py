@@ -1,4 +1,4 @@
-"""Stand-ins for PermutoSDF's frame loader, its tensor reel and random_rays_from_reel."""
+"""Stand-ins for PermutoSDF's tensor reel and its random_rays_from_reel."""
 
 from __future__ import annotations
 
@@ -6,25 +6,21 @@ import random
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from ._arguments import PathLike, choice
-from ._read_only import ReadOnly
-from .errors import ArgumentError
-from .store import Store
-from .streams import RayStream
+from .._arguments import PathLike, choice
+from .._read_only import ReadOnly
+from ..errors import ArgumentError
+from ..store import Store
+from ..streams import RayStream
+from ._world import default_world
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from numpy.typing import ArrayLike
 
-# What PermutoSDF does with DTU and BlendedMVS scenes, which come in IDR's layout.
+# What PermutoSDF holds out of DTU and BlendedMVS scenes, which come in IDR's layout.
 _TEST_VIEWS = (8, 13, 16, 21, 26, 31, 34, 56)
-_SCALE = 0.4
-_TILT_DEGREES = 115
-
-_SCENE_RADIUS = 0.5
 
 
 class Frame(NamedTuple):
@@ -40,7 +36,8 @@ class Reel(ReadOnly):
     """The images of a split, streamed. Its length is their number.
 
     `with_mask` uses their alpha. By default a store in IDR's layout gets PermutoSDF's own test
-    views and world, and any other is fitted into its sphere. `options` are those of RayStream.
+    views and world, and any other is fitted into its sphere with the cameras outside the ball that
+    its surface starts as. `options` are those of RayStream.
     """
 
     def __init__(
@@ -53,14 +50,18 @@ class Reel(ReadOnly):
         **options: Any,
     ) -> None:
         self.store = store if isinstance(store, Store) else Store(store)
-        self.images = _images_of(self.store, split)
+        self.images = images_of(self.store, split)
+        if not self.images:
+            raise ArgumentError(
+                f"{self.store.path} has no {split} images; pack it with --test-every"
+            )
         if with_mask and not any(self.store.images[index].has_alpha for index in self.images):
             raise ArgumentError(
                 f"{self.store.path} has no silhouettes; pack it with --silhouettes, or train "
                 f"without a mask"
             )
         self.with_mask = with_mask
-        self.transform = _world_of(self.store) if transform is None else transform
+        self.transform = default_world(self.store) if transform is None else transform
         self.stream = RayStream(
             self.store,
             images=self.images,
@@ -73,6 +74,11 @@ class Reel(ReadOnly):
         self._sorted_images = torch.tensor(
             self.images, dtype=torch.int32, device=self.stream.device
         )
+
+    @property
+    def rgb_reel(self) -> Tensor:
+        """Holds no pixels, but has a row for each image: that is how PermutoSDF counts them."""
+        return torch.empty((len(self), 3, 0, 0), device="cpu")
 
     def __len__(self) -> int:
         return len(self.images)
@@ -100,23 +106,11 @@ def random_rays_from_reel(
     return origins, directions, colors, mask[:, None], in_reel
 
 
-def _images_of(store: Store, split: str) -> list[int]:
+def images_of(store: Store, split: str) -> list[int]:
     choice("split", split, ("train", "test", "all"))
     indices = store.indices(split)
     if store.scene.source == "idr" and split != "all" and not store.indices("test"):
         stems = (PurePosixPath(image.name).stem for image in store.images)
         held_out = (stem.isdecimal() and int(stem) in _TEST_VIEWS for stem in stems)
         indices = [index for index, held in enumerate(held_out) if held == (split == "test")]
-    if not indices:
-        raise ArgumentError(f"{store.path} has no {split} images; pack it with --test-every")
     return indices
-
-
-def _world_of(store: Store) -> NDArray[np.float64]:
-    if store.scene.source != "idr" or store.scene.bounds is None:
-        return store.fit_sphere(radius=_SCENE_RADIUS)
-    # Such a store is already in the unit sphere of its scale_mat.
-    cos, sin = np.cos(np.radians(_TILT_DEGREES)), np.sin(np.radians(_TILT_DEGREES))
-    world = np.eye(4)
-    world[:3, :3] = _SCALE * np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
-    return world
