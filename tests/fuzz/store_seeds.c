@@ -44,7 +44,10 @@ static void write_seed(const char *path, const image_spec *specs, uint32_t count
                             .has_bounds = 1,
                             .has_background = 1,
                             .bounds_max = {7, 8, 9},
-                            .background = {0.125, 0.25, 0.375}};
+                            .background = {0.125, 0.25, 0.375},
+                            .orientation = RF_ORIENTATION_NONE,
+                            .has_to_original = 1,
+                            .to_original = {{2, 0, 0, 1}, {0, 2, 0, 2}, {0, 0, 2, 3}}};
     rf_writer *writer = NULL;
     assert_ok(rf_writer_open(path, NULL, &writer));
     for (uint32_t index = 0; index < count; index++) {
