@@ -10,6 +10,7 @@ import struct
 import subprocess
 import sys
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -159,6 +160,24 @@ def test_a_fork_keeps_its_filter_and_what_it_works_out_from_the_size(tmp_path):
     )
 
 
+def test_a_fork_may_drop_alpha_before_it_resizes(tmp_path):
+    def without_alpha(image, size):
+        return image.convert("RGB").resize(size)
+
+    # The image that is compared at the start is opaque, so it cannot show a difference.
+    first = write_colmap(tmp_path, 4) / "images/1.png"
+    Image.open(first).convert("RGB").convert("RGBA").save(first)
+    rayfeed.pack(tmp_path, tmp_path / "images.rays")
+    assert_streams_the_same(arguments(tmp_path, resolution=2, resize=without_alpha))
+
+
+def test_a_scene_that_is_decorated_twice_keeps_the_first_options(tmp_path):
+    args = arguments(write_colmap(tmp_path))
+    scene = streamed(type(streamed_scene(args, budget="8M")))(args)
+    assert scene.image_stream.plan.budget_bytes == 8 << 20
+    assert_same(splat_trainer.Scene(args), scene)
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
@@ -258,6 +277,61 @@ def test_the_cameras_that_the_loop_will_pick_are_requested_early(tmp_path, monke
 def test_a_loop_that_defeats_forecasts_soon_gets_few(tmp_path, monkeypatch, meddle):
     requests = requests_while_training(write_colmap(tmp_path), monkeypatch, 150, meddle)
     assert 0 < sum(isinstance(images, list) for _, images in requests) < 10
+
+
+def with_few_cameras(root, count):
+    """The trainer's own scene and the streamed one, with so many cameras to train on."""
+    scenes = splat_trainer.Scene(arguments(root)), streamed_scene(arguments(root))
+    for scene in scenes:
+        del scene.train_cameras[1.0][count:]
+    return scenes
+
+
+def test_a_scene_of_one_camera_trains(tmp_path):
+    own, ours = with_few_cameras(write_colmap(tmp_path), 1)
+    for image, _ in train(ours, 5):
+        assert torch.equal(image, own.cameras[0].original_image)
+
+
+def draws_a_number_now_and_then(scene, step):
+    if step % 12 == 0:
+        random.random()
+
+
+def renders_neighbours_too(scene, step):
+    random.random()
+    assert all(camera.FoVx for camera in scene.cameras[:3])
+
+
+@pytest.mark.parametrize("meddle", [draws_a_number_now_and_then, renders_neighbours_too])
+def test_requests_that_are_never_read_do_not_pile_up(tmp_path, meddle):
+    own, ours = with_few_cameras(write_colmap(tmp_path), 3)
+    runs = []
+    for scene in own, ours:
+        steps = enumerate(train(scene, 300))
+        runs.append([(image, meddle(scene, step))[0] for step, (image, _) in steps])
+    assert all(map(torch.equal, *runs))
+    with pytest.raises(rayfeed.ArgumentError, match="has no view"):
+        ours.image_stream.seek(ours.image_stream.position + 80)
+
+
+def test_a_loop_may_pick_among_cameras_that_are_not_of_the_scene(tmp_path):
+    own = splat_trainer.Scene(arguments(write_colmap(tmp_path)))
+    ours = streamed_scene(arguments(tmp_path))
+    smaller = [make(arguments(tmp_path, resolution=2)) for make in (type(own), streamed_scene)]
+    for scene, other in zip((own, ours), smaller, strict=True):
+        scene.train_cameras[1.0] += [own.cameras[0], *other.cameras[:2]]
+    for expected, found in zip(list(train(own, 40)), train(ours, 40), strict=True):
+        assert torch.equal(found[0], expected[0])
+
+
+def test_threads_get_the_images_of_their_own_cameras(tmp_path):
+    args = arguments(write_colmap(tmp_path))
+    own, ours = splat_trainer.Scene(args).cameras * 30, streamed_scene(args).cameras * 30
+    with ThreadPoolExecutor(4) as pool:
+        images = list(pool.map(lambda camera: camera.original_image, ours))
+    for image, camera in zip(images, own, strict=True):
+        assert torch.equal(image, camera.original_image)
 
 
 def test_most_cameras_are_made_when_first_used(tmp_path):

@@ -27,6 +27,8 @@ def streamed(scene_class: Any = None, *, store: PathLike | None = None, **option
     if scene_class is None:
         return partial(streamed, store=store, **options)
     own_init = scene_class.__init__
+    if hasattr(own_init, "is_streamed"):  # as when `python -m rayfeed.inria` runs a changed trainer
+        return scene_class
 
     @wraps(own_init)
     def init(scene: Any, args: Any, *others: Any, **named: Any) -> None:
@@ -41,6 +43,7 @@ def streamed(scene_class: Any = None, *, store: PathLike | None = None, **option
                 by_scale[scale] = TrainingCameras(cameras, loader.feed)
         scene.image_stream = loader.feed.stream
 
+    vars(init)["is_streamed"] = True
     scene_class.__init__ = init
     return scene_class
 

@@ -6,6 +6,7 @@ from functools import lru_cache, partial
 from typing import Any, Callable
 
 from ._feed import Feed
+from ._lock import LOCK
 from ._pillow import Recipe
 
 
@@ -72,11 +73,12 @@ class _Fetched:
         feed = source.feed
         if name not in source.fetchers:
             raise AttributeError(name)
-        if feed.latest_source is not source:
-            feed.latest, feed.latest_source = {}, source
-        if name not in feed.latest:
-            feed.latest.update(source.fetchers[name]())
-        return feed.latest[name]
+        with LOCK:
+            if feed.latest_source is not source:
+                feed.latest, feed.latest_source = {}, source
+            if name not in feed.latest:
+                feed.latest.update(source.fetchers[name]())
+            return feed.latest[name]
 
 
 class _Streamed:
@@ -92,8 +94,9 @@ class _Streamed:
     def FoVx(self) -> Any:
         """Rendering reads this first, so the image can be fetched while the GPU renders."""
         source = self._source
-        if source.feed.latest_source is not source:
-            source.feed.hint(source.recipe)
+        with LOCK:
+            if source.feed.latest_source is not source:
+                source.feed.hint(source.recipe)
         return self.__dict__["FoVx"]
 
     @FoVx.setter

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any, Callable
 
+from ._lock import LOCK
+
 
 class _Deferred:
     def __getattribute__(self, name: str) -> Any:
@@ -15,9 +17,11 @@ class _Deferred:
 
 
 def _made(shell: Any) -> Any:
-    made = object.__getattribute__(shell, "_make")()
-    object.__setattr__(shell, "__dict__", vars(made))
-    object.__setattr__(shell, "__class__", type(made))
+    with LOCK:
+        if issubclass(type(shell), _Deferred):  # unless another thread has just made it
+            made = object.__getattribute__(shell, "_make")()
+            object.__setattr__(shell, "__dict__", vars(made))
+            object.__setattr__(shell, "__class__", type(made))
     return shell
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from itertools import chain, islice, takewhile
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
 import numpy as np
 import PIL.Image
@@ -20,7 +20,15 @@ _LONGEST_PAUSE_STEPS = 1000
 _MOST_HINTS = 8  # a trainer may render many cameras and read the image of none
 
 
+class _Resize(NamedTuple):
+    size: tuple[int, int]
+    filter: str
+    premultiply: bool
+
+
 class Feed:
+    """Once the scene is loaded, its callers hold LOCK."""
+
     def __init__(self, files: SceneFiles, device: str, options: dict[str, Any]) -> None:
         self._files = files
         self.has_alpha = any(image.channels == 4 for image in files.images)
@@ -36,11 +44,12 @@ class Feed:
             arrays="torch",
             **options,
         )
-        self._resize: tuple[tuple[int, int], str] | None = None
+        self._resize: _Resize | None = None
         self._rows: dict[tuple[Any, ...], torch.Tensor] = {}
         self._composites: dict[int, torch.Tensor] = {}
-        self._expected: deque[Recipe] = deque()  # requested on a forecast, and not yet taken
-        self._hinted: list[Recipe] = []  # requested otherwise, since the last view was taken
+        # The requests that wait in the stream come either all from a forecast or all from hints.
+        self._expected: deque[Recipe] = deque()
+        self._hinted: list[int] = []
         self._foreseen_count = 0  # views that came as expected, since the last that did not
         self._pause_steps = self._paused_for = 0
         # The tensors of the camera that was read last, by attribute, and that camera's source.
@@ -63,7 +72,10 @@ class Feed:
         if any(old is not new for old, new in zip(expected, forecast)):
             return
         if not expected:
-            first = next(forecast)
+            first = next(forecast, None)
+            if first is None:
+                return
+            self._drop_requests()
             self._resize_for(first)
             forecast = chain([first], forecast)
         alike = takewhile(lambda recipe: self._resize_of(recipe) == self._resize, forecast)
@@ -74,25 +86,27 @@ class Feed:
 
     def hint(self, recipe: Recipe) -> None:
         """Requests an image that may be read soon, unless a forecast says what comes next."""
-        if not self._expected and len(self._hinted) < _MOST_HINTS and recipe not in self._hinted:
+        hinted = self._hinted
+        if not self._expected and len(hinted) < _MOST_HINTS and recipe.image not in hinted:
             self._resize_for(recipe)
             self.stream.request(recipe.image)
-            self._hinted.append(recipe)
+            hinted.append(recipe.image)
 
     def get(self, recipe: Recipe) -> Any:
         """The view. If the recipe has a background, that is before it is composited or resized."""
-        self._hinted.clear()
         if self._expected and self._expected[0] is recipe:
             self._expected.popleft()
             self._foreseen_count += 1
-            # This is quicker than get(), but older requests may wait before the first.
-            view = self.stream.next() if self._foreseen_count > 1 else None
-            if view is not None and view.image == recipe.image:
+            # This is quicker than get(), but an interrupted call may have left an older request.
+            view = self.stream.next()
+            if view.image == recipe.image:
                 return view
         else:
             if self._expected:
                 self._give_up_forecast()
             self._resize_for(recipe)
+            while self._hinted and self._hinted.pop(0) != recipe.image:
+                pass  # get() drops these
         return self.stream.get(recipe.image)
 
     def _give_up_forecast(self) -> None:
@@ -100,16 +114,24 @@ class Feed:
         paid_off = self._foreseen_count >= _FEWEST_EXPECTED
         self._pause_steps = 0 if paid_off else min(2 * self._pause_steps + 1, _LONGEST_PAUSE_STEPS)
         self._paused_for, self._foreseen_count = self._pause_steps, 0
-        self._expected.clear()
+        self._drop_requests()
 
-    def _resize_of(self, recipe: Recipe) -> tuple[tuple[int, int], str]:
+    def _drop_requests(self) -> None:
+        waiting = len(self._expected) + len(self._hinted)
+        self._expected.clear()
+        self._hinted.clear()
+        if waiting:
+            self.stream.seek(self.stream.position + waiting)
+
+    def _resize_of(self, recipe: Recipe) -> _Resize:
         size = recipe.size if recipe.background is None else self._files.size(recipe.image)
-        return size, recipe.filter
+        drops_alpha = recipe.mode != "RGBA" and self._files.images[recipe.image].channels == 4
+        return _Resize(size, recipe.filter, premultiply=not drops_alpha)
 
     def _resize_for(self, recipe: Recipe) -> None:
-        size, filter = resize = self._resize_of(recipe)
+        resize = self._resize_of(recipe)
         if resize != self._resize:
-            self.stream.resize(size=size, filter=filter)
+            self.stream.resize(**resize._asdict())
             self._resize = resize
 
     def composited(self, recipe: Recipe) -> torch.Tensor:

@@ -8,10 +8,16 @@ a wrong forecast costs time but changes no result.
 from __future__ import annotations
 
 import random
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, Iterable, Iterator, SupportsIndex
 
+from ._cameras import Source
 from ._feed import Feed
+from ._lock import LOCK
+from ._pillow import Recipe
+
+# A forecast must end even if none of the picks needs another image, as in a scene of one camera.
+_MOST_PICKS = 256
 
 
 class TrainingCameras(list):  # type: ignore[type-arg]
@@ -33,10 +39,18 @@ class _Epoch(list):  # type: ignore[type-arg]
 
     def pop(self, index: SupportsIndex = -1) -> Any:
         camera = list.pop(self, index)
-        if self.feed.wants_forecast():
-            # A camera that ends one epoch and begins the next is fetched once.
-            self.feed.expect(each._source.recipe for each, _ in groupby(self._from(camera)))
+        with LOCK:
+            if self.feed.wants_forecast():
+                self.feed.expect(self._recipes_from(camera))
         return camera
+
+    def _recipes_from(self, picked: Any) -> Iterator[Recipe]:
+        """Leaves out the cameras that a fork has added from elsewhere."""
+        picks = islice(self._from(picked), _MOST_PICKS)
+        sources = (getattr(camera, "_source", None) for camera in picks)
+        ours = (source for source in sources if isinstance(source, Source))
+        # A camera that ends one epoch and begins the next is fetched once.
+        return (source.recipe for source, _ in groupby(ours) if source.feed is self.feed)
 
     def _from(self, picked: Any) -> Iterator[Any]:
         """The camera that was just picked, and those that will be, through all further epochs."""

@@ -19,6 +19,7 @@ from ._colmap import read_posed_images
 from ._deferred import deferred
 from ._feed import Feed
 from ._files import SceneFiles
+from ._lock import LOCK
 from ._pillow import StandInPillow, unsupported
 
 # The trainer takes up to a millisecond to make a camera. Any further ones are made when they are
@@ -108,7 +109,7 @@ class CameraLoader:
         return camera if self._answers[kind] == "swatch" else streamed_camera(self._answers[kind])
 
     def _later(self, load: Callable[[], Any]) -> Any:
-        with self.in_trainer():
+        with LOCK, self.in_trainer():
             return load()
 
 
