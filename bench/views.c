@@ -91,7 +91,7 @@ static void print_text(const view_run *run) {
     printf("per core  %.1f M pixels/s, or %.1f without the calling thread\n",
            megapixels / run->used.cpu_seconds, megapixels / run->used.background_seconds);
     if (run->plan.reads_once)
-        printf("reads     none after the first epoch, as the store stays on the device\n");
+        printf("reads     none after the first epoch, as the store stays in memory\n");
     printf("CPU time  %.3f ms a view, on %.1f cores\n",
            1e3 * run->used.cpu_seconds / (double)run->views,
            run->used.cpu_seconds / run->used.seconds);

@@ -54,10 +54,11 @@ RF_SHARED bool rf_blueprint_has_room(const rf_blueprint *blueprint, uint64_t rin
     return rf_item_bytes(blueprint, ring_items) <= blueprint->area_bytes;
 }
 
-/* Whether the stream has a window. One of order 1 has none unless kernels decode its tiles. */
+/* Whether the stream has a window. If the host decodes all tiles, rays and patches of order 1 have
+ * none, and views have one only where rf_spare_plan has found room for every tile. */
 RF_SHARED bool rf_keeps_tiles(const rf_blueprint *blueprint) {
     const rf_selection *selection = &blueprint->selection;
-    return selection->largest_device_part ||
+    return selection->largest_device_part || blueprint->spare.host_bytes ||
            (selection->kind->revisits_tiles &&
             blueprint->options.order_version == RF_WINDOWED_ORDER);
 }

@@ -128,8 +128,9 @@ static uint64_t page_bytes(const rf_selection *selection) {
 }
 
 void rf_spare_plan(rf_blueprint *blueprint, uint64_t host_room_bytes) {
-    const uint64_t room =
-        rf_keeps_tiles(blueprint) ? RF_MIN(host_room_bytes, RF_MOST_HOST_WINDOW_BYTES) : 0;
+    const bool may_keep =
+        rf_keeps_tiles(blueprint) || blueprint->selection.kind->gives == RF_GIVES_VIEWS;
+    const uint64_t room = may_keep ? RF_MIN(host_room_bytes, RF_MOST_HOST_WINDOW_BYTES) : 0;
     divide_on_device(blueprint);
     const rf_part_totals window = largest_window(blueprint);
     const uint64_t all = host_bytes_for_all(blueprint);

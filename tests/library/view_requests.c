@@ -203,6 +203,41 @@ TEST(a_store_that_fits_compressed_stays_on_the_device_at_every_size) {
     rf_stream_close(stream);
 }
 
+TEST(a_store_that_only_the_host_decodes_stays_there_if_it_fits_the_host_budget) {
+    enum { VIEW_COUNT = 12 };
+    test_capture pngs =
+        make_uniform_capture("levels.rays", (image_spec){300, 260, .channels = 3}, VIEW_COUNT);
+    rf_view_options views = VIEWS(.in_order = 1);
+    rf_stream_options options = in_mib(4);
+    options.threads = 1;
+    rf_stream *stream = open_views(&pngs, options, views);
+    const rf_plan kept = plan_of(stream);
+    assert_true(kept.reads_once && kept.host_window_bytes > 0 && !kept.device_window_bytes);
+    for (uint32_t image = 0; image < VIEW_COUNT; image++)
+        assert_next_is(&pngs, stream, image, views);
+    const uint64_t read_bytes = stats_of(stream).read_bytes;
+    for (uint32_t i = 0; i < 2 * VIEW_COUNT; i++) {
+        if (i == VIEW_COUNT) {
+            views.resize.factor = 3;
+            assert_ok(rf_stream_resize_views(stream, &views.resize));
+        }
+        assert_next_is(&pngs, stream, i % VIEW_COUNT, views);
+    }
+    assert_int_equal(stats_of(stream).read_bytes, read_bytes);
+    rf_stream_close(stream);
+
+    options.host_budget_bytes = kept.host_bytes - 1;
+    stream = open_views(&pngs, options, VIEWS(.in_order = 1));
+    const rf_plan streamed = plan_of(stream);
+    assert_true(!streamed.reads_once && !streamed.host_window_bytes);
+    assert_true(streamed.index_bytes < kept.index_bytes);
+    for (uint32_t i = 0; i < 2 * VIEW_COUNT; i++)
+        pass_view(stream);
+    assert_true(stats_of(stream).read_bytes >= 2 * kept.host_window_bytes);
+    rf_stream_close(stream);
+    free_capture(&pngs);
+}
+
 TEST(new_poses_keep_the_prefetched_tiles_of_undistorted_crops) {
     static const uint32_t image = LARGE_JPEG;
     rf_stream_options options = in_mib(4);
@@ -266,6 +301,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(any_image_can_be_had_at_once),
         cmocka_unit_test(bad_requests_are_refused_and_change_nothing),
         cmocka_unit_test(a_store_that_fits_compressed_stays_on_the_device_at_every_size),
+        cmocka_unit_test(a_store_that_only_the_host_decodes_stays_there_if_it_fits_the_host_budget),
         cmocka_unit_test(new_poses_keep_the_prefetched_tiles_of_undistorted_crops),
         cmocka_unit_test(a_stream_that_is_well_ahead_refills_half_its_ring_at_once),
     };
