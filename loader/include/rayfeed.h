@@ -568,8 +568,8 @@ typedef struct rf_stream_options {
 
     /* Order 1 is that of the first release. Order 2 reads less, since it keeps a window of
      * compressed tiles; it covers images evenly with patches; and it gives no two ranks the same
-     * view in one step. 0 is order 2, but for single rays from images none of which has
-     * RF_CODEC_JPEG. */
+     * view in one step. 0 is order 2, but for single rays without layers from images none of which
+     * has RF_CODEC_JPEG. */
     uint32_t order_version;
     uint32_t reserved;
 

@@ -29,7 +29,7 @@
     {"world", 0, "W", cli_parse_positive, &(o)->world_size,                                        \
      "how many equal shares an epoch has (default 1)"},                                            \
     {"order-version", 0, "V", cli_parse_positive, &(o)->order_version,                             \
-     "1 or 2 (default: 1 for rays with no JPEG image, else 2)"},                                \
+     "1 or 2 (default: 1 for rays with no JPEG image or layer, else 2)"},                                \
     {"threads", 0, "N", cli_parse_positive, &(o)->threads,                                         \
      "decoding threads (default: all cores but one, up to 16)"}
 
