@@ -76,6 +76,7 @@ enum {
 
 #define RF_IMAGE_HAS_TIME 1U
 #define RF_IMAGE_HAS_NONFINITE 2U
+#define RF_IMAGE_IS_PREMULTIPLIED 4U
 
 typedef struct rf_disk_image {
     rf_camera camera;

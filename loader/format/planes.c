@@ -58,6 +58,10 @@ rf_status rf_check_color(const rf_image *image) {
                        "it has %u channels of %u bits%s; give 1 to 4 channels of 8 or 16 bits, or "
                        "with is_float of 16 or 32",
                        image->channels, image->bits, image->is_float ? " as floats" : "");
+    if (image->is_premultiplied && (!image->is_float || image->channels % 2))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "it is premultiplied, which only floats with alpha can be; give it with "
+                       "straight alpha, or as floats");
     return RF_OK;
 }
 

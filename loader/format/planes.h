@@ -36,6 +36,12 @@ RF_SHARED uint32_t rf_channel_bits(const rf_channel *channel, uint8_t *const pla
     return bits;
 }
 
+/* The flag counts only for floats with alpha. */
+RF_SHARED bool rf_is_premultiplied(const rf_disk_image *image) {
+    return image->flags & RF_IMAGE_IS_PREMULTIPLIED && image->planes >> RF_PLANE_ALPHA & 1 &&
+           image->planes >> RF_PLANE_FLOAT & 1;
+}
+
 /* A set of planes, as rf_image tells it. */
 typedef struct rf_sample_format {
     uint32_t channels;
@@ -43,7 +49,7 @@ typedef struct rf_sample_format {
     rf_depth_type depth_type;
 } rf_sample_format;
 
-/* Fails unless the image's channels, bits and is_float go together. */
+/* Fails unless the image's channels, bits, is_float and is_premultiplied go together. */
 rf_status rf_check_color(const rf_image *image);
 
 /* For an image that passes that check. */

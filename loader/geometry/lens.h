@@ -15,7 +15,8 @@ typedef struct __attribute__((aligned(16))) rf_device_camera {
     float inverse_fx, inverse_fy, cx, cy, skew;
     float widest; /* the squared radius, before distortion, within which the lens does not fold */
     uint32_t lens : 8;
-    uint32_t image : 24; /* its index in the store */
+    uint32_t image : 23; /* its index in the store */
+    uint32_t is_premultiplied : 1;
     float depth_scale;
     /* In one order for all lenses: the radial terms (or the lens's own parameters), p1 and p2,
      * and the prism terms of x and then of y. */

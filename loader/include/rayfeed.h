@@ -200,12 +200,16 @@ typedef struct rf_image {
     uint32_t is_float; /* non-zero: colour and alpha are IEEE floats, of any range (HDR) */
     /* Filled in by the store: the pixels with a NaN or infinite sample, which no stream gives. */
     uint64_t nonfinite_pixels;
+    /* Non-zero, only with is_float and alpha: the colours are multiplied by alpha already, as in an
+     * EXR file. They stay so, and neither backgrounds nor filters multiply them again. */
+    uint32_t is_premultiplied;
+    uint32_t reserved;
 } rf_image;
 
 /* An image's planes in host memory: rows from the top, with no padding. */
 typedef struct rf_pixels {
     size_t size;
-    void *color;    /* [height][width][channels] of samples of `bits`; alpha is straight */
+    void *color;    /* [height][width][channels] of samples of `bits` */
     uint8_t *mask;  /* [height][width]; a pixel with 0 is left out of streams */
     void *depth;    /* [height][width] of the image's depth_type; 0 for unknown */
     uint8_t *alpha; /* [height][width]; only beside a JPEG file, for an image of 2 or 4 channels */
@@ -445,7 +449,7 @@ typedef struct rf_batch {
     float *origin;    /* [n][3] */
     float *direction; /* [n][3], of unit length */
     float *color; /* [n][3], the stored values, over 255 or 65535 unless floats; grey is tripled */
-    float *alpha; /* [n], straight; 1 where the image has none */
+    float *alpha; /* [n], straight unless the image is_premultiplied; 1 if it has none */
     uint32_t *image; /* [n], the index in the store */
     uint32_t *pixel; /* [n][2], column and row */
     /* [n], the product of the distances from `direction` to those of the next pixels in x and y */
@@ -483,7 +487,8 @@ typedef struct rf_batch {
 #define RF_FIELDS_BASIC (RF_FIELD_ORIGIN | RF_FIELD_DIRECTION | RF_FIELD_COLOR)
 #define RF_FIELDS_ALL 0x7ffU /* up to the mask: those that every stream and view can give */
 
-/* With a background, a batch's `color` is alpha * colour + (1 - alpha) * background. */
+/* With a background, a batch's `color` is alpha * colour + (1 - alpha) * background. The colour of
+ * a premultiplied image is that first product. */
 typedef enum rf_background_kind {
     RF_BACKGROUND_NONE = 0,
     RF_BACKGROUND_FIXED = 1,

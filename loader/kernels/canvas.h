@@ -8,7 +8,7 @@ typedef struct rf_canvas {
     rf_batch batch;
     rf_rect rect; /* of the whole view: what the batch holds */
     rf_backdrop backdrop;
-    bool channels_first, as_bytes;
+    bool channels_first, as_bytes, is_premultiplied;
     bool narrows_mask; /* the batch's mask already says which pixels have a ray */
 } rf_canvas;
 
@@ -45,7 +45,8 @@ RF_SHARED void rf_paint_all_but_color(const rf_canvas *canvas, uint32_t row, con
 RF_SHARED void rf_paint(const rf_canvas *canvas, uint32_t x, uint32_t y, const rf_texel *texel) {
     const uint32_t row = rf_canvas_row(canvas, x, y);
     rf_vec3 behind;
-    const rf_vec3 color = rf_composite(texel, &canvas->backdrop, row, &behind);
+    const rf_vec3 color =
+        rf_composite(texel, canvas->is_premultiplied, &canvas->backdrop, row, &behind);
     if (canvas->batch.color) {
         rf_put_sample(canvas, canvas->batch.color, rf_color_index(canvas, row, 0), color.x);
         rf_put_sample(canvas, canvas->batch.color, rf_color_index(canvas, row, 1), color.y);

@@ -62,11 +62,13 @@ RF_SHARED void rf_write_layers(const rf_drawn_layers *layers, size_t record, siz
 
 RF_SHARED void rf_write_drawn(const rf_draw *draw, uint32_t ray, const uint32_t *record) {
     const size_t row = draw->row + ray;
-    const rf_texel texel =
-        rf_expand_record(&draw->layout, record, draw->cameras, draw->times, &draw->batch, row);
+    bool is_premultiplied;
+    const rf_texel texel = rf_expand_record(&draw->layout, record, draw->cameras, draw->times,
+                                            &draw->batch, row, &is_premultiplied);
     if (draw->layers.count)
         rf_write_layers(&draw->layers, (size_t)(record - draw->ring) / draw->layout.words, row);
-    rf_write_texel(&draw->batch, row, &texel, &draw->backdrop, draw->begin + draw->first + ray);
+    rf_write_texel(&draw->batch, row, &texel, is_premultiplied, &draw->backdrop,
+                   draw->begin + draw->first + ray);
 }
 
 #endif

@@ -19,7 +19,7 @@ typedef struct rf_slot_layout {
     uint32_t color[4][4];
     uint32_t depth, depth_bytes;
     uint32_t mask; /* 0 for none */
-    bool has_alpha;
+    bool has_alpha, is_premultiplied;
 } rf_slot_layout;
 
 /* Some tiles of an image, row by row in a ring of slots.

@@ -56,7 +56,7 @@ RF_SHARED float rf_record_color(const rf_record_layout *layout, const uint32_t *
 /* Writes the ray's fields, and returns the pixel. */
 RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32_t *record,
                                     const rf_device_camera *cameras, const float *times,
-                                    const rf_batch *batch, size_t row) {
+                                    const rf_batch *batch, size_t row, bool *is_premultiplied) {
     uint64_t place = (uint64_t)record[1] << 32 | record[0];
     uint32_t x = rf_take_bits(&place, 8), y = rf_take_bits(&place, 8);
     x |= rf_take_bits(&place, layout->column_bits) << 8;
@@ -76,6 +76,7 @@ RF_SHARED rf_texel rf_expand_record(const rf_record_layout *layout, const uint32
                    rf_record_color(layout, record, 2)),
         layout->has_alpha ? rf_record_color(layout, record, 3) : 1,
         layout->has_depth ? rf_scaled_depth(depth, camera->depth_scale) : 0, true};
+    *is_premultiplied = camera->is_premultiplied;
     rf_write_ray(batch, row, camera, x, y);
     return texel;
 }

@@ -94,8 +94,9 @@ RF_SHARED rf_texel rf_filtered_texel(const rf_view_pixels_args *args, uint32_t x
         }
     }
     const float weight = blend.weight > 0 ? blend.weight : 1;
-    const rf_vec3 sum = blend.alpha > 0 ? blend.by_alpha : blend.plain;
-    const float total = blend.alpha > 0 ? blend.alpha : weight;
+    const bool by_alpha = blend.alpha > 0 && !args->mosaic.layout.is_premultiplied;
+    const rf_vec3 sum = by_alpha ? blend.by_alpha : blend.plain;
+    const float total = by_alpha ? blend.alpha : weight;
     const rf_texel texel = {
         rf_vec3_of(sum.x / total, sum.y / total, sum.z / total), blend.alpha / weight,
         args->mosaic.layout.depth_bytes ? rf_nearest_depth(args, x, y) : 0, blend.usable};

@@ -42,19 +42,20 @@ RF_SHARED rf_vec3 rf_backdrop_color(const rf_backdrop *backdrop, uint64_t number
 }
 
 /* The texel's colour on the backdrop, whose own goes to `behind`. `number` keys a random one. */
-RF_SHARED rf_vec3 rf_composite(const rf_texel *texel, const rf_backdrop *backdrop, uint64_t number,
-                               rf_vec3 *behind) {
+RF_SHARED rf_vec3 rf_composite(const rf_texel *texel, bool is_premultiplied,
+                               const rf_backdrop *backdrop, uint64_t number, rf_vec3 *behind) {
     *behind = rf_vec3_of(0, 0, 0);
     if (backdrop->background.kind == RF_BACKGROUND_NONE)
         return texel->color;
     *behind = rf_backdrop_color(backdrop, number);
-    return rf_sum(rf_scaled(texel->color, texel->alpha), rf_scaled(*behind, 1 - texel->alpha));
+    return rf_sum(rf_scaled(texel->color, is_premultiplied ? 1 : texel->alpha),
+                  rf_scaled(*behind, 1 - texel->alpha));
 }
 
 RF_SHARED void rf_write_texel(const rf_batch *batch, size_t row, const rf_texel *texel,
-                              const rf_backdrop *backdrop, uint64_t number) {
+                              bool is_premultiplied, const rf_backdrop *backdrop, uint64_t number) {
     rf_vec3 behind;
-    const rf_vec3 color = rf_composite(texel, backdrop, number, &behind);
+    const rf_vec3 color = rf_composite(texel, is_premultiplied, backdrop, number, &behind);
     if (batch->color)
         rf_store_vec3(batch->color, row, color);
     if (batch->alpha)

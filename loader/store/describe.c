@@ -112,6 +112,7 @@ rf_status rf_store_get_image(const rf_store *store, uint32_t index, rf_image *im
         .channels = format.channels,
         .bits = 8 * rf_sample_bytes(format.color_type),
         .is_float = rf_sample_is_float(format.color_type),
+        .is_premultiplied = rf_is_premultiplied(record),
         .nonfinite_pixels = rf_store_nonfinite_pixels(store, index),
         .depth_type = format.depth_type,
         .depth_scale = record->depth_scale,

@@ -14,6 +14,7 @@
 
 static rf_status check_description(const rf_image *image) {
     RF_TRY(rf_camera_check(&image->camera));
+    RF_TRY(rf_reserved_check(image->reserved, "rf_image"));
     if ((uint32_t)image->split >= RF_SPLIT_ALL)
         return RF_FAIL(RF_ERROR_ARGUMENT, "its split is %d; it must be train, val or test",
                        (int)image->split);
@@ -78,27 +79,26 @@ static rf_disk_image record_of(const rf_image *image, const rf_tile_supplier *su
         .planes = planes_of(image),
         .codec = (uint16_t)supplier->codec,
         .split = (uint8_t)image->split,
-        .flags = image->has_time ? RF_IMAGE_HAS_TIME : 0,
+        .flags = (image->has_time ? RF_IMAGE_HAS_TIME : 0) |
+                 (image->is_premultiplied ? RF_IMAGE_IS_PREMULTIPLIED : 0),
     };
 }
 
 typedef struct encoding {
     const rf_tile_supplier *supplier;
     rf_coder *coder;
-    uint8_t *finite; /* for each pixel, if the supplier may have any that is not */
+    rf_buffer finite; /* a byte for each pixel, if the supplier may have any that is not */
     rf_image_mask mask;
 } encoding;
 
 static rf_status find_nonfinite_pixels(encoding *work, rf_encoded_image *encoded) {
     rf_disk_image *record = &encoded->record;
-    work->finite = malloc((size_t)record->camera.width * record->camera.height);
-    if (!work->finite)
-        return RF_OUT_OF_MEMORY(encoded->name);
+    RF_TRY(rf_buffer_reserve(&work->finite, (size_t)record->camera.width * record->camera.height));
     uint8_t *planes[RF_PLANES];
     rf_coder_tile_planes(work->coder, record->planes, planes);
     for (uint32_t tile = 0; tile < rf_image_tile_count(record); tile++) {
         RF_TRY(work->supplier->load(work->supplier->context, work->coder, record, tile));
-        encoded->nonfinite_pixels += rf_mark_finite(record, tile, planes, work->finite);
+        encoded->nonfinite_pixels += rf_mark_finite(record, tile, planes, work->finite.data);
     }
     record->flags |= encoded->nonfinite_pixels ? RF_IMAGE_HAS_NONFINITE : 0;
     return RF_OK;
@@ -115,7 +115,7 @@ static rf_status append_tiles(encoding *work, const rf_image *image, const uint8
     RF_TRY(rf_coder_create(record->planes, &work->coder));
     if (work->supplier->load)
         RF_TRY(find_nonfinite_pixels(work, encoded));
-    RF_TRY(rf_image_mask_build(&work->mask, record, mask, work->finite));
+    RF_TRY(rf_image_mask_build(&work->mask, record, mask, work->finite.data));
 
     for (uint32_t tile = 0; tile < work->mask.tile_count; tile++) {
         RF_TRY(rf_image_mask_write(&work->mask, work->coder->compressor, record, tile,
@@ -134,7 +134,7 @@ rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask,
     const rf_status status = append_tiles(&work, image, mask, made);
     rf_image_mask_free(&work.mask);
     rf_coder_free(work.coder);
-    free(work.finite);
+    rf_buffer_free(&work.finite);
     if (status == RF_OK)
         *encoded = made;
     else

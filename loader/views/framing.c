@@ -46,7 +46,8 @@ static rf_camera downscaled_camera(rf_camera camera, rf_block block) {
 }
 
 bool rf_camera_distorts(const rf_camera *camera) {
-    return rf_device_camera_of(camera, &rf_same_world).lens != RF_LENS_PINHOLE || camera->skew != 0;
+    const rf_device_camera simplest = rf_device_camera_of(camera, &rf_same_world);
+    return simplest.lens != RF_LENS_PINHOLE || camera->skew != 0;
 }
 
 /* False, and changes nothing, if the lens leaves no view. */

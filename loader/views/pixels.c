@@ -30,7 +30,7 @@ typedef struct reading {
 static rf_mosaic mosaic_of(const reading *work, rf_rect piece) {
     const rf_rect tiles = rf_framing_tiles(&work->framing, piece);
     return (rf_mosaic){.slot_count = tiles.width * tiles.height,
-                       .layout = rf_slot_layout_of(work->image->planes, work->image->planes, true),
+                       .layout = rf_slot_layout_of(work->image, work->image->planes, true),
                        .tiles = tiles,
                        .depth_scale = (float)(work->call->world.scale * work->image->depth_scale)};
 }

@@ -6,13 +6,14 @@
     (view)->target->backend->map(rf_##name##_id, (const rf_##name##_args *){args}, count,          \
                                  (view)->queue)
 
-static rf_canvas canvas_of(const rf_rendering *view) {
+static rf_canvas canvas_of(const rf_rendering *view, const rf_mosaic *mosaic) {
     const rf_view_style *style = &view->framing->style;
     return (rf_canvas){.batch = *view->batch,
                        .rect = view->framing->rect,
                        .backdrop = view->backdrop,
                        .channels_first = style->layout == RF_CHANNELS_FIRST,
                        .as_bytes = style->sample_type == RF_SAMPLE_U8,
+                       .is_premultiplied = mosaic->layout.is_premultiplied,
                        .narrows_mask = view->narrows_mask};
 }
 
@@ -47,8 +48,9 @@ static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosa
                            .across = axes.across,
                            .down = axes.down,
                            .premultiplies = mosaic->layout.has_alpha &&
+                                            !mosaic->layout.is_premultiplied &&
                                             !view->framing->style.resize.straight_alpha,
-                           .canvas = canvas_of(view)};
+                           .canvas = canvas_of(view, mosaic)};
     if (view->framing->undistort) {
         mosaic->slots = args.cutout_slots = (uint8_t *)view->scratch + plan.cutout_slots;
         mosaic->layout.bytes = rf_cutout_slot_bytes(mosaic->layout.bytes);
@@ -77,7 +79,7 @@ rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mo
 static rf_status filter(const rf_rendering *view, rf_rect piece, const rf_mosaic *mosaic) {
     rf_remap_pixels_args args = rf_filter_of(view->framing, mosaic);
     args.view.piece = piece;
-    args.view.canvas = canvas_of(view);
+    args.view.canvas = canvas_of(view, mosaic);
     if (args.warp.kind == RF_NO_WARP)
         return RUN(view, view_pixels, &args.view, rf_stroke_count(piece, 1));
     if (rf_sample_is_float(mosaic->layout.color_type))
@@ -102,6 +104,6 @@ rf_status rf_render_piece(const rf_rendering *view, rf_rect piece, const rf_mosa
     }
     if (framing->undistort || rf_framing_downscales(framing))
         return filter(view, piece, &mosaic);
-    const rf_convert_pixels_args args = {mosaic, piece, canvas_of(view)};
+    const rf_convert_pixels_args args = {mosaic, piece, canvas_of(view, &mosaic)};
     return RUN(view, convert_pixels, &args, rf_stroke_count(piece, RF_CONVERT_STROKE));
 }

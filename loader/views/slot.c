@@ -14,7 +14,8 @@ static uint32_t plane_offset(uint32_t planes, uint32_t plane) {
     return rf_plane_count(planes & ((1U << plane) - 1)) * RF_TILE_PIXELS;
 }
 
-rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bool with_mask) {
+rf_slot_layout rf_slot_layout_of(const rf_disk_image *image, uint32_t slot_planes, bool with_mask) {
+    const uint32_t image_planes = image->planes;
     rf_slot_layout layout = {
         .bytes = rf_slot_bytes(slot_planes, with_mask),
         .color_type = rf_color_type(image_planes),
@@ -22,6 +23,7 @@ rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bo
         .depth_bytes = rf_channel_of(image_planes, RF_DEPTH).bytes,
         .mask = with_mask ? rf_slot_bytes(slot_planes, false) : 0,
         .has_alpha = rf_channel_of(image_planes, RF_ALPHA).bytes != 0,
+        .is_premultiplied = rf_is_premultiplied(image),
     };
     for (rf_channel_id id = RF_RED; id <= RF_ALPHA; id++) {
         const rf_channel channel = rf_channel_of(image_planes, id);

@@ -10,7 +10,7 @@
 uint32_t rf_slot_bytes(uint32_t planes, bool with_mask);
 
 /* Of one image, in slots that are sized for `slot_planes`. */
-rf_slot_layout rf_slot_layout_of(uint32_t image_planes, uint32_t slot_planes, bool with_mask);
+rf_slot_layout rf_slot_layout_of(const rf_disk_image *image, uint32_t slot_planes, bool with_mask);
 
 /* Where the bytes of a slot that the host writes begin: at 0 unless a kernel decodes the tile's
  * device part, and at the slot's end if the tile has nothing else. */

@@ -10,6 +10,7 @@
 typedef struct resizing {
     rf_framing framing; /* its rectangle is the band at hand */
     rf_sample_format format;
+    bool is_premultiplied;
     rf_pixels from, to;
     rf_buffer slots, scratch;
     rf_batch band;
@@ -76,9 +77,10 @@ static void keep_pixel(const resizing *work, size_t row, size_t at) {
 static rf_status resize_band(resizing *work) {
     static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
     const rf_rect band = work->framing.rect, tiles = rf_framing_tiles(&work->framing, band);
-    const uint32_t planes = rf_planes_of(&work->format);
+    const rf_disk_image image = {.planes = rf_planes_of(&work->format),
+                                 .flags = work->is_premultiplied ? RF_IMAGE_IS_PREMULTIPLIED : 0};
     rf_mosaic mosaic = {.slot_count = tiles.width * tiles.height,
-                        .layout = rf_slot_layout_of(planes, planes, work->from.mask),
+                        .layout = rf_slot_layout_of(&image, image.planes, work->from.mask),
                         .tiles = tiles,
                         .depth_scale = 1,
                         .keeps_nonfinite = true};
@@ -130,6 +132,7 @@ static rf_status read_planes(resizing *work, const rf_image *image) {
                        (int)image->depth_type);
     work->format = from->color ? rf_format_of_image(image)
                                : (rf_sample_format){.channels = 1, .color_type = RF_SAMPLE_U8};
+    work->is_premultiplied = image->is_premultiplied;
     work->format.depth_type = from->depth ? image->depth_type : RF_DEPTH_NONE;
     return RF_OK;
 }

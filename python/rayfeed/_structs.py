@@ -77,6 +77,7 @@ rf_image = _sized(
     **_all(c_uint64, "usable_pixels stored_bytes"),
     **_all(c_uint32, "codec is_float"),
     nonfinite_pixels=c_uint64,
+    **_all(c_uint32, "is_premultiplied reserved"),
 )
 rf_layer = _sized(
     "rf_layer",

@@ -73,6 +73,7 @@ class Image:
     codec: str = "levels"  # or "jpeg"; or "unknown", for one of a later release
     is_float: bool = False  # its samples are floats of `bits` bits, as in an HDR image
     nonfinite_pixels: int = 0  # those with a NaN or an infinity, which streams leave out
+    is_premultiplied: bool = False  # its colours are multiplied by its alpha already, as an EXR's
 
 
 class Scene(NamedTuple):
@@ -190,6 +191,7 @@ class Store(Resource):
             codec=CODECS.get(stored.codec, "unknown"),
             is_float=bool(stored.is_float),
             nonfinite_pixels=stored.nonfinite_pixels,
+            is_premultiplied=bool(stored.is_premultiplied),
         )
 
     @cached_property

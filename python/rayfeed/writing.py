@@ -144,13 +144,14 @@ class Writer(Resource):
         time: float | None = None,
         layers: Mapping[str, ArrayLike] | None = None,
         stretch_layers: bool = False,
+        premultiplied: bool = False,
     ) -> int:
         """Compresses an image, and returns its index.
 
         `color` is [height, width] or [height, width, 1 to 4]: grey or RGB, then any alpha. It is
         uint8 or uint16, or for HDR float16 or float32. Pixels where `mask` (bool or uint8) is 0 are
         ignored. `depth` (uint16 or float32) times `depth_scale` is z-depth in world units, or 0 for
-        unknown.
+        unknown. `premultiplied` says that float colours are multiplied by their alpha already.
 
         `layers` are further arrays by name, [height, width] or [height, width, channels], of the
         types that `color` may have. They may be smaller than the image, but keep its proportions
@@ -168,7 +169,7 @@ class Writer(Resource):
             name = f"{self._count:07}.png" if name is None else name
             image = _describe(name, camera, split, planes["depth"], depth_scale, near, far, time)
             image.channels, image.bits = colors.shape[-1], 8 * colors.itemsize
-            image.is_float = colors.dtype.kind == "f"
+            image.is_float, image.is_premultiplied = colors.dtype.kind == "f", bool(premultiplied)
             arguments = byref(image), c_pixels(**planes)
             encoded = Handle(lib.rf_image_encode, lib.rf_encoded_image_free, *arguments)
             return self._append(encoded, name, size, layers, stretch_layers)

@@ -18,7 +18,18 @@ def store(run, tmp_path):
 
 def test_the_survey_has_upright_unit_normals_and_several_labels(run, store, tmp_path):
     layers = "--layer", "normal", "--layer", "label"
-    run("rayfeed", "sample", store, "-o", tmp_path / "rays.npy", "-n", 5000, "--device", "cpu", *layers)
+    run(
+        "rayfeed",
+        "sample",
+        store,
+        "-o",
+        tmp_path / "rays.npy",
+        "-n",
+        5000,
+        "--device",
+        "cpu",
+        *layers,
+    )
     rays = np.load(tmp_path / "rays.npy")
     normals = (rays["normal"] - 127.5) / 127.5
     assert np.allclose(np.linalg.norm(normals, axis=-1), 1, atol=0.02)

@@ -82,7 +82,7 @@ def test_downscaling_averages_light_and_spreads_what_is_not_finite(packer, tmp_p
 @pytest.mark.parametrize("options", [["--downscale", 2], ["--factor", 2, "--filter", "box"]])
 def test_shrinking_weights_by_alpha_only_what_is_not_yet(packer, tmp_path, options):
     write_files(tmp_path, [exr_bytes(named("RGBA", RGBA)), tiff_bytes(RGBA)])
-    assert "1 image already multiplied by alpha" in packer.pack(tmp_path, *options).stdout
+    assert "1 image with premultiplied alpha" in packer.pack(tmp_path, *options).stdout
     premultiplied, straight = planes(packer, "rgba")
     alpha = np.float64(RGBA[..., 3:])
     np.testing.assert_allclose(premultiplied, blocks(RGBA), rtol=1e-6)

@@ -12,7 +12,7 @@ static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
 
 static rf_slot_layout rgb_layout(void) {
     const uint32_t planes = rf_planes_of(&(rf_sample_format){3, RF_SAMPLE_U8, RF_DEPTH_U16});
-    return rf_slot_layout_of(planes, planes, true);
+    return rf_slot_layout_of(&(rf_disk_image){.planes = planes}, planes, true);
 }
 
 /* Gives each piece just the tiles and the scratch memory that it is said to need. */

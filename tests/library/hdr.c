@@ -160,7 +160,7 @@ TEST(an_update_reuses_them_with_their_counts) {
 }
 
 static bool same_bits(float found, float expected) {
-    return memcmp(&found, &expected, sizeof found) == 0;
+    return found == expected && signbit(found) == signbit(expected);
 }
 
 static void check_row(const rf_batch *batch, size_t row, const host_view *whole_others) {
@@ -312,11 +312,67 @@ TEST(a_view_of_bytes_is_clamped) {
     rf_batch_free(test_device, &batch);
 }
 
+/* Two pixels: a half-covered one, and one that glows without covering anything. Image 0 has them
+ * premultiplied, and image 1 has the same numbers with straight alpha. */
+static test_capture make_glowing_capture(void) {
+    float color[] = {3, 3, 3, 0.5F, 1, 1, 1, 0};
+    rf_image image = {.size = sizeof image,
+                      .name = "glow.exr",
+                      .camera = plain_camera(0, 2, 1),
+                      .channels = 4,
+                      .bits = 32,
+                      .is_float = 1};
+    rf_writer *writer = NULL;
+    assert_ok(rf_writer_open("glow.rays", NULL, &writer));
+    for (uint32_t index = 0; index < 2; index++) {
+        image.is_premultiplied = index == 0;
+        assert_ok(
+            rf_writer_add(writer, &image, &(rf_pixels){.size = sizeof(rf_pixels), .color = color}));
+    }
+    assert_ok(rf_writer_finish(writer));
+    rf_writer_close(writer);
+    return open_capture("glow.rays", (image_spec[2]){0}, 2);
+}
+
+TEST(premultiplied_colours_are_not_multiplied_again) {
+    static const float on_white[2][2] = {{3.5F, 2}, {2, 1}}, halved_on_white[2] = {2.75F, 1.5F};
+    const rf_background white = {RF_BACKGROUND_FIXED, {1, 1, 1}};
+    test_capture glow = make_glowing_capture();
+    rf_stream_options options = small_options();
+    options.background = white;
+    ray_list rays = first_rays(&glow, options, 4);
+    for (size_t row = 0; row < rays.count; row++)
+        assert_true(rays.batch.color[3 * row] ==
+                    on_white[rays.batch.image[row]][rays.batch.pixel[2 * row]]);
+    free_rays(&rays);
+
+    rf_stream *stream = open_views(&glow, options, VIEWS(.in_order = 1));
+    for (uint32_t index = 0; index < 2; index++) {
+        host_view views[] = {
+            next_view(stream),
+            stored_view(&glow, index, REQUEST(.background = white, .downscale = 2)),
+            stored_view(&glow, index,
+                        REQUEST(.background = white, .resize = {.width = 1, .height = 1})),
+        };
+        assert_true(views[0].rays.batch.color[0] == on_white[index][0] &&
+                    views[0].rays.batch.color[3] == on_white[index][1]);
+        for (size_t i = 0; i < COUNT_OF(views); i++) {
+            assert_true(i == 0 || views[i].rays.batch.color[0] == halved_on_white[index]);
+            free_rays(&views[i].rays);
+        }
+    }
+    rf_stream_close(stream);
+    free_capture(&glow);
+}
+
 TEST(bits_must_suit_is_float) {
     rf_image image = describe(FULL_GREY);
     const rf_pixels pixels = {.size = sizeof pixels, .color = (float[]){1}};
     rf_encoded_image *encoded = NULL;
-    image.is_float = 0;
+    image.is_premultiplied = 1;
+    assert_status(RF_ERROR_ARGUMENT, rf_image_encode(&image, &pixels, &encoded));
+    assert_message_has("only floats with alpha");
+    image.is_float = image.is_premultiplied = 0;
     assert_status(RF_ERROR_ARGUMENT, rf_image_encode(&image, &pixels, &encoded));
     assert_message_has("with is_float of 16 or 32");
     image.is_float = 1;
@@ -336,6 +392,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(no_filter_clamps_them),
         cmocka_unit_test(resizing_averages_them_and_leaves_out_what_touches_a_spoiled_pixel),
         cmocka_unit_test(a_view_of_bytes_is_clamped),
+        cmocka_unit_test(premultiplied_colours_are_not_multiplied_again),
         cmocka_unit_test(bits_must_suit_is_float),
     };
     begin_suite(argc, argv);

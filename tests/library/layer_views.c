@@ -106,7 +106,7 @@ static void check_view(layered_view *view, rf_view_options options) {
         !options.downscale && !options.undistort && !options.undistortion && !options.resize.factor;
     size_t inside = 0;
     for (size_t row = 0; row < pixels_of(view); row++) {
-        uint16_t place[2];
+        uint16_t place[2] = {0};
         inside += check_pixel(view, options.layout, row, place);
         if (as_stored)
             check(place[0] == rect.x + row % rect.width && place[1] == rect.y + row / rect.width,

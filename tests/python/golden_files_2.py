@@ -73,6 +73,7 @@ def layered():
     ]
     for i, given in enumerate(pictures[2:], 2):
         given["color"] = of_any_bits(given["color"].shape, i, "f2" if i < 6 else "f4")
+        given["premultiplied"] = i in (3, 9)
     for i, given in enumerate(pictures[:4]):
         height, width = given["color"].shape[:2]
         given["stretch_layers"] = True

@@ -43,6 +43,8 @@ def test_the_format_page_is_enough_to_read_it(path):
         color, mask, _ = store.pixels(index)
         assert_same_bits(color, expected)
         assert np.array_equal(mask, finite(expected))
+        flags = 2 * (not mask.all()) + 4 * PICTURES[index]["premultiplied"]
+        assert store.images[index]["flags"] == flags
     counts = {each["image"]: each["nonfinite_pixels"] for each in store.floats}
     assert counts == {index: (~finite(color)).sum() for index, color in FLOATS.items()}
     assert any(counts.values())
@@ -63,6 +65,7 @@ def test_the_library_reads_it(path):
     for index, expected in FLOATS.items():
         assert_same_bits(store.pixels(index).color, expected)
         assert store.images[index].nonfinite_pixels == (~finite(expected)).sum()
+        assert store.images[index].is_premultiplied == PICTURES[index]["premultiplied"]
     assert store.orientation == WORLD["orientation"]
     assert np.array_equal(np.array(store.to_original)[:3], WORLD["to_original"])
 

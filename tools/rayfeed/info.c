@@ -67,6 +67,7 @@ static json_object *image_json(const void *store, uint32_t index) {
     cli_json_set_count(json, "bits", image.bits);
     if (image.is_float) {
         cli_json_set_flag(json, "is_float", true);
+        cli_json_set_flag(json, "is_premultiplied", image.is_premultiplied);
         cli_json_set_count(json, "nonfinite_pixels", image.nonfinite_pixels);
     }
     cli_json_set_text(json, "codec", cli_codec_name(image.codec));

@@ -34,7 +34,8 @@ rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_it
     const rf_job_limits limits = rf_job_limits_for(selection, item);
     RF_TRY(rf_coder_create(coder_planes(selection), &worker->coder));
     worker->scratch = malloc(RF_MAX(selection->kind->scratch_bytes, 1));
-    worker->layer_scratch = malloc(RF_MAX(layer_scratch_bytes(selection, item), 1));
+    const size_t layer_bytes = layer_scratch_bytes(selection, item);
+    worker->layer_scratch = malloc(RF_MAX(layer_bytes, 1));
     if (!worker->scratch || !worker->layer_scratch)
         return RF_OUT_OF_MEMORY("decoding");
     for (rf_worker_side *side = worker->sides; side < worker->sides + 2; side++) {

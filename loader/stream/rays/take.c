@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "format/planes.h"
+
 /* The order counts patches where the consumer counts their rays. */
 static rf_segment segment_of_ray(const rf_order *order, uint64_t position) {
     const rf_segment segment = rf_segment_at(order, position / order->group);
@@ -183,6 +185,7 @@ rf_status rf_rays_set_cameras(rf_stream *stream, const uint32_t *images, const r
         const rf_disk_image *image = &stream->store->images[images[i]];
         converted[i] = rf_device_camera_of(cameras ? &cameras[i] : &image->camera, world);
         converted[i].image = images[i];
+        converted[i].is_premultiplied = rf_is_premultiplied(image);
         converted[i].depth_scale = (float)(world->scale * image->depth_scale);
     }
     rf_status status = rf_stream_begin_call(stream, 0, queue);

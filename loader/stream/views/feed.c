@@ -23,8 +23,8 @@ uint32_t rf_view_slot_bytes(const rf_selection *selection) {
 }
 
 rf_slot_layout rf_view_slot_layout(const rf_selection *selection, uint32_t image) {
-    rf_slot_layout layout = rf_slot_layout_of(selection->store->images[image].planes,
-                                              selection->planes, selection->has_masks);
+    rf_slot_layout layout = rf_slot_layout_of(&selection->store->images[image], selection->planes,
+                                              selection->has_masks);
     layout.bytes = rf_view_slot_bytes(selection);
     return layout;
 }

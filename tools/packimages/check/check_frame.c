@@ -142,6 +142,7 @@ static bool check_image(frame *view) {
     view->image.channels = file.header.channels + gains_alpha;
     view->image.bits = file.header.bits;
     view->image.is_float = file.header.kind == SAMPLES_FLOAT;
+    view->image.is_premultiplied = view->image.is_float && file.header.premultiplied;
     return true;
 }
 

@@ -46,9 +46,7 @@ static bool resize_planes(const loader *load, rf_pixels *planes) {
                     .depth = from.depth ? malloc(count * sizeof(float)) : NULL};
     bool resized = had_memory(load, !to.color == !from.color && !to.mask == !from.mask &&
                                         !to.depth == !from.depth);
-    rf_resize resize = load->options->resize;
-    resize.straight_alpha = load->view->header.premultiplied; /* lest it multiply them again */
-    if (resized && rf_pixels_resize(&image, &from, &resize, &to) != RF_OK) {
+    if (resized && rf_pixels_resize(&image, &from, &load->options->resize, &to) != RF_OK) {
         load->pixels->error = copy_text(rf_last_error());
         resized = false;
     }

@@ -119,7 +119,7 @@ static bool is_hdr(const dataset *set, const frame *view) {
 
 static bool is_premultiplied(const dataset *set, const frame *view) {
     (void)set;
-    return view->header.premultiplied;
+    return view->image.is_premultiplied;
 }
 
 static bool has_nonfinite_pixels(const dataset *set, const frame *view) {
@@ -134,9 +134,7 @@ static void note_hdr(dataset *set) {
         dataset_note(set, "HDR", "%s of floats, neither clipped nor tone-mapped",
                      cli_format_quantity(hdr.count, "image").text);
     if (multiplied.first)
-        dataset_note(set, "HDR",
-                     "%s already multiplied by alpha: add any background yourself, as a stream "
-                     "would multiply again",
+        dataset_note(set, "HDR", "%s with premultiplied alpha, which batches keep",
                      cli_format_quantity(multiplied.count, "image").text);
     uint64_t pixels = 0;
     for (size_t i = 0; i < set->frame_count; i++)

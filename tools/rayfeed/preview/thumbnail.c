@@ -39,10 +39,12 @@ static float value_at(const reduction *work, size_t index) {
 }
 
 /* Floats are linear light, and the page is sRGB. */
-static float color_at(const reduction *work, size_t index) {
-    const float value = value_at(work, index);
+static float color_at(const reduction *work, size_t index, float alpha) {
+    float value = value_at(work, index);
     if (!work->image.is_float)
         return value;
+    if (work->image.is_premultiplied && alpha > 0)
+        value = fminf(value / alpha, 1);
     return value <= 0.0031308F ? 12.92F * value : 1.055F * powf(value, 1 / 2.4F) - 0.055F;
 }
 
@@ -50,7 +52,7 @@ static void add_sample(const reduction *work, size_t pixel, cell *sums) {
     const size_t channels = work->image.channels;
     const float alpha = channels % 2 ? 1 : value_at(work, (pixel + 1) * channels - 1);
     for (size_t i = 0; i < 3; i++)
-        sums->color[i] += alpha * color_at(work, pixel * channels + (channels >= 3 ? i : 0));
+        sums->color[i] += alpha * color_at(work, pixel * channels + (channels >= 3 ? i : 0), alpha);
     sums->alpha += alpha;
     sums->ignored += (float)!work->block.mask[pixel];
     sums->samples++;
