@@ -114,7 +114,7 @@ static void check_view(layered_view *view, rf_view_options options) {
     }
     check(inside > pixels_of(view) * 9 / 10, "only %zu pixels have layers", inside);
 
-    for (size_t i = FEATURE; i < view->batch.layer_count; i++) {
+    for (size_t i = FEATURE; i < LAYER_COUNT && i < view->batch.layer_count; i++) {
         const file_contents map = render_layer(&layers[i], &images[index], index, options.layout);
         check(memcmp(view->arrays[i].samples, map.bytes, map.size) == 0, "%s of image %u differs",
               names[i], index);
