@@ -37,13 +37,13 @@ def _check_name(name: str) -> None:
         )
 
 
-def chosen_layers(stored: Mapping[str, Layer], names: Sequence[str]) -> dict[str, Row]:
+def chosen_layers(stored: Mapping[str, Layer], names: Sequence[str] | None) -> dict[str, Row]:
     if names and not stored:
         raise ArgumentError(
             f"layers is {names!r}, but the store has none; add them with packimages --layer"
         )
     rows: dict[str, Row] = {}
-    for name in checked_names("layer", names, stored):
+    for name in checked_names("layer", names or (), stored):
         _check_name(name)
         rows[name] = stored[name].dtype, (stored[name].channels,)
     return rows

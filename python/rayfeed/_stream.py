@@ -47,7 +47,7 @@ _LARGEST_SEED = 2**64 - 1
 class StreamOptions(TypedDict, total=False):
     """The keyword arguments of both kinds of stream."""
 
-    layers: Sequence[str]
+    layers: Sequence[str] | None
     split: str | None
     images: ArrayLike | None
     region: ArrayLike | None
@@ -80,7 +80,7 @@ class Stream(Resource):
         fields: Sequence[str],
         allowed_fields: Iterable[str],
         *,
-        layers: Sequence[str] = (),
+        layers: Sequence[str] | None = None,
         split: str | None = None,
         images: ArrayLike | None = None,
         region: ArrayLike | None = None,

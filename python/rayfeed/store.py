@@ -301,7 +301,7 @@ class Store(Resource):
         index: int,
         *,
         fields: Sequence[str] = DEFAULT_VIEW_FIELDS,
-        layers: Sequence[str] = (),
+        layers: Sequence[str] | None = None,
         rect: Rect | None = None,
         transform: ArrayLike | None = None,
         camera: Camera | None = None,
