@@ -1,5 +1,7 @@
 #include "stream/selection.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -108,11 +110,29 @@ static rf_status list_tiles(rf_selection *selection) {
 static rf_status choose_layers(rf_selection *selection, const rf_stream_options *options) {
     RF_TRY(rf_layer_choice_init(&selection->layers, selection->store, options->layers,
                                 options->layer_count));
-    for (uint32_t i = 0; i < selection->image_count; i++) {
+    for (uint32_t i = 0; i < selection->image_count; i++)
         RF_TRY(rf_layer_choice_require(&selection->layers, selection->images[i]));
-        if (options->with_time)
-            RF_TRY(rf_store_require_time(selection->store, selection->images[i]));
+    return RF_OK;
+}
+
+/* A batch has times in single precision, in which a clock's seconds since 1970 come in steps of
+ * 128. Rounding must stay below half of the mean step from one image to the next. */
+static rf_status check_times(const rf_selection *selection) {
+    const rf_store *store = selection->store;
+    double first = INFINITY, last = -INFINITY, rounding = 0;
+    for (uint32_t i = 0; i < selection->image_count; i++) {
+        RF_TRY(rf_store_require_time(store, selection->images[i]));
+        const double time = store->images[selection->images[i]].time;
+        first = fmin(first, time);
+        last = fmax(last, time);
+        rounding = fmax(rounding, fabs(time) > FLT_MAX ? INFINITY : fabs(time - (float)time));
     }
+    if (isinf(rounding) || (last > first && rounding > (last - first) / selection->image_count / 2))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "%s: the images' times run from %.17g to %.17g, which a batch's 32-bit "
+                       "floats cannot tell apart; pack times that count from the first image, or "
+                       "look them up by the field `image`",
+                       store->path, first, last);
     return RF_OK;
 }
 
@@ -134,7 +154,8 @@ rf_status rf_selection_init(rf_selection *selection, const rf_store *store,
     if (options->region)
         RF_TRY(rf_selection_narrow(selection, options->region, world, options->threads));
     RF_TRY(list_tiles(selection));
-    return choose_layers(selection, options);
+    RF_TRY(choose_layers(selection, options));
+    return options->with_time ? check_times(selection) : RF_OK;
 }
 
 void rf_selection_free(rf_selection *selection) {

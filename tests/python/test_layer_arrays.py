@@ -107,6 +107,31 @@ def test_rays_tell_their_images_time_and_number(store, where):
     assert_same(time, np.float32(image) / 4)
 
 
+def test_none_names_no_layers(store):
+    with rayfeed.RayStream(store, layers=None, device="cpu") as rays:
+        assert rays.next()._fields == rays.fields
+    assert not hasattr(store.view(0, layers=None, device="cpu"), "normal")
+
+
+def stream_of_times(path, times):
+    with rayfeed.Writer(path) as writer:
+        for index, time in enumerate(times):
+            writer.add(np.zeros((2, 2), np.uint8), camera_at(index, 2, 2), time=time)
+    return rayfeed.RayStream(path, fields=["time"], device="cpu", arrays="numpy")
+
+
+@pytest.mark.parametrize("times", [[1.7e9 + i / 30 for i in range(3)], [0, 1e39], [-1e39]])
+def test_times_that_a_batch_cannot_hold_are_refused(tmp_path, times):
+    with pytest.raises(rayfeed.ArgumentError, match="count from the first image"):
+        stream_of_times(tmp_path / "times.rays", times)
+
+
+@pytest.mark.parametrize("times", [[0.1, 0.1 + 1e-12, 0.2], [1.7e9 + 1] * 2, [1.7e9, 1.7001e9]])
+def test_times_may_be_rounded_a_little(tmp_path, times):
+    with stream_of_times(tmp_path / "times.rays", times) as rays:
+        assert set(rays.next().time) == set(np.float32(times))
+
+
 @pytest.mark.parametrize("channels", ["last", "first"])
 def test_views_give_each_layer_at_its_own_size(store, where, channels):
     options = {"layers": list(store.layers), "channels": channels, **where}
