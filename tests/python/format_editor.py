@@ -10,6 +10,30 @@ def sealed(data):
     return bytes(data[:-8]) + hash64(bytes(data[:-8])).to_bytes(8, "little")
 
 
+def chunk_of(content, seed):
+    frame = zstandard.ZstdCompressor(level=5).compress(content)
+    return frame + hash64(frame, seed).to_bytes(8, "little")
+
+
+def write_with_directory(path, header, body, directory):
+    """`body` starts with room for the header."""
+    header["section_count"] = len(directory)
+    header["file_bytes"] = len(body) + directory.nbytes
+    header["directory_hash"] = hash64(directory.tobytes())
+    path.write_bytes(sealed(header.tobytes()) + body[HEADER.itemsize :] + directory.tobytes())
+    return path
+
+
+def with_section(old, kind, content, path):
+    """Writes the store of a Reader with other content in one section, and the rest in place."""
+    header, start = np.frombuffer(old.data, HEADER, 1), -ENTRY.itemsize * len(old.directory)
+    body, directory = old.data[:start], np.frombuffer(old.data[start:], ENTRY).copy()
+    chunk, place = chunk_of(content, hash64(content)), list(directory["type"]).index(kind)
+    flags = directory["flags"][place]
+    directory[place] = kind, flags, len(body), len(chunk), len(content), hash64(content)
+    return write_with_directory(path, header.copy(), body + chunk, directory)
+
+
 class Editor:
     """Holds every tile and page at another level of zstd. Change the tables, then save()."""
 
@@ -34,8 +58,8 @@ class Editor:
 
     def add_chunk(self, content, seed):
         """Returns its offset and length."""
-        offset, frame = len(self.body), zstandard.ZstdCompressor(level=5).compress(content)
-        self.body += frame + hash64(frame, seed).to_bytes(8, "little")
+        offset = len(self.body)
+        self.body += chunk_of(content, seed)
         return offset, len(self.body) - offset
 
     def save(self, path):
@@ -43,9 +67,4 @@ class Editor:
         for kind, flags, table in self.sections:
             raw = bytes(table)
             entries.append((kind, flags, *self.add_chunk(raw, hash64(raw)), len(raw), hash64(raw)))
-        directory = np.array(entries, ENTRY).tobytes()
-        self.header["section_count"] = len(entries)
-        self.header["file_bytes"] = len(self.body) + len(directory)
-        self.header["directory_hash"] = hash64(directory)
-        path.write_bytes(sealed(self.header.tobytes()) + self.body[HEADER.itemsize :] + directory)
-        return path
+        return write_with_directory(path, self.header, self.body, np.array(entries, ENTRY))
