@@ -2,7 +2,9 @@
  *
  * Planes through the camera bound all directions that hit the box. The directions of a rectangle of
  * pixels are bounded by a ball around that of its middle. A rectangle whose ball lies beyond a
- * plane cannot see the box, and one that is in doubt is cut into four. */
+ * plane cannot see the box, and one that is in doubt is cut into four.
+ *
+ * Checkpoints hold a hash of the answers, so a tighter bound needs a new order version. */
 #ifndef RF_GEOMETRY_SIGHT_H
 #define RF_GEOMETRY_SIGHT_H
 

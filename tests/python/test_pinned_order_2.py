@@ -1,9 +1,9 @@
-"""The patches and views of order 2, as literals. Saved checkpoints count on them."""
+"""The patches and views of order 2, and regions, as literals. Saved checkpoints count on them."""
 
 import numpy as np
 import pytest
 import rayfeed
-from golden_files import open_stream
+from golden_files import LENSES, blocks, open_stream, picture, write_store
 from test_pinned_order import TILES, digest
 
 # For each stream: its options, and a digest of 2.25 epochs.
@@ -25,6 +25,26 @@ VIEWS = {
     ),
 }
 
+# Likewise, with one epoch.
+REGIONS = {
+    "rays": ({"region": (1, -1, 3, 6, 0, 4)}, "1aab7e6fed5ef486"),
+    "rays from too few tiles for some pages": ({"region": (4, 1, 1, 5, 2, 2)}, "e0217bf58c36a6e1"),
+    "patches": ({"region": (0, 0, 4, 0.4, 0.4, 4.5), "patch_size": 16}, "1483734023a634ea"),
+}
+
+# For each lens, a digest of the checkpoints' selection_hash while a small box crosses the image.
+SELECTIONS = {
+    "pinhole": "d828b1b139376318",
+    "opencv": "02abdd56f1ab9c1c",
+    "polynomial": "02abdd56f1ab9c1c",
+    "fisheye": "999434f868675dd9",
+    "fisheye624": "4fc6717e1c7b6220",
+    "fov": "5aed695cff515eb7",
+    "division": "ee44ebaf1a67e290",
+    "eucm": "32b8d32d8b69e134",
+    "equirectangular": "9b1b3cacb2267ffb",
+}
+
 
 @pytest.mark.parametrize("name", PATCHES)
 def test_patches(name, device):
@@ -41,3 +61,21 @@ def test_views(name):
     with open_stream(rayfeed.ViewStream, TILES, **options) as stream:
         views = [(view.image, view.rect) for view, _ in zip(stream, range(40))]
     assert digest(*map(np.array, zip(*views))) == pinned
+
+
+@pytest.mark.parametrize("name", REGIONS)
+def test_regions(name):
+    options, pinned = REGIONS[name]
+    with open_stream(rayfeed.RayStream, TILES, **options, budget="2M") as stream:
+        assert digest(*stream.next(stream.plan.epoch_rays)) == pinned
+
+
+@pytest.mark.parametrize("lens", LENSES)
+def test_the_tiles_of_a_region(lens, tmp_path):
+    path = write_store(tmp_path / "lens.rays", [picture(0, 1280, 768, blocks, 1, lens=lens)])
+    hashes = []
+    for x in np.linspace(-1, 1, 40):
+        region = x, 0.6 * x - 0.5, 4, x + 0.02, 0.6 * x - 0.48, 4.02
+        with open_stream(rayfeed.RayStream, path, region=region, threads=1) as stream:
+            hashes.append(np.frombuffer(bytes.fromhex(stream.state_dict()["checkpoint"]), "<u4")[4])
+    assert digest(np.array(hashes)) == SELECTIONS[lens]
