@@ -52,7 +52,7 @@ def test_problems_name_their_part(packer, tmp_path):
     views = labelled("a", write_part(tmp_path / "a", 0)) + labelled(
         "b", write_part(tmp_path / "b", 1)
     )
-    assert "the same dataset" in packer.refusal(tmp_path / "a", tmp_path / "b/../a")
+    assert "the same dataset" in packer.refusal(tmp_path / "a", tmp_path / "a/sparse/0")
     assert "gone: No such file" in packer.refusal(tmp_path / "a", tmp_path / "gone")
     (tmp_path / "b/images/0.png").unlink()
     assert "b: 0.png" in packer.refusal(tmp_path / "a", tmp_path / "b")
@@ -99,3 +99,35 @@ def test_a_folder_of_matrixcity_blocks(packer, tmp_path):
     assert "train_dense is not used" in warnings
     assert "left out the test split" in warnings
     packer.assert_views(views[:2])
+
+
+@pytest.mark.parametrize("pattern", ["{0}", "{0}/{0}"])
+def test_a_blocks_own_name_holds_it_out(packer, tmp_path, pattern):
+    for seed, name in enumerate(["block_1", "block_1_test"]):
+        write_block(tmp_path / "city" / pattern.format(name), seed)
+    assert packer.pack(tmp_path / "city").stderr == ""
+    assert packer.column("split") == ["train", "test"]
+
+
+@pytest.mark.parametrize(
+    ("named", "split"),
+    [("val", "val"), ("Test/sparse/0", "test"), ("hall_test", "test"), ("test_rig", "train")],
+)
+def test_the_folder_of_one_of_several_datasets_holds_it_out(packer, tmp_path, named, split):
+    write_part(tmp_path / "train", 0)
+    write_part(tmp_path / named.split("/")[0], 1)
+    packer.pack(tmp_path / "train", tmp_path / named)
+    assert packer.column("split") == ["train", "train", split, split]
+    packer.pack(tmp_path / named)
+    assert packer.column("split") == ["train", "train"]
+
+
+def test_a_split_file_is_for_all_parts_or_lies_in_each(packer, tmp_path):
+    for seed, label in enumerate("ab"):
+        write_part(tmp_path / label, seed)
+        ds.write_file(tmp_path / label / "own.txt", f"{seed}.png")
+    lists = '{"train": ["a/1.png", "b/0.png"], "test": ["a/0.png", "b/1.png"]}'
+    ds.write_file(tmp_path / "shared.json", lists)
+    for name in ("own.txt", "shared.json"):
+        assert packer.pack("a", "b", "--splits", name, cwd=tmp_path).stderr == ""
+        assert packer.column("split") == ["test", "train", "train", "test"]

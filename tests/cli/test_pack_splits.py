@@ -117,3 +117,22 @@ def test_a_held_out_split_may_lack_all_its_images_but_not_some(packer, scene):
     (scene / "images/3.png").unlink()
     assert "left out the test split of 2 frames" in packer.pack(scene).stderr
     packer.assert_views(VIEWS[:2])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"images_train.txt": "0\n3", "images_val.txt": "2", "images_test.txt": "1"},
+        {"myValid.lst": "2", "myTest.lst": "1"},
+        {"val.json": '["2.png"]', "test.json": '["1.png"]'},
+        {"mine.json": '{"i_val": ["2"], "testImages": ["1"], "latest": ["0"]}'},
+        {"split.csv": "filename,split\r\n1.png,test\r\n2.png,val\r\n"},
+        {"val.csv": "2.png", "test.csv": "1.png"},
+    ],
+    ids=" ".join,
+)
+def test_any_word_of_a_name_may_tell_the_split(packer, scene, files):
+    for name, text in files.items():
+        ds.write_file(scene / name, text)
+    assert packer.pack(scene, "--splits", next(iter(files))).stderr == ""
+    assert packer.column("split") == ["train", "test", "val", "train"]

@@ -129,7 +129,7 @@ int parse_options(int argc, char **argv, pack_options *options) {
         {"test-every", 0, "N", cli_parse_positive, &options->test_every,
          "put every Nth image in the test split and the rest in train"},
         {"splits", 0, "FILE", cli_parse_text, &options->splits,
-         "the splits by name: a list of test images, a .json or a .tsv"},
+         "the splits by name: a list of test images, a .json, .csv or .tsv"},
         {"skip-bad", 0, NULL, cli_parse_flag, &options->skip_bad,
          "leave out frames with a missing or damaged file or a bad camera"},
         {"images", 0, "DIR", cli_parse_text, &options->images,

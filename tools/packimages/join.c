@@ -77,9 +77,18 @@ static void label_frame(frame *view, const char *label) {
                      RF_MAX_NAME_BYTES);
 }
 
+static void refuse_repeat(dataset *whole, const char *poses) {
+    for (size_t i = 0; i < whole->origin_count; i++)
+        if (whole->origins[i].kind == ORIGIN_POSES && same_file(whole->origins[i].path, poses))
+            dataset_fail(whole, "two arguments lead to the same dataset, %s; name it once", poses);
+}
+
 static void join_findings(dataset *whole, dataset *part) {
     for (size_t i = 0; i < part->error_count; i++)
         dataset_fail(whole, "%s", part->errors[i]);
+    for (size_t i = 0; i < part->origin_count; i++)
+        if (part->origins[i].kind == ORIGIN_POSES)
+            refuse_repeat(whole, part->origins[i].path);
     for (size_t i = 0; i < part->origin_count; i++)
         dataset_uses(whole, part->origins[i].kind, part->origins[i].path);
     for (size_t i = 0; i < part->note_count; i++) {

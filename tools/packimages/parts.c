@@ -15,29 +15,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 /* ---- One part ------------------------------------------------------------------------------- */
-
-/* Only its folder tells that a block is held out. */
-static void apply_block_split(dataset *set) {
-    char *block = path_nearest_folder(set->place.poses);
-    bool is_held_out = false;
-    char *parents[] = {parent_folder(block), path_join(block, "..")}; /* they differ for a link */
-    for (size_t i = 0; i < CLI_COUNT(parents); i++) {
-        char *real = realpath(parents[i], NULL);
-        if (!is_held_out && real && strcasecmp(path_name(real), "test") == 0) {
-            is_held_out = true;
-            dataset_uses(set, ORIGIN_SPLITS, parents[i]);
-        }
-        free(real);
-        free(parents[i]);
-    }
-    for (size_t i = 0; is_held_out && i < set->frame_count; i++)
-        set->frames[i].image.split = RF_SPLIT_TEST;
-    free(block);
-}
 
 static void read_named_points(dataset *set) {
     char *path = find_option_file(set, "--points", set->options->points);
@@ -57,9 +37,7 @@ static void read_files(dataset *set) {
     for (size_t i = 0; i < set->origin_count; i++)
         if (set->origins[i].kind == ORIGIN_POSES)
             add_own_folders(set, set->origins[i].path);
-    if (strcmp(set->scene.source, "matrixcity") == 0)
-        apply_block_split(set);
-    apply_split_files(set);
+    choose_splits(set);
     report_missing_images(set);
     choose_companions(set);
     choose_layers(set);
@@ -119,18 +97,7 @@ static int count_telling_components(const listing *folders) {
     return count;
 }
 
-static void refuse_repeats(dataset *set, const listing *paths) {
-    for (size_t i = 0; i < paths->count; i++)
-        for (size_t j = 0; j < i; j++)
-            if (same_file(paths->names[i], paths->names[j]))
-                dataset_fail(set, "%s and %s are the same dataset; name it once", paths->names[j],
-                             paths->names[i]);
-}
-
 static void read_several(dataset *set, const listing *paths, const listing *named) {
-    refuse_repeats(set, paths);
-    if (set->error_count)
-        return;
     listing folders = {0};
     for (size_t i = 0; i < named->count; i++)
         listing_add(&folders, absolute_folder(named->names[i]));
@@ -139,6 +106,7 @@ static void read_several(dataset *set, const listing *paths, const listing *name
         read_part(set, paths->names[i], named->names[i],
                   last_components(folders.names[i], components));
     finish_joining(set);
+    apply_shared_split_file(set);
     read_named_points(set);
     dataset_note(set, "parts", "%zu datasets, whose poses are taken to share one world",
                  paths->count);

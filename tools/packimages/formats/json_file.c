@@ -29,7 +29,8 @@ static void warn_of_repeats(const char *path, const char *text) {
                  path, line_at(text, (size_t)(key - text)), length < 80 ? length : 80, key);
 }
 
-static json_object *parse(dataset *set, frame *view, const char *path, char *text, size_t length) {
+static json_object *parse(dataset *set, frame *view, const char *path, char *text, size_t length,
+                          bool takes_list) {
     text[length] = '\n'; /* ends a comment on the last line */
     json_tokener *tokener = never_null(json_tokener_new());
     errno = 0;
@@ -40,7 +41,8 @@ static json_object *parse(dataset *set, frame *view, const char *path, char *tex
 
     const char *cause = error != json_tokener_success ? json_tokener_error_desc(error)
                         : end < length                ? "text follows the closing brace"
-                        : !json_object_is_type(root, json_type_object)
+                        : !json_object_is_type(root, json_type_object) &&
+                                !(takes_list && json_object_is_type(root, json_type_array))
                             ? "the top level is not an object"
                             : NULL;
     if (!cause) {
@@ -54,19 +56,27 @@ static json_object *parse(dataset *set, frame *view, const char *path, char *tex
     return NULL;
 }
 
-json_object *json_file_read_for(dataset *set, frame *view, const char *path) {
+static json_object *read_file(dataset *set, frame *view, const char *path, bool takes_list) {
     size_t length = 0;
     char *text = dataset_read_file(set, view, path, MAX_JSON_BYTES, &length);
     if (!text)
         return NULL;
     size_t mark = byte_order_mark_length(text);
-    json_object *root = parse(set, view, path, text + mark, length - mark);
+    json_object *root = parse(set, view, path, text + mark, length - mark, takes_list);
     free(text);
     return root;
 }
 
 json_object *json_file_read(dataset *set, const char *path) {
-    return json_file_read_for(set, NULL, path);
+    return read_file(set, NULL, path, false);
+}
+
+json_object *json_file_read_for(dataset *set, frame *view, const char *path) {
+    return read_file(set, view, path, false);
+}
+
+json_object *json_file_read_value(dataset *set, const char *path) {
+    return read_file(set, NULL, path, true);
 }
 
 bool json_file_begins_with_key(const char *path, const char *key) {

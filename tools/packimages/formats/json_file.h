@@ -12,6 +12,9 @@ json_object *json_file_read(dataset *set, const char *path);
 /* The same for a file that concerns one frame, which a problem rejects. `view` may be NULL. */
 json_object *json_file_read_for(dataset *set, frame *view, const char *path);
 
+/* As json_file_read, but the top level may also be a list. */
+json_object *json_file_read_value(dataset *set, const char *path);
+
 /* Whether the key stands near the start of the file, which is not parsed. */
 bool json_file_begins_with_key(const char *path, const char *key);
 

@@ -206,16 +206,64 @@ static void read_own_files(dataset *set, const char *folder) {
     listing_free(&entries);
 }
 
-void apply_split_files(dataset *set) {
+static void apply_named_file(dataset *set) {
+    char *path = find_option_file(set, "--splits", set->options->splits);
+    if (path) {
+        dataset_forget(set, ORIGIN_SPLITS);
+        read_split_file(set, path, true);
+    }
+    free(path);
+}
+
+/* ---- Splits that only a folder's name states ------------------------------------------------ */
+
+/* Either spelling of a link may be the one that tells. */
+static void hold_out_if_named(dataset *set, const char *folder, const char *pattern) {
+    char *spellings[] = {path_tidy(folder), realpath(folder, NULL)};
+    for (size_t i = 0; i < CLI_COUNT(spellings); i++) {
+        const char *name = spellings[i] ? path_name(spellings[i]) : "";
+        const rf_split split = split_named_in(name);
+        if (split != RF_SPLIT_ALL && !dataset_has_origin(set, ORIGIN_SPLITS) &&
+            fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0) {
+            dataset_uses(set, ORIGIN_SPLITS, spellings[i]);
+            for (size_t number = 0; number < set->frame_count; number++)
+                set->frames[number].image.split = split;
+        }
+        free(spellings[i]);
+    }
+}
+
+#define HELD_OUT "@(test|eval|val|validation)"
+
+/* A lone dataset in a folder called test is more often a trial, so this is for MatrixCity's blocks
+ * and for one of several datasets. */
+static void apply_folder_names(dataset *set) {
+    const bool is_block = strcmp(set->scene.source, "matrixcity") == 0;
+    const listing *own = &set->place.folders;
+    for (size_t i = 0; (is_block || set->place.label) && i < own->count; i++)
+        hold_out_if_named(set, own->names[i], "?(*[_-])" HELD_OUT);
+    if (!is_block)
+        return;
+    char *parents[] = {parent_folder(own->names[0]), path_join(own->names[0], "..")};
+    for (size_t i = 0; i < CLI_COUNT(parents); i++) { /* they differ for a link */
+        hold_out_if_named(set, parents[i], HELD_OUT);
+        free(parents[i]);
+    }
+}
+
+void choose_splits(dataset *set) {
+    const char *named = set->options->splits;
     if (set->frame_count == 0)
         return;
-    char *named = find_option_file(set, "--splits", set->options->splits);
-    if (named) {
-        dataset_forget(set, ORIGIN_SPLITS);
-        read_split_file(set, named, true);
-    }
-    free(named);
+    if (named && !(set->place.label && is_file(named)))
+        apply_named_file(set);
     /* Those nearest to the poses come last in the list. */
-    for (size_t i = set->place.folders.count; !set->options->splits && i-- > 0;)
+    for (size_t i = set->place.folders.count; !named && i-- > 0;)
         read_own_files(set, set->place.folders.names[i]);
+    apply_folder_names(set);
+}
+
+void apply_shared_split_file(dataset *whole) {
+    if (whole->options->splits && is_file(whole->options->splits) && whole->error_count == 0)
+        apply_named_file(whole);
 }

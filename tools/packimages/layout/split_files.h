@@ -4,8 +4,12 @@
 
 #include "dataset.h"
 
-/* Applies the file of --splits, or else the first that lies in the dataset's own folders, unless
- * the format has stated splits. A file that would give other splits is named in a warning. */
-void apply_split_files(dataset *set);
+/* Applies the file of --splits. Without it, and unless the format has stated splits, it applies the
+ * first file in the dataset's own folders, or else their names. A file that would give other splits
+ * is named in a warning. */
+void choose_splits(dataset *set);
+
+/* A file of --splits that is not in each of several datasets lists their joined names. */
+void apply_shared_split_file(dataset *whole);
 
 #endif
