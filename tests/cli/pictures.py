@@ -191,3 +191,11 @@ def planes(packer, field, *options):
 def kept(packer):
     """Which pixels of each image are streamed."""
     return [~np.isnan(plane) for plane in planes(packer, "x")]
+
+
+def colmap_map_bytes(array):
+    """As COLMAP's dense stereo saves depth and normals."""
+    height, width, channels = array.shape
+    return (
+        f"{width}&{height}&{channels}&".encode() + array.astype("<f4").transpose(2, 0, 1).tobytes()
+    )

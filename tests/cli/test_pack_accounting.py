@@ -8,6 +8,7 @@ import subprocess
 import datasets as ds
 import folder_formats as ff
 import numpy as np
+import pictures
 import pytest
 
 VIEWS = ds.make_views(2, "{}.png")
@@ -146,3 +147,36 @@ def test_masks_that_go_by_number_are_found_without_trying_each_name(bin_dir, sce
         pytest.skip("strace may not trace here")
     assert trace.returncode == 0
     assert len(views) <= trace.stderr.count("/cut/") < 10 * len(views)
+
+
+def test_the_maps_of_a_dense_workspace(packer, tmp_path):
+    views, dense = ds.make_views(2, "cam/{}.jpg"), tmp_path / "scene/dense"
+    ds.write_colmap(dense / "sparse", views, binary=True)
+    ds.write_images(dense / "images", views)
+    (dense / "stereo/normal_maps/cam").mkdir(parents=True)
+    for kind, depth in (("photometric", DEPTH / 2), ("geometric", DEPTH / 4)):
+        for view in views:
+            path = dense / f"stereo/depth_maps/{view.name}.{kind}.bin"
+            ds.write_file(path, pictures.colmap_map_bytes(depth))
+        assert packer.pack(dense.parent).stderr == ""
+        assert_depth(packer, depth)
+    packer.pack(dense, "--depths", "stereo/depth_maps", "--depth-scale", 2)
+    assert_depth(packer, DEPTH / 2)
+    assert "depth" not in packer.pack(dense, "--no-depth").stdout.replace(str(tmp_path), "")
+
+    normals = np.float32(ds.noise(24, 16))
+    for view in views:
+        name = f"stereo/normal_maps/{view.name}.geometric.bin"
+        ds.write_file(dense / name, pictures.colmap_map_bytes(normals))
+        ds.write_file(dense / f"arrays/{view.name}.npy", ff.npy_bytes(normals))
+    assert "normal_maps is not used" in packer.pack(dense).stderr
+    for folder in ("stereo/normal_maps", "arrays"):
+        packer.pack(dense, "--layer", f"normal={folder}")
+        packer.run("rayfeed", "export", packer.store, "-o", tmp_path / folder)
+    exported = [next((tmp_path / name).rglob("*normal*/**/0.*")) for name in ("stereo", "arrays")]
+    assert exported[0].read_bytes() == exported[1].read_bytes()
+
+    path.write_bytes(path.read_bytes()[:-1])
+    assert "truncated" in packer.pack(dense, status=1).stderr
+    path.unlink()
+    assert "no depth map for 1 of 2 images" in packer.pack(dense).stderr

@@ -260,6 +260,7 @@ def float_seeds(rgba):
     return [
         *(pictures.exr_bytes(each, zipped=on) for each in channels for on in (False, True)),
         pictures.exr_bytes(colors, tile=4),
+        pictures.colmap_map_bytes(rgba[..., :3]),
         pictures.pfm_bytes(rgba[..., 0]),
         pictures.pfm_bytes(rgba[..., :3], order=">"),
         pictures.tiff_bytes(np.float16(np.dstack([rgba, rgba]))),

@@ -8,6 +8,7 @@
 /* Fills in the header, calls image_prepare, and decodes if pixels are wanted. */
 typedef bool image_decoder(FILE *file, image_extent extent, image_file *image);
 
+image_decoder decode_colmap_map;
 image_decoder decode_exr;
 image_decoder decode_jpeg;
 image_decoder decode_npy;
@@ -16,6 +17,9 @@ image_decoder decode_png;
 image_decoder decode_tiff;
 image_decoder decode_torch;
 image_decoder decode_webp;
+
+/* Such a file starts with its size, and has no signature. */
+bool starts_like_colmap_map(const char *text);
 
 /* These read the file, since mapping it would turn a read error, or a file that is
  * truncated meanwhile, into SIGBUS. On failure both set the message. */

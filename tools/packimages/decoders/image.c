@@ -128,7 +128,7 @@ bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, im
 static bool decode_by_content(const char *path, FILE *file, image_extent extent,
                               image_file *image) {
     char start[32] = {0};
-    size_t length = fread(start, 1, sizeof start, file);
+    size_t length = fread(start, 1, sizeof start - 1, file);
     if (ferror(file) || fseek(file, 0, SEEK_SET) != 0)
         return fail_to_read(image);
     if (length == 0)
@@ -143,6 +143,8 @@ static bool decode_by_content(const char *path, FILE *file, image_extent extent,
         return type->decode ? type->decode(file, extent, image)
                             : image_fail(image, "%s", type->refusal);
     }
+    if (starts_like_colmap_map(start))
+        return decode_colmap_map(file, extent, image);
     return image_fail(image,
                       "the file is not PNG, JPEG, TIFF, WebP, EXR, PFM or .npy; convert it to PNG");
 }

@@ -13,8 +13,9 @@ static const char *const readable[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
 static const char *const unreadable[] = {".exr", ".bmp", ".tga", ".heic", ".heif", ".avif",
                                          ".dng", ".cr2", ".cr3", ".nef",  ".arw",  NULL};
 
-/* These hold measurements, such as depth. */
-static const char *const arrays[] = {".npy", ".exr", ".pfm", NULL};
+/* These hold measurements, such as depth. COLMAP refines its photometric maps to geometric ones. */
+static const char *const arrays[] = {".npy", ".exr", ".pfm", ".geometric.bin", ".photometric.bin",
+                                     NULL};
 
 bool is_image_name(const char *name) {
     return has_extension(name, readable) || has_extension(name, unreadable) ||

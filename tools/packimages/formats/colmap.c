@@ -191,6 +191,31 @@ static void find_masks(dataset *set, const char *folder) {
     finder_free(&finder);
 }
 
+/* A dense workspace has stereo beside sparse. Where there are geometric maps, the photometric ones
+ * are a first pass that is not filtered. */
+static void find_depth_maps(dataset *set, const char *model) {
+    char *workspace = parent_folder(model);
+    char *folder = find_folder(workspace, "stereo/depth_maps");
+    static const char *const endings[] = {"geometric.bin", "photometric.bin"};
+    file_finder finder = {0};
+    size_t found = 0;
+    for (size_t kind = 0; folder && !found && kind < CLI_COUNT(endings); kind++) {
+        for (size_t i = 0; i < set->frame_count; i++) {
+            char *name = format_text("%s.%s", set->frames[i].name, endings[kind]);
+            char *path = finder_find(&finder, folder, name);
+            set->frames[i].companions[COMPANION_DEPTH].path = path;
+            found += path != NULL;
+            free(name);
+        }
+    }
+    if (found && found < set->frame_count)
+        cli_warn("%s has no depth map for %zu of %zu images; they are packed without depth", folder,
+                 set->frame_count - found, set->frame_count);
+    finder_free(&finder);
+    free(folder);
+    free(workspace);
+}
+
 static void locate_files(dataset *set, const char *start) {
     char *masks = find_project_folder(start, "masks");
     if (!masks)
@@ -231,6 +256,8 @@ static void read_model(dataset *set, const char *path, const model_place *place)
     if (cameras && images && encoding->read_cameras(&model, cameras) &&
         encoding->read_images(&model, images) && colmap_make_frames(&model, cameras, images))
         read_points(&model, place);
+    if (!set->options->no_depth)
+        find_depth_maps(set, place->folder);
     locate_files(set, is_folder(path) ? path : place->folder);
 
     colmap_model_free(&model);
