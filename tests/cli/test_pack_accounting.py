@@ -65,6 +65,8 @@ def test_the_summary_says_where_everything_came_from(packer, scene, options):
         ("normals/{}.png", "--layer"),
         ("semantics/{}.png", "--layer"),
         ("mono_depth/{}.png", "--layer"),
+        ("disparity/{}.png", "--layer"),
+        ("sky/{}.png", "--masks"),
     ],
 )
 def test_unused_maps_are_named_with_an_option_that_uses_them(packer, scene, pattern, option):
@@ -73,6 +75,44 @@ def test_unused_maps_are_named_with_an_option_that_uses_them(packer, scene, patt
     assert f"{scene / pattern.split('/')[0]}" in warning
     advice = shlex.split(warning[warning.index(option) :].replace(",", ""))[:2]
     assert "not used" not in packer.pack(scene, *advice).stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "advice"),
+    [
+        ("depth/{}.npz", "--depths DIR"),
+        ("normals/{}.pt", "--layer normal=DIR"),
+        ("images/mask_{}.png", "--masks DIR"),
+        ("images/{}-depth-0000.png", "--depths DIR"),
+        ("images/{}_alpha.png", "--masks DIR"),
+        ("camera_mask.png", "--masks DIR"),
+        ("scan.las", "convert it to PLY"),
+        ("lidar/a.ply", "lidar/FILE"),
+        ("calibration.json", "the lenses are those of the poses"),
+        ("eval_list.txt", "--splits"),
+        ("images_val.lst", "--splits"),
+        ("lists/a.txt", "lists/FILE"),
+    ],
+)
+def test_other_unused_files_are_named_with_a_way_to_use_them(packer, scene, pattern, advice):
+    write_maps(scene, pattern)
+    (warning,) = packer.pack(scene).stderr.splitlines()
+    assert advice in warning
+
+
+def test_confidence_maps_are_named_in_the_summary(packer, scene):
+    write_maps(scene / "confidence")
+    result = packer.pack(scene)
+    assert result.stderr == ""
+    assert result.stdout.count("--layer confidence=") == 1
+    assert "--layer" not in packer.pack(scene, "--layer", "confidence=confidence").stdout
+
+
+@pytest.mark.parametrize("name", ["test/1.png", "frame_eval_1.png", "latest.png"])
+def test_images_that_are_named_as_if_held_out(packer, tmp_path, name):
+    ds.write_transforms(tmp_path, [VIEWS[0], ds.make_view(name)])
+    assert (f"held out, such as {name}" in packer.pack(tmp_path).stderr) == (name != "latest.png")
+    assert packer.pack(tmp_path, "--test-every", 2).stderr == ""
 
 
 def test_unused_points_are_named(packer, scene):

@@ -4,7 +4,7 @@
 #include "files/image_files.h"
 #include "paths.h"
 #include "place.h"
-#include "unused.h"
+#include "telltales.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -123,8 +123,8 @@ static void try_subfolders(search *query, const char *own) {
     for (size_t i = 0; i < ways.count; i++) {
         char *folder = path_join(own, ways.names[i]), *parent = path_folder(folder);
         const bool is_foreign = !is_own_folder(query->set, parent) && holds_dataset(parent);
-        if (!is_named_like_companions(path_name(folder)) &&
-            !is_named_like_companions(path_name(parent)))
+        if (content_of_folder(path_name(folder)) == NOTHING &&
+            content_of_folder(path_name(parent)) == NOTHING)
             try_folder(query, folder,
                        is_foreign || may_hold_other_views(query, ways.names[i]) ||
                            (!is_own_folder(query->set, folder) && holds_dataset(folder)));

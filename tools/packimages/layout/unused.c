@@ -4,56 +4,15 @@
 #include "files/image_files.h"
 #include "paths.h"
 #include "place.h"
+#include "split_lists.h"
 #include "table.h"
+#include "telltales.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-
-typedef enum content { MASKS, DEPTH, NORMALS, LABELS, POINTS, SPLITS, TEST_POSES, NOTHING } content;
-
-/* Names that tell what a folder or a file holds. The first that fits counts. */
-typedef struct telltale {
-    const char *pattern;
-    content holds;
-} telltale;
-
-static const telltale folder_names[] = {
-    {"@(masked|normalized|normalised)*", NOTHING},
-    {"*@(mask|silhouette|matte)*|alpha?(s)", MASKS},
-    {"*depth*", DEPTH},
-    {"*normal*", NORMALS},
-    {"*@(label|semantic|segment|instance|panoptic)*|seg?(s)?(_*)", LABELS},
-    {"split?(s)", SPLITS},
-};
-
-static const telltale file_names[] = {
-    {"*.ply", POINTS},
-    {"transform?(s)_@(test|val|eval|hold)*.json", TEST_POSES},
-    {"transform*.json", NOTHING},
-    {"test_traj.txt", NOTHING}, /* NSVF's path for a camera */
-    {"@(*split*|test?(ing)?([_-]*)|*_test|val?([_-]*)|hold?(_)out*).@(txt|json|tsv|csv)", SPLITS},
-};
-
-/* What follows an image's name in that of a file beside it. */
-static const telltale suffixes[] = {
-    {"mask", MASKS}, {"depth", DEPTH}, {"normal", NORMALS}, {"label", LABELS}};
-
-static content tell(const telltale *telltales, size_t count, const char *name) {
-    content found = NOTHING;
-    for (size_t i = count; i-- > 0;) {
-        char *alternatives = format_text("@(%s)", telltales[i].pattern);
-        if (fnmatch(alternatives, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-            found = telltales[i].holds;
-        free(alternatives);
-    }
-    return found;
-}
-
-bool is_named_like_companions(const char *name) {
-    return tell(folder_names, CLI_COUNT(folder_names), name) != NOTHING;
-}
 
 /* ---- What is used --------------------------------------------------------------------------- */
 
@@ -153,12 +112,16 @@ static bool is_settled(const dataset *set, content holds, const char *name) {
                (row && row->other_masks && dataset_has_origin(set, ORIGIN_MASKS) &&
                 fnmatch(row->other_masks, name, FNM_CASEFOLD) == 0);
     case DEPTH:
+    case MONO_DEPTH:
         return options->no_depth;
     case NORMALS:
     case LABELS:
+    case CONFIDENCE:
         return options->layers.without_own;
     case POINTS:
         return set->points.count > 0;
+    case LENS: /* NSVF reads such files */
+        return strcmp(set->scene.source, "nsvf") == 0;
     case SPLITS:
         return options->splits || options->test_every;
     case TEST_POSES: /* a pose file that is named is read alone */
@@ -169,54 +132,92 @@ static bool is_settled(const dataset *set, content holds, const char *name) {
 }
 
 /* Hierarchical 3DGS and Inria's trainer keep a scale and an offset for each map in this file. */
-static bool is_monocular(const dataset *set, const char *path) {
-    bool found = strcasestr(path_name(path), "mono") != NULL;
+static bool has_depth_parameters(const dataset *set) {
+    bool found = false;
     for (size_t i = 0; !found && i < set->place.folders.count; i++)
         found = has_file(set->place.folders.names[i], "depth_params.json");
     return found;
 }
 
-/* `argument` is what the option would be given. */
+/* What comes before and after the option's argument. */
+static const struct {
+    const char *before, *after;
+} remedies[NOTHING] = {
+    [MASKS] = {"add --masks ", " to leave black pixels out of training, --silhouettes to learn "
+                               "them as empty, or --no-masks"},
+    [DEPTH] = {"add --depths ", " and its --depth-scale, or --no-depth"},
+    [MONO_DEPTH] = {"monocular depth and disparity are not in the scene's units, as --depths "
+                    "needs; keep them with --layer mono_depth=",
+                    ", or add --no-depth"},
+    [NORMALS] = {"to keep such maps, add --layer normal=", ""},
+    [LABELS] = {"to keep such maps, add --layer labels=", ""},
+    [POINTS] = {"if it has points in the poses' world, add --points ", ""},
+    [LENS] = {"the lenses are those of the poses, so correct them there if ", " is right"},
+    [SPLITS] = {"if it lists the images of splits, add --splits ", ""},
+    [TEST_POSES] = {"pack ", " by its name, or put its frames in the pose file's \"test_frames\""},
+};
+
+/* `argument` is what the option would be given: NULL if it cannot read the files as they are. */
 static void pass_over(dataset *set, content holds, const char *path, const char *argument) {
-    if (holds == MASKS)
-        dataset_passes_over(set, path,
-                            "add --masks %s to leave black pixels out of training, --silhouettes "
-                            "to learn them as empty, or --no-masks",
-                            argument);
-    else if (holds == DEPTH && is_monocular(set, argument))
-        dataset_passes_over(set, path,
-                            "monocular depth is not in the scene's units, as --depths needs; keep "
-                            "it with --layer mono_depth=%s, or add --no-depth",
-                            argument);
-    else if (holds == DEPTH)
-        dataset_passes_over(set, path, "add --depths %s and its --depth-scale, or --no-depth",
-                            argument);
-    else if (holds == NORMALS || holds == LABELS)
-        dataset_passes_over(set, path, "to keep such maps, add --layer %s=%s",
-                            holds == NORMALS ? "normals" : "labels", argument);
-    else if (holds == TEST_POSES)
-        dataset_passes_over(
-            set, path,
-            "name it to pack it, or put its frames in the \"test_frames\" of the pose file");
-    else if (holds == POINTS)
-        dataset_passes_over(set, path, "if it has points in the poses' world, add --points %s",
-                            argument);
-    else
-        dataset_passes_over(set, path, "if it lists the images of splits, add --splits %s%s",
-                            argument, is_folder(argument) ? "/FILE" : "");
+    holds = holds == DEPTH && has_depth_parameters(set) ? MONO_DEPTH : holds;
+    const char *first = argument          ? ""
+                        : holds == POINTS ? "convert it to PLY, and "
+                                          : "save a PNG or .npy file with each image's name in a "
+                                            "folder DIR; then ";
+    /* Tidy captures from phones have these, and few trainers use them. */
+    if (holds == CONFIDENCE && !dataset_accounts_for(set, path))
+        dataset_note(set, "also", "%s, which --layer confidence=DIR would keep", path);
+    else if (holds != CONFIDENCE)
+        dataset_passes_over(set, path, "%s%s%s%s", first, remedies[holds].before,
+                            argument          ? argument
+                            : holds == POINTS ? "FILE"
+                                              : "DIR",
+                            remedies[holds].after);
 }
 
-static bool holds_images(const char *folder, int levels) {
+static bool is_unreadable_array(const char *name) {
+    return has_extension(name, (const char *[]){".npz", ".pt", ".pth", ".h5", ".hdf5", ".mat",
+                                                ".pkl", ".bin", ".dmb", ".dpt", ".raw", NULL});
+}
+
+static bool holds_file(const char *folder, bool (*is_wanted)(const char *), int levels) {
     listing entries = list_if_readable(folder);
     bool found = false;
     for (size_t i = 0; !found && i < entries.count; i++) {
         char *path = path_join(folder, entries.names[i]);
-        found = is_image_name(path) ||
-                (levels > 1 && is_folder(path) && holds_images(path, levels - 1));
+        found = is_wanted(path) ||
+                (levels > 1 && is_folder(path) && holds_file(path, is_wanted, levels - 1));
         free(path);
     }
     listing_free(&entries);
     return found;
+}
+
+static bool is_ply(const char *name) {
+    return has_extension(name, (const char *[]){".ply", NULL});
+}
+
+static bool is_point_cloud(const char *name) {
+    return content_of_file(path_name(name)) == POINTS;
+}
+
+static void pass_over_folder(dataset *set, content holds, const char *folder) {
+    enum { LEVELS = 3 };
+    char *any_file = path_join(folder, "FILE");
+    if (holds == SPLITS) {
+        if (!dataset_has_origin(set, ORIGIN_SPLITS))
+            pass_over(set, holds, folder, any_file);
+    } else if (holds == POINTS) {
+        if (holds_file(folder, is_point_cloud, 1))
+            pass_over(set, holds, folder, holds_file(folder, is_ply, 1) ? any_file : NULL);
+    } else if (holds_file(folder, is_image_name, LEVELS)) {
+        pass_over(set, holds, folder, folder);
+    } else if (holds_file(folder, is_unreadable_array, LEVELS) &&
+               /* Phototourism has its depth once more, in HDF5. */
+               !(holds == DEPTH && dataset_has_origin(set, ORIGIN_DEPTH))) {
+        pass_over(set, holds, folder, NULL);
+    }
+    free(any_file);
 }
 
 /* A subfolder with poses of its own is another dataset, and its files are not this one's. */
@@ -232,56 +233,102 @@ static void look_at_subfolders(dataset *set, const char *parent, int levels) {
     listing ways = list_subfolders(parent, levels);
     for (size_t i = 0; i < ways.count; i++) {
         const char *name = path_name(ways.names[i]);
-        const content holds = tell(folder_names, CLI_COUNT(folder_names), name);
+        const content holds = content_of_folder(name);
         char *folder = path_join(parent, ways.names[i]), *above = path_folder(ways.names[i]);
-        if (!is_settled(set, holds, name) && !is_named_like_companions(above) &&
-            (holds == SPLITS ? !dataset_has_origin(set, ORIGIN_SPLITS) : holds_images(folder, 3)) &&
+        if (!is_settled(set, holds, name) && content_of_folder(above) == NOTHING &&
             !is_shrunken_copy(folder) && !holds_used_file(set, folder) &&
             !is_in_other_dataset(set, folder) && !holds_dataset(folder))
-            pass_over(set, holds, folder, folder);
+            pass_over_folder(set, holds, folder);
         free(above);
         free(folder);
     }
     listing_free(&ways);
 }
 
+static bool is_used_file(const dataset *set, const char *path) {
+    for (const frame *view = set->frames; view < set->frames + set->frame_count; view++) {
+        for (int kind = 0; kind < FIRST_LAYER + (int)view->layers.count; kind++) {
+            const char *used = file_of(view, kind);
+            if (used && strcmp(path_name(used), path_name(path)) == 0 && same_file(used, path))
+                return true;
+        }
+    }
+    return false;
+}
+
 static void look_at_files(dataset *set, const char *folder) {
     listing entries = list_if_readable(folder);
     for (size_t i = 0; i < entries.count; i++) {
         const char *name = entries.names[i];
-        if (is_image_name(name))
-            continue;
-        const content holds = tell(file_names, CLI_COUNT(file_names), name);
+        const content holds = content_of_file(name);
         char *path = path_join(folder, name);
-        if (!is_settled(set, holds, name) && is_file(path))
-            pass_over(set, holds, path, path);
+        const bool is_readable = holds == POINTS ? is_ply(name) : holds != MASKS;
+        if (!is_settled(set, holds, name) && is_file(path) &&
+            !(holds == MASKS && is_used_file(set, path)))
+            pass_over(set, holds, path, is_readable ? path : NULL);
         free(path);
     }
     listing_free(&entries);
 }
 
-static bool is_used_by(const dataset *set, const frame *view, const char *path) {
-    bool is_used = false;
-    for (int kind = 0; kind < COMPANION_KINDS; kind++)
-        is_used |= same_file(view->companions[kind].path, path);
-    for (size_t i = 0; i < view->layers.count; i++)
-        is_used |= same_file(view->layers.files[i].path, path);
-    for (size_t i = 0; i < set->frame_count; i++)
-        is_used |= set->frames[i].path && strcmp(set->frames[i].path, path) == 0;
-    return is_used;
+/* What the rest of a file's name says, if `key` is a part of it: a_mask.png or depth-a.npy. */
+static content content_beside(const char *name, const char *key) {
+    const char *start = strstr(name, key), *end = start ? start + strlen(key) : NULL;
+    if (!start || (start > name && isalnum((unsigned char)start[-1])) ||
+        isalnum((unsigned char)*end) || !(is_image_name(name) || is_unreadable_array(name)))
+        return NOTHING;
+    char *rest = format_text("%.*s%s", (int)(start - name), name, end + (*end != '\0'));
+    rest[path_stem_length(rest)] = '\0';
+    const content holds = content_of_folder(rest);
+    free(rest);
+    return holds < POINTS ? holds : NOTHING;
 }
 
-static void look_beside_image(dataset *set, const frame *view) {
+/* sdfstudio has 0_depth.npy beside 0_rgb.png. */
+static void look_beside_image(dataset *set, const char *image) {
+    char *folder = path_folder(image);
+    char *key = format_text("%.*s", path_stem_length(path_name(image)), path_name(image));
+    if (fnmatch("?*_@(rgb|color)", key, FNM_EXTMATCH) == 0)
+        *strrchr(key, '_') = '\0';
     file_finder finder = {0};
-    char *folder = path_folder(view->path);
-    for (size_t i = 0; i < CLI_COUNT(suffixes); i++) {
-        char *path = find_marked(&finder, folder, path_name(view->path), suffixes[i].pattern);
-        if (path && !is_settled(set, suffixes[i].holds, "") && !is_used_by(set, view, path))
-            pass_over(set, suffixes[i].holds, path, folder);
+    listing entries = list_if_readable(folder);
+    for (size_t i = 0; i < entries.count; i++) {
+        const content holds = content_beside(entries.names[i], key);
+        if (is_settled(set, holds, ""))
+            continue;
+        char *path = path_join(folder, entries.names[i]);
+        char *paired = holds > DEPTH ? NULL
+                                     : find_marked(&finder, folder, path_name(image),
+                                                   holds == MASKS ? "mask" : "depth");
+        if (!is_used_file(set, path))
+            pass_over(set, holds, path, same_file(paired, path) ? folder : NULL);
+        free(paired);
         free(path);
     }
-    free(folder);
+    listing_free(&entries);
     finder_free(&finder);
+    free(key);
+    free(folder);
+}
+
+/* nerfstudio's converter names held-out images frame_eval_N, and others keep them in a folder. */
+static void look_at_image_names(const dataset *set) {
+    size_t held_out = 0, total = 0;
+    const char *example = NULL;
+    for (const frame *view = set->frames; view < set->frames + set->frame_count; view++) {
+        if (view->image.split != RF_SPLIT_TRAIN)
+            return;
+        if (!file_of(view, IMAGE))
+            continue;
+        const rf_split split = split_named_in(view->name);
+        if ((split == RF_SPLIT_VAL || split == RF_SPLIT_TEST) && held_out++ == 0)
+            example = view->name;
+        total++;
+    }
+    if (example && held_out < total && !is_settled(set, SPLITS, ""))
+        cli_warn("all images are for training, though the names of %zu suggest that they are held "
+                 "out, such as %s; to hold them out, list them in a file and add --splits FILE",
+                 held_out, example);
 }
 
 /* Tidy datasets have images without poses and copies in other sizes, so these get no warning. */
@@ -291,7 +338,8 @@ static void note_other_images(dataset *set, const char *images, const char *pare
         listed += set->frames[i].path != NULL;
     listing entries = list_if_readable(images);
     for (size_t i = 0; i < entries.count; i++)
-        present += is_image_name(entries.names[i]) && !is_named_like_companions(entries.names[i]);
+        present +=
+            is_image_name(entries.names[i]) && content_of_folder(entries.names[i]) == NOTHING;
     listing_free(&entries);
     if (present > listed)
         dataset_note(set, "unposed", "%s in %s",
@@ -339,5 +387,6 @@ void warn_of_unused_files(dataset *set) {
     const frame *view = set->frames;
     while (!file_of(view, IMAGE))
         view++;
-    look_beside_image(set, view);
+    look_beside_image(set, view->path);
+    look_at_image_names(set);
 }

@@ -7,11 +7,8 @@
 /* Records the folders of the frames' images and companions, for the summary. */
 void record_frame_origins(dataset *set);
 
-/* Warns of folders and files that are named like masks, depth, normals, labels, points or splits
- * and are not used, and gives the option that would use each. */
+/* Warns of folders and files that are named like masks, depth, normals, labels, points, lenses or
+ * splits and are not used, and gives the option that would use each. */
 void warn_of_unused_files(dataset *set);
-
-/* Whether a folder is named like one of masks, depth, normals or labels. */
-bool is_named_like_companions(const char *name);
 
 #endif
