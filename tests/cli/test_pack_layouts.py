@@ -8,6 +8,7 @@ from dataclasses import replace
 import datasets as ds
 import folder_formats as ff
 import numpy as np
+import public_formats as pf
 import pytest
 
 
@@ -282,3 +283,36 @@ def test_what_has_no_poses_is_refused_with_the_way_to_get_them(
 ):
     ds.write_file(tmp_path / name, b"\0")
     assert advice in packer.refusal(tmp_path / named)
+
+
+def test_what_scannetpps_toolkit_writes(packer, tmp_path):
+    views, scene = ds.make_views(2, "DSC{}.JPG"), tmp_path / "scene"
+    masks = write_scannetpp(scene, views, "fisheye")
+    (scene / "resized_images").rename(scene / "images")
+    (scene / "resized_anon_masks").rename(scene / "masks")
+    write_model(scene / "colmap", views)
+    for named in (scene, scene / "nerfstudio", scene / "colmap"):
+        assert packer.pack(named).stderr == ""
+        np.testing.assert_array_equal(packer.usable(), masks)
+
+
+def test_a_whole_download_of_eyeful_tower(packer, tmp_path):
+    pf.write_eyeful(tmp_path, pf.views_for("eyeful"))
+    views = ds.make_views(3, "10_DSC{:04}.png")
+    write_model(tmp_path / "colmap/sparse/0", views)
+    assert "if the cameras describe those in" in packer.refusal(tmp_path)
+    ds.write_images(tmp_path / "colmap/images", views)
+    packer.pack(tmp_path)
+    packer.assert_views(views)
+
+
+def test_the_folders_of_a_zip_from_macos_are_no_dataset(packer, tmp_path):
+    pf.write_meganerf(tmp_path / "zip/scene", pf.views_for("meganerf"))
+    ds.write_file(tmp_path / "zip/__MACOSX/scene/train/metadata/._000000.pt", b"\0\5")
+    assert packer.pack(tmp_path / "zip").stderr == ""
+
+
+@pytest.mark.parametrize(("name", "part"), [("mvsnet", "cams"), ("nerfies", "rgb/1x")])
+def test_a_part_of_a_dataset_is_refused_with_the_folder_to_name(packer, tmp_path, name, part):
+    pf.WRITERS[name](tmp_path / "scene", pf.views_for(name))
+    assert f"name {tmp_path}/scene, which" in packer.refusal(tmp_path / "scene" / part)

@@ -98,9 +98,11 @@ listing list_files(const char *folder, const char *const *extensions) {
     return entries;
 }
 
-/* Asking for the kind of each of a capture's images would be slow. */
-static bool may_be_folder(const char *name) {
-    return !has_extension(name, (const char *[]){".jpg", ".jpeg", ".png", NULL});
+/* Asking for the kind of each of a capture's images would be slow. A zip from macOS repeats all its
+ * folders in __MACOSX, with nothing of use in them. */
+static bool is_worth_entering(const char *path) {
+    return !has_extension(path, (const char *[]){".jpg", ".jpeg", ".png", NULL}) &&
+           strcmp(path_name(path), "__MACOSX") != 0;
 }
 
 static void add_subfolders(listing *found, const char *top, const char *parent) {
@@ -108,7 +110,7 @@ static void add_subfolders(listing *found, const char *top, const char *parent) 
     listing entries = list_if_readable(folder);
     for (size_t i = 0; i < entries.count; i++) {
         char *path = path_join(folder, entries.names[i]);
-        if (may_be_folder(path) && is_folder(path) && access(path, R_OK | X_OK) == 0)
+        if (is_worth_entering(path) && is_folder(path) && access(path, R_OK | X_OK) == 0)
             listing_add(found, path_join(parent, entries.names[i]));
         free(path);
     }

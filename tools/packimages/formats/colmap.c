@@ -253,6 +253,7 @@ static void read_model(dataset *set, const char *path, const model_place *place)
 
     dataset_uses(set, ORIGIN_POSES, place->folder);
     add_own_folders(set, place->folder);
+    find_row_above(&set->place, place->folder);
     if (cameras && images && encoding->read_cameras(&model, cameras) &&
         encoding->read_images(&model, images) && colmap_make_frames(&model, cameras, images))
         read_points(&model, place);

@@ -91,10 +91,11 @@ static bool is_named_images(const char *folder) {
     return is_named(folder, "@(image|img|rgb|color|photo|frame)?(s)?(_+([0-9]))");
 }
 
-/* The same names in these are often pictures through another lens, or from other places. */
+/* The same names in these are often pictures through another lens, or from other places.
+ * Eyeful Tower's images-jpeg are distorted, and its COLMAP model is not. */
 static bool may_hold_other_views(const search *query, const char *way) {
-    return fnmatch("@(*distort*|*rectif*|*render*|?(*/)@(input|train|val|test)?(/*))", way,
-                   FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
+    return fnmatch("@(*distort*|*rectif*|*render*|images-jpeg*|?(*/)@(input|train|val|test)?(/*))",
+                   way, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
            (query->needs_full_size && way[length_without_factor(way)]);
 }
 

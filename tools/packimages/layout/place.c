@@ -37,7 +37,7 @@ static bool take_row(dataset_place *place, const layout *row, const char *top, c
     if (!images)
         return false;
     place->row = row;
-    place->poses = copy_text(poses);
+    place->poses = place->poses ? place->poses : copy_text(poses);
     place->top = copy_text(top);
     place->images = images;
     place->masks = row->masks ? find_folder(top, row->masks) : NULL;
@@ -87,7 +87,7 @@ static void find_row_along(dataset_place *place, char *spelling, const char *pat
 }
 
 /* A link may be a part of the layout, or lead into it. */
-static void find_row_above(dataset_place *place, const char *path) {
+void find_row_above(dataset_place *place, const char *path) {
     find_row_along(place, path_tidy(path), path);
     find_row_along(place, real_path(path), path);
 }

@@ -10,6 +10,9 @@ bool holds_dataset(const char *path);
 /* Fills in the dataset's `place`, given a path that holds it and the one that the user named. */
 void find_place(dataset *set, const char *path, const char *named);
 
+/* Looks for a row of the table that has its poses at `path`, unless the place has one. */
+void find_row_above(dataset_place *place, const char *path);
+
 /* Adds the folder of a pose file to the dataset's own, with those that lead to it. */
 void add_own_folders(dataset *set, const char *poses);
 

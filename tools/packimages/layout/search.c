@@ -68,12 +68,28 @@ static int compare_blocks(const void *a, const void *b) {
     return order ? order : strverscmp(first, second);
 }
 
+/* The dataset that a folder, such as images or cams, is a part of; or NULL. */
+static char *find_enclosing_dataset(const char *folder) {
+    char *above = parent_folder(folder);
+    if (!holds_dataset(above)) {
+        char *higher = parent_folder(above);
+        free(above);
+        above = holds_dataset(higher) ? copy_text(higher) : NULL;
+        free(higher);
+    }
+    return above;
+}
+
 static void refuse_without_poses(dataset *set, const char *path) {
     static const char *const videos[] = {".mp4", ".mov", ".avi",  ".mkv", ".webm",
                                          ".m4v", ".mts", ".insv", ".mpg", NULL};
     static const char *const archives[] = {".zip", ".tar", ".gz", ".tgz", ".7z", ".rar", NULL};
     listing inside = is_folder(path) ? list_files(path, videos) : (listing){0};
-    if (inside.count || (is_file(path) && has_extension(path, videos)))
+    char *enclosing = is_folder(path) ? find_enclosing_dataset(path) : NULL;
+    if (enclosing)
+        dataset_fail(set, "%s is no whole dataset; name %s, which it is a part of", path,
+                     enclosing);
+    else if (inside.count || (is_file(path) && has_extension(path, videos)))
         dataset_fail(set,
                      "%s: a video has no poses; extract frames with `ffmpeg -i VIDEO -vf fps=2 "
                      "-qscale:v 2 images/%%05d.jpg`, run COLMAP on them, and pack its folder",
@@ -87,6 +103,7 @@ static void refuse_without_poses(dataset *set, const char *path) {
                      path);
     else
         refuse_unknown_format(set, path);
+    free(enclosing);
     listing_free(&inside);
 }
 

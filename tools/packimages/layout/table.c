@@ -10,6 +10,8 @@ const layout layouts[] = {
     {"dslr", "colmap", "resized_images", "resized_anon_masks", "*_masks"},
     /* DL3DV's benchmark, which has the same scene undistorted in gaussian_splat */
     {NULL, "nerfstudio", "nerfstudio/images", NULL, NULL},
+    /* What ScanNet++'s toolkit writes when it undistorts a scene */
+    {NULL, "nerfstudio/transforms.json", "images", "masks", NULL},
     /* Hierarchical 3DGS */
     {"camera_calibration", "aligned", "rectified/images", "rectified/masks", NULL},
     {"camera_calibration", "chunks/*", "rectified/images", "rectified/masks", NULL},
