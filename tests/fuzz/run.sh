@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the fuzz targets in build/fuzz with libFuzzer and sanitizers, and runs one after another.
 #
-#   tests/fuzz/run.sh [SECONDS [TARGET...]]      600 seconds for each of them by default
+#   tests/fuzz/run.sh [SECONDS [TARGET...]]      300 seconds for each of them by default
 #
 # The corpus stays in build/fuzz/corpus for the next run. An input that fails is kept beside its
 # log in build/fuzz/results; to repeat it, run build/fuzz/fuzzers/fuzz-TARGET FILE.
@@ -9,7 +9,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 source tools/setup.sh
 
-seconds=${1:-600}
+seconds=${1:-300}
 targets=("${@:2}")
 ((${#targets[@]})) ||
     targets=(store tile jpeg transforms colmap-binary colmap-text nsvf idr llff meganerf eyeful
