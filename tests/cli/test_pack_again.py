@@ -217,6 +217,16 @@ def test_an_update_warns_of_an_option_that_was_forgotten(project, options):
     assert options[0].replace("--max-width", "resize") in warning
 
 
+def test_the_summary_says_how_to_hold_test_images_out_again(project):
+    old = project.packer.bytes_of(project.folder, "--test-every", 4)
+    summary = project.packer.pack(project.folder, "--update").stdout
+    assert (
+        "2 held-out images into training; to undo that, update again with --test-every 4" in summary
+    )
+    assert project.decoded_in_pack("--update", "--test-every", 4) == 0
+    assert project.packer.store.read_bytes() == old
+
+
 def test_an_update_warns_of_test_images_that_move_or_go(project):
     project.packer.pack(project.folder, "--test-every", 2)
     del project.views[0]

@@ -85,7 +85,28 @@ static const rf_image *find_old(const rf_image *images, size_t count, const fram
     return old ? old : bsearch(&view->image, images, count, sizeof *images, compare_image_names);
 }
 
-static void compare_with(const dataset *set, const rf_image *images, size_t count) {
+/* The N of the --test-every that gives these splits to images in the store's order, or 0. */
+static size_t find_test_every(const rf_image *images, size_t count) {
+    size_t every = 1;
+    while (every < count && images[every].split != RF_SPLIT_TEST)
+        every++;
+    for (size_t i = 0; i < count; i++)
+        if (images[i].split != (i % every ? RF_SPLIT_TRAIN : RF_SPLIT_TEST))
+            return 0;
+    return every;
+}
+
+/* A warning is soon scrolled away, and this change spoils every later score. */
+static void note_test_leak(dataset *set, size_t count, size_t every) {
+    char *remedy = every && !set->options->test_every
+                       ? format_text("update again with --test-every %zu", every)
+                       : copy_text("list them in a file, and update again with --splits FILE");
+    dataset_note(set, "beware", "this moves %s into training; to undo that, %s",
+                 cli_format_quantity(count, "held-out image").text, remedy);
+    free(remedy);
+}
+
+static void compare_with(dataset *set, const rf_image *images, size_t count, size_t test_every) {
     tally found[CLI_COUNT(changes)] = {0};
     bool *stays = allocate(count, sizeof *stays);
     for (size_t i = 0; i < set->frame_count; i++) {
@@ -97,12 +118,15 @@ static void compare_with(const dataset *set, const rf_image *images, size_t coun
         if (old)
             stays[old - images] = true;
     }
-    for (size_t kind = 0; kind < CLI_COUNT(changes); kind++)
+    for (size_t kind = 0; kind < CLI_COUNT(changes); kind++) {
+        if (found[kind].first && changes[kind].applies == joins_training)
+            note_test_leak(set, found[kind].count, test_every);
         if (found[kind].first)
             cli_warn("this update %s: %zu, such as %s; --update does not remember options, so if "
                      "the store was packed with %s, give the same again",
                      changes[kind].change, found[kind].count, found[kind].first->name,
                      changes[kind].options);
+    }
 
     size_t lost = 0;
     const char *example = NULL;
@@ -133,7 +157,7 @@ static void warn_of_dropped_layers(const dataset *set, const rf_store *store) {
     }
 }
 
-void warn_of_changes(const dataset *set) {
+void warn_of_changes(dataset *set) {
     rf_store *store = NULL;
     rf_store_info info = RF_INIT(rf_store_info);
     /* A store that is absent or damaged is simply packed anew. */
@@ -145,8 +169,9 @@ void warn_of_changes(const dataset *set) {
         images[i] = (rf_image)RF_INIT(rf_image);
         count = rf_store_get_image(store, i, &images[i]) == RF_OK ? count : i;
     }
+    const size_t test_every = find_test_every(images, count);
     qsort(images, count, sizeof *images, compare_images);
-    compare_with(set, images, count);
+    compare_with(set, images, count, test_every);
     warn_of_dropped_layers(set, store);
     free(images);
     rf_store_close(store);

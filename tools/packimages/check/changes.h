@@ -5,6 +5,6 @@
 
 /* A store does not record the options that it was packed with. This compares a checked dataset with
  * the store that --update replaces, and warns of what a forgotten option would explain. */
-void warn_of_changes(const dataset *set);
+void warn_of_changes(dataset *set);
 
 #endif
