@@ -209,7 +209,7 @@ def test_the_maps_of_a_dense_workspace(packer, tmp_path):
         name = f"stereo/normal_maps/{view.name}.geometric.bin"
         ds.write_file(dense / name, pictures.colmap_map_bytes(normals))
         ds.write_file(dense / f"arrays/{view.name}.npy", ff.npy_bytes(normals))
-    assert "normal_maps is not used" in packer.pack(dense).stderr
+    assert f"--layer normal={dense}/stereo/normal_maps" in packer.pack(dense).stderr
     for folder in ("stereo/normal_maps", "arrays"):
         packer.pack(dense, "--layer", f"normal={folder}")
         packer.run("rayfeed", "export", packer.store, "-o", tmp_path / folder)

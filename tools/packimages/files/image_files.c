@@ -19,7 +19,8 @@ static const char *const arrays[] = {".npy", ".exr", ".pfm", ".geometric.bin", "
 
 bool is_image_name(const char *name) {
     return has_extension(name, readable) || has_extension(name, unreadable) ||
-           has_extension(name, arrays);
+           has_extension(name, arrays) ||
+           fnmatch("*.@(geo|photo)metric.bin", name, FNM_EXTMATCH) == 0;
 }
 
 listing list_images(const char *folder) {

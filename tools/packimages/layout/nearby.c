@@ -125,7 +125,7 @@ static void try_subfolders(search *query, const char *own) {
         char *folder = path_join(own, ways.names[i]), *parent = path_folder(folder);
         const bool is_foreign = !is_own_folder(query->set, parent) && holds_dataset(parent);
         if (content_of_folder(path_name(folder)) == NOTHING &&
-            content_of_folder(path_name(parent)) == NOTHING)
+            (is_own_folder(query->set, parent) || content_of_folder(path_name(parent)) == NOTHING))
             try_folder(query, folder,
                        is_foreign || may_hold_other_views(query, ways.names[i]) ||
                            (!is_own_folder(query->set, folder) && holds_dataset(folder)));

@@ -70,14 +70,16 @@ static int compare_blocks(const void *a, const void *b) {
 
 /* The dataset that a folder, such as images or cams, is a part of; or NULL. */
 static char *find_enclosing_dataset(const char *folder) {
-    char *above = parent_folder(folder);
-    if (!holds_dataset(above)) {
-        char *higher = parent_folder(above);
+    char *above = copy_text(folder);
+    for (int level = 0; level < 2; level++) {
+        char *parent = parent_folder(above);
         free(above);
-        above = holds_dataset(higher) ? copy_text(higher) : NULL;
-        free(higher);
+        above = parent;
+        if (access(above, R_OK) == 0 && holds_dataset(above))
+            return above;
     }
-    return above;
+    free(above);
+    return NULL;
 }
 
 static void refuse_without_poses(dataset *set, const char *path) {
