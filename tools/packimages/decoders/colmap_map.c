@@ -29,11 +29,14 @@ bool starts_like_colmap_map(const char *text) {
 
 static bool read_channels(FILE *file, uint64_t offset, image_file *image) {
     const size_t width = image->header.width, channels = image->header.channels;
-    uint8_t *row = malloc(width * sizeof(float));
-    bool done = row || image_fail_for_memory();
+    const size_t row_bytes = width * sizeof(float);
+    uint8_t *row = malloc(row_bytes);
+    if (!row)
+        return image_fail_for_memory();
+    bool done = true;
     for (size_t channel = 0; channel < channels; channel++) {
-        for (size_t y = 0; done && y < image->header.height; y++, offset += width * sizeof(float)) {
-            done = image_read_bytes(file, offset, width * sizeof(float), row, image);
+        for (size_t y = 0; done && y < image->header.height; y++, offset += row_bytes) {
+            done = image_read_bytes(file, offset, row_bytes, row, image);
             for (size_t x = 0; done && x < width; x++)
                 image_set_sample(image, (y * width + x) * channels + channel,
                                  float_value(load_unsigned(row + 4 * x, 4, false), 4));

@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "files/image_files.h"
+#include "formats/format.h"
 #include "paths.h"
 #include "place.h"
 #include "split_lists.h"
@@ -120,8 +121,8 @@ static bool is_settled(const dataset *set, content holds, const char *name) {
         return options->layers.without_own;
     case POINTS:
         return set->points.count > 0;
-    case LENS: /* NSVF reads such files */
-        return strcmp(set->scene.source, "nsvf") == 0;
+    case LENS: /* such files belong to NSVF, whether it is the format that is read or not */
+        return nsvf_format.recognizes(set->place.folders.names[0]);
     case SPLITS:
         return options->splits || options->test_every;
     case TEST_POSES: /* a pose file that is named is read alone */
