@@ -171,3 +171,9 @@ def test_bad_coordinates_are_refused(packer, tmp_path, one_view, factor):
     content = {"origin_drb": tf.tensor([0, 0, 0]), "pose_scale_factor": factor}
     ds.write_file(tmp_path / "coordinates.pt", tf.saved(content))
     assert "coordinates.pt: " in packer.refusal(tmp_path)
+
+
+def test_val_images_without_their_cameras_are_named(packer, tmp_path):
+    pf.write_meganerf(tmp_path, pf.views_for("meganerf"))
+    ds.write_images(tmp_path, pf.views_for("meganerf", 1, "val/rgbs/{}.png"))
+    assert "val/rgbs is not used" in packer.pack(tmp_path).stderr

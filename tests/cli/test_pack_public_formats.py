@@ -307,6 +307,8 @@ def test_sdfstudios_priors_become_layers(packer, tmp_path):
     for i in range(2):
         ds.write_file(tmp_path / f"scene/{i:06}_normal.npy", ff.npy_bytes(first(normals[i])))
         ds.write_file(tmp_path / f"scene/{i:06}_depth.npy", ff.npy_bytes(depths[i]))
+        ds.write_file(tmp_path / f"scene/{i:06}_depth.png", ds.png_bytes(ds.noise(24, 16)))
+    np.savez(tmp_path / "scene/cameras.npz", **ff.idr_arrays(ds.make_views(2)))  # as in its demo
     assert packer.pack(tmp_path / "scene").stderr == ""
     assert_stored(packer, normals, "normal")
     assert_stored(packer, depths, "mono_depth")

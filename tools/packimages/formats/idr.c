@@ -204,9 +204,14 @@ static void read_idr(dataset *set, const char *path) {
     free(root);
 }
 
+/* sdfstudio's scenes keep the cameras.npz that they were made from, but not its folder of images.
+ */
 static bool recognizes_idr(const char *path) {
-    return is_file(path) ? strcasecmp(path_extension(path), ".npz") == 0
-                         : has_file(path, camera_files[0]) || has_file(path, camera_files[1]);
+    if (is_file(path))
+        return strcasecmp(path_extension(path), ".npz") == 0;
+    return (has_file(path, camera_files[0]) || has_file(path, camera_files[1])) &&
+           (has_folder(path, "image") || has_folder(path, "images") ||
+            !sdfstudio_format.recognizes(path));
 }
 
 const dataset_format idr_format = {"idr", "an IDR/NeuS .npz", recognizes_idr, read_idr};

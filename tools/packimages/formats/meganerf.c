@@ -74,6 +74,10 @@ static void read_split(dataset *set, const char *root, const char *folder, rf_sp
     }
     if (cameras.path)
         folder_warn_of_unposed(set, root, rgbs, &cameras, cameras.files.count);
+    char *unposed = cameras.path ? NULL : find_folder(root, rgbs);
+    if (unposed)
+        dataset_passes_over(set, unposed, "its cameras are missing, so restore %s", metadata);
+    free(unposed);
     folder_close(&cameras);
     free(rgbs);
     free(metadata);

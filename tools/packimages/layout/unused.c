@@ -121,8 +121,6 @@ static bool is_settled(const dataset *set, content holds, const char *name) {
         return options->layers.without_own;
     case POINTS:
         return set->points.count > 0;
-    case LENS: /* such files belong to NSVF, whether it is the format that is read or not */
-        return nsvf_format.recognizes(set->place.folders.names[0]);
     case SPLITS:
         return options->splits || options->test_every;
     case TEST_POSES: /* a pose file that is named is read alone */
@@ -246,11 +244,24 @@ static void look_at_subfolders(dataset *set, const char *parent, int levels) {
     listing_free(&ways);
 }
 
+static bool share_stem(const char *a, const char *b) {
+    const int length = path_stem_length(path_name(a));
+    if (length != path_stem_length(path_name(b)) ||
+        strncmp(path_name(a), path_name(b), (size_t)length) != 0)
+        return false;
+    char *folders[] = {path_folder(a), path_folder(b)};
+    const bool same = same_file(folders[0], folders[1]);
+    free(folders[1]);
+    free(folders[0]);
+    return same;
+}
+
+/* a_depth.png beside a_depth.npy is a picture of it, and counts as used with it. */
 static bool is_used_file(const dataset *set, const char *path) {
     for (const frame *view = set->frames; view < set->frames + set->frame_count; view++) {
         for (int kind = 0; kind < FIRST_LAYER + (int)view->layers.count; kind++) {
             const char *used = file_of(view, kind);
-            if (used && strcmp(path_name(used), path_name(path)) == 0 && same_file(used, path))
+            if (used && share_stem(used, path))
                 return true;
         }
     }
@@ -265,7 +276,8 @@ static void look_at_files(dataset *set, const char *folder) {
         char *path = path_join(folder, name);
         const bool is_readable = holds == POINTS ? is_ply(name) : holds != MASKS;
         if (!is_settled(set, holds, name) && is_file(path) &&
-            !(holds == MASKS && is_used_file(set, path)))
+            !(holds == MASKS && is_used_file(set, path)) &&
+            !(holds == LENS && nsvf_format.recognizes(folder)))
             pass_over(set, holds, path, is_readable ? path : NULL);
         free(path);
     }
