@@ -58,6 +58,8 @@ def round_trip(run, tmp_path):
         for image in info["images"]:
             del image["name"], image["stored_bytes"]
         del info["id"], info["file_bytes"], info["scene"]["source"]
+        if "to_original" in info["scene"]:  # it is exported as its inverse
+            info["scene"]["to_original"] = np.round(info["scene"]["to_original"], 9).tolist()
         return info
 
     def rays(store, count, *options):
