@@ -157,6 +157,14 @@ TEST(patches_have_them_across_tiles) {
     check_epoch(options);
 }
 
+/* No size here is a multiple of two, so a sanitizer sees any records that follow them. */
+TEST(odd_patches_have_a_layer_of_odd_bytes) {
+    rf_stream_options options = options_for(1, 4 * MIB);
+    options.patch_size = 7;
+    options.threads = 2;
+    check_epoch(options);
+}
+
 TEST(a_seek_into_a_window_has_them) {
     rf_stream *stream = open_stream(&capture, options_for(3, SMALLEST_BUDGET));
     for (uint64_t tenths = 9; tenths > 0; tenths -= 3) {
@@ -310,6 +318,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_streamed_share_decodes_a_tile_once_for_all_its_slices),
         cmocka_unit_test(any_order_rank_and_use_of_masks_has_them),
         cmocka_unit_test(patches_have_them_across_tiles),
+        cmocka_unit_test(odd_patches_have_a_layer_of_odd_bytes),
         cmocka_unit_test(a_seek_into_a_window_has_them),
         cmocka_unit_test(marching_fills_them),
         cmocka_unit_test(a_stream_that_names_none_pays_nothing),

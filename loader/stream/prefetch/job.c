@@ -40,8 +40,9 @@ rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape ite
         .read_bytes = RF_MAX(read_bytes, RF_MAX(upload_bytes, MIN_BUFFER_BYTES)) +
                       layer_read_bytes(selection, item),
         .staged_bytes = rf_item_pitch(item) * item.most_staged,
-        /* Kernels write most records, and a launch should still be full. */
-        .layer_bytes = (size_t)2 * item.layer_bytes * item.most_staged,
+        /* Kernels write most records, and a launch should still be full. The records of the next
+         * job follow in the same buffer, and must be aligned. */
+        .layer_bytes = rf_round_up((size_t)2 * item.layer_bytes * item.most_staged, RF_PAGE_BYTES),
         .read_count = selection->layers.count ? RF_JOB_READS : RF_JOB_READS_WITHOUT_LAYERS,
         .upload_bytes = upload_bytes};
 }
