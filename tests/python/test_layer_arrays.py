@@ -9,6 +9,7 @@ import pytest
 import rayfeed
 from known_stores import camera_at, host
 from PIL import Image
+from rayfeed._batch import FIELDS
 
 SIZES = [(40, 30), (24, 36), (40, 30), (16, 12)]
 RANDOM = np.random.RandomState(0)
@@ -111,6 +112,12 @@ def test_none_names_no_layers(store):
     with rayfeed.RayStream(store, layers=None, device="cpu") as rays:
         assert rays.next()._fields == rays.fields
     assert not hasattr(store.view(0, layers=None, device="cpu"), "normal")
+
+
+@pytest.mark.parametrize("name", [*FIELDS, "camera", "rect", "_info"])
+def test_packimages_refuses_each_name_that_python_could_not_give(tmp_path, name):
+    with pytest.raises(rayfeed.PackError, match="--layer.* a name "):
+        rayfeed.pack(tmp_path, tmp_path / "never.rays", layer={name: tmp_path})
 
 
 def stream_of_times(path, times):
