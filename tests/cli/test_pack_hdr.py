@@ -1,5 +1,7 @@
 """Images whose samples are floats: they come as they were saved, without NaN or infinity."""
 
+import json
+
 import datasets as ds
 import numpy as np
 import pytest
@@ -103,6 +105,44 @@ def test_a_silhouette_becomes_alpha(packer, tmp_path):
     packer.pack(tmp_path, "--silhouettes", tmp_path / "shapes")
     expected = np.dstack([RGB, np.float32(soft) / np.float32(255)])
     np.testing.assert_array_equal(planes(packer, "rgba")[0], expected)
+
+
+def test_a_silhouette_dims_premultiplied_colours_with_their_alpha(packer, tmp_path):
+    write_files(tmp_path, [exr_bytes(named("RGBA", RGBA))])
+    soft = ds.noise(24, 16, 1)
+    ds.write_file(tmp_path / "shapes/0.png", png(soft))
+    packer.pack(tmp_path, "--silhouettes", tmp_path / "shapes")
+    alpha = np.minimum(RGBA[..., 3:], soft / 255)
+    expected = np.dstack([RGB / RGBA[..., 3:] * alpha, alpha])
+    np.testing.assert_allclose(planes(packer, "rgba")[0], expected, rtol=1e-6)
+
+
+def test_an_export_says_which_images_are_premultiplied(packer, run, tmp_path):
+    write_files(tmp_path / "in", [exr_bytes(named("RGBA", RGBA)), tiff_bytes(RGBA)])
+    packer.pack(tmp_path / "in")
+    run("rayfeed", "export", packer.store, "-o", tmp_path / "out")
+    assert packer.pack(tmp_path / "out", "--update").stderr == ""
+    assert packer.column("is_premultiplied") == [True, False]
+
+
+def say_premultiplied(folder, value):
+    (path,) = folder.glob("transforms*.json")
+    path.write_text(json.dumps({**json.loads(path.read_text()), "is_premultiplied": value}))
+
+
+def test_the_pose_file_overrules_an_exr_even_in_an_update(packer, tmp_path):
+    write_files(tmp_path, [exr_bytes(named("RGBA", RGBA)), tiff_bytes(RGBA)])
+    packer.pack(tmp_path, "--downscale", 2)
+    say_premultiplied(tmp_path, False)
+    packer.pack(tmp_path, "--downscale", 2, "--update")
+    np.testing.assert_array_equal(*planes(packer, "rgba"))
+
+
+@pytest.mark.parametrize(("value", "cause"), [(True, "only floats"), ("no", "true or false")])
+def test_a_wrong_claim_of_premultiplied_colours_is_refused(packer, tmp_path, value, cause):
+    write_files(tmp_path, [png(ds.noise(24, 16, 4))])
+    say_premultiplied(tmp_path, value)
+    assert cause in packer.refusal(tmp_path)
 
 
 def test_an_exr_of_two_pictures_is_refused(packer, tmp_path):

@@ -53,6 +53,7 @@ typedef struct frame {
     companion companions[COMPANION_KINDS];
     layer_files layers;
     bool may_be_missing;
+    bool states_alpha_kind; /* image.is_premultiplied is set, whatever the file says */
     bool has_default_range; /* near and far are those of NeRF's synthetic scenes */
 
     char *path;            /* from locate_images */

@@ -142,8 +142,12 @@ static bool check_image(frame *view) {
     view->image.channels = file.header.channels + gains_alpha;
     view->image.bits = file.header.bits;
     view->image.is_float = file.header.kind == SAMPLES_FLOAT;
-    view->image.is_premultiplied = view->image.is_float && file.header.premultiplied;
-    return true;
+    if (!view->states_alpha_kind)
+        view->image.is_premultiplied = file.header.premultiplied;
+    view->image.is_premultiplied &= file.header.channels % 2 == 0;
+    return view->image.is_float || !view->image.is_premultiplied ||
+           frame_reject(view, "only floats can be \"is_premultiplied\"; save it with straight "
+                              "alpha, and remove that key");
 }
 
 /* Readers work these out from the dataset's numbers, which may overflow though each is finite. */

@@ -76,6 +76,15 @@ static void read_own_split(const key_scope *keys) {
                  keys->file->path, json_quote(value));
 }
 
+/* `rayfeed export` writes this key, since an array cannot tell. */
+static void read_alpha_kind(const key_scope *keys) {
+    json_object *value = key_lookup(keys, "is_premultiplied");
+    if (value && !json_object_is_type(value, json_type_boolean))
+        key_refuse(keys, "is_premultiplied", "true or false");
+    keys->view->states_alpha_kind = value != NULL;
+    keys->view->image.is_premultiplied = key_is_in_use(value);
+}
+
 static void read_frame(const key_scope *keys) {
     if (!*keys->view->name) {
         frame_reject(keys->view, "there is no \"%s\"; give the image's path as a string",
@@ -83,6 +92,7 @@ static void read_frame(const key_scope *keys) {
         return;
     }
     read_own_split(keys);
+    read_alpha_kind(keys);
     transforms_read_camera(keys);
     transforms_read_companions(keys);
     transforms_read_layers(keys);

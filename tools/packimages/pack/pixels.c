@@ -134,7 +134,9 @@ static bool apply_silhouette(const loader *load, raster *color) {
     raster silhouette;
     const bool applied =
         read_silhouette(load, &silhouette) &&
-        had_memory(load, (color->floats ? add_float_alpha : add_alpha)(color, &silhouette));
+        had_memory(load, color->floats ? add_float_alpha(color, load->view->image.is_premultiplied,
+                                                         &silhouette)
+                                       : add_alpha(color, &silhouette));
     free(silhouette.samples);
     return applied;
 }
@@ -156,7 +158,7 @@ bool load_color_and_depth(const pack_options *options, frame *view, frame_pixels
     const bool loaded =
         read_file(&load, IMAGE_PICTURE, view->path, "", &view->header, &color) &&
         (!view->companions[COMPANION_SILHOUETTE].path || apply_silhouette(&load, &color)) &&
-        had_memory(&load, color.floats ? downscale_float_color(&color, view->header.premultiplied,
+        had_memory(&load, color.floats ? downscale_float_color(&color, view->image.is_premultiplied,
                                                                &load.grid)
                                        : downscale_color(&color, &load.grid));
     uint8_t *mask = pixels->planes.mask; /* which has the stored size already */

@@ -36,6 +36,8 @@ bool source_tag(const pack_options *options, frame *view, const frame_pixels *lo
         else if (!hash_file(view, sources[i].path, &hash))
             return false;
     }
+    if (view->image.is_premultiplied)
+        hash = XXH3_64bits_withSeed(&view->image.is_premultiplied, sizeof(uint32_t), hash);
     if (is_resized(options, view)) {
         const uint32_t resize[] = {view->image.camera.width, view->image.camera.height,
                                    options->resize.filter};

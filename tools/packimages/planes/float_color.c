@@ -18,7 +18,7 @@ static void set(const raster *plane, size_t index, float value) {
         ((float *)plane->samples)[index] = value;
 }
 
-bool add_float_alpha(raster *color, const raster *silhouette) {
+bool add_float_alpha(raster *color, bool premultiplied, const raster *silhouette) {
     const raster from = *color;
     const uint32_t colors = from.channels < 3 ? 1 : 3;
     const raster layout = {.channels = colors + 1, .bits = from.bits, .floats = true};
@@ -26,11 +26,12 @@ bool add_float_alpha(raster *color, const raster *silhouette) {
     if (!to.samples)
         return false;
     for (size_t i = 0; i < raster_pixels(&to); i++) {
-        for (size_t channel = 0; channel < from.channels; channel++)
-            set(&to, i * to.channels + channel, get(&from, i * from.channels + channel));
-        const float alpha = (float)raster_get(silhouette, i) / (float)raster_white(silhouette);
-        if (!raster_has_alpha(&from) || alpha < get(&from, i * from.channels + colors))
-            set(&to, i * to.channels + colors, alpha);
+        const float shape = (float)raster_get(silhouette, i) / (float)raster_white(silhouette);
+        const float own = raster_has_alpha(&from) ? get(&from, i * from.channels + colors) : shape;
+        const float kept = premultiplied && shape < own ? shape / own : 1;
+        for (size_t channel = 0; channel < colors; channel++)
+            set(&to, i * to.channels + channel, kept * get(&from, i * from.channels + channel));
+        set(&to, i * to.channels + colors, shape < own ? shape : own);
     }
     return raster_replace(color, to);
 }

@@ -79,8 +79,8 @@ void narrow_to_8_bits(raster *silhouette);
 /* Makes a silhouette of the same size the alpha. Of two alphas, the lesser counts. */
 bool add_alpha(raster *color, const raster *silhouette);
 
-/* The same for colour in floats. */
-bool add_float_alpha(raster *color, const raster *silhouette);
+/* The same for colour in floats. Premultiplied colours fall with their alpha. */
+bool add_float_alpha(raster *color, bool premultiplied, const raster *silhouette);
 
 /* ---- Resampling ----------------------------------------------------------------------------- */
 

@@ -111,6 +111,8 @@ static json_object *frame_json(const void *context, uint32_t index) {
     const rf_image image = store_image(layout->store, index);
     json_object *json = cli_json_object();
     cli_json_set_text(json, "file_path", layout_path(layout, index, PLANE_COLOR).text);
+    if (image.is_premultiplied)
+        cli_json_set_flag(json, "is_premultiplied", true);
     if (layout->has_masks)
         cli_json_set_text(json, "mask_path", layout_path(layout, index, PLANE_MASK).text);
     if (image.depth_type != RF_DEPTH_NONE) {
