@@ -116,7 +116,7 @@ def test_none_names_no_layers(store):
 
 @pytest.mark.parametrize("name", [*FIELDS, "camera", "rect", "_info"])
 def test_packimages_refuses_each_name_that_python_could_not_give(tmp_path, name):
-    with pytest.raises(rayfeed.PackError, match="--layer.* a name "):
+    with pytest.raises(rayfeed.PackError, match=r"--layer.* a name "):
         rayfeed.pack(tmp_path, tmp_path / "never.rays", layer={name: tmp_path})
 
 
