@@ -100,13 +100,15 @@ rf_status rf_store_get_layer(const rf_store *store, uint32_t index, uint32_t num
 /* ---- Opening -------------------------------------------------------------------------------- */
 
 static bool has_sound_layers(const rf_store *store, uint32_t *page_count) {
+    /* Every page takes at least a chunk, so a small file cannot make us allocate much. */
+    const uint64_t most_pages = RF_MIN(UINT32_MAX, store->header.file_bytes / RF_CHECKSUM_BYTES);
     for (uint32_t i = 0; i < store->layer_count; i++) {
         const rf_disk_layer *layer = &store->layers[i];
         if (layer->name[RF_MAX_LAYER_NAME_BYTES] || !rf_is_layer_name(layer->name) ||
             rf_find_layer(store->layers, i, layer->name) != i || layer->type >= RF_SAMPLE_TYPES ||
             layer->channels < 1 || layer->channels > RF_MAX_LAYER_CHANNELS ||
             layer->first_page != *page_count ||
-            (uint64_t)*page_count + store->page_count > UINT32_MAX)
+            (uint64_t)*page_count + store->page_count > most_pages)
             return false;
         *page_count += rf_layer_is_narrow(layer) ? store->page_count : 0;
     }

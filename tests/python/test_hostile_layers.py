@@ -75,3 +75,16 @@ def test_a_wrong_name_is_found(reader, tmp_path, name):
     table["name"][0] = name
     with pytest.raises(rayfeed.DamagedError, match="table of layers"):
         rayfeed.Store(with_section(reader, 8, table.tobytes(), tmp_path / "wrong.rays"))
+
+
+def test_a_small_file_cannot_claim_a_large_table_of_pages(tmp_path):
+    path, pixel = tmp_path / "small.rays", np.zeros((1, 1), np.uint8)
+    with rayfeed.Writer(path) as writer:
+        writer.add(pixel, rayfeed.Camera(1, 1, 1, 1, 0.5, 0.5), layers={"only": pixel})
+    small = Reader(path)
+    pages = len(small.pages)
+    table = np.array([(b"l%d" % i, 1, 1, i == 0, i * pages) for i in range(64)], LAYER)
+    with_section(small, 8, table.tobytes(), path)
+    assert 8 * 64 * pages > path.stat().st_size
+    with pytest.raises(rayfeed.DamagedError, match="table of layers"):
+        rayfeed.Store(path)
