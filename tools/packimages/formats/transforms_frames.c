@@ -3,11 +3,11 @@
 
 #include "alloc.h"
 #include "json_output.h"
+#include "layout/split_lists.h"
 #include "paths.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 /* A frame of "frames" has the split of its file. ScanNet++ keeps held-out frames apart. */
 static const struct {
@@ -57,19 +57,12 @@ static char *image_of(const transforms_file *file, json_object *entry) {
 }
 
 static void read_own_split(const key_scope *keys) {
-    static const struct {
-        const char *name;
-        rf_split split;
-    } names[] = {{"train", RF_SPLIT_TRAIN}, {"training", RF_SPLIT_TRAIN},
-                 {"val", RF_SPLIT_VAL},     {"validation", RF_SPLIT_VAL},
-                 {"eval", RF_SPLIT_VAL},    {"test", RF_SPLIT_TEST}};
     json_object *value = key_lookup(keys, "split");
-    for (size_t i = 0; json_name(value) && i < CLI_COUNT(names); i++) {
-        if (strcasecmp(json_name(value), names[i].name) == 0) {
-            keys->view->image.split = names[i].split;
-            keys->file->states_splits = true;
-            return;
-        }
+    const rf_split split = json_name(value) ? split_named_in(json_name(value)) : RF_SPLIT_ALL;
+    if (split != RF_SPLIT_ALL) {
+        keys->view->image.split = split;
+        keys->file->states_splits = true;
+        return;
     }
     if (value && transforms_first_warning(keys->file, WARNING_SPLIT))
         cli_warn("%s: \"split\" is %.40s and is not read; make it \"train\", \"val\" or \"test\"",

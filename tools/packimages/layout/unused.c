@@ -148,8 +148,8 @@ static const struct {
     [MONO_DEPTH] = {"monocular depth and disparity are not in the scene's units, as --depths "
                     "needs; keep them with --layer mono_depth=",
                     ", or add --no-depth"},
-    [NORMALS] = {"to keep such maps, add --layer normal=", ""},
-    [LABELS] = {"to keep such maps, add --layer labels=", ""},
+    [NORMALS] = {"add --layer normal=", " to keep such maps"},
+    [LABELS] = {"add --layer labels=", " to keep such maps"},
     [POINTS] = {"if it has points in the poses' world, add --points ", ""},
     [LENS] = {"the lenses are those of the poses, so correct them there if ", " is right"},
     [SPLITS] = {"if it lists the images of splits, add --splits ", ""},
