@@ -208,3 +208,11 @@ def test_a_repeated_key_is_named(packer, tmp_path, old, new, repeated):
     messages = packer.pack(tmp_path).stderr
     assert f"{repeated} appears twice" in messages if repeated else not messages
     packer.assert_views(ds.make_views(2))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "topic"),
+    [("D", [0.1, 0], "lens"), ("s1", 0.1, "lens"), ("subset", "test", "splits")],
+)
+def test_a_short_key_or_its_value_may_tell(packer, tmp_path, key, value, topic):
+    assert f'"{key}" ({topic})' in warnings_for(packer, tmp_path, [{}, {key: value}])

@@ -72,12 +72,18 @@ static const char *topic_of_name(const char *key) {
     for (size_t i = 0; i < CLI_COUNT(topics); i++)
         if (any_word(topics[i].words, contains_word, spelling))
             return topics[i].name;
+    /* These tell only as the whole key. */
+    if (any_word("D dist s1 s2 s3 s4 b1 b2", is_word, key))
+        return "lens";
     return any_word("R T", is_word, key) ? "poses" : NULL;
 }
 
-/* A key such as "camera" is given away by the keys inside it. */
+/* A key such as "camera" is given away by the keys inside it, and "subset" by its value. */
 static const char *topic_of(const char *key, json_object *value) {
     const char *topic = topic_of_name(key);
+    if (!topic && json_object_is_type(value, json_type_string) &&
+        any_word("train val test eval", is_word, json_object_get_string(value)))
+        return "splits";
     if (!json_object_is_type(value, json_type_object))
         return topic;
     json_object_iter inner;
