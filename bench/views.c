@@ -121,6 +121,7 @@ int views_command(int argc, char **argv) {
     const char *path = cli_parse(&command, argc, argv);
     if (cli_check_stream_options(&run.options))
         return CLI_BAD_USAGE;
+    cli_warn_of_fallback(run.options.device);
     if (measure(&run, path))
         return CLI_FAILED;
     (json ? print_json : print_text)(&run);

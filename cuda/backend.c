@@ -13,14 +13,20 @@ static const char *remedy_for(cudaError_t error) {
         return "lower the budget or free some GPU memory";
     case cudaErrorInsufficientDriver:
     case cudaErrorStubLibrary:
-        return "install a current NVIDIA driver, or use the CPU";
+    case cudaErrorUnsupportedPtxVersion:
+    case cudaErrorCompatNotSupportedOnDevice:
+        return "install a current NVIDIA driver, or ask for the CPU";
     case cudaErrorNoDevice:
     case cudaErrorInvalidDevice:
-        return "check CUDA_VISIBLE_DEVICES, or use the CPU";
+        return "check CUDA_VISIBLE_DEVICES, or ask for the CPU";
     case cudaErrorSystemDriverMismatch:
-        return "restart the machine after updating the driver, or use the CPU";
+        return "restart the machine after updating the driver, or ask for the CPU";
+    case cudaErrorSystemNotReady:
+        return "start NVIDIA's fabric manager, or ask for the CPU";
+    case cudaErrorUnknown:
+        return "check that nvidia-smi works, and restart the machine if it has been suspended";
     case cudaErrorInitializationError:
-        return "CUDA does not survive fork(), so start the process anew or use the CPU";
+        return "CUDA does not survive fork(), so start the process anew or ask for the CPU";
     case cudaErrorDevicesUnavailable:
         return "another process has this GPU to itself, so choose another";
     case cudaErrorNoKernelImageForDevice:

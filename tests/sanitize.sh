@@ -28,7 +28,7 @@ rayfeed_build "$build" -DRAYFEED_CUDA=OFF -DRAYFEED_TESTS=ON -DCMAKE_BUILD_TYPE=
 export {A,UB,T}SAN_OPTIONS=exitcode=99:allocator_may_return_null=1
 TSAN_OPTIONS+=":suppressions='$PWD/tests/thread-suppressions.txt'"
 unset RAYFEED_TEST_DATA RAYFEED_REQUIRE_CUDA
-export CUDA_VISIBLE_DEVICES= # or this build would refuse the automatic device beside a GPU
+export CUDA_VISIBLE_DEVICES= # or the programs of this build would warn of an unused GPU
 
 status=0
 rayfeed_ctest "$build" --exclude-regex 'cuda$|package' || status=1

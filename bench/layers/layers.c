@@ -73,6 +73,7 @@ int layers_command(int argc, char **argv) {
         return cli_usage_error("--layer NAME is missing");
     if (cli_check_stream_options(&run.options))
         return CLI_BAD_USAGE;
+    cli_warn_of_fallback(run.options.device);
     run.options.layers = layers.names;
     run.options.layer_count = layers.count;
     run.layout = channels_first ? RF_CHANNELS_FIRST : RF_CHANNELS_LAST;

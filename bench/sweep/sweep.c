@@ -115,6 +115,7 @@ int sweep_command(int argc, char **argv) {
                  .decoded_pixels_per_second = NAN};
     if (cli_check(rf_device_query(run.asked.stream.device, &run.device)))
         return CLI_FAILED;
+    cli_warn_of_fallback(run.asked.stream.device);
     run.asked.stream.device = run.device.device;
 
     void *taken = NULL;

@@ -1,8 +1,11 @@
 /* Finds devices, and offers their memory to callers. */
 #include "devices/device.h"
 
+#include <stdio.h>
+
 #include "base/error.h"
 #include "base/sized.h"
+#include "devices/automatic.h"
 #include "devices/driver.h"
 
 #ifdef RF_WITH_CUDA
@@ -16,27 +19,34 @@ static rf_status find_gpu(rf_device device, rf_target *target) {
 #else
 static rf_status find_gpu(rf_device device, rf_target *target) {
     (void)device, (void)target;
-    return RF_FAIL(RF_ERROR_DEVICE, "this rayfeed was built without CUDA; use the CPU, or "
-                                    "build again with a CUDA Toolkit of version 12 or later");
+    return RF_FAIL(RF_ERROR_DEVICE, "this rayfeed was built without CUDA; build it again with a "
+                                    "CUDA Toolkit of version 12 or later, or ask for the CPU");
 }
 #endif
+
+/* Where that is the CPU, rf_last_error() says why. */
+static rf_status find_automatic(rf_target *target) {
+    rf_target gpu;
+    const rf_status status = find_gpu(RF_DEVICE_CUDA, &gpu);
+    if (status != RF_OK)
+        return rf_automatic_has_chosen_gpu() ? status : RF_OK;
+    if (rf_automatic_try_gpu(&gpu) == RF_OK)
+        *target = gpu;
+    return RF_OK;
+}
 
 rf_status rf_target_find(rf_device device, rf_target *target) {
     *target = (rf_target){&rf_cpu_backend, 0, RF_DEVICE_CPU};
     if (device == RF_DEVICE_CPU)
         return RF_OK;
-    if (device != RF_DEVICE_AUTO && device != RF_DEVICE_CUDA &&
+    if (device == RF_DEVICE_AUTO)
+        return find_automatic(target);
+    if (device != RF_DEVICE_CUDA &&
         (device < RF_DEVICE_CUDA_AT(0) || device >= RF_DEVICE_CUDA_AT(RF_MAX_GPUS)))
         return RF_FAIL(
             RF_ERROR_ARGUMENT,
             "%d is no device; give RF_DEVICE_CPU, RF_DEVICE_CUDA or RF_DEVICE_CUDA_AT(n)", device);
-    const rf_status status = find_gpu(device, target);
-    if (status == RF_OK || device != RF_DEVICE_AUTO)
-        return status;
-    /* The CPU never stands in for a GPU that fails. It would be slow without a word, and "auto"
-     * would mean one device when memory is allocated and another when it is freed. */
-    return rf_driver_has_gpu() ? RF_FAIL(status, "this machine has a GPU, but %s", rf_last_error())
-                               : RF_OK;
+    return find_gpu(device, target);
 }
 
 rf_status rf_target_enter(const rf_target *target, bool *switched) {
@@ -81,16 +91,29 @@ rf_status rf_target_finish(const rf_target *target, void *queue) {
 }
 
 static rf_status query(const rf_target *target, rf_device_info *info) {
-    rf_device_info ours = {.device = target->id};
-    RF_TRY(target->backend->query(&ours));
-    return RF_WRITE_STRUCT(rf_device_info, info, &ours);
+    RF_RETURN_ON_TARGET(target, target->backend->query(info));
 }
 
 rf_status rf_device_query(rf_device device, rf_device_info *info) {
     RF_REQUIRE(info);
     rf_target target;
     RF_TRY(rf_target_find(device, &target));
-    RF_RETURN_ON_TARGET(&target, query(&target, info));
+    rf_device_info ours = {.device = target.id};
+    if (device == RF_DEVICE_AUTO && target.id == RF_DEVICE_CPU && rf_driver_has_gpu())
+        (void)snprintf(ours.fallback_reason, sizeof ours.fallback_reason, "%s", rf_last_error());
+    RF_TRY(query(&target, &ours));
+    return RF_WRITE_STRUCT(rf_device_info, info, &ours);
+}
+
+static rf_status allocate(const rf_target *target, size_t bytes, void **memory) {
+    RF_RETURN_ON_TARGET(target, target->backend->alloc(RF_MAX(bytes, 1), memory));
+}
+
+static void release(const rf_target *target, void *memory) {
+    bool switched;
+    (void)rf_target_enter(target, &switched);
+    target->backend->free(memory);
+    rf_target_leave(target, switched);
 }
 
 rf_status rf_device_alloc(rf_device device, size_t bytes, void **memory) {
@@ -98,17 +121,22 @@ rf_status rf_device_alloc(rf_device device, size_t bytes, void **memory) {
     *memory = NULL;
     rf_target target;
     RF_TRY(rf_target_find(device, &target));
-    RF_RETURN_ON_TARGET(&target, target.backend->alloc(RF_MAX(bytes, 1), memory));
+    RF_TRY(allocate(&target, bytes, memory));
+    if (device != RF_DEVICE_AUTO)
+        return RF_OK;
+    const rf_status status = rf_automatic_note_memory(*memory, &target);
+    if (status != RF_OK) {
+        release(&target, *memory);
+        *memory = NULL;
+    }
+    return status;
 }
 
 void rf_device_free(rf_device device, void *memory) {
     rf_target target;
-    if (!memory || rf_target_find(device, &target) != RF_OK)
-        return;
-    bool switched;
-    (void)rf_target_enter(&target, &switched);
-    target.backend->free(memory);
-    rf_target_leave(&target, switched);
+    if (memory &&
+        (rf_automatic_take_note(memory, &target) || rf_target_find(device, &target) == RF_OK))
+        release(&target, memory);
 }
 
 static rf_status copy(const rf_backend *backend, void *to, const void *from, size_t bytes,

@@ -88,10 +88,11 @@ RF_API const char *rf_version(void);
 /* ---- Devices -------------------------------------------------------------------------------- */
 
 /* Where arrays live and kernels run. The CPU does all that a GPU does, in host memory.
- * RF_DEVICE_AUTO fails on a GPU that cannot be used, as with an old driver or a build without CUDA.
- * An empty $CUDA_VISIBLE_DEVICES hides the GPUs from it. */
+ *
+ * RF_DEVICE_AUTO tries a GPU once in each process, and keeps to what it found: a GPU that fails
+ * later gives errors. Tell your user of a fallback_reason, since the CPU is far slower. */
 typedef int32_t rf_device;
-#define RF_DEVICE_AUTO 0 /* the calling thread's current GPU, or the CPU if there is no GPU */
+#define RF_DEVICE_AUTO 0 /* the calling thread's current GPU, or the CPU if no GPU is usable */
 #define RF_DEVICE_CPU 1
 #define RF_DEVICE_CUDA 2 /* the calling thread's current GPU */
 #define RF_DEVICE_CUDA_AT(ordinal) (256 + (ordinal))
@@ -102,11 +103,16 @@ typedef struct rf_device_info {
     uint64_t total_bytes;
     char name[124];
     rf_device device; /* RF_DEVICE_CPU or RF_DEVICE_CUDA_AT(n) */
+
+    /* Cause and remedy, if RF_DEVICE_AUTO is the CPU although the machine has a GPU. Else empty. */
+    char fallback_reason[256];
 } rf_device_info;
 
 RF_API rf_status rf_device_query(rf_device device, rf_device_info *info);
 
-/* Device memory for programs that do not link CUDA themselves. Any other allocator will do. */
+/* Device memory for programs that do not link CUDA themselves. Any other allocator will do.
+ * What came from RF_DEVICE_AUTO goes back to the same device, on any thread and after any failure.
+ */
 RF_API rf_status rf_device_alloc(rf_device device, size_t bytes, void **memory);
 RF_API void rf_device_free(rf_device device, void *memory);
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ._caller import refuse_graph_capture, warn
 from ._structs import Struct, rf_background, rf_box, rf_rect
-from .errors import ArgumentError
+from .errors import ArgumentError, NoEffectWarning
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -100,7 +100,8 @@ def warn_of_gradient(values: Any) -> None:
     if getattr(values, "requires_grad", False) and sys.modules["torch"].is_grad_enabled():
         warn(
             "this tensor requires a gradient, but none flows back through rayfeed; pass "
-            "tensor.detach(), and apply whatever is to be learnt to the result in PyTorch"
+            "tensor.detach(), and apply whatever is to be learnt to the result in PyTorch",
+            NoEffectWarning,
         )
 
 

@@ -21,8 +21,8 @@ def _entry() -> tuple[FrameType, int]:
     return frame, depth
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, stacklevel=_entry()[1] + 2)
+def warn(message: str, category: type[Warning]) -> None:
+    warnings.warn(message, category, stacklevel=_entry()[1] + 2)
 
 
 def graph_capture_error() -> GraphCaptureError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import re
+import sys
 from ctypes import byref
 from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, Optional, Union
@@ -13,8 +14,8 @@ from ._arrays import Array, Arrays, NumpyArrays
 from ._caller import refuse_graph_capture, warn
 from ._dlpack import DLPackArrays, gpu_of
 from ._library import RF_DEVICE_AUTO, RF_DEVICE_CPU, RF_DEVICE_CUDA, RF_DEVICE_CUDA_0, check, lib
-from ._structs import rf_device_info
-from .errors import ArgumentError, DeviceError, OutOfMemoryError
+from ._structs import Struct, rf_device_info
+from .errors import ArgumentError, CPUFallbackWarning, DeviceError
 
 if TYPE_CHECKING:
     import torch
@@ -23,33 +24,39 @@ Device = Union[str, "torch.device", None]
 ArrayKind = Optional[Literal["torch", "numpy", "dlpack"]]
 
 
-def _query(device_id: int) -> int:
+def _query(device_id: int) -> Struct:
     info = rf_device_info()
     check(lib.rf_device_query(device_id, byref(info)))
-    return int(info.device)
+    return info
 
 
 @lru_cache(maxsize=None)
-def _automatic_device(kind: ArrayKind) -> str:
-    """The CPU stands in for a GPU only with a warning, and only if the arrays need it to."""
+def _find_automatic_device(kind: ArrayKind) -> tuple[str, str]:
+    """The device and, if that is the CPU although there is a GPU, the reason."""
     if kind == "numpy":
-        return "cpu"
-    try:
-        if _query(RF_DEVICE_AUTO) == RF_DEVICE_CPU:
-            return "cpu"
-    except (DeviceError, OutOfMemoryError) as error:
+        return "cpu", ""
+    info = _query(RF_DEVICE_AUTO)
+    if info.device != RF_DEVICE_CPU:
         if kind == "dlpack" or _torch_has_gpu():
-            raise type(error)(f"{error} (device='cpu' chooses the CPU)") from None
-        reason = str(error)
-    else:
-        if kind == "dlpack" or _torch_has_gpu():
-            return "cuda"
-        reason = (
-            "this machine has a GPU, but no PyTorch that can use it; install one, or give "
-            "arrays='dlpack' for JAX or CuPy"
+            return "cuda", ""
+        return "cpu", (
+            "this machine has a GPU: there is no PyTorch that can use it; install one, give "
+            "arrays='dlpack' for JAX or CuPy, or ask for the CPU"
         )
-    warn(f"rayfeed is using the CPU (device='cpu' chooses it without a warning): {reason}")
-    return "cpu"
+    reason = info.fallback_reason.decode()
+    # Importing PyTorch takes seconds, which a machine without a GPU should be spared.
+    if (reason or "torch" in sys.modules) and _torch_has_gpu():
+        reason = reason or "rayfeed runs only on NVIDIA's; ask for the CPU, and copy the batches"
+        return "cpu", f"PyTorch has a GPU: {reason}"
+    return "cpu", reason and f"this machine has a GPU: {reason}"
+
+
+def _automatic_device(kind: ArrayKind) -> str:
+    device, reason = _find_automatic_device(kind)
+    if reason:
+        arrays = "" if kind else ", with NumPy arrays,"
+        warn(f"rayfeed is using the CPU{arrays} although {reason}", CPUFallbackWarning)
+    return device
 
 
 def _torch_has_gpu() -> bool:
@@ -65,7 +72,7 @@ def _current_gpu(kind: ArrayKind) -> int:
         import torch
 
         return int(torch.cuda.current_device())
-    return _query(RF_DEVICE_CUDA) - RF_DEVICE_CUDA_0
+    return int(_query(RF_DEVICE_CUDA).device) - RF_DEVICE_CUDA_0
 
 
 @lru_cache(maxsize=None)

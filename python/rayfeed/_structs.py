@@ -58,6 +58,7 @@ rf_device_info = _sized(
     **_all(c_uint64, "free_bytes total_bytes"),
     name=c_char * 124,
     device=c_int32,
+    fallback_reason=c_char * 256,
 )
 rf_camera = _struct(
     "rf_camera",

@@ -1,4 +1,4 @@
-"""The exceptions. Each message names the cause and the remedy."""
+"""The exceptions and warnings. Each message names the cause and the remedy."""
 
 
 class Error(Exception):
@@ -51,3 +51,11 @@ class ClosedError(Error, ValueError):
 
 class PackError(Error):
     """packimages refused the dataset or the options."""
+
+
+class CPUFallbackWarning(UserWarning):
+    """No device was named, and the CPU is used although the machine has a GPU."""
+
+
+class NoEffectWarning(UserWarning):
+    """An attribute that was set, or a tensor's need for a gradient, has no effect on rayfeed."""

@@ -50,4 +50,4 @@ def test_without_a_gpu_the_cpu_is_taken_unless_a_gpu_is_asked_for(run, mixed_cap
     sample("automatic.npy")
     sample("cpu.npy", "--device", "cpu")
     assert np.array_equal(np.load(tmp_path / "automatic.npy"), np.load(tmp_path / "cpu.npy"))
-    assert "use the CPU" in sample("cuda.npy", "--device", "cuda", status=1).stderr
+    assert "ask for the CPU" in sample("cuda.npy", "--device", "cuda", status=1).stderr

@@ -20,26 +20,32 @@ def test_a_machine_with_a_gpu_never_gets_the_cpu_in_silence(small, run_stand_in)
         import pytest, rayfeed
         from rayfeed import _devices
 
-        def automatic(torch_has_gpu, arrays=None, **machine):
+        def automatic(torch_has_gpu, arrays=None, device=None, **machine):
             cuda.reset(**machine)
-            _devices._automatic_device.cache_clear()
+            _devices._find_automatic_device.cache_clear()
             _devices._torch_has_gpu = lambda: torch_has_gpu
-            return rayfeed.RayStream(sys.argv[1], arrays=arrays).device
+            return rayfeed.RayStream(sys.argv[1], arrays=arrays, device=device).device
 
         warnings.simplefilter("error")
         old_driver = {"runtime_error": cuda.INSUFFICIENT_DRIVER}
         assert automatic(False, runtime_error=cuda.NO_DEVICE, driver_error=cuda.NO_DEVICE) == "cpu"
         assert automatic(True, "numpy", **old_driver) == "cpu"
         assert automatic(False, "dlpack") == "cuda:0"
-        for arguments in [(True,), (True, "torch"), (False, "dlpack")]:
-            with pytest.raises(rayfeed.DeviceError, match="has a GPU.*driver.*device='cpu'"):
-                automatic(*arguments, **old_driver)
-        with pytest.raises(rayfeed.OutOfMemoryError, match="free some GPU memory"):
-            automatic(True, context_error=cuda.OUT_OF_MEMORY)
-        with pytest.warns(UserWarning, match="using the CPU.*driver"):
-            assert automatic(False, **old_driver) == "cpu"
-        with pytest.warns(UserWarning, match="using the CPU.*no PyTorch") as caught:
-            assert automatic(False) == "cpu"
+        assert automatic(True, device="cpu", **old_driver) == "cpu"
+        with pytest.raises(rayfeed.DeviceError, match="current NVIDIA driver"):
+            automatic(True, device="cuda:1", **old_driver)
+
+        sys.modules["torch"] = None  # only its presence counts
+        no_driver = {"runtime_error": cuda.NO_DEVICE, "driver_error": cuda.NO_DEVICE}
+        for arguments, machine, message in [
+            ((True,), old_driver, "CPU, with NumPy arrays, although PyTorch has a GPU.*driver"),
+            ((True,), {"context_error": cuda.OUT_OF_MEMORY}, "PyTorch has a GPU.*free some"),
+            ((True,), no_driver, "PyTorch has a GPU.*only on NVIDIA's"),
+            ((False, "dlpack"), old_driver, "CPU although this machine has a GPU.*driver"),
+            ((False,), {}, "this machine has a GPU.*no PyTorch"),
+        ]:
+            with pytest.warns(rayfeed.CPUFallbackWarning, match=message) as caught:
+                assert automatic(*arguments, **machine) == "cpu"
         assert caught[0].filename == "<string>"
         """,
         small.path,

@@ -1,7 +1,9 @@
-/* No call touches a GPU that was not asked for, on any thread, and none falls back to the CPU. */
+/* No call touches a GPU that was not asked for, on any thread. */
 #include "support/workout.h"
 
 #include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "stand_in.h"
 
@@ -102,13 +104,14 @@ TEST(a_gpu_that_does_not_exist_touches_none) {
     assert_touched_only(NONE);
 }
 
-static rf_status open_automatic_stream(stand_in_machine machine, rf_device *device) {
-    stand_in_reset(&machine);
+static rf_device_info automatic_device(void) {
+    rf_device_info info = RF_INIT(rf_device_info);
     rf_stream *stream;
-    const rf_status status = rf_stream_open(workout_capture.store, NULL, &stream);
-    *device = rf_stream_device(stream);
+    assert_ok(rf_stream_open(workout_capture.store, NULL, &stream));
+    assert_ok(rf_device_query(RF_DEVICE_AUTO, &info));
+    assert_int_equal(rf_stream_device(stream), info.device);
     rf_stream_close(stream);
-    return status;
+    return info;
 }
 
 TEST(without_a_gpu_the_automatic_device_is_the_cpu) {
@@ -117,13 +120,14 @@ TEST(without_a_gpu_the_automatic_device_is_the_cpu) {
         {.runtime_error = cudaErrorInsufficientDriver, .driver_error = cudaErrorNoDevice},
         {.runtime_error = cudaErrorStubLibrary, .driver_error = cudaErrorStubLibrary}};
     for (size_t i = 0; i < COUNT_OF(machines); i++) {
-        rf_device device;
-        assert_ok(open_automatic_stream(machines[i], &device));
-        assert_int_equal(device, RF_DEVICE_CPU);
+        stand_in_reset(&machines[i]);
+        const rf_device_info info = automatic_device();
+        assert_int_equal(info.device, RF_DEVICE_CPU);
+        assert_string_equal(info.fallback_reason, "");
     }
 }
 
-TEST(a_gpu_that_cannot_be_used_is_an_error) {
+TEST(beside_a_gpu_that_cannot_be_used_it_is_the_cpu_with_a_reason) {
     static const struct {
         stand_in_machine machine;
         rf_status status;
@@ -134,31 +138,88 @@ TEST(a_gpu_that_cannot_be_used_is_an_error) {
           .driver_error = cudaErrorSystemDriverMismatch},
          RF_ERROR_DEVICE,
          "restart the machine"},
+        {{.runtime_error = cudaErrorSystemNotReady, .driver_error = cudaErrorSystemNotReady},
+         RF_ERROR_DEVICE,
+         "fabric manager"},
         {{.context_error = cudaErrorMemoryAllocation}, RF_ERROR_MEMORY, "free some GPU memory"},
         {{.context_error = cudaErrorDevicesUnavailable}, RF_ERROR_DEVICE, "another process"},
+        {{.kernel_error = cudaErrorUnsupportedPtxVersion},
+         RF_ERROR_DEVICE,
+         "current NVIDIA driver"},
         {{.kernel_error = cudaErrorNoKernelImageForDevice}, RF_ERROR_DEVICE, "ARCHITECTURES"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        rf_device device;
-        assert_status(cases[i].status, open_automatic_stream(cases[i].machine, &device));
+        stand_in_reset(&cases[i].machine);
+        const rf_device_info info = automatic_device();
+        assert_int_equal(info.device, RF_DEVICE_CPU);
+        assert_non_null(strstr(info.fallback_reason, cases[i].remedy));
+
+        const rf_stream_options on_gpu = {.size = sizeof on_gpu, .device = RF_DEVICE_CUDA};
+        rf_stream *stream;
+        assert_status(cases[i].status, rf_stream_open(workout_capture.store, &on_gpu, &stream));
         assert_message_has(cases[i].remedy);
     }
 }
 
+TEST(arrays_on_the_cpu_stay_valid_when_the_gpu_comes_free) {
+    stand_in_reset(&(stand_in_machine){.context_error = cudaErrorMemoryAllocation});
+    assert_int_equal(automatic_device().device, RF_DEVICE_CPU);
+    stand_in_change(&(stand_in_machine){0});
+    const rf_device_info info = automatic_device();
+    assert_int_equal(info.device, RF_DEVICE_CPU);
+    assert_non_null(strstr(info.fallback_reason, "free some GPU memory"));
+}
+
 /* free() would abort on an address of the stand-in's. */
 TEST(memory_of_a_gpu_that_has_failed_is_not_taken_for_the_hosts) {
-    static const stand_in_machine failures[] = {{.kernel_error = cudaErrorIllegalAddress},
+    static const stand_in_machine failures[] = {{.context_error = cudaErrorIllegalAddress},
                                                 {.runtime_error = cudaErrorIllegalAddress}};
     for (size_t i = 0; i < COUNT_OF(failures); i++) {
         void *memory;
         stand_in_reset(&(stand_in_machine){0});
         assert_ok(rf_device_alloc(RF_DEVICE_AUTO, 100, &memory));
-        stand_in_reset(&failures[i]);
+        stand_in_change(&failures[i]);
+        assert_status(RF_ERROR_DEVICE, rf_device_copy(RF_DEVICE_AUTO, memory, "x", 1, NULL));
         rf_device_free(RF_DEVICE_AUTO, memory);
-        stand_in_reset(&(stand_in_machine){0});
-        if (failures[i].runtime_error)
-            rf_device_free(RF_DEVICE_AUTO, memory);
-        assert_int_equal(stand_in_resources(), 0);
+
+        stand_in_change(&(stand_in_machine){0});
+        assert_int_equal(stand_in_resources(), 1); /* which the failed GPU did not take back */
+        assert_int_equal(cudaFree(memory), cudaSuccess);
     }
+}
+
+TEST(the_child_of_a_fork_gets_the_cpu_and_frees_each_kind_of_memory_rightly) {
+    void *on_gpu, *on_host;
+    stand_in_reset(&(stand_in_machine){0});
+    assert_ok(rf_device_alloc(RF_DEVICE_AUTO, 100, &on_gpu));
+    const pid_t child = fork();
+    if (child == 0) {
+        stand_in_change(&(stand_in_machine){.runtime_error = cudaErrorInitializationError});
+        const rf_status status = rf_device_alloc(RF_DEVICE_AUTO, 100, &on_host);
+        rf_device_free(RF_DEVICE_AUTO, on_host);
+        rf_device_free(RF_DEVICE_AUTO, on_gpu);
+        _exit((int)status);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    rf_device_free(RF_DEVICE_AUTO, on_gpu);
+    assert_int_equal(stand_in_resources(), 0);
+}
+
+static void *allocate_on_asked_gpu(void *memory) {
+    (void)cudaSetDevice(ASKED);
+    (void)rf_device_alloc(RF_DEVICE_AUTO, 100, memory);
+    return NULL;
+}
+
+TEST(a_thread_that_has_chosen_no_gpu_frees_automatic_memory_where_it_is) {
+    void *memory = NULL;
+    pthread_t thread;
+    stand_in_reset(&(stand_in_machine){0});
+    assert_true(!pthread_create(&thread, NULL, allocate_on_asked_gpu, (void *)&memory) &&
+                !pthread_join(thread, NULL) && memory);
+    rf_device_free(RF_DEVICE_AUTO, memory);
+    assert_touched_only(ASKED);
 }
 
 TEST(a_gpu_that_shares_the_hosts_memory_may_use_the_page_cache) {
@@ -202,8 +263,11 @@ int main(int argc, char **argv) {
         cmocka_unit_test(whichever_call_fails_no_other_gpu_is_touched_and_nothing_leaks),
         cmocka_unit_test(a_gpu_that_does_not_exist_touches_none),
         cmocka_unit_test(without_a_gpu_the_automatic_device_is_the_cpu),
-        cmocka_unit_test(a_gpu_that_cannot_be_used_is_an_error),
+        cmocka_unit_test(beside_a_gpu_that_cannot_be_used_it_is_the_cpu_with_a_reason),
+        cmocka_unit_test(arrays_on_the_cpu_stay_valid_when_the_gpu_comes_free),
         cmocka_unit_test(memory_of_a_gpu_that_has_failed_is_not_taken_for_the_hosts),
+        cmocka_unit_test(the_child_of_a_fork_gets_the_cpu_and_frees_each_kind_of_memory_rightly),
+        cmocka_unit_test(a_thread_that_has_chosen_no_gpu_frees_automatic_memory_where_it_is),
         cmocka_unit_test(a_gpu_that_shares_the_hosts_memory_may_use_the_page_cache),
         cmocka_unit_test(the_workout_has_every_function_that_takes_a_device_or_a_stream),
     };

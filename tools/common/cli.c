@@ -78,6 +78,13 @@ int cli_check(rf_status status) {
     return status == RF_OK ? CLI_OK : cli_fail("%s", rf_last_error());
 }
 
+void cli_warn_of_fallback(rf_device device) {
+    rf_device_info info = RF_INIT(rf_device_info);
+    if (device == RF_DEVICE_AUTO && rf_device_query(device, &info) == RF_OK &&
+        *info.fallback_reason)
+        cli_warn("using the CPU although this machine has a GPU: %s", info.fallback_reason);
+}
+
 int cli_finish(int status) {
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_fail("cannot write to standard output: %s", strerror(errno));

@@ -27,6 +27,9 @@ void cli_set_working_threads(size_t count);
 /* CLI_OK for RF_OK. Otherwise prints rf_last_error() and returns CLI_FAILED. */
 int cli_check(rf_status status);
 
+/* For RF_DEVICE_AUTO, warns if it is the CPU although the machine has a GPU. */
+void cli_warn_of_fallback(rf_device device);
+
 /* Prints text from a file or a user, with control characters spelled out as \xNN. */
 void cli_print_text(FILE *file, const char *text);
 

@@ -90,6 +90,7 @@ int plan_command(int argc, char **argv) {
     rf_store *store = NULL;
     if (cli_check(rf_store_open(path, &store)))
         return CLI_FAILED;
+    cli_warn_of_fallback(stream.device);
     rf_plan plan = RF_INIT(rf_plan);
     int status = cli_check(rf_stream_plan(store, &stream, &plan));
     if (status == CLI_OK && json)

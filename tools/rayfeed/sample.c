@@ -123,5 +123,6 @@ int sample_command(int argc, char **argv) {
         return CLI_BAD_USAGE;
     job.stream.layers = job.layers.names;
     job.stream.layer_count = job.layers.count;
+    cli_warn_of_fallback(job.stream.device);
     return sample(&job);
 }

@@ -159,6 +159,7 @@ int main(int argc, char **argv) {
     const char *expected = cli_parse_device(cli_parse(&command, argc, argv), &device);
     if (expected)
         return cli_usage_error("DEVICE must be %s", expected);
+    cli_warn_of_fallback(device);
     check *c = allocate(1, sizeof *c);
     rf_device_info info = RF_INIT(rf_device_info);
     int status = cli_check(rf_device_query(device, &info)) || run_check(c, info.device);

@@ -15,6 +15,7 @@ static int start_device(settings *s, uint64_t *runtime_bytes) {
     if (cli_check(rf_device_query(s->stream.device, &info)) ||
         kernels_for(info.device)->start(info.device))
         return CLI_FAILED;
+    cli_warn_of_fallback(s->stream.device);
     uint64_t after = resident_bytes();
     *runtime_bytes = info.device != RF_DEVICE_CPU && after > before ? after - before : 0;
     settings_complete(s, info.device);

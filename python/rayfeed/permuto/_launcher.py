@@ -13,6 +13,7 @@ import dataloaders
 import easypbr
 import numpy as np
 import permuto_sdf
+import torch
 from permuto_sdf_py.models.models import SDF
 from permuto_sdf_py.paths import data_paths, list_of_checkpoints, list_of_training_scenes
 from permuto_sdf_py.utils import common_utils
@@ -105,7 +106,11 @@ class Launcher:
         print(f"{store.path}: training on the sphere of radius {radius:.6g} around ({center})")
         if inside := cameras_in_ball(store, world):
             print(f"{inside} of {len(store)} cameras lie inside the ball that training starts from")
-        return Reel(store, with_mask=frames.with_mask, transform=world, budget=self.budget)
+        # Named, so that a GPU that the trainer can use and rayfeed cannot is an error.
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        return Reel(
+            store, with_mask=frames.with_mask, transform=world, budget=self.budget, device=device
+        )
 
     def _create_dataloader(
         self, config: str, dataset: str, scene: str, low_res: bool, computer: str, with_mask: bool

@@ -1,7 +1,9 @@
 /* Contexts, in the runtime and in the driver, and failures. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "devices/automatic.h"
 #include "state.h"
 
 enum { MOST_PUSHED = 8 };
@@ -20,12 +22,23 @@ static _Thread_local char *stack[MOST_PUSHED];
 static _Thread_local int top;
 static _Thread_local cudaError_t last_error;
 
-void stand_in_reset(const stand_in_machine *given) {
+void stand_in_change(const stand_in_machine *given) {
     machine = *given;
+}
+
+void stand_in_reset(const stand_in_machine *given) {
+    stand_in_change(given);
+    rf_automatic_forget_gpus();
     for (int gpu = 0; gpu < STAND_IN_GPUS; gpu++)
         first_touch[gpu] = NULL;
     first_mix_up = NULL;
     calls_until_failure = 0;
+}
+
+/* For the programs, which cannot call stand_in_reset. */
+__attribute__((constructor)) static void read_environment(void) {
+    const char *error = getenv("STAND_IN_RUNTIME_ERROR");
+    machine.runtime_error = error ? (cudaError_t)strtol(error, NULL, 10) : cudaSuccess;
 }
 
 void stand_in_fail_call(long call) {

@@ -22,8 +22,11 @@ typedef struct {
     int integrated;            /* non-zero: the GPUs share the host's memory */
 } stand_in_machine;
 
-/* Forgets what was touched. No other thread may be in a call. */
+/* As a new process finds the machine, with nothing touched. No other thread may be in a call. */
 void stand_in_reset(const stand_in_machine *given);
+
+/* The machine changes under a running process. */
+void stand_in_change(const stand_in_machine *given);
 
 /* Makes call number `call` from now on fail, among those on any thread that acquire or queue. */
 void stand_in_fail_call(long call);
