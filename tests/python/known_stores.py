@@ -78,7 +78,9 @@ class Known:
 def host(array):
     if isinstance(array, rayfeed.DLPackArray):
         return array.numpy()
-    return array if isinstance(array, np.ndarray) else array.cpu().numpy()
+    if isinstance(array, np.ndarray):
+        return array
+    return array.cpu().numpy() if hasattr(array, "cpu") else array.get()  # PyTorch or CuPy
 
 
 def to_device(array, where):
