@@ -16,9 +16,9 @@ import numpy as np
 
 from ._arguments import whole
 from ._arrays import Array, Arrays, Description, Maker, device_name
+from ._attributes import WatchedAttributes
 from ._library import Handle, check, lib
 from ._programs import dlpack_exporter_path
-from ._read_only import ReadOnly
 from .errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def _tensor_in(capsule: object) -> _DLTensor:
     return _DLTensor.from_address(_capsule_pointer(capsule, name) + _TENSOR_OFFSETS[name])
 
 
-class DLPackArray(ReadOnly):
+class DLPackArray(WatchedAttributes):
     """A contiguous array for `from_dlpack` of JAX, CuPy or another library, which shares it."""
 
     def __init__(

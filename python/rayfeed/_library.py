@@ -9,9 +9,9 @@ import weakref
 from ctypes import byref, c_char_p, c_double, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any, Callable, NoReturn, TypeVar
 
+from ._attributes import WatchedAttributes
 from ._caller import graph_capture_error
 from ._programs import library_path
-from ._read_only import ReadOnly
 from .errors import (
     ArgumentError,
     BudgetError,
@@ -179,7 +179,7 @@ class Handle:
 _R = TypeVar("_R", bound="Resource")
 
 
-class Resource(ReadOnly):
+class Resource(WatchedAttributes):
     """An object with a handle, which is an error to use once it is closed or after a fork."""
 
     _survives_fork = False

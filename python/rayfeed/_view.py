@@ -8,9 +8,9 @@ from typing import Any, Callable, Mapping, Optional, Sequence, Tuple, TypedDict
 
 from ._arguments import Rect, choice, whole
 from ._arrays import Array, Arrays
+from ._attributes import WatchedAttributes
 from ._batch import FIELDS, PixelFields, Row, array_bytes, batch_packer, check_out, checked_fields
 from ._layers import LAYOUTS, SAMPLE_TYPES
-from ._read_only import ReadOnly
 from ._structs import Struct, rf_resize
 from .camera import Camera, camera_from
 from .errors import ArgumentError
@@ -170,7 +170,7 @@ class ViewLayout:
         return made, self._pack(*addresses)
 
 
-class View(PixelFields, ReadOnly):
+class View(PixelFields, WatchedAttributes):
     """The fields that were asked for, each as [height, width, ...] unless channels come first.
 
     A layer that is smaller than its stored image comes whole, at its own size.
@@ -183,7 +183,7 @@ class View(PixelFields, ReadOnly):
         """It keeps `info`, an rf_view_info, which must not be used again."""
         self.__dict__.update(arrays, _info=info, image=info.image)
 
-    def _may_set(self, name: str) -> bool:
+    def _takes_effect(self, name: str) -> bool:
         """A view is only a record, so what it holds may be replaced."""
         return hasattr(self, name)
 

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from ._arguments import Background, PathLike, Rect, choice, homogeneous, whole
+from ._attributes import WatchedAttributes
 from ._calibration import recalibrated
-from ._read_only import ReadOnly
 from ._view import View
 from .camera import Camera, c_camera
 from .errors import ArgumentError
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _GSPLAT_LENSES = ("pinhole", "opencv", "fisheye")
 
 
-class Parser(ReadOnly):
+class Parser(WatchedAttributes):
     """The cameras and sparse points of the store at `data_dir`, as gsplat's own parser gives them.
 
     `test_every` counts only for a store that is all "train". A store holds no EXIF, so
@@ -146,7 +146,7 @@ class Parser(ReadOnly):
             )
         return _apply(self.transform, position).astype(np.float32)
 
-    @property
+    @cached_property
     def points_rgb(self) -> NDArray[np.uint8]:
         return self.store.points.color
 
@@ -159,7 +159,7 @@ class Parser(ReadOnly):
         return sorted(set(train) - set(held_out) if split == "train" else held_out)
 
 
-class Dataset(ReadOnly, torch.utils.data.Dataset):  # type: ignore[misc]
+class Dataset(WatchedAttributes, torch.utils.data.Dataset):  # type: ignore[misc]
     """Decodes a view, or a random square of `patch_size`, on the CPU. Workers may share it."""
 
     _settable = ("indices", "patch_size", "load_depths")
@@ -217,7 +217,7 @@ class Dataset(ReadOnly, torch.utils.data.Dataset):  # type: ignore[misc]
         return pixels[inside], projected[inside, 2]
 
 
-class Loader(ReadOnly):
+class Loader(WatchedAttributes):
     """In place of a DataLoader: endless shuffled batches, whose pixels are prefetched to the GPU.
 
     With `on_device` the cameras and numbers are there too, so that a step never waits for a copy.

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ._arguments import PathLike, whole
-from ._read_only import ReadOnly
+from ._attributes import WatchedAttributes
 from .camera import Camera
 from .errors import ArgumentError
 from .store import Store
@@ -53,7 +53,7 @@ def camera_arguments(
     return {**tensors, "device": device}
 
 
-class Loader(ReadOnly):
+class Loader(WatchedAttributes):
     """Endless shuffled batches of undistorted views. `options` are those of ViewStream."""
 
     _settable = ("batch_size",)

@@ -1,10 +1,12 @@
-"""Setting an attribute either takes effect or is an error."""
+"""Setting an attribute either takes effect or is warned of."""
 
 import dataclasses
 
 import numpy as np
 import pytest
 import rayfeed
+
+pytestmark = pytest.mark.filterwarnings("error::rayfeed.NoEffectWarning")
 
 BOX = [-9, -9, -9, 9, 9, 9]
 
@@ -25,14 +27,14 @@ def one_of_each(small, tmp_path):
     ]
 
 
-def test_no_public_class_takes_an_attribute_that_does_nothing(one_of_each):
+def test_no_public_class_is_silent_about_an_attribute_that_does_nothing(one_of_each):
     for each in one_of_each:
-        with pytest.raises(AttributeError):
+        with pytest.raises((AttributeError, rayfeed.NoEffectWarning)):
             each.downscale = 1
         if not isinstance(each, rayfeed.View):
             public = {name for name in dir(each) if name[0] != "_"} - {"batch_size"}
             for name in public:
-                with pytest.raises(AttributeError):
+                with pytest.raises((AttributeError, rayfeed.NoEffectWarning)):
                     setattr(each, name, 1)
 
 
@@ -58,5 +60,12 @@ def test_what_takes_effect_may_be_set(small):
     view = rays.store.view(0, device="cpu")
     view.color = np.zeros(1)
     assert view.color.shape == (1,)
-    with pytest.raises(AttributeError, match="setting images would have no effect on this Counted"):
+    with pytest.raises(rayfeed.NoEffectWarning, match=r"images has no effect on .* Counted"):
         rays.images = [1, 2]
+
+
+def test_a_program_may_keep_its_own_values_on_an_object(small):
+    rays = rayfeed.RayStream(small.path, device="cpu")
+    with pytest.warns(rayfeed.NoEffectWarning) as caught:
+        rays.purpose = "training"
+    assert (rays.purpose, caught[0].filename) == ("training", __file__)

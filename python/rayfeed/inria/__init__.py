@@ -11,6 +11,7 @@ from functools import partial, wraps
 from typing import Any, Sequence
 
 from .._arguments import PathLike
+from .._attributes import WatchedAttributes
 from ._files import SceneFiles
 from ._forecast import TrainingCameras
 from ._loading import CameraLoader
@@ -48,7 +49,7 @@ def streamed(scene_class: Any = None, *, store: PathLike | None = None, **option
     return scene_class
 
 
-class Images(Sequence[Any]):
+class Images(WatchedAttributes, Sequence[Any]):
     """The original_image of each camera, for a fork that would otherwise hold all in a list."""
 
     def __init__(self, cameras: Sequence[Any]) -> None:

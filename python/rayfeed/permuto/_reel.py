@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .._arguments import PathLike, choice
-from .._read_only import ReadOnly
+from .._attributes import WatchedAttributes
 from ..errors import ArgumentError
 from ..store import Store
 from ..streams import RayStream
@@ -32,7 +32,7 @@ class Frame(NamedTuple):
     height: int
 
 
-class Reel(ReadOnly):
+class Reel(WatchedAttributes):
     """The images of a split, streamed. Its length is their number.
 
     `with_mask` uses their alpha. By default a store in IDR's layout gets PermutoSDF's own test
