@@ -6,6 +6,7 @@ import pytest
 import rayfeed
 import torch
 from rayfeed.permuto import Reel, random_rays_from_reel
+from rayfeed.permuto._world import default_world
 
 BOUNDS = [[-1, -1, -1], [1, 1, 1]]
 # Its DTU loader scales by 0.4, and turns by 115 degrees about x.
@@ -130,10 +131,15 @@ def test_a_subject_that_must_be_guessed_gets_a_warning(tmp_path):
 @pytest.mark.parametrize("bounds", [None, [[-20] * 3, [20] * 3]])
 def test_what_all_cameras_look_at_is_centred(tmp_path, bounds):
     store = scene.write_ball(tmp_path / "a.rays", bounds=bounds)
-    reel = Reel(store)
+    reel = Reel(store, transform=default_world(store))
     assert radii(reel, np.zeros(3)) < 1e-6
     assert 0.2 < radii(reel, store.points.position).max() < 0.5
     assert radii(reel, positions(store)).min() > 0.3
+
+
+def test_a_reel_keeps_the_sphere_around_cameras_that_are_outside_the_first_ball(tmp_path):
+    store = scene.write_ball(tmp_path / "a.rays", bounds=None)
+    assert np.array_equal(Reel(store).transform, store.fit_sphere(radius=0.5))
 
 
 def test_no_camera_of_a_room_is_inside_the_first_ball(tmp_path):

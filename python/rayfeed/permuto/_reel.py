@@ -14,7 +14,7 @@ from .._attributes import WatchedAttributes
 from ..errors import ArgumentError
 from ..store import Store
 from ..streams import RayStream
-from ._world import default_world
+from ._world import reel_world
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -61,7 +61,7 @@ class Reel(WatchedAttributes):
                 f"without a mask"
             )
         self.with_mask = with_mask
-        self.transform = default_world(self.store) if transform is None else transform
+        self.transform = reel_world(self.store) if transform is None else transform
         self.stream = RayStream(
             self.store,
             images=self.images,

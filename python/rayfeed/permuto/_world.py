@@ -51,6 +51,15 @@ def default_world(store: Store) -> Floats:
     return homogeneous(np.column_stack((np.eye(3), -center)) * SCENE_RADIUS / radius)
 
 
+def reel_world(store: Store) -> Floats:
+    """Models that were trained on a Reel rely on Store.fit_sphere, wherever that can train."""
+    if not has_idr_world(store):
+        fitted = store.fit_sphere(radius=SCENE_RADIUS)
+        if not cameras_in_ball(store, fitted):
+            return fitted
+    return default_world(store)
+
+
 def world_of_camera_file(store: Store, path: Path) -> Floats:
     """The world that PermutoSDF makes of this .npz, even if the store was packed from another."""
     if np.array_equal(store.to_original, np.eye(4)):
