@@ -11,6 +11,7 @@ pytest.importorskip("nerfstudio")
 import torch
 from nerfstudio.data.dataparsers.nerfstudio_dataparser import NerfstudioDataParserConfig
 from nerfstudio.data.datasets.depth_dataset import DepthDataset
+from nerfstudio.data.pixel_samplers import PixelSamplerConfig
 from nerfstudio.model_components.ray_generators import RayGenerator
 from nerfstudio_captures import COUNT, HEIGHT, PINHOLE, WIDTH, write_capture
 from rayfeed.nerfstudio import RayDataManagerConfig, StoreParserConfig, ViewDataManagerConfig
@@ -345,3 +346,13 @@ def test_views_come_shuffled_and_undistorted_and_resume(tmp_path, device, downsc
     resumed.load_state_dict(through_a_file(manager.state_dict()))
     for step in range(5):
         assert resumed.next_train(step)[0].metadata == manager.next_train(step)[0].metadata
+
+
+def test_a_sampler_that_is_not_followed_gets_a_warning(plain, capsys):
+    ray_manager(plain, pixel_sampler=PixelSamplerConfig())
+    ViewDataManagerConfig(data=plain).setup()
+    assert "no effect" not in capsys.readouterr().out
+    ray_manager(plain, pixel_sampler=PixelSamplerConfig(ignore_mask=True))
+    assert "pixel_sampler has no effect" in capsys.readouterr().out
+    ViewDataManagerConfig(data=plain, train_cameras_sampling_strategy="fps").setup()
+    assert "train_cameras_sampling_strategy has no effect" in capsys.readouterr().out

@@ -10,13 +10,23 @@ from typing import Any
 import torch
 from nerfstudio.cameras.cameras import Cameras
 from nerfstudio.data.datamanagers.base_datamanager import DataManager, DataManagerConfig
+from nerfstudio.data.pixel_samplers import PixelSamplerConfig
 from nerfstudio.data.utils.dataloaders import FixedIndicesEvalDataloader, RandIndicesEvalDataloader
+from nerfstudio.data.utils.nerfstudio_collate import nerfstudio_collate
 from tyro.conf import Suppress
 
 from .._stream import Stream, StreamOptions
 from ..errors import ArgumentError, MismatchError
 from .dataset import StoreDataset
 from .parser import StoreParser, StoreParserConfig, warn
+
+# nerfstudio's settings that would change what is trained on, with the values that ask for nothing.
+_NOT_FOLLOWED: dict[str, tuple[Any, ...]] = {
+    "pixel_sampler": (None, PixelSamplerConfig()),
+    "collate_fn": (None, nerfstudio_collate),
+    "train_cameras_sampling_strategy": (None, "random"),
+    "train_cameras_sampling_seed": (None,),
+}
 
 
 @dataclass
@@ -56,6 +66,10 @@ class StoreManager(DataManager, torch.nn.Module):  # type: ignore[misc]
         self.rank = torch.distributed.get_rank() if world_size > 1 else 0
         if world_size > 1 and self.device.type == "cuda":
             torch.cuda.set_device(self.device)  # or each rank would get a context on the first GPU
+
+        for name, neutral in _NOT_FOLLOWED.items():
+            if getattr(config, name, None) not in neutral:
+                warn(f"{name} has no effect: the stream shuffles by itself, from `seed`.")
 
         config.dataparser.data = Path(config.data or config.dataparser.data)
         self.dataparser: StoreParser = self._make_parser()
