@@ -59,7 +59,8 @@ class OccGridEstimator(torch.nn.Module):  # type: ignore[misc]
         if self.occs.is_cuda:
             refuse_graph_capture()  # which tolist() would spoil
         grid, box = self._grids.get(bits_only), self.aabbs[0].tolist()
-        if grid is None or (grid.device, grid.box.ravel().tolist()) != (str(self.device), box):
+        wanted = str(self.device), box, tuple(self.binaries.shape)
+        if grid is None or (grid.device, grid.box.ravel().tolist(), grid.shape) != wanted:
             grid = self._grids[bits_only] = OccupancyGrid(
                 box, self.resolution, self.levels, bits_only=bits_only, device=self.device
             )

@@ -247,3 +247,11 @@ def test_the_example_learns_the_ball(tmp_path, device, capsys):
     sizes = ["--steps=200", "--samples=8192", "--resolution=32"]
     example["main"]([str(store.path), "--device", device, *sizes])
     assert float(re.search(r"PSNR (\S+) dB on 2 test", capsys.readouterr().out)[1]) > 24
+
+
+def test_buffers_of_another_shape_take_effect():
+    estimator, finer = (OccGridEstimator([0, 0, 0, 1, 1, 1], side) for side in (4, 8))
+    assert estimator.grid().shape == (1, 4, 4, 4)
+    for name, buffer in finer.named_buffers():
+        setattr(estimator, name, buffer)
+    assert estimator.grid().shape == (1, 8, 8, 8)
