@@ -103,7 +103,10 @@ def c_style(
     """The fields that rf_view_options and rf_view_request share, from StyleOptions."""
     unknown = resize.keys() - ResizeOptions.__annotations__.keys()
     if unknown:
-        raise TypeError(f"got an unexpected keyword argument {min(unknown)!r}")
+        raise TypeError(
+            f"got an unexpected keyword argument {min(unknown)!r}; those that resize or "
+            f"convert a view are {', '.join(StyleOptions.__annotations__)}"
+        )
     named = isinstance(undistort, str)
     return {
         "downscale": whole("downscale", downscale, 1),

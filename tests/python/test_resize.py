@@ -172,5 +172,5 @@ def test_bad_choices_are_refused(store, options, words):
 
 
 def test_a_misspelt_keyword_is_refused(store):
-    with pytest.raises(TypeError, match="'factr'"):
+    with pytest.raises(TypeError, match=r"'factr'; .* size, factor, .* downscale"):
         store.camera(RGB, factr=2)
