@@ -160,8 +160,8 @@ static void pair_views(dataset *set, const camera_file *file, const file_folder 
         return;
     }
     if (count < file->view_count)
-        cli_warn("left out %zu of %zu views that have no image; the images got theirs by the "
-                 "numbers in their names",
+        cli_warn("left out %zu of %zu views that have no image; each image was paired with its "
+                 "camera by the number in its name",
                  file->view_count - count, file->view_count);
     else
         warn_of_unpadded_numbers(images, by_name);
