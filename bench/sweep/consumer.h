@@ -15,7 +15,7 @@ typedef struct consumer {
     uint64_t position;
     waits waited;
 
-    /* After a failure, which has been printed, or a wait past the patience, calls do nothing. */
+    /* After a failure, which has been printed, or a wait that timed out, calls do nothing. */
     bool failed, gave_up;
 } consumer;
 

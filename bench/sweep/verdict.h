@@ -1,4 +1,5 @@
-/* What follows from the measurements: the binding ceiling, and the budget to choose. */
+/* What follows from the measurements: the stage that is the bottleneck, and the budget to
+ * choose. */
 #ifndef RAYFEED_BENCH_VERDICT_H
 #define RAYFEED_BENCH_VERDICT_H
 

@@ -9,8 +9,8 @@
 #include "base/host.h"
 #include "base/portable.h"
 
-/* The number after `label` and `skipped` others, in a file of the kernel's. It is 0 if missing, or
- * if it is "max" or -1, which stand for no limit. */
+/* Reads the line of a file in /proc or /sys that starts with `label`, and returns its number after
+ * `skipped` earlier ones. It is 0 if missing, or if it is "max" or -1, which stand for no limit. */
 static uint64_t read_number(const char *folder, const char *name, const char *label, int skipped) {
     char path[PATH_MAX + NAME_MAX], line[256];
     (void)snprintf(path, sizeof path, "%s/%s", folder, name);
@@ -31,7 +31,8 @@ static uint64_t read_number(const char *folder, const char *name, const char *la
 
 typedef void group_visitor(const char *folder, void *context);
 
-/* A container may see its own group at the top, under a path that is the host's. */
+/* Visits the group and each of its ancestors. In a container the path may be the host's, and the
+ * process's own group then appears as the root. */
 static void visit_upwards(const char *controllers, const char *group, group_visitor *visit,
                           void *context) {
     char folder[PATH_MAX];
@@ -88,7 +89,8 @@ uint32_t rf_cpu_count(void) {
                             : (int)sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-/* No launcher binds the first process, which has all the cores of the machine or container. */
+/* Launchers do not change the affinity of process 1, so it shows all the cores of the machine or
+ * container. */
 uint32_t rf_unbound_cpu_count(void) {
     cpu_set_t allowed;
     if (sched_getaffinity(1, sizeof allowed, &allowed) != 0)
@@ -100,7 +102,7 @@ typedef struct memory {
     uint64_t free_bytes, total_bytes;
 } memory;
 
-/* The page cache counts against a limit too, but gives way. */
+/* Only anonymous memory counts as used, since Linux reclaims the page cache at the limit. */
 static void apply_limit(memory *room, const char *folder, const char *name, const char *in_use) {
     const uint64_t limit = read_number(folder, name, "", 0);
     if (!limit)

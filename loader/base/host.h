@@ -8,7 +8,7 @@
 
 #define RF_PAGE_BYTES 4096
 
-/* What rf_cpu_count would be if the process were not bound to some of its container's cores. */
+/* What rf_cpu_count would give if no launcher had narrowed this process's CPU affinity. */
 uint32_t rf_unbound_cpu_count(void);
 
 void rf_host_memory(uint64_t *free_bytes, uint64_t *total_bytes);

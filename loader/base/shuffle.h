@@ -11,7 +11,7 @@ RF_SHARED uint64_t rf_mix(uint64_t key, uint64_t number) {
     return splitmix64(key, number);
 }
 
-/* A number below `bound` that looks random, given a word and a key. */
+/* Hashes a word and a key to a number below `bound`. It is the Feistel network's round function. */
 RF_SHARED uint32_t rf_scatter(uint32_t word, uint32_t key, uint32_t bound) {
     uint32_t h = (word ^ key) * 0x9e3779b1U;
     h = (h ^ (h >> 15)) * 0x85ebca6bU;
@@ -32,8 +32,9 @@ RF_SHARED rf_shuffle rf_shuffle_of(uint32_t count) {
     return shuffle;
 }
 
-/* Where `index` goes. A Feistel network permutes the table; only part of its last row lies past
- * `count`, so a second round trip is rare and GPU threads stay in step. Counts go up to 2^31. */
+/* Where `index` goes. A Feistel network permutes the table, and is applied again while the result
+ * is past `count` (cycle walking). Only part of the last row is, so GPU threads rarely diverge.
+ * Counts go up to 2^31. */
 RF_SHARED uint32_t rf_shuffle_at(const rf_shuffle *shuffle, uint64_t key, uint32_t index) {
     const uint32_t columns = 1U << shuffle->column_bits;
     do {

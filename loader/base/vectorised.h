@@ -20,7 +20,7 @@
 /* Some loops take whole vectors of this size, and so touch up to that much past their arrays. */
 #define RF_VECTOR_BYTES 32
 
-/* Eight bytes that are 0 or 1, as bits. The product gathers them in its top byte. */
+/* Packs eight bytes that are 0 or 1 into bits. The multiplication gathers them in its top byte. */
 RF_INLINED uint8_t rf_bits_of_flags(const uint8_t flags[8]) {
     uint64_t word;
     memcpy(&word, flags, sizeof word);

@@ -1,4 +1,4 @@
-/* The one table behind which codecs differ. docs/format.md describes their bytes.
+/* The interface of a tile codec, as a table of functions. docs/format.md describes their bytes.
  *
  * After its mask, a tile has a part that only the host decodes and then, if its codec has a device
  * stage, a part that kernels can decode. The host can always decode both. */
@@ -24,7 +24,8 @@ typedef struct rf_coded_tile {
 } rf_coded_tile;
 
 typedef struct rf_device_stage {
-    uint32_t planes; /* those that kernels decode, where an image has them; the first of a slot */
+    /* The planes that kernels decode, where an image has them. They come first in a slot. */
+    uint32_t planes;
     /* Checks the device's part, which starts at `part`, before it is uploaded. */
     bool (*accepts)(const rf_coded_tile *tile, const uint8_t *part);
 } rf_device_stage;
@@ -33,7 +34,7 @@ typedef struct rf_device_stage {
 typedef struct rf_tile_codec {
     bool (*takes_planes)(uint32_t planes);
 
-    /* Once this holds for an entry's level_end, no decoding reads past the tile. */
+    /* Checks an entry's level_end. If it passes, no decoding reads past the tile. */
     bool (*has_possible_ends)(const rf_disk_tile *entry, const rf_tile_shape *shape);
 
     /* Checks every checksum without decoding. */
@@ -50,7 +51,7 @@ typedef struct rf_tile_codec {
      * rf_coder_tile_planes. One that is left out keeps its place. */
     bool (*decode_whole)(rf_coder *coder, const rf_coded_tile *tile, uint8_t *whole);
 
-    /* In pages, its pixels are predicted from the row above, and not from the one before. */
+    /* In pages, a pixel is predicted from the one above it, and not from the previous one. */
     bool pages_predict_down;
 
     const rf_device_stage *device; /* NULL if the host decodes everything */

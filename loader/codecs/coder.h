@@ -1,4 +1,4 @@
-/* What codecs work with: a thread's memory, a tile's mask, and the seeds of its checksums. */
+/* What all codecs share: a thread's memory, a tile's mask, and the seeds of its checksums. */
 #ifndef RF_CODECS_CODER_H
 #define RF_CODECS_CODER_H
 
@@ -14,8 +14,8 @@ RF_SHARED uint32_t rf_mask_bit(const rf_tile_mask *mask, rf_coverage coverage, u
     return mask->bits[coverage][position / 8] >> position % 8 & 1;
 }
 
-/* The seeds of a tile's checksums. They hold nothing of its place in a store, so it can be copied.
- */
+/* The seeds of a tile's checksums. They do not depend on its offset, so a tile can be copied to
+ * another store as it is. */
 RF_SHARED uint64_t rf_level_seed(const rf_disk_image *image, uint32_t tile, uint32_t level) {
     return image->pixel_hash + (uint64_t)tile * RF_LEVELS + level;
 }
@@ -28,8 +28,9 @@ RF_SHARED uint64_t rf_mask_seed(const rf_disk_image *image, uint32_t tile) {
 typedef struct rf_coder {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
-    uint8_t *residuals;   /* room for a tile, and one plane more */
-    uint8_t *lattices[2]; /* levels take them in turn, and a whole tile ends in the second */
+    uint8_t *residuals; /* room for a tile, and one plane more */
+    /* Levels alternate between the two buffers. A whole tile ends up in the second. */
+    uint8_t *lattices[2];
     rf_tile_mask mask;
     uint16_t positions[RF_TILE_PIXELS];
 } rf_coder;

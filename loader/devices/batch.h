@@ -4,11 +4,10 @@
 
 #include "rayfeed.h"
 
-/* Copies the caller's batch, of whose arrays a call will use so many rows. The other functions take
- * such a copy. */
+/* Copies the caller's batch, and checks that its capacity is at least `rows`. */
 rf_status rf_batch_read(rf_batch *ours, const rf_batch *batch, size_t rows);
 
-/* The RF_FIELD bits of those that are not NULL. */
+/* The RF_FIELD bits of the arrays that are not NULL, in such a copy. */
 uint32_t rf_batch_fields(const rf_batch *batch);
 
 #endif

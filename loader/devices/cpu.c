@@ -47,7 +47,7 @@ static rf_status alloc(size_t bytes, void **memory) {
     if (posix_memalign(memory, huge ? HUGE_PAGE_BYTES : ALIGNMENT, bytes) != 0)
         return RF_FAIL(RF_ERROR_MEMORY, "cannot allocate %zu bytes of host memory; ask for less",
                        bytes);
-    /* Rings are read at random, which small pages punish with a TLB miss for every ray. */
+    /* Rings are read at random, so without huge pages every ray would cost a TLB miss. */
     if (huge)
         (void)madvise(*memory, bytes / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     return RF_OK;
@@ -128,7 +128,7 @@ static rf_status decode(const rf_tile_tasks *tasks, void *queue) {
 }
 
 RF_VECTORISED static void resize_panels(const rf_resize_args *given) {
-    const rf_resize_args args = *given; /* which no byte that is written can then be part of */
+    const rf_resize_args args = *given; /* a copy, so that the stores of bytes cannot alias it */
     rf_resizer team = {0};
     for (uint32_t y = 0; y * RF_PANEL_HEIGHT < args.down.count; y++) {
         for (uint32_t x = 0; x * RF_PANEL_WIDTH < args.across.count; x++) {

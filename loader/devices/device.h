@@ -1,4 +1,4 @@
-/* The one table behind which the CPU and CUDA differ. */
+/* The interface of a back end, the CPU or CUDA, as a table of functions. */
 #ifndef RF_DEVICES_DEVICE_H
 #define RF_DEVICES_DEVICE_H
 

@@ -17,7 +17,7 @@ size_t rf_chunk_bound(size_t raw_bytes) {
     return raw_bytes + raw_bytes / 128 + 256;
 }
 
-/* Whether so much of it is runs of zeros that looking for matches will pay. */
+/* Whether the bytes have so many runs of zeros that zstd's search for matches will pay. */
 RF_VECTORISED static bool is_flat(const uint8_t *raw, size_t bytes) {
     size_t zero_words = 0;
     for (size_t i = 0; i + 8 <= bytes; i += 8) {

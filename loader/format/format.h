@@ -81,7 +81,7 @@ enum {
 typedef struct rf_disk_image {
     rf_camera camera;
     double depth_scale, near, far, time;
-    uint64_t pixel_hash; /* seeds the checksums of the levels, and gives the phase */
+    uint64_t pixel_hash; /* seeds the levels' checksums, and sets where their lattice starts */
     uint64_t mask_hash;  /* seeds the checksums of the masks */
     uint64_t source_tag;
     uint32_t name_offset;

@@ -11,7 +11,8 @@ typedef struct rf_tile_shape {
     uint32_t phase_x, phase_y; /* a point of the coarsest lattice */
 } rf_tile_shape;
 
-/* The columns, or the rows, of a level's lattice. Those that the level before lacks are added. */
+/* One axis of a level's lattice, which is the grid of the pixels of that level and all coarser
+ * ones. Its columns or rows are `known` if the level before has them too, and otherwise `added`. */
 typedef struct rf_axis {
     uint32_t count, known, added;
     uint32_t leads; /* 1 if an added one comes first, 0 if a known one does */
@@ -30,7 +31,7 @@ uint32_t rf_image_tile_count(const rf_disk_image *image);
 rf_tile_shape rf_tile_shape_of(const rf_disk_image *image, uint32_t tile);
 rf_level_shape rf_level_shape_of(const rf_tile_shape *tile, uint32_t level);
 
-/* The columns, or the rows, of a level's lattice. */
+/* How many columns, or rows, a level's lattice has in a tile that is `length` pixels long. */
 RF_SHARED uint32_t rf_points_below(uint32_t length, uint32_t phase, uint32_t level) {
     const uint32_t stride_bits = RF_LEVELS - 1 - level, last = (1U << stride_bits) - 1;
     return (length + last - (phase & last)) >> stride_bits;
@@ -53,7 +54,7 @@ typedef struct rf_pixel_grid {
     uint16_t columns, rows;
 } rf_pixel_grid;
 
-/* A level is the pixels of these two, in turn. */
+/* A level lists the pixels of the first grid, and then those of the second. */
 void rf_level_grids(const rf_tile_shape *tile, uint32_t level, rf_pixel_grid grids[2]);
 
 /* Lists a level's pixels as row * 256 + column within the tile, and returns how many. */

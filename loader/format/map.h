@@ -11,8 +11,8 @@
 
 typedef struct rf_map_shape {
     uint32_t width, height;
-    /* Its tiles are those of a picture of this size: the image if rays can carry the layer, so that
-     * a ray needs one tile, and otherwise the map itself. */
+    /* The size of the picture on which tiles are laid out. For a layer that rays can carry it is
+     * the image's, so that a ray needs only one tile. Otherwise it is the map's own. */
     uint32_t grid_width, grid_height;
     uint32_t sample_bytes, pixel_bytes;
     uint32_t slab_planes, tile_slabs;
@@ -22,7 +22,7 @@ RF_SHARED uint32_t rf_layer_pixel_bytes(const rf_disk_layer *layer) {
     return layer->channels * rf_sample_bytes((rf_sample_type)layer->type);
 }
 
-/* Rays can carry a narrow layer, so it has pages. */
+/* A layer is narrow if rays can carry it. Only narrow layers have pages. */
 RF_SHARED bool rf_layer_is_narrow(const rf_disk_layer *layer) {
     return rf_layer_pixel_bytes(layer) <= RF_MAX_RAY_LAYER_BYTES;
 }

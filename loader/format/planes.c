@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "base/vectorised.h"
 
-/* Each byte of a sample has a group of four planes. These are their first, from the lowest byte. */
+/* Each byte of a colour has a group of four planes: green, red, blue and alpha. This lists each
+ * group's first plane, from the lowest byte of a sample up. */
 static const uint8_t color_groups[RF_SAMPLE_TYPES][4] = {
     [RF_SAMPLE_U8] = {0},
     [RF_SAMPLE_U16] = {RF_PLANE_LOW, 0},

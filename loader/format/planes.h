@@ -42,7 +42,7 @@ RF_SHARED bool rf_is_premultiplied(const rf_disk_image *image) {
            image->planes >> RF_PLANE_FLOAT & 1;
 }
 
-/* A set of planes, as rf_image tells it. */
+/* A set of planes, in the terms of rf_image. */
 typedef struct rf_sample_format {
     uint32_t channels;
     rf_sample_type color_type;
@@ -57,7 +57,7 @@ rf_sample_format rf_format_of_image(const rf_image *image);
 
 uint32_t rf_planes_of(const rf_sample_format *format);
 
-/* False if no format has just these planes. */
+/* False if no format has exactly these planes. */
 bool rf_sample_format_of(uint32_t planes, rf_sample_format *format);
 
 uint32_t rf_plane_count(uint32_t planes);

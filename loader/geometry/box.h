@@ -17,7 +17,8 @@ RF_SHARED bool rf_is_finite(float value) {
     return fabsf(value) < INFINITY;
 }
 
-/* Reads a ray and narrows `near` and `far` by its own. False if it is no ray at all. */
+/* Reads a ray and narrows `near` and `far` by its own. False if it is not finite or has no
+ * direction. */
 RF_SHARED bool rf_load_line(const rf_rays *rays, size_t row, float near, float far, rf_line *line) {
     bool finite = true, moves = false;
     for (int axis = 0; axis < 3; axis++) {

@@ -9,9 +9,10 @@
 #define MIN_FOCAL_PX 1e-6
 
 #define FOLD_SEARCH_STEP 0.04F /* radians */
-#define MIN_GROWTH 0.03F       /* of the radius in the picture with the angle; 1 on the axis */
+/* The least slope of the radius in the picture against the angle. On the axis it is 1. */
+#define MIN_GROWTH 0.03F
 
-/* Places in a device camera's run of radial, tangential and prism terms. */
+/* Indices into a device camera's radial, tangential and prism terms, taken as one array. */
 enum { K1, K2, K3, K4, K5, K6, P1, P2, X1, X2, Y1, Y2, TERM_COUNT };
 
 static const struct {

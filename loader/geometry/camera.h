@@ -24,7 +24,7 @@ bool rf_same_intrinsics(const rf_camera *one, const rf_camera *other);
 /* Fails unless the rectangle lies within the camera's image. */
 rf_status rf_rect_check(const rf_rect *rect, const rf_camera *camera);
 
-/* A checked camera's pose in the transformed world. Its axes shed their scale. */
+/* A checked camera's pose in the transformed world. Its axes are normalised. */
 void rf_move_pose(const rf_world *world, const rf_camera *camera, double moved[3][4]);
 
 /* A checked camera as kernels read it. Its image and depth scale are 0. */

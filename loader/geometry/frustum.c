@@ -36,7 +36,7 @@ static void include_direction(probed *seen, const rf_device_camera *device_camer
 
 static probed probe(const rf_camera *camera, const rf_device_camera *device_camera, int across) {
     probed seen = {.low = {INFINITY, INFINITY}, .high = {-INFINITY, -INFINITY}};
-    rf_vec3 latest[PROBES_ACROSS] = {0}; /* in each column; zero, which makes no angle, for none */
+    rf_vec3 latest[PROBES_ACROSS] = {0}; /* in each column; zero where the lens has no ray */
     for (int j = 0; j < across; j++) {
         for (int i = 0; i < across; i++) {
             rf_vec3 direction;
@@ -79,7 +79,8 @@ rf_frustum rf_frustum_of(const rf_camera *camera, const rf_world *world) {
     const bool straight = device_camera.lens == RF_LENS_PINHOLE;
     const probed seen = probe(camera, &device_camera, straight ? 2 : PROBES_ACROSS);
 
-    /* For what lies between probes. Towards the rim of a lens, directions change ever faster. */
+    /* The margin covers what lies between probes. It is wider near the rim of a lens, where
+     * directions change fastest. */
     const float margin = 1e-4F + (straight ? 0 : seen.coarsest * (seen.any_missing ? 4.0F : 1.0F));
     const bool unknown = !seen.any_found || seen.coarsest == 0;
     const float half_angle = unknown ? RF_PI : fminf(seen.widest + margin, RF_PI);

@@ -88,7 +88,7 @@ RF_SHARED bool rf_undistort(const rf_device_camera *camera, int terms, float *x,
         const float miss_x = d.x - *x, miss_y = d.y - *y;
         const float du = (d.dy_dv * miss_x - d.dx_dv * miss_y) / area;
         const float dv = (d.dx_du * miss_y - d.dy_du * miss_x) / area;
-        /* Near a fold a full step would leap past it. */
+        /* The step is damped, since near a fold a full one would overshoot. */
         const float step = fabsf(du) + fabsf(dv), longest = 0.5f * (fabsf(u) + fabsf(v)) + 0.01f;
         const float damping = step > longest ? longest / step : 1;
         u -= damping * du;

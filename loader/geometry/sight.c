@@ -15,12 +15,13 @@
 #define RIM_MARGIN 0.05F /* directions change ever faster towards the rim of a lens */
 #define FINEST_RADIUS 0.003F
 
-/* Nine probes bound a pinhole's directions exactly. These are for what a lens bends between them.
- */
+/* Nine probes bound a pinhole's directions exactly. For other lenses, these factors allow for the
+ * curvature between probes. */
 #define BULGE 1.15F
 #define RIM_BULGE 1.5F
 
-/* In focal lengths. Between the probes of a wider rectangle, a lens could turn right round. */
+/* In focal lengths. Between the probes of a wider rectangle, the directions could wrap all the way
+ * around. */
 #define WIDEST_PROBED 1.0F
 
 #define RIM_TOLERANCE 5e-4F

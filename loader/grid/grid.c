@@ -1,4 +1,4 @@
-/* Makes grids, tells of them, and exchanges them with nerfacc. */
+/* Opens and describes grids, and converts them to and from nerfacc's layout. */
 #include "grid/grid.h"
 
 #include <stdlib.h>

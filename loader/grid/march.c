@@ -8,11 +8,11 @@
 
 #define DEFAULT_FAR 1e10F
 
-/* A smaller cone would hardly move a float. */
+/* With a smaller cone, the growth of a step would be lost in rounding. */
 #define MIN_CONE_ANGLE 1e-5F
 
-/* The threads of a warp wait for each other's branches. So few rays are spread out over about this
- * many threads, which a large GPU runs all at once. */
+/* The threads of a warp wait for each other where they diverge. So a small batch is spread over
+ * about this many threads, most of them idle, which a large GPU runs all at once. */
 #define SPREAD_THREADS 32768
 
 static uint64_t group_count(uint64_t rays) {

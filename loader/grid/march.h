@@ -7,7 +7,7 @@
 struct rf_marcher {
     rf_target target;
     uint32_t max_rays;
-    uint32_t latest_ray_count; /* a stream's guide to how many rays to try */
+    uint32_t latest_ray_count; /* how many fitted in the last rf_stream_march */
     rf_fit *memory;
 };
 

@@ -63,7 +63,7 @@ static rf_status encode_group(void *context, size_t index) {
     const rf_spool *spool = ((wave *)context)->spool;
     group *work = &((wave *)context)->groups[index];
 
-    /* Asked for together, the scattered reads are sorted and overlapped by the system. */
+    /* Announcing all the scattered reads first lets the system sort and overlap them. */
     for (uint32_t i = 0; i < work->pages[0].tile_count; i++) {
         const uint32_t tile = store->page_tiles[work->pages[0].first + i];
         const uint32_t bytes = rf_tile_parts_of(store, tile, RF_COARSE_LEVELS - 1).host_bytes;

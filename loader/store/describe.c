@@ -1,4 +1,4 @@
-/* What a store tells of itself without decoding a pixel. */
+/* Describes a store and its images from the tables alone. */
 #include <string.h>
 
 #include "base/error.h"
@@ -36,7 +36,8 @@ static extent extent_of(const rf_store *store) {
     return box;
 }
 
-/* `size` is the scene's, in units of the room that it is to fill. A single point is not scaled. */
+/* `size` is the scene's size divided by that of the box or sphere that it is to fill. A single
+ * point is not scaled. */
 static void move_and_scale(const extent *scene, double size, const double to[3],
                            double transform[3][4]) {
     const double scale = size > 1e-12 ? 1 / size : 1;

@@ -87,7 +87,7 @@ static rf_disk_image record_of(const rf_image *image, const rf_tile_supplier *su
 typedef struct encoding {
     const rf_tile_supplier *supplier;
     rf_coder *coder;
-    rf_buffer finite; /* a byte for each pixel, if the supplier may have any that is not */
+    rf_buffer finite; /* a flag for each pixel; only for an image that may have NaN or infinity */
     rf_image_mask mask;
 } encoding;
 
@@ -144,7 +144,7 @@ rf_status rf_encode_tiles(const rf_image *image, const uint8_t *mask,
 
 /* ---- From pixels ---------------------------------------------------------------------------- */
 
-/* A tile's rows are too short and far apart for the processor to see the next ones coming. */
+/* A tile's rows are too short and too far apart for the hardware prefetcher. */
 enum { ROWS_AHEAD = 4, CACHE_LINE_BYTES = 64 };
 
 RF_INLINED void prefetch(const uint8_t *memory, size_t bytes) {

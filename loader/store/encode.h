@@ -1,4 +1,4 @@
-/* An image that is compressed and waits for its place in a store. */
+/* An image that has been compressed, and is yet to be appended to a store. */
 #ifndef RF_STORE_ENCODE_H
 #define RF_STORE_ENCODE_H
 
@@ -9,7 +9,7 @@ struct rf_encoded_image {
     char *name;
     rf_disk_tile *tiles; /* with offsets into `bytes` */
     rf_buffer bytes;
-    rf_buffer picks; /* for the spool */
+    rf_buffer picks; /* its coarse colours, for the spool */
     /* Its tables of layers, whose slabs follow the tiles in `bytes`. Map i is of layer i. */
     rf_buffer layers, maps, slabs;
     uint32_t nonfinite_pixels;
@@ -20,13 +20,14 @@ struct rf_encoded_image {
 /* Copies what the caller says of an image, and checks it. */
 rf_status rf_read_description(rf_image *image, const rf_image *given);
 
-/* Fails unless there is depth just where the description has it. */
+/* Fails if only one of rf_pixels.depth and the image's depth_type is set. */
 rf_status rf_check_depth(const rf_image *image, const rf_pixels *pixels);
 
 /* The image's pixel_hash. */
 uint64_t rf_hash_pixels(const rf_image *image, const rf_pixels *pixels);
 
-/* Where an image's tiles come from, but for their masks. */
+/* Supplies an image's tiles, apart from their masks: from pixels, a JPEG file or an earlier
+ * store. */
 typedef struct rf_tile_supplier {
     rf_codec codec;
     uint64_t pixel_hash;

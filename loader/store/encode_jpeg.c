@@ -1,5 +1,5 @@
 /* The writer's calls that take JPEG files. No other file refers to them, so a program that is
- * linked statically needs libjpeg only if it makes them. */
+ * linked statically needs libjpeg only if it calls them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,7 +85,7 @@ static rf_status append_tile(void *context, rf_coder *coder, rf_encoded_image *e
     RF_TRY(status);
     entry->level_end[RF_LEVELS - 1] = (uint32_t)(encoded->bytes.length - entry->offset);
 
-    /* A later writer may give the tile any mask. */
+    /* Leaves room for the largest mask, since a writer that reuses the tile may give it another. */
     if (entry->level_end[RF_LEVELS - 1] - entry->mask_bytes >
         rf_tile_bound(record->planes) - rf_chunk_bound(sizeof(rf_tile_mask)))
         return give_up(work, "its blocks take more room than its pixels");

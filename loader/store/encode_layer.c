@@ -8,8 +8,8 @@
 
 #define COUNT_OF(buffer, type) ((buffer)->length / sizeof(type))
 
-/* A layer on its way into an encoded image. Its slabs lie past the end of the image's table, and
- * count only once it is kept. */
+/* A layer that is being added to an encoded image. Its slabs' entries lie past the end of the
+ * image's table until keep() commits them, so a failure changes nothing. */
 typedef struct addition {
     rf_encoded_image *encoded;
     rf_disk_layer layer;

@@ -20,7 +20,7 @@ static uint64_t checksum_of(const rf_disk_image *image, const void *tiles) {
     return rf_hash(tiles, tile_bytes(image), rf_hash(image, sizeof *image, RF_FORMAT_VERSION));
 }
 
-/* A journal may end anywhere. A disk that fails is another matter, as the images may be there. */
+/* A truncated journal is normal. An I/O error is reported, since the entries may still be there. */
 static rf_status end_of_entries(rf_status read) {
     return read == RF_ERROR_DAMAGED ? RF_OK : read;
 }

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "format/format.h"
 
-/* All zeros is a journal that is not kept. */
+/* All zeros stands for no journal. */
 typedef struct rf_journal {
     char *path;
     int fd;

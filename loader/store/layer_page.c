@@ -41,7 +41,7 @@ rf_status rf_layer_page_decode(rf_coder *coder, const rf_store *store, uint32_t 
     return RF_OK;
 }
 
-/* What one thread works on the pages of one layer with. */
+/* One thread's memory for the pages of one layer. */
 typedef struct workspace {
     const rf_store *store;
     uint32_t layer;
@@ -107,7 +107,7 @@ static bool find_tile(const workspace *work, const rf_disk_page *page, uint32_t 
 static rf_status gather_tiles(workspace *work, const rf_disk_page *page, size_t plane_bytes) {
     rf_map map;
     uint32_t tile;
-    /* Asked for together, the scattered reads are sorted and overlapped by the system. */
+    /* Announcing all the scattered reads first lets the system sort and overlap them. */
     for (uint32_t i = 0; i < page->tile_count; i++) {
         if (!find_tile(work, page, i, &map, &tile))
             continue;

@@ -1,5 +1,5 @@
-/* A narrow layer has a twin of each page. It holds, plane after plane, the samples under the page's
- * pixels, for those of its tiles whose image has the layer. */
+/* For each of the store's pages, a narrow layer has a layer page. That holds, plane after plane,
+ * the samples under the page's pixels, for those of its tiles whose image has the layer. */
 #ifndef RF_STORE_LAYER_PAGE_H
 #define RF_STORE_LAYER_PAGE_H
 
@@ -16,7 +16,8 @@ RF_SHARED const rf_disk_page *rf_layer_page(const rf_store *store, uint32_t laye
     return &store->layer_pages[store->layers[layer].first_page + page];
 }
 
-/* What the page holds of a tile: the pixels of its level, or none. */
+/* How many pixels of a tile a layer page holds: those of its level, or 0 if the image lacks the
+ * layer. */
 uint32_t rf_layer_page_pixels(const rf_store *store, uint32_t layer, uint32_t level, uint32_t tile);
 
 /* Decodes a page into planes that lie `plane_bytes` apart. */

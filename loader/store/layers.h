@@ -17,7 +17,7 @@ uint32_t rf_find_layer(const rf_disk_layer *layers, uint32_t count, const char *
 /* The same for a store, with an error that lists its layers. */
 rf_status rf_store_require_layer(const rf_store *store, const char *name, uint32_t *layer);
 
-/* A map, with all that decoding it takes. */
+/* A map, with all that is needed to decode it. */
 typedef struct rf_map {
     const rf_store *store;
     const rf_disk_image *image;

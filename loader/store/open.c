@@ -19,8 +19,9 @@ static const char *const section_names[RF_SECTION_TYPES] = {
     "images", "names",  "tiles", "pages", "page tiles",  "scene",       "sparse points",
     "world",  "layers", "maps",  "slabs", "layer pages", "float images"};
 
-/* Linux tells from 6.1 on. Smaller blocks waste less of a read, but a guess that is too small would
- * fail or, on some file systems, go through the page cache. */
+/* The alignment that direct reads need, which Linux reports from 6.1 on. Smaller blocks waste less
+ * of a read, but a guess that is too small would fail or, on some file systems, go through the page
+ * cache. */
 static uint32_t direct_block_bytes(int fd) {
     /* STATX_DIOALIGN and the place of its two fields. They are spelled out since the kernel that
      * runs this may be newer than the headers that built it, as it is for every wheel. */
@@ -193,8 +194,9 @@ static rf_status read_tables(rf_store *store) {
     return rf_store_read_layers(store);
 }
 
-/* The pixels, masks and pages, which decide what a ray's number stands for. Unlike the store's id,
- * it outlasts packing again with another release of zstd, or with other names or poses. */
+/* A hash of the pixels, masks and pages, which together decide the order of rays. Unlike the
+ * store's id, it stays the same if the store is packed again with another release of zstd, or with
+ * other names or poses. */
 static uint64_t identify_pixels(const rf_store *store) {
     uint64_t id = store->sections[RF_SECTION_PAGE_TILES].hash;
     for (uint32_t i = 0; i < store->image_count; i++) {

@@ -54,9 +54,9 @@ static void take_runs(rf_page_reader *reader, uint32_t tile, uint32_t pixels,
     }
 }
 
-/* With no coarser level at hand, a pixel is predicted from an earlier one of its run. Either of the
- * level's two groups has rows of one width. Those after the first may use the pixel above, and all
- * other pixels use the one before them. */
+/* A page has no coarser level to predict from, so a pixel is predicted from an earlier one of the
+ * same tile. A level lists its pixels as two grids (lattice.h). In a grid's first row a pixel uses
+ * the previous one. Later rows use the pixel above, if the codec has pages_predict_down. */
 typedef struct run_prediction {
     struct {
         uint32_t first_row_end, end, width;

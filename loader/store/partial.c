@@ -27,7 +27,7 @@ static rf_status read_magic(const char *path, char magic[RF_MAGIC_BYTES]) {
     return status;
 }
 
-/* A slip on the command line must not cost anyone a photograph or a pose file. */
+/* Only a store or an empty file may be replaced, so that a mistyped path destroys nothing. */
 static rf_status check_replaceable(const char *path) {
     struct stat existing;
     if (stat(path, &existing) != 0 || (S_ISREG(existing.st_mode) && existing.st_size == 0))
@@ -48,7 +48,8 @@ static rf_status failed_to(const char *action, const char *path) {
         rf_errno_remedy(errno, "check that the folder exists, is writable and has room"));
 }
 
-/* The working folder may change meanwhile, and a link should lead to the new store. */
+/* Makes the path absolute, since the working folder may change before the rename. It also follows a
+ * link, so that the link leads to the new store. */
 static rf_status resolve(const char *path, char **resolved) {
     char known[PATH_MAX] = "";
     struct stat link;
@@ -100,7 +101,7 @@ rf_status rf_partial_empty(rf_partial *file) {
 rf_status rf_partial_append(rf_partial *file, const void *data, size_t bytes) {
     RF_TRY(rf_file_write(file->fd, file->path, data, bytes, file->length));
     file->length += bytes;
-    /* The disk then works alongside, and not only during the sync at the end. */
+    /* Starts write-back early, so that the disk does not sit idle until the final sync. */
     const uint64_t end = file->length / WRITEBACK_BYTES * WRITEBACK_BYTES,
                    start = (file->length - bytes) / WRITEBACK_BYTES * WRITEBACK_BYTES;
     if (end > start)

@@ -1,4 +1,4 @@
-/* The file that a store grows in, and its way to the final name. */
+/* The temporary file in which a store is written, and its rename to the final name. */
 #ifndef RF_STORE_PARTIAL_H
 #define RF_STORE_PARTIAL_H
 

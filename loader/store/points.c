@@ -57,7 +57,7 @@ rf_status rf_points_pack(const rf_points *points, rf_buffer *section) {
     return rf_buffer_append(section, points->color, count * COLOR_BYTES);
 }
 
-/* Trusts the section. */
+/* The section must have been checked. */
 static rf_points point_into(const uint8_t *section, uint64_t count) {
     rf_points points = RF_INIT(rf_points);
     points.count = count;

@@ -1,6 +1,6 @@
-/* Pages are written last, and need the coarse levels of every tile. Where that would take decoding
- * the whole tile again, its coarse colours wait in the spool: a file without a name, beside the
- * store. It takes 3 KiB for a whole RGB tile. */
+/* Pages are written last, and need the coarse levels of every tile. For a JPEG tile that would mean
+ * decoding it all again, so its coarse colours are saved in the spool, an unlinked temporary file
+ * beside the store. It takes 3 KiB for a whole RGB tile. */
 #ifndef RF_STORE_SPOOL_H
 #define RF_STORE_SPOOL_H
 
@@ -27,7 +27,8 @@ typedef struct rf_tile_colors {
 rf_status rf_spool_pick(rf_coder *coder, const rf_disk_image *image, uint32_t tile,
                         const rf_tile_colors *colors, rf_buffer *out);
 
-/* Writes the next image's picks, which may be none. They count once rf_spool_keep follows. */
+/* Writes what rf_spool_pick gave for the next image, which may be nothing. rf_spool_keep then
+ * commits it. */
 rf_status rf_spool_write(rf_spool *spool, const char *partial_path, const rf_buffer *picks);
 void rf_spool_keep(rf_spool *spool, const rf_buffer *picks);
 

@@ -13,7 +13,7 @@ struct rf_store {
     char *path;
     int fd;
     int direct_fd;        /* the same file with O_DIRECT, or -1 */
-    uint32_t block_bytes; /* direct reads come in whole ones, from a page down to a sector */
+    uint32_t block_bytes; /* the alignment of direct reads: from a sector up to 4 KiB */
     rf_disk_header header;
     rf_disk_section sections[RF_MAX_SECTIONS];
 

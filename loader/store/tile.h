@@ -10,8 +10,8 @@ typedef struct rf_level_pixels {
     uint32_t pixels;
     uint8_t *planes[RF_PLANES]; /* NULL for those that the image lacks, or that are left out */
     const uint16_t *positions;
-    /* If any pixel is left out, one of these says which: a page has for each pixel a bit for each
-     * coverage, and a tile has its mask. */
+    /* If any pixel is left out, one of these says which. From a page it is `covered`, with a byte
+     * for each pixel and in that a bit for each rf_coverage. From a tile it is `mask`. */
     const uint8_t *covered;
     const rf_tile_mask *mask;
 } rf_level_pixels;

@@ -44,7 +44,7 @@ static rf_status take_over_left_images(rf_writer *writer) {
                             (rf_disk_tile *)writer->left_tiles.data);
 }
 
-/* A store that is missing or does not open has nothing to give, and is replaced all the same. */
+/* A store that is missing or does not open has no images to reuse, and is replaced all the same. */
 static rf_status take_over_replaced_store(rf_writer *writer) {
     const rf_status status = rf_store_open(writer->file.final_path, &writer->replaced);
     if (status != RF_OK)

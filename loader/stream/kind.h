@@ -1,4 +1,5 @@
-/* The one table behind which streams of rays, patches and views differ. Each kind has a folder.
+/* The interface of a kind of stream (rays, patches or views), as a table of functions. Each kind
+ * has a folder.
  *
  * Workers follow an endless sequence of visits, and decode each into items of the ring: the record
  * of a pixel, the records of a patch, or the slot of a tile. The caller's thread takes batches from
@@ -30,9 +31,10 @@ struct rf_stream_kind {
 
     /* ---- Filling the ring ---- */
 
-    bool revisits_tiles;  /* so soon that a window pays even if it cannot keep them all */
+    /* It comes back to a tile so soon that a window pays even if it cannot keep them all. */
+    bool revisits_tiles;
     size_t scratch_bytes; /* working memory for each worker */
-    /* And more, if its items have layers. NULL if they cannot. */
+    /* Further working memory for items with layers. NULL if this kind's items have none. */
     size_t (*layer_scratch_bytes)(const rf_layer_choice *layers);
     /* Lists the pages or tiles that a visit decodes, and returns how many. */
     uint32_t (*list_sources)(const rf_selection *selection, const rf_visit *visit,
@@ -54,9 +56,10 @@ struct rf_stream_kind {
     /* Goes on from the stream's position. With `refill`, the workers are stopped, and it returns
      * the feed to start them on. */
     rf_feed *(*seek)(rf_stream *stream, bool refill);
-    /* The item that the ring must be filled up to for `count` more, or for all that it can hold. */
+    /* How far the ring must be filled, in items, before `count` more rays or views can be taken, or
+     * as many as the ring can hold. */
     uint64_t (*needs)(const rf_stream *stream, uint64_t count);
-    /* How many can be taken once it is filled up to an item. */
+    /* How many rays or views can be taken once the ring is filled up to item `filled`. */
     uint64_t (*offers)(rf_stream *stream, uint64_t filled);
     /* The arguments are checked. `cameras` may be NULL for the stored ones of all images. */
     rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,

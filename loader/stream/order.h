@@ -23,11 +23,13 @@ typedef struct rf_order_key {
     uint32_t version;
 } rf_order_key;
 
-/* A rank's range of one level, whose units are lined up by the seed alone. It is the same in every
- * epoch, so that one rank can keep its share resident while another streams. */
+/* A level's units are shuffled by the seed alone, into its lineup, and each rank has a range of
+ * that. The range is the same in every epoch, so that one rank can keep its share resident while
+ * another streams. */
 typedef struct rf_level_share {
     rf_shuffle lineup; /* of all the level's units */
-    rf_shuffle turns;  /* of the rank's entries in the lineup, keyed anew in each epoch */
+    /* Shuffles the rank's entries in the lineup anew in each epoch. A turn is a position in it. */
+    rf_shuffle turns;
     uint32_t first_entry;
     uint32_t first_begin, last_end; /* where the range starts and stops within its end units */
     uint32_t filled_count; /* the turns whose unit gives any item; needed only for windows */
@@ -42,7 +44,7 @@ typedef struct rf_order {
     rf_order_key key;
     uint32_t group; /* rf_group_of the selection */
     uint64_t share; /* of the epoch's length */
-    /* The ranks take turns through one endless sequence of views. An epoch then ends for all of
+    /* The ranks take views from one endless sequence, round robin. An epoch then ends for all of
      * them together, and `share` is only that of the first. */
     bool in_turns;
 
@@ -84,7 +86,7 @@ typedef enum rf_key_purpose {
 /* `level` is 0 for a choice that is the same in all levels. */
 uint64_t rf_key_for(const rf_order *order, rf_key_purpose purpose, uint32_t level);
 
-/* A run of items that all come from one level of one unit. */
+/* A run of items that all come from one level of one unit, which is a tile or a page. */
 typedef struct rf_visit {
     uint64_t epoch;
     uint64_t earlier; /* the rank's items in the units that came before in this pass */
@@ -94,7 +96,7 @@ typedef struct rf_visit {
     uint32_t layer, slab;  /* for views: a slab of image `unit`, in a layer counted from 1; or 0 */
     uint32_t skip, count;  /* the run, within the pass's slice of that range */
     uint32_t entry;        /* for patches of order 2: the tile's place in the lineup */
-    bool stays_in_tile;    /* and whether none of them crosses a seam */
+    bool stays_in_tile;    /* and whether no patch reaches into a neighbouring tile */
 } rf_visit;
 
 #endif

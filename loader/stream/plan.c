@@ -8,7 +8,8 @@
 #include "stream/prefetch/worker.h"
 #include "stream/spare.h"
 
-/* CUDA hands out memory in these steps. The CPU takes them too, to give the same rays. */
+/* CUDA hands out memory in these steps. The CPU rounds its budget likewise, so that it gives the
+ * same rays. */
 #define BUDGET_STEP (2 * RF_MIB)
 
 #define AUTO_FRACTION 0.05
@@ -111,7 +112,7 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
                        blueprint->selection.store->path, budget,
                        blueprint->min_budget_bytes / RF_MIB, blueprint->min_budget_bytes);
     blueprint->budget_bytes = budget;
-    /* Free memory differs from run to run, which must not keep one from resuming. */
+    /* Free memory differs from run to run, so an automatic budget may grow to fit a checkpoint. */
     blueprint->max_budget_bytes = options->budget_bytes ? 0 : 2 * budget;
     return RF_OK;
 }
@@ -135,7 +136,8 @@ static rf_status read_view_options(rf_view_order *views, const rf_view_options *
     return rf_view_style_read(&views->style, ours);
 }
 
-/* Single rays from a store that the first release could have written stay as they were. */
+/* Single rays keep order 1 if the first release could have streamed them, so that their order does
+ * not change. */
 static uint32_t default_order(const rf_selection *selection) {
     return selection->kind == &rf_stream_of_rays && !selection->largest_device_part &&
                    !selection->layers.count

@@ -9,7 +9,8 @@
 
 #define RF_MIB ((uint64_t)1 << 20)
 
-/* What follows from the options without allocating on the device. It points into itself. */
+/* A stream's internal plan: all that follows from its options, before anything is allocated on the
+ * device. It points into itself, so it must not be moved. */
 struct rf_blueprint {
     rf_stream_options options; /* checked, and with no pointer of the caller's */
     rf_target target;
@@ -43,7 +44,7 @@ bool rf_blueprint_shrink(rf_blueprint *blueprint);
 uint64_t rf_blueprint_larger_area(const rf_blueprint *blueprint, uint32_t ring_items);
 void rf_blueprint_set_area(rf_blueprint *blueprint, uint64_t area_bytes);
 
-/* Goes over to another order, for whose ring there is room. */
+/* Switches to another order, whose ring must fit the area. */
 void rf_blueprint_set_order(rf_blueprint *blueprint, const rf_order *order);
 
 RF_SHARED uint64_t rf_item_bytes(const rf_blueprint *blueprint, uint64_t items) {

@@ -10,7 +10,7 @@
 #include "stream/kind.h"
 #include "stream/patches/fits.h"
 
-/* Enough that a turn gains from the probes that it remembers. */
+/* So many images share one rf_sight, and thus its cache of probes. */
 #define IMAGES_PER_TURN 256
 
 typedef struct narrowing {
@@ -93,7 +93,7 @@ rf_status rf_selection_narrow(rf_selection *selection, const rf_box *region, con
                        store->path, region->min[0], region->min[1], region->min[2], region->max[0],
                        region->max[1], region->max[2]);
 
-    /* Adding 0 turns -0 into it. */
+    /* Adding 0 turns -0 into +0, so that both give the same hash. */
     rf_box box;
     for (int axis = 0; axis < 3; axis++) {
         box.min[axis] = region->min[axis] + 0.0F;

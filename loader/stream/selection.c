@@ -38,7 +38,7 @@ uint32_t rf_unit_items(const rf_selection *selection, uint32_t level, uint32_t u
                                           : rf_tile_items(selection, level, unit);
 }
 
-/* Marks the chosen images with the number 0. */
+/* Sets number_of_image to 0 for the chosen images. list_tiles numbers them later. */
 static rf_status mark_images(rf_selection *selection, const rf_stream_options *options) {
     static const char *const split_names[] = {"train", "val", "test", "all"};
     const rf_store *store = selection->store;

@@ -6,7 +6,8 @@
 #define SMALL_INBOX_BYTES RF_MIB
 #define LARGEST_INBOX_BYTES (16 * RF_MIB)
 
-/* A window that takes more of the room leaves segments so short that decoding them binds. */
+/* A window that takes more of the room leaves segments so short that decoding becomes the
+ * bottleneck. */
 #define MOST_FOR_WINDOW(room_bytes) ((room_bytes) / 8 * 5)
 
 /* Windows are random samples of the tiles, and differ by far less than this. */

@@ -24,7 +24,9 @@ typedef struct rf_view_consumer {
     rf_view_feed feed;
     rf_ordered_view next; /* if the position is before the order's end */
     uint64_t first_item;  /* of that view */
-    rf_view_mark counted; /* those before it have been seen complete; framing them again is slow */
+    /* The views before this are known to be in the ring. It is cached, as framing a view is
+     * slow. */
+    rf_view_mark counted;
     rf_resize_weights_args weights; /* those in the ring's scratch memory */
 } rf_view_consumer;
 
@@ -60,8 +62,8 @@ rf_status rf_stream_require_image(const rf_stream *stream, uint32_t image);
  * The stream's target must be current. */
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position);
 
-/* These frame every call that queues work on the ring, and need the stream's target to be current.
- * End moves the position, or makes a failure last. */
+/* These bracket every call that queues work on the ring, and need the stream's target to be
+ * current. End advances the position or, after a failure, stops the stream. */
 rf_status rf_stream_begin_call(rf_stream *stream, size_t most_taken, void *queue);
 rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, void *queue);
 

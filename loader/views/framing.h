@@ -41,7 +41,7 @@ RF_SHARED bool rf_framing_downscales(const rf_framing *framing) {
 
 rf_view_info rf_framing_info(const rf_framing *framing, const rf_world *world, uint32_t image);
 
-/* For the kernel that writes the rays, if the batch asks for any. */
+/* Queues the kernel that writes the rays, if the batch asks for any. */
 rf_status rf_framing_queue_rays(const rf_framing *framing, const rf_world *world,
                                 rf_image_fields image, const rf_target *target,
                                 const rf_batch *batch, void *queue);

@@ -63,7 +63,8 @@ static bool any_lands_inside(const rf_warp *warp, rf_rect all, uint32_t width, u
     return false;
 }
 
-/* How many lines from one edge hold no such pixel. The steps double, and then halve. */
+/* Counts the rows or columns from one edge in which no pixel lands inside the image, by exponential
+ * search. */
 static uint32_t empty_lines(const rf_warp *warp, uint32_t width, uint32_t height, bool are_rows,
                             bool from_end) {
     const uint32_t length = are_rows ? height : width;

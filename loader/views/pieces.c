@@ -130,8 +130,8 @@ static bool all_fit(const rf_framing *framing, const rf_pieces *pieces, uint32_t
     return true;
 }
 
-/* With so many columns: as many as leave pieces of THINNEST_ROW_PX, or squares if those are less.
- */
+/* The most rows to try with so many columns. Pieces stay THINNEST_ROW_PX high, or square if they
+ * are narrower than that. */
 static uint32_t most_rows(const rf_framing *framing, uint32_t columns) {
     const rf_rect rect = framing->rect;
     const double width_px = (double)rect.width * framing->stored.width / framing->whole.width;
@@ -140,7 +140,7 @@ static uint32_t most_rows(const rf_framing *framing, uint32_t columns) {
     return columns == rect.width ? rect.height : (uint32_t)fmin(rows, rect.height);
 }
 
-/* Counts by ones at first and then by eighths, and stops at `last` on its way past. */
+/* The next count to try. It grows by an eighth, but does not skip `last`. */
 static uint32_t next_count(uint32_t count, uint32_t last) {
     return count == last ? last + 1 : RF_MIN(count + count / 8 + 1, last);
 }

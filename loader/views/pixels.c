@@ -204,7 +204,7 @@ static rf_status queue_piece(reading *work, rf_rect piece, rf_mosaic mosaic, uin
     return rf_render_piece(&view, piece, &mosaic);
 }
 
-/* Clears `had_room`, and does nothing, if the device lends no memory. */
+/* If the device has no memory for the piece, this clears `had_room` and does nothing else. */
 static rf_status decode_piece(reading *work, rf_rect piece, bool *had_room) {
     const rf_backend *backend = work->call->target.backend;
     const rf_mosaic mosaic = mosaic_of(work, piece);

@@ -1,4 +1,4 @@
-/* What a caller may choose of how views look, checked. */
+/* The checked options that decide a view's size, lens, layout and sample type. */
 #ifndef RF_VIEWS_STYLE_H
 #define RF_VIEWS_STYLE_H
 

@@ -17,8 +17,6 @@
 
 /* ---- A pinhole of the same size ---- */
 
-/* Where the outline of a rectangle of a pinhole camera lands through a lens. Infinite if any of it
- * lands nowhere. */
 rf_extent rf_project_outline(const rf_device_camera *lens, const rf_camera *pinhole, rf_rect rect,
                              uint32_t probes) {
     rf_extent landed = {INFINITY, INFINITY, -INFINITY, -INFINITY};
@@ -272,7 +270,7 @@ bool rf_warp_of(const rf_camera *camera, rf_undistortion undistortion, rf_warp *
                    : fit_inside_border(unproject_perspective, warp, last);
     aim(warp, shifted(k, 0, undistortion));
     *undistorted = pinhole_with(camera, shifted(k, half, undistortion));
-    if (!is_fisheye) { /* OpenCV's region of interest always comes to this */
+    if (!is_fisheye) { /* OpenCV's region of interest is always one pixel smaller */
         undistorted->width--;
         undistorted->height--;
     }

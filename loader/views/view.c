@@ -105,7 +105,7 @@ rf_status rf_store_view_rays(const rf_store *store, uint32_t index, const rf_vie
     rf_layer_choice layers;
     RF_TRY(choose_layers(&call, store, index, &layers));
     rf_batch rays = call.batch;
-    /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
+    /* The stored masks mark the pixels that have no ray, but only for the stored cameras. */
     call.narrows_mask = call.batch.mask && call.request.camera;
     rays.mask = call.narrows_mask ? call.batch.mask : NULL;
     const rf_image_fields image = {.index = index, .time = (float)store->images[index].time};

@@ -73,7 +73,7 @@ def test_a_later_lens_or_split_is_refused(field, value, tmp_path):
 def test_a_later_codec_or_plane_costs_only_its_image(field, bit, tmp_path):
     edit, others = Editor(KINDS), [index for index in range(29) if index != LATER]
     edit.images[field][LATER] |= 1 << bit
-    # One piece, larger than any tile of today.
+    # One piece, larger than any tile of this release.
     edit.tiles["offset"][LATER], edit.tiles["level_end"][LATER] = len(edit.body), [0] * 5 + [10**6]
     edit.body += bytes(10**6)
     store = rayfeed.Store(edit.save(tmp_path / "later.rays"))

@@ -187,6 +187,6 @@ def test_the_points_of_a_grid_update():
         return (points[:, 0] < 3).astype(np.float32)
 
     grid = rayfeed.OccupancyGrid([0, 0, 0, 8, 8, 8], 8, **ON_CPU)
-    for step in 0, 256:  # every cell, and then some by lot
+    for step in 0, 256:  # every cell, and then a random part
         grid.update(density, step, seed=10)
     assert digest(np.concatenate(proposed) * 16) == "f8bb0dc9789e52ae"

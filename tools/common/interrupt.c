@@ -29,7 +29,7 @@ void interrupt_exit(void) {
     _exit(CLI_FAILED);
 }
 
-/* Dying of the same signal lets a calling shell stop its loop too. */
+/* Exiting by the same signal lets a calling shell stop its loop too. */
 static void on_stop_signal(int number) {
     clean_up();
     signal(number, SIG_DFL);

@@ -7,7 +7,7 @@
 
 enum { SIDE = RF_JPEG_BLOCK_SIDE };
 
-/* Up to this sum of magnitudes, no sum of the transform wraps in 32 bits. */
+/* If the coefficients' magnitudes sum to at most this, the inverse DCT cannot overflow 32 bits. */
 #define TESTABLE_MAGNITUDE 32000
 
 /* libjpeg's C code clamps by a table that wraps around beyond this, where its vector code
@@ -52,7 +52,7 @@ bool rf_jpeg_block_is_in_range(const rf_jpeg_block block, const uint16_t *quanti
     return farthest <= MAX_CENTRED_SAMPLE;
 }
 
-/* Gives a chroma component's samples, from the last block that it transformed if it can. */
+/* Looks up the samples of a chroma component, and caches the last block that it transformed. */
 typedef struct sampler {
     const rf_jpeg_component *component;
     rf_jpeg_grid grid;

@@ -1,5 +1,5 @@
-/* A tile takes two passes. The first turns its blocks and its rim into tokens and counts their
- * symbols. The second writes the tokens with the Huffman codes that the counts gave. */
+/* A tile is encoded in two steps. The first turns its blocks and its rim into tokens and counts
+ * their symbols. The second writes the tokens with the Huffman codes that the counts gave. */
 #include "codecs/jpeg/encoder.h"
 
 #include <stdlib.h>
@@ -19,8 +19,9 @@ enum {
     MAX_DC = 8191, /* more than a block in range has */
     MAX_TOKEN_BYTES = 4,
     MAX_TABLE_BYTES = 128,
-    MAX_HEADER_BYTES = 2048,  /* with the quantisers, the strips' lengths and the writer's excess */
-    RAREST_CODED_SYMBOL = 600 /* one in so many; rarer ones cost less as escapes */
+    MAX_HEADER_BYTES = 2048, /* with the quantisers, the strips' lengths and the writer's excess */
+    /* A symbol gets a code if it comes once in this many. Rarer ones cost less as escapes. */
+    RAREST_CODED_SYMBOL = 600
 };
 
 /* A symbol of one table, and the bits that follow its code. */
@@ -30,8 +31,9 @@ typedef struct token {
 
 /* What the header says of a component. */
 typedef struct component_summary {
-    int32_t first_dc;    /* the mean of those that start its strips */
-    uint32_t quantisers; /* as far as the zigzag order has nonzero coefficients */
+    int32_t first_dc; /* the mean DC coefficient of the first blocks of its strips */
+    /* How many are stored: up to the last nonzero coefficient in zigzag order. */
+    uint32_t quantisers;
 } component_summary;
 
 /* The symbols that get a code, in the table's order. */
@@ -46,9 +48,10 @@ typedef struct table_plan {
 struct rf_jpeg_encoder {
     const rf_jpeg_blocks *image;
     uint8_t coefficient_at[RF_JPEG_BLOCK_SIZE]; /* by place in the zigzag order */
-    /* For each row of a block and each set of its columns, their places as bits. */
+    /* For each row of a block and each bit mask of its columns: the mask in zigzag order. */
     uint64_t places[RF_JPEG_BLOCK_SIDE][1 << RF_JPEG_BLOCK_SIDE];
-    uint16_t ac_symbols[RF_JPEG_BLOCK_SIZE][RF_JPEG_BLOCK_SIZE]; /* by count, then those done */
+    /* Indexed by a block's count of nonzero AC coefficients, then by how many of them are coded. */
+    uint16_t ac_symbols[RF_JPEG_BLOCK_SIZE][RF_JPEG_BLOCK_SIZE];
 
     rf_jpeg_layout layout;
     component_summary components[RF_JPEG_COMPONENTS];
@@ -264,7 +267,8 @@ RF_INLINED size_t written_bytes(const bit_writer *writer) {
 
 /* ---- Tables --------------------------------------------------------------------------------- */
 
-/* A symbol's code with room for the bits that follow, above their joint length. It is never 0. */
+/* Packs a symbol's code, shifted to leave room for the bits that follow it, above a low byte with
+ * the length of both. The result is never 0. */
 static uint32_t pack_code(rf_huffman_code code, uint32_t following_bits) {
     return (uint32_t)code.value << following_bits << 8 | (code.bits + following_bits);
 }
@@ -284,7 +288,8 @@ static void plan_first_row(const rf_jpeg_encoder *encoder, uint32_t table, table
             plan_symbol(plan, 0, column, counts[column]);
 }
 
-/* The escape comes first. A symbol must also pay for the gap that it leaves in its row. */
+/* The escape is the first symbol. Another gets a code only if it is frequent enough to pay for the
+ * unused columns before it, which the table has to list too. */
 RF_VECTORISED static void plan_ac_table(const rf_jpeg_encoder *encoder, uint32_t table,
                                         table_plan *plan) {
     uint32_t total = 0, in_row[ROWS] = {0};

@@ -21,7 +21,7 @@ typedef struct rf_jpeg_source {
     rf_jpeg_file *file;
 } source;
 
-/* ---- libjpeg's complaints ------------------------------------------------------------------- */
+/* ---- libjpeg's errors ----------------------------------------------------------------------- */
 
 static rf_status report(j_common_ptr common, const char *name) {
     char cause[JMSG_LENGTH_MAX];
@@ -51,7 +51,8 @@ static void on_error(j_common_ptr common) {
     longjmp(from->on_failure, 1);
 }
 
-/* Where libjpeg makes up pixels it merely warns, so only the warnings listed here may pass. */
+/* libjpeg only warns when it fills in missing pixels, so every warning is an error but for the
+ * harmless ones listed here. */
 static void on_message(j_common_ptr common, int level) {
     const source *from = common->client_data;
     const int code = common->err->msg_code;
@@ -155,7 +156,7 @@ static const char *find_sampling(j_decompress_ptr decoder, rf_jpeg_blocks *block
     return NULL;
 }
 
-/* libjpeg guesses at the coefficients that a progressive file leaves out. */
+/* libjpeg estimates the coefficients that a progressive file leaves out. */
 static const char *check_scans(j_decompress_ptr decoder) {
     for (int component = 0; component < decoder->num_components; component++) {
         const JQUANT_TBL *table = decoder->comp_info[component].quant_table;

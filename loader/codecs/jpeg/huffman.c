@@ -6,7 +6,8 @@ enum { MAX_BITS = RF_JPEG_MAX_CODE_BITS, MAX_SYMBOLS = RF_HUFFMAN_MAX_SYMBOLS };
 
 #define ENDLESS UINT32_MAX
 
-/* Each symbol's place by rising weight. For so few, counting beats sorting. */
+/* Ranks the symbols by ascending weight. For so few, counting the lighter ones is faster than
+ * sorting. */
 RF_VECTORISED static void rank_symbols(const uint32_t *weights, uint32_t count, uint8_t *ranks) {
     int32_t keys[MAX_SYMBOLS];
     for (uint32_t i = 0; i < MAX_SYMBOLS; i++)
@@ -22,7 +23,8 @@ RF_VECTORISED static void rank_symbols(const uint32_t *weights, uint32_t count, 
     }
 }
 
-/* Larmore and Hirschberg's package-merge. `leaves` rise, and ENDLESS follows them. */
+/* Larmore and Hirschberg's package-merge. `leaves` is in ascending order, and ends with the
+ * sentinel ENDLESS. */
 static void find_lengths(const uint32_t *leaves, uint32_t count, uint8_t *lengths) {
     uint8_t leaves_among_first[MAX_BITS][2 * MAX_SYMBOLS];
     uint32_t merged[2 * MAX_SYMBOLS], packages[MAX_SYMBOLS + 1], package_count = 0;

@@ -32,7 +32,8 @@ rf_disk_image rf_jpeg_other_planes(const rf_disk_image *image) {
     return others;
 }
 
-/* The tile as the levels codec would have it. `tile` points to the other two. */
+/* A JPEG tile's alpha and depth, described as a tile of the levels codec. `tile` points to `image`
+ * and `entry`. */
 typedef struct other_planes {
     rf_disk_image image;
     rf_disk_tile entry;

@@ -26,7 +26,8 @@ static void lay_out_level(const rf_coder *coder, uint32_t planes, const rf_tile_
     rf_planes_lay_out(planes, coder->lattices[level & 1], RF_TILE_PIXELS, at->lattice);
 }
 
-/* The level's own lattice serves as scratch: it is spent, or not yet merged. */
+/* The level's lattice serves as scratch memory here and in read_level. The encoder has already
+ * split it, and the decoder has yet to fill it. */
 static rf_status write_level(rf_coder *coder, const level_planes *at, uint64_t seed,
                              rf_buffer *out) {
     const size_t pixels = at->shape.pixels;

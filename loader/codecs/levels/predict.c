@@ -50,8 +50,9 @@ RF_INLINED void predict_rows(const rf_level_shape *shape, const uint8_t *known, 
         add_means(added + leads * width + between, known + between, known + between, width, sign);
 }
 
-/* The mean of left and right, moved as far as the pixel above is from its own such mean, but never
- * past either neighbour. That follows an edge down the picture. Every step stays within a byte. */
+/* Predicts a pixel as the mean of its left and right neighbours, plus the error that this
+ * prediction made for the pixel above, clamped to lie between the neighbours. That follows vertical
+ * edges. Every step stays within a byte. */
 RF_INLINED uint8_t followed_mean(const uint8_t *beside, uint8_t above,
                                  const uint8_t *beside_above) {
     const uint8_t left = beside[0], right = beside[1], mean = mean_of(left, right);
@@ -117,7 +118,7 @@ RF_INLINED void predict_columns(const rf_level_shape *shape, const uint8_t *know
         predict_edge(shape, known, added, shape->x.added - 1, width - 1, sign);
 }
 
-/* These work on a copy of the shape, which the stores of bytes cannot be taken to change. */
+/* These copy the shape, so that the compiler knows that the stores of bytes do not alias it. */
 RF_VECTORISED void rf_subtract_prediction(const rf_level_shape *level, const uint8_t *known,
                                           uint8_t *added) {
     const rf_level_shape own = *level, *shape = &own;

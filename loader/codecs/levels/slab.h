@@ -28,13 +28,14 @@ rf_status rf_slab_encode(rf_coder *coder, const rf_slab *slab, rf_disk_slab *ent
 /* The most that a slab may take on disk. */
 size_t rf_slab_bound(void);
 
-/* Once this holds, no decoding reads past the slab. */
+/* Checks the entry's level_end. If it passes, no decoding reads past the slab. */
 bool rf_slab_has_possible_ends(const rf_slab *slab, const rf_disk_slab *entry);
 
 /* Checks every checksum without decoding. */
 bool rf_slab_is_whole(const rf_slab *slab, const rf_disk_slab *entry, const uint8_t *bytes);
 
-/* Gives each plane's lattice of the last level, row by row. False for damage. */
+/* Decodes levels 0 to `last_level`, and writes each plane's lattice row by row. Returns false for
+ * damage. */
 bool rf_slab_decode(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
                     const uint8_t *bytes, uint32_t last_level, uint8_t *planes);
 

@@ -8,7 +8,7 @@
 #define ESCAPE 128
 #define LOWEST_SYMBOL (-112)
 
-/* With more escapes than one in so many, the planes are smaller and quicker as they are. */
+/* If more than one pixel in this many needs an escape, unpacked planes are smaller and faster. */
 #define RAREST_ESCAPES 5
 
 RF_INLINED size_t make_symbols(const uint8_t *restrict planes, size_t count,

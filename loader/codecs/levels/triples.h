@@ -9,14 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* `planes` is `count` residuals each of green, red and blue, and `scratch` is as large. Packed,
- * they are a symbol for each pixel, then green, red and blue of the pixels that fit no symbol, and
- * they end where the planes did. Gives the lengths of symbols, green and the rest; or leaves all as
- * it is, with `count` for each, if packing would not pay. */
+/* `planes` holds `count` residuals each of green, red and blue, and `scratch` is as large. The
+ * packed form has a symbol for each pixel, and then green, red and blue of the escaped pixels. It
+ * is written so that it ends where `planes` ends. `part_bytes` gets the lengths of the symbols, of
+ * green, and of red and blue together. If packing would not pay, `planes` stays as it is and each
+ * length is `count`. */
 void rf_triples_pack(uint8_t *planes, size_t count, uint8_t *scratch, size_t part_bytes[3]);
 
-/* Undoes that. False if the bytes are no packed planes. Both need 64 bytes to spare after symbols.
- */
+/* The inverse. Returns false for damage. Both functions may read 64 bytes past the symbols. */
 bool rf_triples_unpack(const uint8_t *packed, size_t packed_bytes, uint8_t *planes, size_t count);
 
 #endif

@@ -56,7 +56,7 @@ static uint16_t random_corner(const rf_fit_map *map, rf_rect cell, uint64_t rand
                 return rf_corner_at(x, y);
 }
 
-/* Neighbours in the tile's sequence lie far apart, so any run is spread. */
+/* Consecutive patches take cells that lie far apart, so any run of them covers the tile evenly. */
 bool rf_place_in_cells(const rf_order *order, const rf_visit *visit, const rf_fit_map *map,
                        uint16_t *scratch, uint16_t *corners) {
     const uint32_t size = order->selection->patch_size, tile = visit->unit;

@@ -1,6 +1,6 @@
 /* The patches of order 1. A tile's corners are cut into cells about as wide as a patch, and each
- * cell that has a place gives one patch in each epoch. So the places of a cell that an edge or a
- * mask cuts short come too often, which order 2 mends. */
+ * cell that has a place gives one patch in each epoch. Where an edge or a mask leaves a cell few
+ * places, each of them therefore comes too often. Order 2 has no such bias. */
 #ifndef RF_STREAM_PATCHES_CELLS_H
 #define RF_STREAM_PATCHES_CELLS_H
 

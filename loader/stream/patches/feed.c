@@ -57,7 +57,8 @@ static void write_overlap(const rf_ray_feed *rays, uint32_t tile, uint8_t *const
     }
 }
 
-/* The host says where each patch lies, so it writes every record, if only as a place. */
+/* The host chooses where each patch lies, so it writes every record, even if a kernel adds the
+ * colour. */
 size_t rf_patches_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
                                     const rf_source *sources) {
     (void)feed, (void)visit, (void)sources;

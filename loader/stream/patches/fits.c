@@ -55,8 +55,8 @@ static rf_status gather_masks(rf_fit_map *map, rf_coder *coder, const rf_store *
     return RF_OK;
 }
 
-/* From the far corner back, each pixel learns how far usable ones go on to its right, and then for
- * how many rows downward that is far enough. */
+/* Scans from the bottom right. `run` counts the usable pixels from here to the right, and `rows`
+ * the consecutive rows from here down in which that run is as long as a patch. */
 static void find_fits(rf_fit_map *map, rf_coverage coverage, uint32_t size) {
     uint16_t rows[RF_TILE_SIDE] = {0};
     for (uint32_t y = map->corners[1] + size - 1; y-- > 0;) {

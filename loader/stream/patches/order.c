@@ -7,7 +7,8 @@ typedef unsigned __int128 uint128;
 /* How far an epoch has come, from 0 to WHOLE_EPOCH. */
 #define WHOLE_EPOCH ((uint64_t)1 << 32)
 
-/* Every level reads the tiles again, so there are only as many as rays read tiles for. */
+/* Every level reads the tiles again. So there are only three, as many as a stream of rays reads
+ * from tiles. */
 static const uint64_t level_begin[RF_PATCH_LEVELS + 1] = {0, WHOLE_EPOCH / 64, WHOLE_EPOCH / 8,
                                                           WHOLE_EPOCH};
 
@@ -28,12 +29,12 @@ static rf_range patches_of_rank(const rf_order *order) {
                           order->key.rank);
 }
 
-/* How many of an epoch's patches lie on the first so many places of the line. */
+/* How many of an epoch's patches fall on the first `places` places of the lineup. */
 static uint64_t patches_before(const rf_patch_lineup *lineup, uint64_t start, uint64_t places) {
     return (uint64_t)(((uint128)places * lineup->units.items + start) / lineup->places);
 }
 
-/* What the visit's tile gives the rank while its epoch goes from one progress to another. */
+/* The patches that the visit's tile gives the rank between two fractions of the epoch. */
 static void find_runs(const rf_order *order, const rf_visit *visit, uint64_t from, uint64_t to,
                       rf_patch_run runs[RF_PLACE_KINDS]) {
     const rf_patch_lineup *lineup = &order->selection->lineup;
@@ -48,7 +49,8 @@ static void find_runs(const rf_order *order, const rf_visit *visit, uint64_t fro
         const uint64_t first = RF_MIN(RF_MAX(begin, mine.begin), end);
         const uint64_t count = RF_MAX(RF_MIN(end, mine.begin + mine.count), first) - first;
 
-        /* Slices are whole pieces, rounded at random. Gathered patches are all one piece. */
+        /* Each pass takes a whole number of pieces, by stochastic rounding. A piece is one patch,
+         * or all of a tile's seam patches if those are taken together. */
         const bool gathered = kind == RF_SEAM_PLACES && rf_gathers_seam_patches(order->selection);
         const uint64_t pieces = gathered ? 1 : count;
         const uint64_t piece = gathered ? count : 1;
@@ -152,7 +154,7 @@ static rf_cursor start_of_pass(const rf_order *order, uint64_t position) {
     return cursor;
 }
 
-/* The tiles that have a patch of the rank's range for some start of the spacing. */
+/* The tiles that can have one of the rank's patches, whatever the epoch's random start. */
 static rf_level_share share_in_lineup(const rf_order *order) {
     const rf_patch_lineup *lineup = &order->selection->lineup;
     const rf_range mine = patches_of_rank(order);

@@ -35,7 +35,8 @@ static uint16_t corner_of(const numbered_places *places, uint32_t number) {
     return rf_corner_at(rest / height, top + rest % height);
 }
 
-/* Patches that follow each other take strata that lie far apart, so any run is spread. */
+/* Patches that follow each other take strata that lie far apart, so any run of them covers the tile
+ * evenly. */
 static void place_run(const numbered_places *places, rf_patch_run run, uint64_t key,
                       uint16_t *corners) {
     const uint64_t start = key % run.places, step = rf_scattering_step(run.total);

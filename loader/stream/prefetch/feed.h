@@ -7,7 +7,7 @@
 
 typedef struct rf_item_shape {
     size_t bytes;
-    uint32_t most_staged; /* how many whole ones the host can write in one job */
+    uint32_t most_staged; /* the most items that the host can write in one job */
     uint32_t layer_bytes; /* those of its bytes that lie in the ring's second array */
 } rf_item_shape;
 

@@ -8,7 +8,8 @@
 /* Enough for a job full of small reads, which is when a deep queue matters. */
 #define MIN_BUFFER_BYTES ((size_t)384 << 10)
 
-/* A launch costs the host as much for a few tiles as for many, so such jobs are larger. */
+/* A launch costs the host as much for a few tiles as for many, so jobs that upload tiles are
+ * larger. */
 #define MIN_UPLOAD_BYTES ((size_t)640 << 10)
 #define LONG_UPLOAD_BYTES ((size_t)3 << 20)
 

@@ -15,7 +15,7 @@
 #define RF_JOB_LAUNCHES 4 /* of a long job; any other has one */
 #define RF_JOB_SOURCES (RF_JOB_LAUNCHES * RF_MOST_TILE_TASKS)
 
-/* What bounds a job, besides those two counts. */
+/* What bounds a job, besides RF_JOB_SOURCES. */
 typedef struct rf_job_limits {
     rf_item_shape item;
     size_t read_bytes;   /* the buffer that it reads into */
@@ -57,7 +57,7 @@ typedef struct rf_job {
     const uint8_t *layer_sources[RF_JOB_READS];
 } rf_job;
 
-/* The second keeps the decoded layers of single rays, on the host. */
+/* `tiles` keeps compressed tiles, and `layers` the decoded layers of single rays, on the host. */
 typedef struct rf_windows {
     rf_window *tiles, *layers;
 } rf_windows;

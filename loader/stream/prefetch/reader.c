@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/host.h"
 
-/* How often a call that the system asks us to repeat is repeated, a millisecond apart. */
+/* The most retries of a call that fails with EINTR, EAGAIN or EBUSY. The last two wait 1 ms. */
 #define PATIENCE 1000
 
 static int file_of(const rf_reader *reader) {

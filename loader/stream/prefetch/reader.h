@@ -34,8 +34,8 @@ typedef struct rf_reader {
     uint32_t in_flight;
 } rf_reader;
 
-/* Not for a thread of the program's: after an io_uring is closed, the kernel interrupts the thread
- * that opened it, whose next epoll_wait or the like would fail with EINTR. */
+/* Call it only on a thread of the library's own: after an io_uring is closed, the kernel interrupts
+ * the thread that opened it, whose next epoll_wait or the like would fail with EINTR. */
 rf_status rf_reader_open(rf_reader *reader, const rf_store *store, rf_io_method method);
 
 /* Waits for reads in flight, so that their buffers may then be freed. */

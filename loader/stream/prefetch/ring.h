@@ -8,8 +8,8 @@ typedef struct rf_ring {
     rf_target target;
     rf_device_camera *cameras; /* the start of the allocation */
     uint8_t *area;             /* after the cameras: the items, and then compressed tiles */
-    /* The workers share it. A second would decode a fifth faster, but CUDA takes 2 MiB for it that
-     * no budget covers. */
+    /* The workers share it. A second queue would decode a fifth faster, but CUDA takes 2 MiB for it
+     * that no budget covers. */
     void *fill_queue;
     void *drawn;    /* an event after the consumer's latest kernel */
     void *released; /* an event after the last kernel on items that may now be overwritten */
@@ -23,7 +23,7 @@ void rf_ring_close(rf_ring *ring);
 rf_status rf_ring_enlarge(const rf_ring *ring, uint32_t camera_count, size_t area_bytes,
                           rf_ring *larger);
 
-/* Goes over to that one, once the kernels are done. No worker may be filling it. */
+/* Switches to the larger ring, once the kernels are done. No worker may be filling it. */
 void rf_ring_replace(rf_ring *ring, const rf_ring *larger);
 
 #endif

@@ -4,11 +4,11 @@
 
 #define LONGEST_WAIT_SECONDS 1e9
 
-/* A worker that wakes late may make up for this much. */
+/* Under a limit on reading, a worker that wakes late may catch up by this much time. */
 #define CATCH_UP_SECONDS 0.002
 
-/* A long job may come too late for a quick consumer, so they begin once it has taken the ring this
- * many times over without waiting. */
+/* A long job may finish too late for a fast consumer. So long jobs begin only after the consumer
+ * has gone round the ring this many times without a stall. */
 #define RINGS_BEFORE_LONG_JOBS 16
 
 /* A consumer may take several views in a burst. A refill waits this long for its end. */
@@ -76,7 +76,8 @@ static void count_reads(rf_ring_state *state, const rf_job *job) {
         fmax(job->read_count * state->seconds_per_read, (double)bytes * state->seconds_per_byte);
 }
 
-/* They may leave half of the ring empty, so the other half must hold a view. */
+/* Whether to use long jobs. They may leave half of the ring empty, so the other half must hold a
+ * view. */
 static bool is_well_ahead(const rf_ring_state *state) {
     const rf_feed *feed = state->feed;
     return rf_takes_long_jobs(feed->selection) &&

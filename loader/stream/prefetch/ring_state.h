@@ -18,11 +18,12 @@ typedef struct rf_ring_state {
     pthread_cond_t room, progress;
     rf_feed *feed;
     rf_window window, layer_window;
-    uint64_t limit;                   /* the feed stops here */
-    uint64_t limit_at_stall;          /* the limit when the consumer last had to wait */
-    rf_progress done;                 /* every item before this is in the ring */
-    uint64_t awaited;                 /* the item that the consumer waits for */
-    rf_progress owed[RF_MAX_WORKERS]; /* where the first job that each has not delivered begins */
+    uint64_t limit;          /* the feed stops here */
+    uint64_t limit_at_stall; /* the limit when the consumer last had to wait */
+    rf_progress done;        /* every item before this is in the ring */
+    uint64_t awaited;        /* the item that the consumer waits for */
+    /* For each worker, the start of its first job that is not yet in the ring. */
+    rf_progress owed[RF_MAX_WORKERS];
     bool blocked;   /* the next visit waits for a delivery, or for the consumer to name it */
     bool refilling; /* long jobs are filling the ring, which had become half empty */
     uint32_t worker_count;

@@ -95,8 +95,8 @@ static bool has_place(const rf_kept *entry) {
     return entry->device_at || entry->host_at;
 }
 
-/* Sets the fetch's entry, and whether it is new. False if the source is on its way, or if those
- * whose room it takes are still in use. */
+/* Sets the fetch's entry, and whether it is new. False if the source is still being read, or if the
+ * tiles that it would overwrite are still in use. */
 static bool find_entry(const rf_window *window, const rf_visit *visit, rf_progress done,
                        rf_window_use *use, const rf_source *source, rf_fetch *fetch) {
     const rf_kept *kept = entry_of(window, source);
@@ -132,7 +132,7 @@ bool rf_window_place(const rf_window *window, const rf_visit *visit, rf_progress
         *fetch = (rf_fetch){.read_bytes = rf_source_bytes(source)};
         return true;
     }
-    /* What stays for good must serve every level. */
+    /* A tile that is kept for good is read whole, since later levels will need the rest. */
     if (plan->keeps_all && !source->is_page)
         *source = rf_tile_source(window->store, source->id, RF_LEVELS - 1);
 

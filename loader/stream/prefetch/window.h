@@ -10,7 +10,7 @@
 
 #include "stream/prefetch/feed.h"
 
-/* What the 32 bits of an offset reach. */
+/* The most that rf_kept's 32-bit offsets can address. */
 #define RF_MOST_DEVICE_WINDOW_BYTES ((uint64_t)(UINT32_MAX - 1) * RF_PART_ALIGNMENT)
 #define RF_MOST_HOST_WINDOW_BYTES ((uint64_t)UINT32_MAX - 1)
 
@@ -27,7 +27,7 @@ typedef struct rf_progress {
     uint64_t items, inbox_bytes;
 } rf_progress;
 
-/* What is taken so far. */
+/* How much of the window and the inbox is in use. */
 typedef struct rf_window_use {
     uint64_t device_bytes, host_bytes, page_bytes;
     uint64_t inbox_bytes; /* ever, with the gaps where it wraps around */
@@ -50,10 +50,10 @@ typedef struct rf_window {
     rf_kept *kept; /* for each tile of the store and then each page; NULL if nothing is kept */
     rf_window_use use;
     rf_visit first_visit;
-    uint64_t since; /* the item at which that was. What was kept before it is gone. */
+    uint64_t since; /* the first item of that visit; tiles that were kept before it are dropped */
 } rf_window;
 
-/* What a worker has to do so that a source is where it says. */
+/* What a worker must read, copy and upload before it can decode a source. */
 typedef struct rf_fetch {
     uint32_t read_bytes; /* from the file. It then sets the source's bytes. */
     bool uploads;        /* the device part, to the source's on_device */
@@ -69,12 +69,12 @@ uint64_t rf_window_index_bytes(const rf_store *store);
 rf_status rf_window_open(rf_window *window, const rf_store *store, bool keeps, uint64_t host_bytes);
 void rf_window_close(rf_window *window);
 
-/* Keeps the next restart from going on with any tile. */
+/* Makes the next restart drop all tiles. */
 void rf_window_forget(rf_window *window);
 
-/* For workers that start at `position`, where the last ones had come as far as `done`. A window
- * that keeps all goes on with what has arrived, unless it moves. The plan has the host_bytes that
- * the window was opened with. */
+/* Prepares for workers that start at `position`, after the previous ones came as far as `done`. A
+ * window that keeps all tiles holds on to those that have arrived, unless its memory moves. The
+ * plan has the host_bytes that the window was opened with. */
 void rf_window_restart(rf_window *window, const rf_window_plan *plan, uint8_t *area,
                        rf_progress done, uint64_t position);
 
@@ -87,7 +87,7 @@ void rf_window_enter(rf_window *window, const rf_visit *visit, uint64_t position
 bool rf_window_place(const rf_window *window, const rf_visit *visit, rf_progress done,
                      rf_window_use *use, rf_source *source, rf_fetch *fetch);
 
-/* Takes over those places, for a visit whose first item is `position`. */
+/* Commits what rf_window_place found, for a visit whose first item is `position`. */
 void rf_window_commit(rf_window *window, const rf_window_use *use, const rf_source *sources,
                       const rf_fetch *fetches, uint32_t count, uint64_t position);
 

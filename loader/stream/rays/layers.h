@@ -28,7 +28,7 @@ uint32_t rf_ray_layer_bytes(const rf_layer_choice *layers, uint32_t tile, uint32
 rf_status rf_ray_layers_write_tile(const rf_selection *selection, const rf_decoding *work,
                                    const uint16_t *usable, rf_pick pick);
 
-/* A place in the decoded twins of a page. */
+/* A position in the decoded layer pages that go with a page. */
 typedef struct rf_layer_page_reader {
     const rf_layer_choice *layers;
     uint32_t level;

@@ -68,7 +68,7 @@ static void cut_into_windows(rf_order *order, uint32_t level) {
     share->windows = rf_window_count(order->key.version, units, share->filled_count);
 }
 
-/* Patches are placed anew in each epoch, so they cannot stay. */
+/* Patches are placed anew in each epoch, so they never stay resident. */
 bool rf_stays_resident(const rf_selection *selection, const rf_order_key *key) {
     return selection->patch_size == 1 &&
            rf_share_of(selection, key->version, key->rank, key->world_size) <=
@@ -229,7 +229,7 @@ void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_
     share_levels(order);
 }
 
-/* Near the golden section. */
+/* The step is near `count` divided by the golden ratio, as in Fibonacci hashing. */
 uint32_t rf_scattering_step(uint32_t count) {
     uint32_t step = (uint32_t)((uint64_t)count * 0x9e3779b9U >> 32);
     while (rf_common_divisor(count, step) != 1)

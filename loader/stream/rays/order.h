@@ -35,7 +35,7 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position);
 typedef struct rf_cursor {
     uint64_t position;
     uint32_t first_turn, turn, end_turn; /* the window's range of turns, and the place in it */
-    rf_visit visit;                      /* all that is left of it, which is never nothing */
+    rf_visit visit;                      /* what is left of it: at least one item */
 } rf_cursor;
 
 /* How a cursor moves through the visits, some of which may have no items. */
@@ -57,7 +57,8 @@ typedef struct rf_pick {
 /* Has no factor in common with `count`, and spreads any run of its multiples evenly below that. */
 uint32_t rf_scattering_step(uint32_t count);
 
-/* Takes from the visit what falls to `tile`. Call it for each tile of the unit in turn. */
+/* Removes from the visit the items that `tile` gives, and returns them. Call it for each tile of
+ * the unit in turn. */
 rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile);
 
 #endif

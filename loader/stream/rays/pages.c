@@ -4,16 +4,17 @@
 
 #include "base/error.h"
 
-/* Pages pay as long as one tile in so many is chosen. For fewer, the tiles are less to read. */
+/* Pages are used if at least one of their tiles in this many is chosen. Below that, reading the
+ * tiles themselves costs less. */
 #define SPARSEST_PAGES 16
 
-/* A region is to read in proportion to what it keeps, but any region needs nearly every page. So it
- * reads a level's pages only if they are at most about half as large as its own JPEG tiles. This
- * goes by counts, since the order must not depend on the codec. */
+/* A stream should read in proportion to what its region keeps, but any region needs nearly every
+ * page. So it reads a level's pages only if they are at most about half as large as its own JPEG
+ * tiles. This goes by counts, since the order must not depend on the codec. */
 static const uint32_t sparsest_pages_of_region[RF_COARSE_LEVELS] = {64, 16, 4};
 
 /* Pages list their tiles in a shuffled order. Looking each up in the index would miss the cache, so
- * the tiles are taken in their own order, and told which page has them. */
+ * this first maps tiles to pages, and then goes through the tiles in order. */
 static rf_status count_page_pixels(rf_selection *selection) {
     const rf_store *store = selection->store;
     uint32_t *page_of_tile = malloc(store->tile_count * sizeof *page_of_tile);

@@ -3,7 +3,8 @@
 #include "base/vectorised.h"
 #include "format/planes.h"
 
-/* Floats of 32 bits hold a sample of any type, and 16 bits one of 8. */
+/* The narrowest type that holds the colours of all chosen images. u16 holds u8, and only f32 holds
+ * both floats and integers. */
 static rf_sample_type shared_color_type(const rf_selection *selection) {
     const rf_sample_type widest = rf_color_type(selection->planes);
     for (uint32_t i = 0; widest == RF_SAMPLE_F16 && i < selection->image_count; i++)
@@ -38,7 +39,8 @@ typedef struct color_planes {
 } color_planes;
 
 static color_planes color_planes_of(uint8_t *const *planes) {
-    static uint8_t black[RF_TILE_PIXELS]; /* never written; as a constant it would be in the file */
+    /* never written; if const, it would take 64 KiB of the binary */
+    static uint8_t black[RF_TILE_PIXELS];
     const uint8_t *green = planes[RF_PLANE_GREEN] ? planes[RF_PLANE_GREEN] : black;
     const bool grey = !planes[RF_PLANE_RED];
     return (color_planes){planes[RF_PLANE_ALPHA], grey ? green : planes[RF_PLANE_RED], green,
@@ -96,8 +98,8 @@ static void write_color_bytes(const rf_record_layout *layout, const rf_level_pix
         *at = (shares_word ? *at : 0) | color_word(&color, pixel_in(pixels, i), absent_alpha);
 }
 
-/* Writes a channel as a float into word `at` of the records. Depth keeps its number, and a colour
- * of whole numbers runs to 1. */
+/* Writes a channel as a float into word `at` of the records. Integer colours are scaled to 0..1,
+ * and depth is not scaled. */
 static void write_floats(const rf_record_layout *layout, const rf_level_pixels *decoded,
                          rf_channel_id id, rf_pixel_list pixels, uint32_t *restrict at) {
     const rf_channel channel = rf_channel_of(planes_in(decoded), id);

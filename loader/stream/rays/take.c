@@ -145,7 +145,7 @@ uint64_t rf_rays_offers(rf_stream *stream, uint64_t filled) {
     return end - RF_MIN(end, stream->position);
 }
 
-/* Each run of neighbours in the table takes one copy. */
+/* Cameras that are adjacent on the device share one copy. */
 static rf_status upload_cameras(const rf_stream *stream, const rf_device_camera *converted,
                                 uint32_t count, void *queue) {
     const rf_backend *backend = stream->ring.target.backend;

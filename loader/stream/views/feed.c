@@ -8,7 +8,7 @@ rf_view_feed rf_view_feed_at(const rf_view_order *views, uint64_t position) {
         .feed = {.selection = views->order->selection, .capacity = views->slot_count},
         .views = *views,
         .view_position = position};
-    /* That spares the workers the cost of undistorting cameras. */
+    /* Where the tiles do not depend on the cameras, the workers need not undistort those. */
     if (!rf_view_tiles_follow_cameras(views)) {
         feed.views.replaced = NULL;
         feed.views.style.undistort = false;

@@ -41,7 +41,8 @@ rf_view_layer rf_ordered_view_layer(const rf_view_order *views, const rf_ordered
 
 const rf_camera *rf_view_camera(const rf_view_order *views, uint32_t image);
 
-/* If so, the feed must be restarted when a camera gets other intrinsics. */
+/* Whether the tiles that a view needs depend on its camera. If so, the feed must be restarted when
+ * a camera gets other intrinsics. */
 bool rf_view_tiles_follow_cameras(const rf_view_order *views);
 
 RF_SHARED bool rf_views_are_cropped(const rf_view_order *views) {

@@ -1,4 +1,4 @@
-/* Divides the budget of a stream of views. kind.h describes the first three functions. */
+/* Divides the budget of a stream of views. kind.h describes the first two functions. */
 #ifndef RF_STREAM_VIEWS_PLAN_H
 #define RF_STREAM_VIEWS_PLAN_H
 

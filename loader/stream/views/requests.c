@@ -4,8 +4,8 @@
 
 #include "stream/views/take.h"
 
-/* So many are dropped by letting their tiles arrive. For more, starting the workers anew is
- * quicker. */
+/* Up to this many requests are dropped by waiting for their tiles and discarding them. For more,
+ * restarting the workers is quicker. */
 #define MOST_PASSED_OVER 8
 
 rf_status rf_views_check_seek(const rf_stream *stream, uint64_t position) {

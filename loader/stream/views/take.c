@@ -110,7 +110,7 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
                               .target = &stream->ring.target,
                               .queue = queue};
     rendering.backdrop.key = rf_mix(rendering.backdrop.key, stream->position);
-    /* The stored masks know the pixels that have no ray, but only for the stored cameras. */
+    /* The stored masks mark the pixels that have no ray, but only for the stored cameras. */
     rendering.narrows_mask = batch->mask && blueprint->views.replaced;
     rf_batch rays = *batch;
     rays.mask = rendering.narrows_mask ? batch->mask : NULL;

@@ -1,5 +1,5 @@
 /* Stand-ins for liburing. They hold reads back, and for each completion that is waited for, let the
- * kernel do one that is drawn by lot. So reads always finish out of order. */
+ * kernel do one that is chosen at random. So reads always finish out of order. */
 #include "wrapping.h"
 
 #include <errno.h>

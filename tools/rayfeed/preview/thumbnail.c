@@ -108,7 +108,7 @@ int thumbnail_draw(canvas target, const rf_store *store, uint32_t index) {
     const rf_camera *camera = &work.image.camera;
     work.width = MIN(camera->width, (uint32_t)target.width);
     work.height = MIN(camera->height, (uint32_t)target.height);
-    /* Odd, lest it see only one half of a pattern of alternating pixels. */
+    /* The step is odd, so that it does not alias with a pattern of alternating pixels. */
     work.step = MIN(camera->width / work.width, camera->height / work.height) / ENOUGH_SAMPLES | 1;
     work.cells = allocate((size_t)work.width * work.height, sizeof(cell));
     const size_t block_pixels =

@@ -28,7 +28,7 @@ static int clear(void *memory, size_t bytes) {
     return CLI_OK;
 }
 
-/* A level to a thread: its table stays in that core's cache, and needs no atomics. */
+/* Each level has one thread: its table stays in that core's cache, and needs no atomics. */
 static int encode_level(void *context, uint32_t level) {
     const job *work = context;
     const field *f = work->field;
