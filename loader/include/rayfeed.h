@@ -175,7 +175,7 @@ typedef enum rf_split {
 
 typedef enum rf_depth_type { RF_DEPTH_NONE = 0, RF_DEPTH_U16 = 1, RF_DEPTH_F32 = 2 } rf_depth_type;
 
-/* How a store keeps an image's colours. Both give them back exactly. */
+/* How a store keeps an image's colours. Both codecs are lossless. */
 typedef enum rf_codec {
     RF_CODEC_LEVELS = 1, /* any pixels, from coarse to fine */
     RF_CODEC_JPEG = 2    /* a JPEG file's own blocks, which a GPU can decode */
@@ -190,7 +190,7 @@ typedef struct rf_image {
     uint32_t channels; /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
     uint32_t bits;     /* 8 or 16 in each sample; with is_float, 16 or 32 */
     rf_depth_type depth_type;
-    /* Yours: a hash of all that colour and depth were made from, for rf_writer_reuse; or 0. */
+    /* Your own hash of the sources of colour and depth, for rf_writer_reuse; or 0. */
     uint64_t source_tag;
     double depth_scale; /* a depth sample times this is z-depth in world units */
     double near, far;   /* what the dataset says of the depth range; 0 for unknown */
@@ -331,7 +331,7 @@ typedef struct rf_layer {
     rf_sample_type type;
     uint32_t channels;
     uint32_t width, height; /* at most the image's */
-    /* Yours: a hash of all that it was made from, for rf_writer_reuse_layer; or 0. */
+    /* Your own hash of the layer's source, for rf_writer_reuse_layer; or 0. */
     uint64_t source_tag;
 
     /* Filled in by the store; the writer disregards them. */
@@ -412,10 +412,10 @@ typedef struct rf_encoded_info {
 
 RF_API rf_status rf_encoded_image_get_info(const rf_encoded_image *encoded, rf_encoded_info *info);
 
-/* Gives what encoding it again would, without needing colour and depth, if the writer knows an
- * intact image with this source_tag, size and kind of pixel; and otherwise NULL. Name, camera,
- * split and `mask` (as in rf_pixels, or NULL) may be new. Any thread may call it while another
- * appends. */
+/* Copies an image that is already encoded, so that you need not load its colour and depth. That
+ * takes an undamaged image with this source_tag, size and kind of pixel, from the store that is
+ * updated or resumed. Without one, `encoded` is NULL. Name, camera, split and `mask` (as in
+ * rf_pixels, or NULL) may be new. Any thread may call it while another appends. */
 RF_API rf_status rf_writer_reuse(const rf_writer *writer, const rf_image *image,
                                  const uint8_t *mask, rf_encoded_image **encoded);
 
@@ -543,9 +543,10 @@ typedef struct rf_stream_options {
     uint32_t world_size; /* 0 is 1. Ranks must agree on store, images, masks and seed. */
 
     /* A hard cap on the device memory that the stream allocates, all of it at open, in steps of
-     * 2 MiB. More buys speed, not quality, and ranks may differ. If 0, budget_fraction of the free
-     * memory; if that is 0 too, a twentieth of it, from 64 MiB to 2 GiB. These two are halved while
-     * allocation fails, and rf_stream_restore may raise them to as much as twice. */
+     * 2 MiB. A larger budget is faster but trains no better, and ranks may have different ones.
+     * If 0, it is budget_fraction of the free memory. If that is 0 too, it is a twentieth of the
+     * free memory, from 64 MiB to 2 GiB. Such a budget is halved while allocation fails, and
+     * rf_stream_restore may raise it to as much as twice. */
     uint64_t budget_bytes;
     double budget_fraction;
 
@@ -602,7 +603,8 @@ typedef struct rf_stream_options {
 #define RF_MAX_STREAM_LAYERS 8
 #define RF_MAX_RAY_LAYER_BYTES 32
 
-/* What a budget buys. For a stream of views, these and the statistics count views as rays. */
+/* How a stream uses its budget. For views, the fields here and in the statistics that count
+ * rays count views. */
 typedef struct rf_plan {
     size_t size;
     uint64_t budget_bytes;     /* the cap in force */
@@ -763,7 +765,7 @@ typedef enum rf_undistortion {
     /* To the pinhole of OpenCV's getOptimalNewCameraMatrix at alpha 0, cut to its region of
      * interest. A fisheye gets that of OpenCV's fisheye module at balance 0. */
     RF_UNDISTORT_OPTIMAL = 1,
-    /* A fisheye to an ideal fisheye, cut to what the image fills. Other lenses as the last. */
+    /* A fisheye to an ideal fisheye, cut to what the image fills. Other lenses as OPTIMAL. */
     RF_UNDISTORT_FISHEYE = 2,
     /* RF_UNDISTORT_FISHEYE just as gsplat's example loader does it, small errors included. */
     RF_UNDISTORT_GSPLAT = 3,
@@ -815,12 +817,12 @@ RF_API rf_status rf_stream_plan_views(const rf_store *store, const rf_stream_opt
 /* Describes the next view, so that its arrays can be sized. Does not block. */
 RF_API rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info);
 
-/* Fills `batch` with that view; else as rf_stream_next. */
+/* Fills `batch` with that view. In all other ways it is as rf_stream_next. */
 RF_API rf_status rf_stream_next_view(rf_stream *stream, const rf_batch *batch, void *cuda_stream);
 
-/* Gives the views another size from the next one on, or for NULL their stored size. What was
- * prefetched is decoded again, which takes milliseconds unless no requested view waits. Checkpoints
- * do not hold the size. A refused call changes nothing. */
+/* Gives the views another size from the next one on, or for NULL their stored size. Any views that
+ * were prefetched are decoded again, which takes milliseconds. Checkpoints do not hold the size. A
+ * refused call changes nothing. */
 RF_API rf_status rf_stream_resize_views(rf_stream *stream, const rf_resize *resize);
 
 #define RF_MAX_REQUESTED_VIEWS 65536 /* that wait at one time */
@@ -1068,7 +1070,8 @@ RF_API rf_status rf_march(rf_marcher *marcher, const rf_grid *grid, const rf_ray
  * marcher's max_rays, and advances the stream by just those. So the ray count follows the grid, no
  * ray is dropped, and resume stays exact. `batch` needs origin and direction, and room for
  * max_rays; its rows past result->ray_count are undefined. Jitter is keyed by the rays' numbers in
- * the stream. As a rule it reads back one count. It would cut patches, and refuses them. */
+ * the stream. It blocks to read back the counts, usually once. It refuses a stream of patches,
+ * which it would cut. */
 RF_API rf_status rf_stream_march(rf_stream *stream, rf_marcher *marcher, const rf_grid *grid,
                                  const rf_march_options *options, const rf_batch *batch,
                                  const rf_samples *samples, rf_march_result *result,

@@ -43,7 +43,7 @@
 #define RF_KERNEL_ID(name) rf_##name##_id,
 typedef enum rf_kernel_id { RF_FOR_EACH_KERNEL(RF_KERNEL_ID) } rf_kernel_id;
 
-/* The most that one launch may count to. */
+/* The largest count of one launch. */
 #define RF_MAX_KERNEL_COUNT ((uint64_t)1 << 36)
 
 #endif

@@ -16,7 +16,7 @@ RF_SHARED uint32_t rf_canvas_row(const rf_canvas *canvas, uint32_t x, uint32_t y
     return (y - canvas->rect.y) * canvas->rect.width + x - canvas->rect.x;
 }
 
-/* Three times the most pixels of a view still fits 32 bits. */
+/* A view has at most 2^30 pixels, so the index fits 32 bits. */
 RF_SHARED uint32_t rf_color_index(const rf_canvas *canvas, uint32_t row, uint32_t channel) {
     return canvas->channels_first ? channel * canvas->rect.width * canvas->rect.height + row
                                   : 3 * row + channel;
@@ -55,8 +55,8 @@ RF_SHARED void rf_paint(const rf_canvas *canvas, uint32_t x, uint32_t y, const r
     rf_paint_all_but_color(canvas, row, texel, behind);
 }
 
-/* The pixels that one thread paints: part of a column, which ends at a multiple of its greatest
- * height. So it lies in one tile, and the thread's setting up serves several pixels. */
+/* The pixels that one thread writes: part of a column, which ends at a multiple of the stroke
+ * height. So a stroke lies in one tile, and the thread's setup serves several pixels. */
 typedef struct rf_stroke {
     uint32_t x, top, bottom;
 } rf_stroke;

@@ -1,4 +1,4 @@
-/* The kernel that turns decoded tiles into the pixels of a view as they are. */
+/* The kernel that turns decoded tiles into a view that is neither resized nor undistorted. */
 #ifndef RF_KERNELS_CONVERT_H
 #define RF_KERNELS_CONVERT_H
 
@@ -13,8 +13,8 @@ typedef struct rf_convert_pixels_args {
     rf_canvas canvas;
 } rf_convert_pixels_args;
 
-/* A row of the piece has three times as many samples as pixels. A stroke takes one from each third,
- * whichever pixel it is of, so that neighbouring threads write neighbouring samples. */
+/* Writes of colour are coalesced by dividing a row's samples, not its pixels, among the threads. A
+ * thread takes one sample from each third of the row. */
 RF_SHARED void rf_convert_third(const rf_convert_pixels_args *args, rf_stroke stroke,
                                 uint32_t third) {
     const rf_canvas *canvas = &args->canvas;
@@ -36,7 +36,7 @@ RF_SHARED void rf_convert_third(const rf_convert_pixels_args *args, rf_stroke st
                           rf_sample_value(samples[i], samples[i]));
 }
 
-/* Then each sample of the colour is one stored byte, with nothing behind it. */
+/* Whether each colour sample is just one stored byte, with no background to composite on. */
 RF_SHARED bool rf_color_is_plain(const rf_convert_pixels_args *args) {
     const rf_slot_layout *layout = &args->mosaic.layout;
     return layout->color_type == RF_SAMPLE_U8 && !args->canvas.batch.background &&

@@ -50,8 +50,8 @@ RF_TEAM uint32_t rf_pixels_above(const rf_pixel_grid *grid, uint32_t y) {
     return RF_MIN(rows, grid->rows) * grid->columns;
 }
 
-/* A band holds one run of numbers from each grid, so most of the pick is passed over without
- * working out where it lies. */
+/* Within each grid, a band's pixels have consecutive numbers. So picked pixels outside the band are
+ * skipped without working out their positions. */
 RF_TEAM void rf_write_picked_records(const rf_record_layout *layout, const rf_tile_task *task,
                                      const rf_jpeg_decoder *decoder, uint32_t band) {
     const rf_pixel_grid *grids = task->grids;
@@ -90,7 +90,7 @@ RF_TEAM bool rf_task_needs_band(const rf_tile_task *task, uint32_t band) {
     return top < task->height && task->stripes & rf_stripes_of(top, RF_JPEG_BAND_ROWS);
 }
 
-/* Does the part of a task that falls to `band_count` bands. */
+/* Runs a task for `band_count` bands of its tile. */
 RF_TEAM void rf_run_tile_task(const rf_tile_tasks *tasks, const rf_tile_task *task,
                               uint32_t first_band, uint32_t band_count, rf_jpeg_decoder *decoder) {
     const rf_jpeg_tile tile = {task->part, task->part_bytes, task->width, task->height, task->grey};

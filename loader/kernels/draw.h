@@ -33,7 +33,8 @@ typedef struct rf_draw {
     rf_drawn_layers layers;
 } rf_draw;
 
-/* Rays past the segment's end go through it again under a new key, as a resident share does. */
+/* Only a resident share is drawn past the segment's end. It is then shuffled again with a new
+ * key. */
 RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
     uint32_t index = draw->first + ray, member = 0;
     if (draw->group > 1) {
@@ -45,9 +46,9 @@ RF_SHARED const uint32_t *rf_drawn_record(const rf_draw *draw, uint32_t ray) {
         begin += index - index % draw->shuffle.count;
         index %= draw->shuffle.count;
     }
-    uint32_t slot = draw->start + rf_shuffle_at(&draw->shuffle, rf_mix(draw->key, begin), index);
-    slot -= slot >= draw->capacity ? draw->capacity : 0;
-    return draw->ring + ((size_t)slot * draw->group + member) * draw->layout.words;
+    uint32_t item = draw->start + rf_shuffle_at(&draw->shuffle, rf_mix(draw->key, begin), index);
+    item -= item >= draw->capacity ? draw->capacity : 0;
+    return draw->ring + ((size_t)item * draw->group + member) * draw->layout.words;
 }
 
 RF_SHARED void rf_write_layers(const rf_drawn_layers *layers, size_t record, size_t row) {

@@ -60,7 +60,7 @@ RF_TEAM void rf_jpeg_skip(rf_jpeg_reader *reader, uint32_t bits) {
 
 #else
 
-/* The checksum follows the last bit, so a sound tile has eight bytes wherever it is read. */
+/* The checksum follows the last bit, so in an undamaged tile an 8-byte load is always in bounds. */
 typedef struct rf_jpeg_reader {
     const uint8_t *bytes;
     uint32_t last_load, position;
@@ -100,7 +100,7 @@ RF_TEAM int32_t rf_jpeg_number(uint32_t bits, uint32_t size) {
     return (magnitude ^ sign) - sign;
 }
 
-/* A symbol is a row and a column. Its code is followed by as many bits as its row's number. A table
+/* A symbol is a pair of a row and a column, and its code is followed by `row` extra bits. A table
  * has an entry for each string of RF_JPEG_MAX_CODE_BITS bits, so one lookup finds any symbol. */
 #define RF_JPEG_ENTRIES (1U << RF_JPEG_MAX_CODE_BITS)
 
@@ -124,9 +124,9 @@ RF_TEAM rf_jpeg_symbol rf_jpeg_look_up(const rf_jpeg_table *table, uint32_t next
     return symbol;
 }
 
-/* Goes through a table's code lengths. Byte `n` of `next_entries` is the first entry of the next
- * code of `n` bits. Returns those bytes after the last codes, and fills in any table's first
- * entries. */
+/* Walks a table's code lengths. Byte `n` of `next_entries` is the first entry of the next code of
+ * `n` bits, and the result is that word after the last code. Unless `table` is NULL, it also writes
+ * each code's first entry. */
 RF_TEAM uint64_t rf_jpeg_place_codes(rf_jpeg_reader reader, uint64_t next_entries,
                                      rf_jpeg_table *table) {
     const uint32_t rows = rf_jpeg_read(&reader, RF_JPEG_ROWS_BITS);
@@ -145,7 +145,7 @@ RF_TEAM uint64_t rf_jpeg_place_codes(rf_jpeg_reader reader, uint64_t next_entrie
 }
 
 /* `table` must be all zeros. The codes are canonical, so those of each length start where the
- * shorter ones end: the product sums the bytes below each byte. */
+ * shorter ones end: the multiplication is a prefix sum over the bytes. */
 RF_TEAM void rf_jpeg_read_table(rf_jpeg_reader reader, rf_jpeg_table *table) {
     const uint64_t entries_by_length = rf_jpeg_place_codes(reader, 0, NULL);
     rf_jpeg_place_codes(reader, entries_by_length * UINT64_C(0x0101010101010100), table);

@@ -1,5 +1,5 @@
 /* A team decodes a tile's JPEG part to luma and chroma, a band of rows at a time. On any bytes it
- * ends and stays in bounds; whether they are sound is for the host to check first. */
+ * ends and stays in bounds; the host checks their checksum first. */
 #ifndef RF_KERNELS_JPEG_DECODER_H
 #define RF_KERNELS_JPEG_DECODER_H
 
@@ -39,8 +39,8 @@ typedef struct rf_jpeg_cursor {
     uint8_t component, blocks, nonzeros;
 } rf_jpeg_cursor;
 
-/* One place of the zigzag order: its coefficient's index in the high half, and its quantiser in the
- * low half, which is all that the low half of a product depends on. */
+/* For one position of the zigzag order: the coefficient's index in the high 16 bits, and its
+ * quantiser in the low 16. Multiplying by the whole word gives the right low 16 bits. */
 typedef uint32_t rf_jpeg_step;
 
 typedef struct rf_jpeg_decoder {
@@ -239,7 +239,7 @@ RF_TEAM rf_jpeg_cursor rf_jpeg_cursor_for(const rf_jpeg_decoder *decoder, rf_jpe
 }
 
 /* Reads the next block's DC coefficient and its count of nonzero AC coefficients. With all counts
- * known beforehand, a CPU loses little time where it guesses the end of a block wrongly. */
+ * known beforehand, a CPU recovers quickly from mispredicting the end of a block. */
 RF_TEAM void rf_jpeg_open_blocks(rf_jpeg_decoder *decoder, const rf_jpeg_tile *tile,
                                  uint32_t cursors, uint32_t block) {
     RF_TEAM_FOR(i, cursors) {
@@ -270,7 +270,7 @@ RF_TEAM void rf_jpeg_read_blocks(rf_jpeg_decoder *decoder, const rf_jpeg_tile *t
         rf_jpeg_reader reader = rf_jpeg_reader_at(tile, cursor->position);
         uint32_t place = 0;
         rf_jpeg_progress progress = rf_jpeg_progress_of(cursor->nonzeros);
-        /* Each value is stored a turn late, so that nothing waits for its step to load. */
+        /* Each value is stored one iteration late, which hides the latency of loading its step. */
         rf_jpeg_step step = steps[0];
         int32_t value = cursor->dc;
         for (uint32_t to_come = cursor->nonzeros; to_come > 0; to_come--) {
@@ -304,11 +304,11 @@ RF_TEAM uint32_t rf_jpeg_four_samples(const int32_t *points) {
            rf_jpeg_clamp(points[2]) << 16 | rf_jpeg_clamp(points[3]) << 24;
 }
 
-/* Vectors cannot scatter their results, so those wait in `halves` for a loop of their own. */
+/* A scatter would not vectorise, so the results go to `halves` and a second loop stores them. */
 RF_TEAM void rf_jpeg_transform_rows(rf_jpeg_decoder *decoder, uint32_t cursors, uint32_t block) {
     RF_TEAM_FOR_ROW(y, RF_JPEG_BLOCK_SIDE, RF_JPEG_CURSORS) {
         int16_t(*row)[RF_JPEG_CURSORS] = decoder->coefficients + (size_t)y * RF_JPEG_BLOCK_SIDE;
-        uint32_t halves[2][RF_TURNS_OF_LANE(RF_JPEG_CURSORS)];
+        uint32_t halves[2][RF_LANE_ARRAY_SIZE(RF_JPEG_CURSORS)];
         RF_TEAM_FOR_COLUMN(i, cursors, RF_JPEG_CURSORS) {
             int32_t points[RF_JPEG_BLOCK_SIDE];
             for (size_t x = 0; x < RF_JPEG_BLOCK_SIDE; x++) {
@@ -317,14 +317,14 @@ RF_TEAM void rf_jpeg_transform_rows(rf_jpeg_decoder *decoder, uint32_t cursors, 
             }
             points[0] += RF_JPEG_CENTRE_POINT;
             rf_jpeg_idct(points, RF_JPEG_ROW_SHIFT);
-            halves[0][RF_TURN_OF_LANE(i)] = rf_jpeg_four_samples(points);
-            halves[1][RF_TURN_OF_LANE(i)] = rf_jpeg_four_samples(points + 4);
+            halves[0][RF_LANE_ARRAY_INDEX(i)] = rf_jpeg_four_samples(points);
+            halves[1][RF_LANE_ARRAY_INDEX(i)] = rf_jpeg_four_samples(points + 4);
         }
         uint8_t *samples =
             (uint8_t *)decoder->samples + y * RF_JPEG_ROW_BYTES + block * RF_JPEG_BLOCK_SIDE;
         RF_TEAM_FOR_COLUMN(i, cursors, RF_JPEG_CURSORS) {
-            const uint64_t eight =
-                halves[0][RF_TURN_OF_LANE(i)] | (uint64_t)halves[1][RF_TURN_OF_LANE(i)] << 32;
+            const uint64_t eight = halves[0][RF_LANE_ARRAY_INDEX(i)] |
+                                   (uint64_t)halves[1][RF_LANE_ARRAY_INDEX(i)] << 32;
             if (block < decoder->cursors[i].blocks)
                 rf_team_store_aligned(samples + decoder->cursors[i].corner, eight);
         }
@@ -333,7 +333,7 @@ RF_TEAM void rf_jpeg_transform_rows(rf_jpeg_decoder *decoder, uint32_t cursors, 
 
 /* ---- Bands ---------------------------------------------------------------------------------- */
 
-/* Row `y` of a halved chroma component, where -1 is a row and a column too. */
+/* Row `y` of a halved chroma component. Row -1 and column -1 are valid, and hold the rim. */
 #define RF_JPEG_HALVED_ROW(decoder, component, y)                                                  \
     ((decoder)->samples[component][(uint32_t)(y) % RF_JPEG_BAND_ROWS] + RF_JPEG_BLOCK_SIDE)
 

@@ -23,10 +23,10 @@ enum {
     RF_JPEG_SAMPLING_BITS = 2,
     RF_JPEG_WIDTH_BITS = 4, /* for a field that gives the width of other fields */
     RF_JPEG_DC_BITS = 16,
-    RF_JPEG_POSITION_BITS = 6, /* for a place in a block, or a count of zeros */
-    RF_JPEG_ROWS_BITS = 4,
-    RF_JPEG_FIRST_ROW_BITS = 7,
-    RF_JPEG_ROW_BITS = 4,
+    RF_JPEG_POSITION_BITS = 6,  /* for a zigzag position, or a count of zeros */
+    RF_JPEG_ROWS_BITS = 4,      /* for a table's number of rows */
+    RF_JPEG_FIRST_ROW_BITS = 7, /* for the number of columns in its first row */
+    RF_JPEG_ROW_BITS = 4,       /* and in each later one */
     RF_JPEG_CODE_LENGTH_BITS = 3,
     RF_JPEG_MAX_CODE_BITS = 7
 };
@@ -114,10 +114,10 @@ RF_SHARED uint32_t rf_jpeg_table_set(uint32_t component) {
     return component ? RF_JPEG_SET_TABLES : 0;
 }
 
-/* The more of a block's nonzero AC coefficients are still to come, against those that are done,
- * the larger and denser the next ones are. So the table is floor(log2(to_come / (done + 4))) + 4,
- * or 0 if that is negative. The counts are floats, as subtracting their bits gives that logarithm.
- */
+/* The context that picks the table for an AC coefficient. Coefficients are larger and closer
+ * together while many of a block's nonzero ones are still to come and few are done. So the table is
+ * floor(log2(to_come / (done + 4))) + 4, or 0 if that is negative. The counts are floats, as
+ * subtracting their bits gives that logarithm. */
 typedef struct rf_jpeg_progress {
     float to_come, done_plus_4;
 } rf_jpeg_progress;

@@ -43,8 +43,8 @@ RF_TEAM uint32_t rf_jpeg_clamp(int32_t sample) {
     return (uint32_t)RF_MIN(positive, 255);
 }
 
-/* All that follows fits 16 bits. Saying so doubles what a CPU's vectors hold, but would cost a GPU
- * instructions. */
+/* All that follows fits 16 bits. A 16-bit type doubles what a CPU's vectors hold, but would cost a
+ * GPU instructions. */
 #ifdef __CUDACC__
 typedef int32_t rf_jpeg_short;
 #else

@@ -25,8 +25,9 @@ typedef struct rf_map_pixels_args {
     rf_slab_run run;
     uint32_t first_slab, slab_count; /* those of each tile that the run may hold */
 
-    bool resamples;            /* otherwise a pixel of the view is a sample of the map */
-    rf_remap_pixels_args view; /* how. Its mosaic has only the size of the resized image. */
+    bool resamples; /* otherwise a pixel of the view is a sample of the map */
+    /* How it is resampled. Its mosaic has only the size of the resized image. */
+    rf_remap_pixels_args view;
 
     rf_rect part, rect; /* of the view: what to visit, and what the array holds */
     uint8_t *samples;
@@ -34,7 +35,8 @@ typedef struct rf_map_pixels_args {
     rf_sample_strides strides;
 } rf_map_pixels_args;
 
-/* From a pixel of the view to the stored one that gives it its depth. False if there is none. */
+/* Maps a pixel of the view to the stored pixel under its centre, as for depth. False if there is
+ * none. */
 RF_SHARED bool rf_find_stored_pixel(const rf_map_pixels_args *args, uint32_t *x, uint32_t *y) {
     const rf_view_pixels_args *view = &args->view.view;
     if (view->undistort) {

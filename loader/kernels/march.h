@@ -11,7 +11,7 @@
 typedef struct rf_ray_tally {
     uint32_t sample_count;
     uint32_t samples_before; /* in its group */
-    uint16_t run_count;      /* up to one more than are kept */
+    uint16_t run_count;      /* capped at RF_KEPT_RUNS + 1 */
     uint16_t invalid;
 } rf_ray_tally;
 

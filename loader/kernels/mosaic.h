@@ -15,7 +15,8 @@
 typedef struct rf_slot_layout {
     uint32_t bytes;
     rf_sample_type color_type;
-    /* For red, green, blue and alpha, from the highest byte down. The lowest fills up the rest. */
+    /* For red, green, blue and alpha, from the highest byte down. A sample of fewer than four bytes
+     * repeats its lowest. */
     uint32_t color[4][4];
     uint32_t depth, depth_bytes;
     uint32_t mask; /* 0 for none */
@@ -91,7 +92,7 @@ RF_SHARED rf_place rf_place_in_cutout(const rf_mosaic *mosaic, uint32_t x, uint3
     return place;
 }
 
-/* Of that pixel, or of the nearest that the mosaic has. */
+/* Coordinates outside the mosaic are clamped to its edge. */
 RF_SHARED rf_place rf_place_in_mosaic(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
     return mosaic->cutout.width ? rf_place_in_cutout(mosaic, x, y)
                                 : rf_place_in_tiles(mosaic, x, y);

@@ -5,7 +5,7 @@
 #include "geometry/box.h"
 #include "geometry/ray.h"
 
-/* What all the pixels of a view say of their image. */
+/* The fields of a batch that are the same for all pixels of a view. */
 typedef struct rf_image_fields {
     uint32_t index, number;
     float time;

@@ -10,7 +10,7 @@
 #define RF_REMAP_STEPS 32
 
 typedef struct rf_remap_pixels_args {
-    rf_view_pixels_args view; /* it downscales, and does not undistort */
+    rf_view_pixels_args view; /* for downscaling only */
     uint32_t width, height;   /* after that */
     rf_warp warp;
 } rf_remap_pixels_args;
@@ -127,7 +127,7 @@ RF_SHARED void rf_remap_blocks_kernel(const rf_remap_blocks_args *args, uint64_t
     rf_remap_stroke(args, index, true);
 }
 
-/* So do float colours, which are not rounded. It has a thread for each pixel. */
+/* Float colours, which are not rounded, have their own kernel too, with a thread for each pixel. */
 typedef rf_remap_pixels_args rf_remap_floats_args;
 
 RF_SHARED void rf_remap_floats_kernel(const rf_remap_floats_args *args, uint64_t index) {

@@ -21,7 +21,7 @@ typedef struct rf_view_pixels_args {
 } rf_view_pixels_args;
 
 typedef struct rf_blend {
-    rf_vec3 by_alpha, plain; /* the second serves where all is transparent */
+    rf_vec3 by_alpha, plain; /* `plain` is used where every pixel is transparent */
     float alpha, weight;
     bool usable;
 } rf_blend;
@@ -38,8 +38,8 @@ RF_SHARED void rf_blend_in(rf_blend *blend, const rf_mosaic *mosaic, uint32_t x,
     blend->usable &= texel.usable;
 }
 
-/* From a point of the undistorted view to the stored image, in place. False, and (0, 0), if it is
- * more than a rounding outside. */
+/* From a point of the undistorted view to the stored image, in place. False, and (0, 0), if it lies
+ * more than half a pixel outside. */
 RF_SHARED bool rf_stored_point(const rf_view_pixels_args *args, float *x, float *y) {
     *x = (*x - args->pinhole.cx) * args->pinhole.inverse_fx;
     *y = (*y - args->pinhole.cy) * args->pinhole.inverse_fy;

@@ -33,7 +33,7 @@ typedef struct rf_sums {
 typedef struct rf_resizer {
     uint64_t rows[RF_HELD_ROWS][RF_PANEL_WIDTH]; /* four samples of 16 bits */
     bool row_usable[RF_HELD_ROWS][RF_PANEL_WIDTH];
-    /* Of the pixels that go on in the next round. */
+    /* Partial results, for the pixels whose filter reaches into the next round. */
     rf_sums sums[RF_PANEL_HEIGHT][RF_PANEL_WIDTH];
     bool usable[RF_PANEL_HEIGHT][RF_PANEL_WIDTH];
 } rf_resizer;

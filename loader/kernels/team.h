@@ -11,7 +11,7 @@
 #define RF_TEAM static __device__ __forceinline__
 #define RF_LANE threadIdx.x
 #define RF_LANES blockDim.x
-#define RF_ROLLED _Pragma("unroll 1") /* unrolling takes registers, and so costs teams */
+#define RF_ROLLED _Pragma("unroll 1") /* unrolling takes registers, and lowers occupancy */
 #else
 #define RF_TEAM static inline __attribute__((always_inline, unused))
 #define RF_LANE 0U
@@ -19,12 +19,12 @@
 #define RF_ROLLED
 #endif
 
-/* A loop whose turns are shared among the lanes, in any order. */
+/* A loop whose iterations are shared among the lanes, in any order. */
 #define RF_TEAM_FOR(index, count)                                                                  \
     RF_ROLLED for (uint32_t index = RF_LANE; (index) < (count); (index) += RF_LANES)
 
-/* A pair of nested loops, for a team that forms rows of `width` lanes. Those rows share the turns
- * of the outer loop, and the lanes of a row those of the inner one. */
+/* A pair of nested loops, for a team that forms rows of `width` lanes. Those rows share the
+ * iterations of the outer loop, and the lanes of a row those of the inner one. */
 #define RF_LANES_IN_ROW(width) RF_MIN(RF_LANES, width)
 #define RF_TEAM_FOR_ROW(index, count, width)                                                       \
     RF_ROLLED for (uint32_t index = RF_LANE / RF_LANES_IN_ROW(width); (index) < (count);           \
@@ -33,14 +33,14 @@
     RF_ROLLED for (uint32_t index = RF_LANE % RF_LANES_IN_ROW(width); (index) < (count);           \
                    (index) += RF_LANES_IN_ROW(width))
 
-/* The size of an array in which a lane keeps something for each of its turns of an inner loop of at
- * most `width` turns, and the place of turn `index` in it. */
+/* For an array with an element for each of a lane's iterations of an inner loop of at most `width`:
+ * its size, and the element for iteration `index`. */
 #ifdef __CUDACC__
-#define RF_TURNS_OF_LANE(width) 1
-#define RF_TURN_OF_LANE(index) 0
+#define RF_LANE_ARRAY_SIZE(width) 1
+#define RF_LANE_ARRAY_INDEX(index) 0
 #else
-#define RF_TURNS_OF_LANE(width) (width)
-#define RF_TURN_OF_LANE(index) (index)
+#define RF_LANE_ARRAY_SIZE(width) (width)
+#define RF_LANE_ARRAY_INDEX(index) (index)
 #endif
 
 /* Tells a GPU's compiler how many lanes the launch has, which turns short loops into tests. */

@@ -18,8 +18,8 @@ typedef struct rf_backdrop {
     uint64_t key;
 } rf_backdrop;
 
-/* An 8-bit sample repeats its byte: v * 257 / 65535 is exactly v / 255. The two products give the
- * rounded quotient for every sample, in a fraction of a division's time. */
+/* An 8-bit sample repeats its byte: v * 257 / 65535 is exactly v / 255. For every sample, the two
+ * multiplications give the same float as dividing by 65535, and are much faster. */
 RF_SHARED float rf_sample_value(uint32_t high, uint32_t low) {
     const float sample = (float)((high & 255) << 8 | (low & 255));
     return sample * (1.0f / 65536) + sample * (float)(1.0 / 65535 - 1.0 / 65536);
@@ -41,7 +41,8 @@ RF_SHARED rf_vec3 rf_backdrop_color(const rf_backdrop *backdrop, uint64_t number
                       rf_sample_value(high >> 8, high));
 }
 
-/* The texel's colour on the backdrop, whose own goes to `behind`. `number` keys a random one. */
+/* Composites the texel on the backdrop, and writes the backdrop's colour to `behind`. `number`
+ * seeds a random backdrop. */
 RF_SHARED rf_vec3 rf_composite(const rf_texel *texel, bool is_premultiplied,
                                const rf_backdrop *backdrop, uint64_t number, rf_vec3 *behind) {
     *behind = rf_vec3_of(0, 0, 0);

@@ -1,7 +1,7 @@
 /* One ray's walk through a grid, which finds its samples as runs of adjacent intervals.
  *
- * Every step moves on by at least one cell, counted in integers, and a ray's samples are capped.
- * So no input, however wild, makes a walk leave the grid's memory or go on for ever. */
+ * Every step moves on by at least one cell, counted in integers, and a ray's samples are capped. So
+ * no input makes a walk leave the grid's memory or go on for ever. */
 #ifndef RF_KERNELS_WALK_H
 #define RF_KERNELS_WALK_H
 
@@ -43,7 +43,7 @@ typedef struct rf_walk {
 RF_SHARED float rf_run_edge(const rf_walk *walk, float start, uint32_t index) {
     if (start * walk->cone <= walk->step)
         return start + (float)index * walk->step;
-    /* (1 + cone)^index - 1, by squaring, without ever rounding a small number against 1. */
+    /* (1 + cone)^index - 1 by repeated squaring. Like expm1, it never adds 1 to a small number. */
     float growth = 0, factor = walk->cone;
     for (; index; index >>= 1) {
         growth += index & 1 ? factor + growth * factor : 0;

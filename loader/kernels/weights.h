@@ -31,7 +31,7 @@ RF_SHARED double rf_axis_scale(const rf_resize_axis *axis) {
     return (double)axis->stored / axis->resized;
 }
 
-/* A filter widens when the image shrinks, and no further than its own size when it grows. */
+/* A filter widens by the scale when the image shrinks, and keeps its size when it grows. */
 RF_SHARED double rf_filter_stretch(const rf_resize_axis *axis) {
     return RF_MAX(rf_axis_scale(axis), 1.0);
 }
