@@ -154,9 +154,9 @@ static bool has_sound_slabs(const rf_map *map) {
 static bool has_sound_pages(const rf_store *store, const rf_disk_layer *layer) {
     for (uint32_t i = 0; rf_layer_is_narrow(layer) && i < store->page_count; i++) {
         const rf_disk_page *page = &store->layer_pages[layer->first_page + i];
-        const rf_disk_page *twin = &store->pages[i];
-        if (page->level != twin->level || page->first != twin->first ||
-            page->tile_count != twin->tile_count || page->bytes == 0 ||
+        const rf_disk_page *color_page = &store->pages[i];
+        if (page->level != color_page->level || page->first != color_page->first ||
+            page->tile_count != color_page->tile_count || page->bytes == 0 ||
             page->bytes > rf_chunk_bound(rf_layer_page_room(layer)) ||
             !rf_store_holds(store, page->offset, page->bytes))
             return false;

@@ -22,12 +22,13 @@ uint64_t rf_share_of(const rf_selection *selection, uint32_t version, uint32_t r
 }
 
 void rf_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
-    *order = (rf_order){.selection = selection,
-                        .key = *key,
-                        .group = rf_group_of(selection),
-                        .share = rf_share_of(selection, key->version, key->rank, key->world_size),
-                        .in_turns = selection->shuffles_views && key->version != RF_FIRST_ORDER &&
-                                    key->world_size <= selection->epoch_length};
+    *order =
+        (rf_order){.selection = selection,
+                   .key = *key,
+                   .group = rf_group_of(selection),
+                   .share = rf_share_of(selection, key->version, key->rank, key->world_size),
+                   .round_robin = selection->shuffles_views && key->version != RF_FIRST_ORDER &&
+                                  key->world_size <= selection->epoch_length};
 }
 
 /* A rank takes so many items in so many epochs. */
@@ -36,14 +37,14 @@ typedef struct pace {
 } pace;
 
 static pace pace_of(const rf_order *order) {
-    return order->in_turns ? (pace){order->selection->epoch_length, order->key.world_size}
-                           : (pace){RF_MAX(order->share, 1), 1};
+    return order->round_robin ? (pace){order->selection->epoch_length, order->key.world_size}
+                              : (pace){RF_MAX(order->share, 1), 1};
 }
 
 uint64_t rf_epoch_at(const rf_order *order, uint64_t position) {
     const pace ours = pace_of(order);
     const unsigned __int128 turn = (unsigned __int128)(position / order->group) * ours.epochs +
-                                   (order->in_turns ? order->key.rank : 0);
+                                   (order->round_robin ? order->key.rank : 0);
     return (uint64_t)(turn / ours.items);
 }
 

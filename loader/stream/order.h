@@ -46,7 +46,7 @@ typedef struct rf_order {
     uint64_t share; /* of the epoch's length */
     /* The ranks take views from one endless sequence, round robin. An epoch then ends for all of
      * them together, and `share` is only that of the first. */
-    bool in_turns;
+    bool round_robin;
 
     /* The order of views leaves these zero. */
     const rf_traversal *traversal;

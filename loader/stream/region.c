@@ -11,7 +11,7 @@
 #include "stream/patches/fits.h"
 
 /* So many images share one rf_sight, and thus its cache of probes. */
-#define IMAGES_PER_TURN 256
+#define IMAGES_PER_ITERATION 256
 
 typedef struct narrowing {
     rf_selection *selection;
@@ -55,14 +55,15 @@ static bool narrow_image(rf_selection *selection, rf_sight *sight, const rf_disk
     return any;
 }
 
-static rf_status narrow_in_turn(void *context, size_t turn) {
+static rf_status narrow_images(void *context, size_t iteration) {
     const narrowing *work = context;
     rf_selection *selection = work->selection;
     rf_sight *sight = rf_sight_create(work->region);
     if (!sight)
         return RF_OUT_OF_MEMORY("the region");
-    const size_t end = RF_MIN((turn + 1) * IMAGES_PER_TURN, selection->store->image_count);
-    for (size_t i = turn * IMAGES_PER_TURN; i < end; i++) {
+    const size_t end =
+        RF_MIN((iteration + 1) * IMAGES_PER_ITERATION, selection->store->image_count);
+    for (size_t i = iteration * IMAGES_PER_ITERATION; i < end; i++) {
         const rf_disk_image *image = &selection->store->images[i];
         if (selection->number_of_image[i] == RF_NOT_CHOSEN)
             continue;
@@ -83,8 +84,8 @@ rf_status rf_selection_narrow(rf_selection *selection, const rf_box *region, con
     if (!selection->tile_use)
         return RF_OUT_OF_MEMORY("the region");
     narrowing work = {selection, region, world};
-    RF_TRY(rf_parallel_for(rf_divide_up(store->image_count, IMAGES_PER_TURN), threads,
-                           narrow_in_turn, &work));
+    RF_TRY(rf_parallel_for(rf_divide_up(store->image_count, IMAGES_PER_ITERATION), threads,
+                           narrow_images, &work));
     if (!memchr(selection->tile_use, RF_TILE_TAKEN, store->tile_count))
         return RF_FAIL(RF_ERROR_ARGUMENT,
                        "%s: no usable pixel of the chosen images sees the region from (%g, %g, %g) "

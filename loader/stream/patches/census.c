@@ -7,7 +7,7 @@
 #include "base/parallel.h"
 #include "stream/patches/cells.h"
 
-#define TILES_PER_TURN 256
+#define TILES_PER_ITERATION 256
 
 /* Any fixed key will do: it only keeps a rank from getting all the tiles of a few images. */
 #define LINEUP_KEY 0x5851f42d4c957f2dULL
@@ -52,15 +52,15 @@ static rf_status count_in_tile(const census *work, census_memory *memory, size_t
     return RF_OK;
 }
 
-static rf_status count_in_turn(void *context, size_t turn) {
+static rf_status count_in_tiles(void *context, size_t iteration) {
     const census *work = context;
     census_memory *memory =
         malloc(sizeof *memory + RF_PATCH_TILES * rf_tile_bound(work->selection->store->planes));
     if (!memory)
         return RF_OUT_OF_MEMORY("the masks");
     rf_status status = rf_coder_create(0, &memory->coder);
-    const size_t end = RF_MIN((turn + 1) * TILES_PER_TURN, work->selection->tile_count);
-    for (size_t i = turn * TILES_PER_TURN; status == RF_OK && i < end; i++)
+    const size_t end = RF_MIN((iteration + 1) * TILES_PER_ITERATION, work->selection->tile_count);
+    for (size_t i = iteration * TILES_PER_ITERATION; status == RF_OK && i < end; i++)
         status = count_in_tile(work, memory, i);
     rf_coder_free(memory->coder);
     free(memory);
@@ -125,7 +125,8 @@ static rf_status take_census(census *work, uint32_t threads) {
     lineup->places_before = calloc(RF_PLACE_KINDS * tiles + 1, sizeof *lineup->places_before);
     if (!work->places || !selection->tile_patches || !lineup->units.ids || !lineup->places_before)
         return RF_OUT_OF_MEMORY("the stream's index");
-    RF_TRY(rf_parallel_for(rf_divide_up(tiles, TILES_PER_TURN), threads, count_in_turn, work));
+    RF_TRY(
+        rf_parallel_for(rf_divide_up(tiles, TILES_PER_ITERATION), threads, count_in_tiles, work));
     rf_selection_count_items(selection);
     line_up(work);
     if (lineup->places == 0)

@@ -9,7 +9,7 @@
 #include "base/host.h"
 
 /* The most retries of a call that fails with EINTR, EAGAIN or EBUSY. The last two wait 1 ms. */
-#define PATIENCE 1000
+#define MOST_RETRIES 1000
 
 static int file_of(const rf_reader *reader) {
     return reader->method.direct ? reader->store->direct_fd : reader->store->fd;
@@ -20,7 +20,7 @@ static uint32_t block_bytes(const rf_reader *reader) {
 }
 
 static bool should_repeat(int number, int *attempts) {
-    if ((number != EINTR && number != EAGAIN && number != EBUSY) || ++*attempts > PATIENCE)
+    if ((number != EINTR && number != EAGAIN && number != EBUSY) || ++*attempts > MOST_RETRIES)
         return false;
     if (number != EINTR)
         (void)usleep(1000);

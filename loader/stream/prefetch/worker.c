@@ -149,13 +149,14 @@ static rf_status finish_job(rf_worker *worker, const rf_worker_side *side, rf_pr
 
 /* Works from the job in the first side until there is no further one to claim. */
 static rf_status work_while_there_is_room(rf_worker *worker) {
-    for (uint64_t turn = 0;; turn++) {
-        rf_worker_side *side = &worker->sides[turn % 2], *other = &worker->sides[!(turn % 2)];
+    for (uint64_t iteration = 0;; iteration++) {
+        rf_worker_side *side = &worker->sides[iteration % 2],
+                       *other = &worker->sides[!(iteration % 2)];
         bool more;
         RF_TRY(take_job(worker, &other->job, false, &more));
         RF_TRY(decode_job(worker, side));
         RF_TRY(queue_job(worker, side));
-        if (turn > 0)
+        if (iteration > 0)
             RF_TRY(finish_job(worker, other, side->job.begin));
         if (more)
             continue;

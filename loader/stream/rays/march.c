@@ -15,10 +15,10 @@ static rf_status fill(rf_stream *stream, rf_marcher *marcher, rf_march_args *arg
         const uint64_t row = total->ray_count, position = stream->position + row;
         const uint64_t wanted = RF_MIN(tried, marcher->max_rays - row);
         args->rays.first = row;
-        args->ray_count = (uint32_t)RF_MIN(wanted, rf_stream_horizon(stream, position) - position);
-        RF_TRY(rf_stream_peek(stream, row, args->ray_count, batch, queue));
+        args->ray_count = (uint32_t)RF_MIN(wanted, rf_rays_horizon(stream, position) - position);
+        RF_TRY(rf_rays_draw_ahead(stream, row, args->ray_count, batch, queue));
         RF_TRY(rf_march_more(marcher, args, queue, total));
-        RF_TRY(rf_stream_release(stream, stream->position + total->ray_count, queue));
+        RF_TRY(rf_rays_release(stream, stream->position + total->ray_count, queue));
         if (total->ray_count < row + args->ray_count || total->ray_count == marcher->max_rays)
             return RF_OK;
     }

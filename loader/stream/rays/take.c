@@ -73,20 +73,20 @@ static rf_status draw_run(rf_stream *stream, uint64_t position, size_t wanted,
     return stream->ring.target.backend->draw(draw, queue);
 }
 
-uint64_t rf_stream_horizon(const rf_stream *stream, uint64_t position) {
+uint64_t rf_rays_horizon(const rf_stream *stream, uint64_t position) {
     const rf_order *order = &stream->blueprint.order;
     return order->resident ? UINT64_MAX
                            : segment_of_ray(order, segment_of_ray(order, position).end).end;
 }
 
-rf_status rf_stream_peek(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
-                         void *queue) {
+rf_status rf_rays_draw_ahead(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
+                             void *queue) {
     for (const size_t end = row + count; row < end; row += stream->rays.draw.count)
         RF_TRY(draw_run(stream, stream->position + row, end - row, batch, row, queue));
     return RF_OK;
 }
 
-rf_status rf_stream_release(rf_stream *stream, uint64_t position, void *queue) {
+rf_status rf_rays_release(rf_stream *stream, uint64_t position, void *queue) {
     const rf_order *order = &stream->blueprint.order;
     if (order->resident || position < stream->rays.oldest.end)
         return RF_OK;
@@ -101,7 +101,7 @@ static rf_status draw_batch(rf_stream *stream, size_t count, const rf_batch *bat
     for (size_t row = 0; row < count;) {
         RF_TRY(draw_run(stream, stream->position + row, count - row, batch, row, queue));
         row += stream->rays.draw.count;
-        RF_TRY(rf_stream_release(stream, stream->position + row, queue));
+        RF_TRY(rf_rays_release(stream, stream->position + row, queue));
     }
     return RF_OK;
 }
@@ -133,7 +133,7 @@ rf_feed *rf_rays_seek(rf_stream *stream, bool refill) {
 uint64_t rf_rays_needs(const rf_stream *stream, uint64_t count) {
     const rf_order *order = &stream->blueprint.order;
     const uint64_t end =
-        RF_MIN(stream->position + count, rf_stream_horizon(stream, stream->position));
+        RF_MIN(stream->position + count, rf_rays_horizon(stream, stream->position));
     return rf_segment_at(order, (end - 1) / order->group).end;
 }
 

@@ -10,15 +10,15 @@ rf_status rf_rays_read_batch(const rf_stream *stream, rf_batch *ours, const rf_b
 
 /* The steps of a call that takes rays, between rf_stream_begin_call and rf_stream_end_call. */
 
-/* Fills `count` rows from `row` on. Row 0 is the ray at the stream's position. */
-rf_status rf_stream_peek(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
-                         void *queue);
+/* Fills `count` rows from `row` on. Row 0 is the ray at the stream's position, which stays. */
+rf_status rf_rays_draw_ahead(rf_stream *stream, size_t row, size_t count, const rf_batch *batch,
+                             void *queue);
 
 /* Lets the workers overwrite the segments before that of ray `position`. */
-rf_status rf_stream_release(rf_stream *stream, uint64_t position, void *queue);
+rf_status rf_rays_release(rf_stream *stream, uint64_t position, void *queue);
 
-/* How far one can peek once everything before ray `position` is released. */
-uint64_t rf_stream_horizon(const rf_stream *stream, uint64_t position);
+/* How far rf_rays_draw_ahead can reach once everything before ray `position` is released. */
+uint64_t rf_rays_horizon(const rf_stream *stream, uint64_t position);
 
 /* kind.h describes these. */
 rf_feed *rf_rays_seek(rf_stream *stream, bool refill);

@@ -59,7 +59,7 @@ static uint32_t image_of_share(const rf_view_order *views, uint64_t position) {
 /* A step gives each rank a view, and may span the end of one epoch and the start of the next. So
  * that it holds no view twice, the epochs share a shuffle until one ends together with a step, and
  * each of them shuffles again only the steps that lie wholly within it. */
-static uint32_t image_in_turn(const rf_order *order, uint64_t position) {
+static uint32_t image_round_robin(const rf_order *order, uint64_t position) {
     const uint32_t images = order->selection->image_count, ranks = order->key.world_size;
     const uint32_t sharing_epochs = ranks / rf_common_divisor(images, ranks);
     const uint64_t epoch = rf_epoch_at(order, position);
@@ -79,8 +79,8 @@ static uint32_t image_at(const rf_view_order *views, uint64_t position) {
     const rf_order *order = views->order;
     if (views->requests)
         return views->requests[position % RF_MAX_REQUESTED_VIEWS];
-    return order->selection->images[order->in_turns ? image_in_turn(order, position)
-                                                    : image_of_share(views, position)];
+    return order->selection->images[order->round_robin ? image_round_robin(order, position)
+                                                       : image_of_share(views, position)];
 }
 
 rf_view_layer rf_ordered_view_layer(const rf_view_order *views, const rf_ordered_view *view,
