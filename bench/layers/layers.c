@@ -1,5 +1,6 @@
 #include "layers/layers.h"
 
+#include "layer_samples.h"
 #include "store_access.h"
 #include "stream_options.h"
 
@@ -13,17 +14,12 @@ rf_layer chosen_layer(const layer_run *run, uint32_t image, uint32_t index) {
     return layer;
 }
 
-size_t layer_pixel_bytes(const rf_layer *layer) {
-    const size_t bytes = layer->type == RF_SAMPLE_F32 ? 4 : layer->type == RF_SAMPLE_U8 ? 1 : 2;
-    return bytes * layer->channels;
-}
-
 static size_t array_bytes(const layer_run *run, uint32_t index, bool views) {
     size_t bytes = 0;
     for (uint32_t image = 0, count = store_info(run->store).image_count; image < count; image++) {
         const rf_layer layer = chosen_layer(run, image, index);
         const size_t pixels = views ? (size_t)layer.width * layer.height : run->batch_rays;
-        bytes = MAX(bytes, pixels * layer_pixel_bytes(&layer));
+        bytes = MAX(bytes, pixels * cli_layer_pixel_bytes(&layer));
     }
     return bytes;
 }

@@ -23,7 +23,6 @@ int time_layer_views(const layer_run *run, json_object *json);
 
 /* The stream's layer `index`, of an image. */
 rf_layer chosen_layer(const layer_run *run, uint32_t image, uint32_t index);
-size_t layer_pixel_bytes(const rf_layer *layer);
 
 int layers_command(int argc, char **argv);
 

@@ -3,6 +3,7 @@
 
 #include "ceilings/ceilings.h"
 #include "cli.h"
+#include "layer_samples.h"
 #include "store_access.h"
 #include "usage.h"
 
@@ -22,7 +23,7 @@ static void count_view(const layer_run *run, uint32_t image, view_timing *timing
     for (uint32_t i = 0; i < run->options.layer_count; i++) {
         const rf_layer layer = chosen_layer(run, image, i);
         timing->stored_bytes += (double)layer.stored_bytes;
-        timing->decoded_bytes += (double)layer_pixel_bytes(&layer) * layer.width * layer.height;
+        timing->decoded_bytes += (double)cli_layer_bytes(&layer);
     }
 }
 

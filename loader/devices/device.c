@@ -35,8 +35,10 @@ static rf_status find_automatic(rf_target *target) {
     return RF_OK;
 }
 
+const rf_target rf_cpu_target = {&rf_cpu_backend, 0, RF_DEVICE_CPU};
+
 rf_status rf_target_find(rf_device device, rf_target *target) {
-    *target = (rf_target){&rf_cpu_backend, 0, RF_DEVICE_CPU};
+    *target = rf_cpu_target;
     if (device == RF_DEVICE_CPU)
         return RF_OK;
     if (device == RF_DEVICE_AUTO)

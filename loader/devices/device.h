@@ -64,6 +64,8 @@ typedef struct rf_target {
     rf_device id;
 } rf_target;
 
+extern const rf_target rf_cpu_target;
+
 rf_status rf_target_find(rf_device device, rf_target *target);
 
 /* Makes the target current on this thread, and then puts back the device that was. */

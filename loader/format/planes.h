@@ -6,14 +6,7 @@
 #include "format/format.h"
 #include "format/samples.h"
 
-typedef enum rf_channel_id {
-    RF_RED,
-    RF_GREEN,
-    RF_BLUE,
-    RF_ALPHA,
-    RF_DEPTH,
-    RF_CHANNELS
-} rf_channel_id;
+typedef enum rf_channel_id { RF_RED, RF_GREEN, RF_BLUE, RF_ALPHA, RF_DEPTH } rf_channel_id;
 
 typedef struct rf_channel {
     rf_sample_type type;

@@ -46,7 +46,7 @@ static bool is_ordinary_matrix(const double (*m)[4]) {
     return true;
 }
 
-static double determinant(const double (*m)[4]) {
+double rf_determinant(const double (*m)[4]) {
     return m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) -
            m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
            m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
@@ -59,7 +59,7 @@ static double column_product(const double (*m)[4], int a, int b) {
 static bool is_singular(const double (*m)[4]) {
     const double mean_square =
         (column_product(m, 0, 0) + column_product(m, 1, 1) + column_product(m, 2, 2)) / 3;
-    return !(fabs(determinant(m)) > 1e-6 * mean_square * sqrt(mean_square));
+    return !(fabs(rf_determinant(m)) > 1e-6 * mean_square * sqrt(mean_square));
 }
 
 static rf_status check_intrinsics(const rf_camera *camera) {

@@ -15,6 +15,9 @@ extern const rf_world rf_same_world;
 /* `rows` is a 3x4 matrix that turns, moves and scales, or NULL for the identity. */
 rf_status rf_world_init(rf_world *world, const double *rows);
 
+/* Of the first three columns of a 3x4 matrix. */
+double rf_determinant(const double (*m)[4]);
+
 /* rf_camera_check for each of at least one camera. */
 rf_status rf_cameras_check(const rf_camera *cameras, uint32_t count);
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "geometry/camera.h"
 
 static bool is_interval(double low, double high) {
     return isfinite(low) && isfinite(high) && low <= high;
@@ -15,10 +16,7 @@ static bool is_intensity(double value) {
 }
 
 static bool is_invertible(const double m[3][4]) {
-    const double determinant = m[0][0] * (m[1][1] * m[2][2] - m[1][2] * m[2][1]) -
-                               m[0][1] * (m[1][0] * m[2][2] - m[1][2] * m[2][0]) +
-                               m[0][2] * (m[1][0] * m[2][1] - m[1][1] * m[2][0]);
-    return isnormal(determinant) && isfinite(m[0][3] + m[1][3] + m[2][3]);
+    return isnormal(rf_determinant(m)) && isfinite(m[0][3] + m[1][3] + m[2][3]);
 }
 
 static rf_status pack_world(const char *path, const rf_scene *scene, rf_disk_world *world) {

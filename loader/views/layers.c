@@ -128,7 +128,6 @@ typedef struct reading {
 } reading;
 
 static rf_status render_on_host(reading *work, const rf_view_layer *layer, void *samples) {
-    static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
     rf_slab_run run = {.slot_bytes = RF_SLAB_BYTES,
                        .slot_count = RF_MIN(layer->slab_count, SLOTS_ON_HOST)};
     RF_TRY(rf_buffer_reserve(&work->slots, (size_t)run.slot_count * run.slot_bytes));
@@ -142,7 +141,7 @@ static rf_status render_on_host(reading *work, const rf_view_layer *layer, void 
             RF_TRY(rf_map_read_slab(work->coder, &layer->map, number, &work->bytes,
                                     slot_end - rf_slab_bytes(&slab)));
         }
-        RF_TRY(rf_view_layer_render(layer, work->framing, &run, samples, &host, NULL));
+        RF_TRY(rf_view_layer_render(layer, work->framing, &run, samples, &rf_cpu_target, NULL));
     }
     return RF_OK;
 }

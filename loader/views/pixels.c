@@ -91,10 +91,9 @@ static rf_status upload_band(const rf_view_call *call, rf_rect band, const rf_ba
 
 static rf_status render_on_host(reading *work, rf_rendering view, rf_rect piece,
                                 const rf_mosaic *mosaic) {
-    static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
     RF_TRY(rf_buffer_reserve(&work->scratch, rf_framing_scratch_bytes(view.framing, piece)));
     view.scratch = work->scratch.data;
-    view.target = &host;
+    view.target = &rf_cpu_target;
     return rf_render_piece(&view, piece, mosaic);
 }
 

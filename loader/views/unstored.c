@@ -75,7 +75,6 @@ static void keep_pixel(const resizing *work, size_t row, size_t at) {
 }
 
 static rf_status resize_band(resizing *work) {
-    static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
     const rf_rect band = work->framing.rect, tiles = rf_framing_tiles(&work->framing, band);
     const rf_disk_image image = {.planes = rf_planes_of(&work->format),
                                  .flags = work->is_premultiplied ? RF_IMAGE_IS_PREMULTIPLIED : 0};
@@ -94,7 +93,7 @@ static rf_status resize_band(resizing *work) {
     const rf_rendering view = {.framing = &work->framing,
                                .batch = &work->band,
                                .scratch = work->scratch.data,
-                               .target = &host};
+                               .target = &rf_cpu_target};
     RF_TRY(rf_render_piece(&view, band, &mosaic));
     for (size_t row = 0; row < (size_t)band.width * band.height; row++)
         keep_pixel(work, row, (size_t)band.y * band.width + row);

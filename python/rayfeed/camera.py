@@ -37,6 +37,12 @@ _RAY_FIELDS = ("origin", "direction", "pixel_area", "direction_norm")
 _DISTORTION_TERMS = 16
 
 
+def _without_trailing_zeros(terms: list[float]) -> tuple[float, ...]:
+    while terms and terms[-1] == 0:
+        terms.pop()
+    return tuple(terms)
+
+
 def intrinsics_of(K: ArrayLike, *leading: int) -> dict[str, Any]:
     """fx, fy, cx, cy and skew of calibration matrices."""
     matrix = floats("K", K, *leading, 3, 3)
@@ -68,9 +74,7 @@ class Camera:
     def __post_init__(self) -> None:
         pose = homogeneous(affine("camera_to_world", self.camera_to_world))
         pose.flags.writeable = False
-        terms = floats("distortion", self.distortion, None).tolist()
-        while terms and terms[-1] == 0:
-            terms.pop()
+        terms = _without_trailing_zeros(floats("distortion", self.distortion, None).tolist())
         whole("the number of distortion terms", len(terms), most=_DISTORTION_TERMS)
         vars(self).update(
             {name: whole(name, getattr(self, name)) for name in ("width", "height")},
@@ -79,7 +83,7 @@ class Camera:
                 for name in ("fx", "fy", "cx", "cy", "skew")
             },
             camera_to_world=pose,
-            distortion=tuple(terms),
+            distortion=terms,
         )
         check(lib.rf_camera_check(byref(c_camera(self))))
 
@@ -152,13 +156,9 @@ def camera_from(stored: Struct) -> Camera:
     values = {name: getattr(stored, name) for name in Camera.__annotations__}
     pose = homogeneous(np.frombuffer(stored.camera_to_world).reshape(3, 4))
     pose.flags.writeable = False
-    terms = stored.distortion[:]
-    while terms and terms[-1] == 0:
-        terms.pop()
+    terms = _without_trailing_zeros(stored.distortion[:])
     camera = object.__new__(Camera)
-    vars(camera).update(
-        values, camera_to_world=pose, lens=LENSES[stored.lens], distortion=tuple(terms)
-    )
+    vars(camera).update(values, camera_to_world=pose, lens=LENSES[stored.lens], distortion=terms)
     return camera
 
 

@@ -8,8 +8,6 @@
 
 enum { WIDTH = 1100, HEIGHT = 700, ACROSS = 5, DOWN = 3 };
 
-static const rf_target host = {.backend = &rf_cpu_backend, .id = RF_DEVICE_CPU};
-
 static rf_slot_layout rgb_layout(void) {
     const uint32_t planes = rf_planes_of(&(rf_sample_format){3, RF_SAMPLE_U8, RF_DEPTH_U16});
     return rf_slot_layout_of(&(rf_disk_image){.planes = planes}, planes, true);
@@ -38,7 +36,7 @@ static void render(const rf_framing *framing, const rf_pieces *pieces, const uin
                                   .depth_scale = 1};
         const rf_rendering view = {.framing = framing,
                                    .batch = batch,
-                                   .target = &host,
+                                   .target = &rf_cpu_target,
                                    .backdrop = {{.kind = RF_BACKGROUND_RANDOM}},
                                    .scratch =
                                        allocate(rf_framing_scratch_bytes(framing, piece) + 1, 1)};
