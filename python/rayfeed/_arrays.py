@@ -1,4 +1,4 @@
-"""What rayfeed needs of an array library, and NumPy's way of doing it."""
+"""The interface to an array library, and its implementation for NumPy."""
 
 from __future__ import annotations
 

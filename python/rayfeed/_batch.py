@@ -1,4 +1,4 @@
-"""Batches, and the making of their arrays."""
+"""Batches, and the allocation of their arrays."""
 
 from __future__ import annotations
 
@@ -47,13 +47,13 @@ _new_tuple = tuple.__new__
 class PixelFields:
     """The arrays that batches and views may have. Only those that were asked for exist.
 
-    So do the layers that were named, each as [..., channels] in its own type.
+    The layers that were named are attributes too, each as [..., channels] in its own type.
     """
 
     origin: Array  # float32 [..., 3]
     direction: Array  # float32 [..., 3], of unit length
     color: Array  # float32 [..., 3], from 0 to 1 unless the image is HDR
-    alpha: Array  # float32 [...], straight
+    alpha: Array  # float32 [...], straight unless the image is_premultiplied
     pixel: Array  # int32 [..., 2], column and row
     pixel_area: Array  # float32 [...], as in nerfstudio
     direction_norm: Array  # float32 [...]: distance = depth * direction_norm
@@ -145,7 +145,7 @@ def batch_packer(names: tuple[str, ...], layer_bytes: tuple[int, ...]) -> Callab
     if not count:
         return partial(struct.Struct(f"{start}{rest}x").pack, _STRUCT_BYTES)
 
-    # The table of layers lies right after the struct, so that the two live equally long.
+    # The table of layers lies right after the struct, so that one object keeps both alive.
     pack_into = struct.Struct(f"{start}PN{rest - 16}x" + "PN" * count).pack_into
     memory_type = ctypes.c_uint64 * ((_STRUCT_BYTES + count * _LAYER_BYTES) // 8)
 
@@ -185,7 +185,7 @@ class Layout:
         return batch_packer(self.fields, sizes)
 
     def allocate(self, shape: tuple[int, ...]) -> tuple[Batch, Any]:
-        """A new batch, and the rf_batch that points to its arrays. Each microsecond counts here."""
+        """A new batch, and the rf_batch that points to its arrays. This runs at every step."""
         latest_shape, makers, pack = self._latest
         if shape != latest_shape:
             makers = [self.arrays.maker(n, shape + row, dtype) for n, dtype, row in self._runs]

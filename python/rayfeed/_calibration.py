@@ -1,4 +1,4 @@
-"""Trainers scale K by their nominal factor, where a view scales it by its true change of size."""
+"""Gives a view a trainer's K, which is scaled by the nominal factor and not by the true one."""
 
 from __future__ import annotations
 

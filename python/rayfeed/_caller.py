@@ -38,7 +38,7 @@ def graph_capture_error() -> GraphCaptureError:
 
 
 def refuse_graph_capture() -> None:
-    """For what comes before the library's own check, and for calls that give it no CUDA stream."""
+    """Raises during a capture, where the library's own check would come too late or never."""
     cuda = sys.modules.get("torch.cuda")
     if cuda and cuda.is_initialized() and cuda.is_current_stream_capturing():
         raise graph_capture_error()

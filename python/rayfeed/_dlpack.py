@@ -1,4 +1,4 @@
-"""Arrays that any library can take over through DLPack, and the reading of theirs.
+"""Exports arrays to other libraries through DLPack, and reads those libraries' arrays.
 
 The capsules come from python/dlpack_exporter.c, since their deleters cannot be written in Python.
 """

@@ -57,8 +57,8 @@ def name_layers(options: Struct, layers: Mapping[str, Row]) -> None:
 
 
 def _one_scale_explains(size: Sequence[int], image_size: Sequence[int]) -> bool:
-    least = max((side - 1) / whole for side, whole in zip(size, image_size))
-    return least < min((side + 1) / whole for side, whole in zip(size, image_size))
+    least = max((side - 1) / full for side, full in zip(size, image_size))
+    return least < min((side + 1) / full for side, full in zip(size, image_size))
 
 
 def c_layer(
@@ -89,7 +89,7 @@ def c_layer(
         width=width,
         height=height,
     )
-    # A network's features lie plane by plane, and are too large to be copied for nothing.
+    # A network's features usually have their channels first, and are too large to copy.
     planes = np.moveaxis(array, -1, 0)
     layout = "first" if planes.flags.c_contiguous else "last"
     samples = np.ascontiguousarray(planes if layout == "first" else array, array.dtype.name)

@@ -43,7 +43,7 @@ def share(rank: int | None, world_size: int | None) -> tuple[int, int]:
 
 
 def _spawned_ranks(world_size: int) -> int:
-    """mp.spawn does not say how many it started. As a rule that is one for each GPU, or all."""
+    """A guess, as mp.spawn does not tell: one rank for each GPU here, or else the whole world."""
     cuda = sys.modules.get("torch.cuda")
     gpus: int = cuda.device_count() if cuda else 0
     return min(world_size, gpus) if gpus > 1 else world_size

@@ -1,4 +1,4 @@
-"""The figures that streams and grids give of themselves. rayfeed.h explains each."""
+"""The plans and statistics of streams and grids. rayfeed.h explains each."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class Plan:
-    """What a stream's budget buys. A stream of views counts them as rays."""
+    """How a stream uses its budget. For views, the fields that count rays count views."""
 
     budget_bytes: int
     min_budget_bytes: int

@@ -42,12 +42,12 @@ class TorchArrays(Arrays):
             raise ArgumentError(
                 f"this PyTorch has no {dtype}; upgrade to 2.3, or use arrays='dlpack'"
             )
-        new_empty, whole = self._new_empty[dtype], (count * shape[0], *shape[1:])
+        new_empty, joined = self._new_empty[dtype], (count * shape[0], *shape[1:])
         if count == 1:
-            return lambda: (new_empty(whole),)
+            return lambda: (new_empty(joined),)
         # Unlike chunk() or unbind(), this gives tensors that autograd holds to be independent, so
-        # that each may be changed in place. It is safe because nothing else sees the whole.
-        return lambda: new_empty(whole).unsafe_chunk(count)
+        # that each may be changed in place. It is safe because nothing else sees the joined tensor.
+        return lambda: new_empty(joined).unsafe_chunk(count)
 
     def describe(self, array: Array) -> Description | None:
         if not isinstance(array, torch.Tensor):

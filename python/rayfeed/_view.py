@@ -1,4 +1,4 @@
-"""One image or crop with its camera, the choices of how it looks, and the making of its arrays."""
+"""A view, the options that decide its size and layout, and the allocation of its arrays."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ DEFAULT_VIEW_FIELDS: tuple[str, ...] = ("color", "alpha", "mask", "depth")
 # In the order of rayfeed.h's enumerations.
 _FILTERS = ("bicubic", "bilinear", "lanczos", "box")
 _ROUNDINGS = ("nearest", "down")
-_UNDISTORTIONS = ("optimal", "fisheye", "gsplat", "nerfstudio")  # after that of the same size
+_UNDISTORTIONS = ("optimal", "fisheye", "gsplat", "nerfstudio")  # rf_undistortion, from 1
 _COLOR_TYPES = SAMPLE_TYPES[:2]
 _MAX_SIDE = 65535
 

@@ -124,7 +124,7 @@ class Parser(WatchedAttributes):
         return "gsplat"
 
     def _as_gsplat_calibrates(self) -> list[Camera]:
-        """gsplat divides K by the factor, and stretches it as far as its first image rounds up."""
+        """gsplat divides K by the factor, then scales it by how its first image was rounded."""
         images = self.store.images
         resized = [self.store.camera(image.index, **self._resize) for image in images]
         first = min(images, key=lambda image: image.name)
@@ -290,7 +290,7 @@ class Loader(WatchedAttributes):
         self._waiting.clear()
 
     def _take_views(self) -> None:
-        """Adds batches of one to those that wait. Each microsecond counts here."""
+        """Queues the next views, each as a batch of one. This runs at every step."""
         for view in islice(self.stream, self._views_at_once):
             ready = self._descriptions.get((view.image, bytes(view._info.camera)))
             if ready is None:

@@ -247,7 +247,7 @@ class ViewStream(Stream):
         return self
 
     def _take(self, out: Mapping[str, Array] | None) -> View:
-        """Each microsecond counts here."""
+        """Takes the next view. This runs at every step, so it avoids calls where it can."""
         handle, info = self._handle, _copy_view_info(_BLANK_VIEW_INFO)
         status = _peek_view(handle, byref(info))
         if status:

@@ -11,7 +11,7 @@ from ._pillow import Recipe
 
 
 class Source:
-    """Fetches a camera's images. What the trainer made of a swatch shows how it treats alpha."""
+    """Fetches a camera's images. `camera` was made from a swatch, to show what alpha does."""
 
     def __init__(
         self, feed: Feed, recipe: Recipe, camera: Any, load_depth: Callable[[], Any] | None

@@ -110,7 +110,7 @@ class Feed:
         return self.stream.get(recipe.image)
 
     def _give_up_forecast(self) -> None:
-        """A loop that keeps defeating forecasts gets them ever more rarely."""
+        """Backs off exponentially if the loop keeps picking other cameras than were forecast."""
         paid_off = self._foreseen_count >= _FEWEST_EXPECTED
         self._pause_steps = 0 if paid_off else min(2 * self._pause_steps + 1, _LONGEST_PAUSE_STEPS)
         self._paused_for, self._foreseen_count = self._pause_steps, 0

@@ -78,7 +78,7 @@ class SceneFiles:
             self._refuse(f"{path} has another pose in the model")
 
     def _check_size(self, path: str, stored: tuple[int, int], model: tuple[int, int]) -> None:
-        """The trainer takes files of another size than the model's, so a file has the last word."""
+        """The trainer takes files of another size than the model's, so a file's size decides."""
         if (stored, model) in self._checked_sizes:
             return
         self._checked_sizes.add((stored, model))

@@ -1,4 +1,4 @@
-"""A fork may read its cameras from several threads, which then take turns."""
+"""The lock for forks of the trainer that read their cameras from several threads."""
 
 import threading
 

@@ -48,9 +48,9 @@ class StoreManagerConfig(DataManagerConfig):  # type: ignore[misc]
 
 
 class StoreManager(DataManager, torch.nn.Module):  # type: ignore[misc]
-    """A Module, so that it gets into checkpoints. On nerfstudio's main branch, its base is none."""
+    """A Module, so that it gets into checkpoints. Newer nerfstudio's DataManager is not one."""
 
-    train_stream: Stream  # opened at first use, which rendering and ns-eval never make
+    train_stream: Stream  # opened at first use, so never by ns-render or ns-eval
 
     def __init__(
         self,

@@ -33,7 +33,7 @@ class StoreTrainerConfig(TrainerConfig):  # type: ignore[misc]
 def __getattr__(attribute: str) -> MethodSpecification:
     """Makes `nerfacto`, `depth_nerfacto` and `splatfacto` when they are asked for.
 
-    Importing nerfstudio's methods loads its plugins, so this module must be whole by then.
+    Importing nerfstudio's methods loads its plugins, so this module must be fully imported first.
     """
     if attribute not in ("nerfacto", "depth_nerfacto", "splatfacto"):
         raise AttributeError(f"module {__name__!r} has no attribute {attribute!r}")

@@ -73,7 +73,7 @@ class RayDataManager(StoreManager, VanillaDataManager):  # type: ignore[misc]
 
     def __init__(self, config: RayDataManagerConfig, *args: Any, **kwargs: Any) -> None:
         super().__init__(config, *args, **kwargs)
-        # They sample nothing, but it is on them that nerfstudio changes the size of a batch.
+        # These sample nothing. They exist because nerfstudio sets the batch size through them.
         self.train_pixel_sampler, self.eval_pixel_sampler = (
             PixelSampler(PixelSamplerConfig(num_rays_per_batch=count))
             for count in (config.train_num_rays_per_batch, config.eval_num_rays_per_batch)
