@@ -6,7 +6,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 enum { MAX_HEADER_BYTES = 32 };
 
@@ -49,8 +48,7 @@ static bool read_channels(FILE *file, uint64_t offset, image_file *image) {
 bool decode_colmap_map(FILE *file, image_extent extent, image_file *image) {
     uint64_t file_bytes;
     char text[MAX_HEADER_BYTES + 1] = "";
-    if (!image_measure_file(file, &file_bytes, image) ||
-        !image_read_bytes(file, 0, MIN(file_bytes, MAX_HEADER_BYTES), text, image))
+    if (!image_read_start(file, MAX_HEADER_BYTES, text, &file_bytes, image))
         return false;
     uint32_t sides[3] = {0};
     const size_t offset = read_header(text, sides);

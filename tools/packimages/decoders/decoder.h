@@ -26,6 +26,10 @@ bool starts_like_colmap_map(const char *text);
 bool image_measure_file(FILE *file, uint64_t *file_bytes, image_file *image);
 bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, image_file *image);
 
+/* Measures the file, and reads its first `most` bytes or as many as it has. */
+bool image_read_start(FILE *file, size_t most, void *bytes, uint64_t *file_bytes,
+                      image_file *image);
+
 #define REFUSAL_OF_RAW                                                                             \
     "camera raw files are not supported; develop it to 16-bit TIFF or PNG, as with "               \
     "darktable-cli, and calibrate on the result"

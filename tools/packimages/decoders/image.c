@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 /* The largest image, with four channels of floats. */
@@ -123,6 +124,12 @@ bool image_read_bytes(FILE *file, uint64_t offset, size_t count, void *bytes, im
         return true;
     return feof(file) ? image_fail(image, "the file shrank while it was being read; pack again")
                       : fail_to_read(image);
+}
+
+bool image_read_start(FILE *file, size_t most, void *bytes, uint64_t *file_bytes,
+                      image_file *image) {
+    return image_measure_file(file, file_bytes, image) &&
+           image_read_bytes(file, 0, MIN(*file_bytes, most), bytes, image);
 }
 
 static bool decode_by_content(const char *path, FILE *file, image_extent extent,

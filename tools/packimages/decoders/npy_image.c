@@ -60,8 +60,7 @@ static bool read_shape(const npy_array *array, image_file *image) {
 bool decode_npy(FILE *file, image_extent extent, image_file *image) {
     uint64_t size;
     uint8_t start[NPY_MAX_HEADER_BYTES];
-    if (!image_measure_file(file, &size, image) ||
-        !image_read_bytes(file, 0, MIN(size, sizeof start), start, image))
+    if (!image_read_start(file, sizeof start, start, &size, image))
         return false;
     npy_array array;
     const char *problem = npy_parse_header(start, MIN(size, sizeof start), &array);

@@ -7,7 +7,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum { MAX_HEADER_BYTES = 256 };
 
@@ -27,8 +26,7 @@ static bool read_rows(FILE *file, uint64_t offset, bool big_endian, image_file *
 bool decode_pfm(FILE *file, image_extent extent, image_file *image) {
     uint64_t file_bytes;
     char text[MAX_HEADER_BYTES + 1] = "";
-    if (!image_measure_file(file, &file_bytes, image) ||
-        !image_read_bytes(file, 0, MIN(file_bytes, MAX_HEADER_BYTES), text, image))
+    if (!image_read_start(file, MAX_HEADER_BYTES, text, &file_bytes, image))
         return false;
     char *end = text + 2;
     const unsigned long width = strtoul(end, &end, 10), height = strtoul(end, &end, 10);
