@@ -30,6 +30,9 @@ static rf_status check_size(const rf_resize *resize, uint32_t downscale) {
                        longest, RF_MAX_IMAGE_SIDE);
     if (resize->rounding != RF_ROUND_NEAREST && resize->factor == 0)
         return RF_FAIL(RF_ERROR_ARGUMENT, "rounding applies only to a factor; give one");
+    if (resize->filter != RF_FILTER_BICUBIC && downscale > 1)
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "a downscale averages blocks and takes no filter; give a factor instead");
     return RF_OK;
 }
 

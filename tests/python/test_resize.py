@@ -160,6 +160,7 @@ def test_the_camera_scales_to_match(store):
         ({"factor": 2, "width": 10}, "factor and width are given together"),
         ({"factor": 2, "downscale": 2}, "two sizes"),
         ({"width": 10, "rounding": "down"}, "only to a factor"),
+        ({"downscale": 2, "filter": "lanczos"}, "takes no filter"),
         ({"factor": 2, "filter": "cubic"}, "bicubic, bilinear, lanczos, box"),
         ({"undistort": "best"}, "optimal, fisheye"),
         ({"channels": "middle"}, "last, first"),
