@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/sized.h"
+#include "store/layer_tile.h"
 #include "store/layers.h"
 
 #define COUNT_OF(buffer, type) ((buffer)->length / sizeof(type))
@@ -79,23 +80,6 @@ static void keep(const addition *work) {
 
 /* ---- From samples --------------------------------------------------------------------------- */
 
-static void split_slab(const rf_map_shape *shape, uint32_t number, const uint8_t *samples,
-                       rf_layout layout, uint8_t *planes) {
-    const rf_slab_shape slab = rf_slab_shape_of(shape, number);
-    const rf_rect rect = slab.rect;
-    const rf_sample_strides strides =
-        rf_strides_of(shape, layout, (size_t)shape->width * shape->height);
-    for (size_t y = 0; y < rect.height; y++) {
-        const uint8_t *row = samples + ((rect.y + y) * shape->width + rect.x) * strides.pixel;
-        for (uint32_t plane = 0; plane < slab.plane_count; plane++) {
-            const uint8_t *from = row + rf_plane_start(shape, strides, slab.first_plane + plane);
-            uint8_t *to = planes + ((size_t)plane * rect.height + y) * rect.width;
-            for (size_t x = 0; x < rect.width; x++)
-                to[x] = from[x * strides.pixel];
-        }
-    }
-}
-
 rf_status rf_encoded_image_add_layer(rf_encoded_image *encoded, const rf_layer *layer,
                                      rf_layout layout, const void *samples) {
     addition work;
@@ -111,7 +95,7 @@ rf_status rf_encoded_image_add_layer(rf_encoded_image *encoded, const rf_layer *
     rf_status status = rf_coder_create(RF_SLAB_CODER_PLANES, &coder);
     for (uint32_t i = 0; status == RF_OK && i < rf_map_slab_count(shape); i++) {
         const rf_slab slab = rf_slab_of(&encoded->record, &work.map, shape, i);
-        split_slab(shape, i, samples, layout, rf_slab_planes(coder, RF_LEVELS - 1));
+        rf_split_slab(shape, i, layout, samples, rf_slab_planes(coder, RF_LEVELS - 1));
         status = rf_slab_encode(coder, &slab, &work.slabs[i], &encoded->bytes);
     }
     rf_coder_free(coder);

@@ -33,21 +33,29 @@ rf_status rf_map_read_slab(rf_coder *coder, const rf_map *map, uint32_t number, 
     return rf_map_decode_slab(coder, map, number, bytes->data, planes);
 }
 
-static void spread_slab(const rf_map_shape *shape, uint32_t number, const uint8_t *planes,
-                        rf_layout layout, uint8_t *samples) {
+/* Copies between a slab's planes and its part of an array of the whole map, in either direction. */
+RF_INLINED void copy_slab(const rf_map_shape *shape, uint32_t number, rf_layout layout,
+                          const uint8_t *from, uint8_t *to, bool to_planes) {
     const rf_slab_shape slab = rf_slab_shape_of(shape, number);
     const rf_rect rect = slab.rect;
     const rf_sample_strides strides =
         rf_strides_of(shape, layout, (size_t)shape->width * shape->height);
     for (size_t y = 0; y < rect.height; y++) {
-        uint8_t *row = samples + ((rect.y + y) * shape->width + rect.x) * strides.pixel;
+        const size_t row = ((rect.y + y) * shape->width + rect.x) * strides.pixel;
         for (uint32_t plane = 0; plane < slab.plane_count; plane++) {
-            const uint8_t *from = planes + ((size_t)plane * rect.height + y) * rect.width;
-            uint8_t *to = row + rf_plane_start(shape, strides, slab.first_plane + plane);
-            for (size_t x = 0; x < rect.width; x++)
-                to[x * strides.pixel] = from[x];
+            const size_t in_array = row + rf_plane_start(shape, strides, slab.first_plane + plane);
+            const size_t in_planes = ((size_t)plane * rect.height + y) * rect.width;
+            for (size_t x = 0; to_planes && x < rect.width; x++)
+                to[in_planes + x] = from[in_array + x * strides.pixel];
+            for (size_t x = 0; !to_planes && x < rect.width; x++)
+                to[in_array + x * strides.pixel] = from[in_planes + x];
         }
     }
+}
+
+void rf_split_slab(const rf_map_shape *shape, uint32_t number, rf_layout layout,
+                   const uint8_t *samples, uint8_t *planes) {
+    copy_slab(shape, number, layout, samples, planes, true);
 }
 
 rf_status rf_map_read(const rf_map *map, rf_layout layout, void *samples) {
@@ -57,7 +65,7 @@ rf_status rf_map_read(const rf_map *map, rf_layout layout, void *samples) {
     for (uint32_t i = 0; status == RF_OK && i < rf_map_slab_count(&map->shape); i++) {
         status = rf_map_read_slab(coder, map, i, &bytes, rf_slab_planes(coder, FINEST));
         if (status == RF_OK && samples)
-            spread_slab(&map->shape, i, rf_slab_planes(coder, FINEST), layout, samples);
+            copy_slab(&map->shape, i, layout, rf_slab_planes(coder, FINEST), samples, false);
     }
     rf_buffer_free(&bytes);
     rf_coder_free(coder);

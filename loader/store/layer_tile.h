@@ -12,6 +12,10 @@ rf_status rf_map_decode_slab(rf_coder *coder, const rf_map *map, uint32_t number
 rf_status rf_map_read_slab(rf_coder *coder, const rf_map *map, uint32_t number, rf_buffer *bytes,
                            uint8_t *planes);
 
+/* Fills a slab's planes from an array of the whole map, for encoding. */
+void rf_split_slab(const rf_map_shape *shape, uint32_t number, rf_layout layout,
+                   const uint8_t *samples, uint8_t *planes);
+
 /* Decodes a map into an array on the host; with NULL, only to verify it. */
 rf_status rf_map_read(const rf_map *map, rf_layout layout, void *samples);
 
