@@ -135,9 +135,46 @@ RF_INLINED void gather_planes(const lookup *at, const uint8_t *restrict planes, 
     }
 }
 
+/* One row of a level's grid, in a map of the image's size. The arguments but `count` are constants
+ * for the usual layers. */
+RF_INLINED void gather_row(const uint8_t *restrict from, size_t step, size_t plane_bytes,
+                           uint32_t plane_count, size_t count, uint8_t *restrict to,
+                           size_t pixel_pitch) {
+    for (size_t x = 0; x < count; x++)
+        for (size_t plane = 0; plane < plane_count; plane++)
+            to[x * pixel_pitch + plane] = from[x * step + plane * plane_bytes];
+}
+
+/* The planes of a pixel go side by side. */
+RF_VECTORISED static void gather_level(const rf_map *map, uint32_t tile, uint32_t level,
+                                       const lookup *at, const uint8_t *planes, size_t plane_bytes,
+                                       uint32_t plane_count, rf_gathering pixels) {
+    const rf_tile_shape shape = rf_tile_shape_of(map->image, tile);
+    const bool takes_every_other = level > 0 && rf_map_has_image_size(map);
+    const size_t pitch = pixels.pixel_pitch;
+    rf_pixel_grid grids[2];
+    rf_level_grids(&shape, level, grids);
+    for (const rf_pixel_grid *grid = grids; grid < grids + 2; grid++) {
+        const size_t count = grid->columns;
+        for (size_t y = 0; count && y < grid->rows; y++, pixels.to += count * pitch) {
+            const uint8_t *row = planes + at->row[grid->y + y * grid->step_y];
+            const uint8_t *first = row + at->column[grid->x];
+            if (takes_every_other && plane_count == 3)
+                gather_row(first, 2, plane_bytes, 3, count, pixels.to, pitch);
+            else if (takes_every_other && plane_count == 1)
+                gather_row(first, 2, plane_bytes, 1, count, pixels.to, pitch);
+            else
+                for (size_t x = 0; x < count; x++)
+                    gather_row(row + at->column[grid->x + x * grid->step_x], 0, plane_bytes,
+                               plane_count, 1, pixels.to + x * pitch, pitch);
+        }
+    }
+}
+
 rf_status rf_map_gather(rf_coder *coder, const rf_map *map, uint32_t tile, uint32_t level,
                         const uint8_t *bytes, const rf_gathering *pixels) {
     const uint32_t first = tile * map->shape.tile_slabs;
+    const uint32_t image_level = level;
     level = level_of_map(map, level);
     uint8_t *planes = rf_slab_planes(coder, level);
     lookup at;
@@ -150,7 +187,9 @@ rf_status rf_map_gather(rf_coder *coder, const rf_map *map, uint32_t tile, uint3
         const size_t plane_bytes = (size_t)slab.rect.width * slab.rect.height;
         rf_gathering its = *pixels;
         its.to += slab.first_plane * pixels->plane_pitch;
-        if (slab.plane_count == 1)
+        if (!pixels->positions)
+            gather_level(map, tile, image_level, &at, planes, plane_bytes, slab.plane_count, its);
+        else if (slab.plane_count == 1)
             gather_planes(&at, planes, plane_bytes, 1, its);
         else if (slab.plane_count == 3)
             gather_planes(&at, planes, plane_bytes, 3, its);

@@ -24,9 +24,10 @@ rf_status rf_map_read(const rf_map *map, rf_layout layout, void *samples);
 rf_file_extent rf_map_tile_extent(const rf_map *map, uint32_t tile, uint32_t level);
 
 /* Pixels of an image's tile, and where their samples go. Plane p of pixel i is written to
- * to[row * pixel_pitch + p * plane_pitch], where row is rows[i], or without that list i. */
+ * to[row * pixel_pitch + p * plane_pitch], where row is rows[i], or without that list i.
+ * Without positions, plane_pitch must be 1. */
 typedef struct rf_gathering {
-    const uint16_t *positions; /* as row * 256 + column */
+    const uint16_t *positions; /* as row * 256 + column; NULL for all of the level's, in order */
     const uint16_t *rows;
     uint32_t count;
     uint8_t *to;

@@ -1,6 +1,7 @@
 #include "stream/rays/layers.h"
 
 #include "base/error.h"
+#include "base/vectorised.h"
 #include "store/layer_page.h"
 #include "store/layer_tile.h"
 
@@ -93,19 +94,36 @@ static rf_status gather(const rf_layer_choice *layers, const rf_decoding *work, 
     return RF_OK;
 }
 
-static rf_status gather_pick(const rf_layer_choice *layers, const rf_decoding *work,
-                             const uint16_t *usable, rf_pick pick, uint8_t *to) {
-    rf_layer_scratch *scratch = work->layer_scratch;
-    const rf_tile_shape shape = rf_store_tile_shape(layers->store, work->visit->unit);
-    uint16_t *of_level = work->coder->positions;
-    rf_level_positions(&shape, work->visit->level, of_level);
+/* `bytes` is a constant for the usual sizes. */
+RF_INLINED void copy_picked(const uint8_t *restrict level, const uint16_t *usable, rf_pick pick,
+                            size_t bytes, uint8_t *restrict to) {
     for (uint32_t i = 0, number = pick.first; i < pick.count; i++) {
-        scratch->positions[i] = of_level[usable ? usable[number] : number];
+        memcpy(to + i * bytes, level + (usable ? usable[number] : number) * bytes, bytes);
         number += pick.step;
         number -= number >= pick.total ? pick.total : 0;
     }
-    return gather(layers, work, 0, work->visit->level,
-                  (rf_gathering){.positions = scratch->positions, .count = pick.count, .to = to});
+}
+
+/* Gathering the whole level row by row, and then picking from that, is quicker than finding each
+ * pixel in each plane. */
+static rf_status gather_pick(const rf_layer_choice *layers, const rf_decoding *work,
+                             const uint16_t *usable, rf_pick pick, uint8_t *to) {
+    const bool is_whole_level =
+        !usable && pick.step == 1 && !pick.first && pick.count == pick.total;
+    uint8_t *level = is_whole_level ? to : ((rf_layer_scratch *)work->layer_scratch)->samples;
+    RF_TRY(gather(layers, work, 0, work->visit->level, (rf_gathering){.to = level}));
+    const size_t bytes = rf_chosen_pixel_bytes(layers);
+    if (is_whole_level)
+        return RF_OK;
+    if (bytes == 1)
+        copy_picked(level, usable, pick, 1, to);
+    else if (bytes == 3)
+        copy_picked(level, usable, pick, 3, to);
+    else if (bytes == 4)
+        copy_picked(level, usable, pick, 4, to);
+    else
+        copy_picked(level, usable, pick, bytes, to);
+    return RF_OK;
 }
 
 /* How many steps from 0 reach the pick's first number, by the extended Euclidean algorithm. */
@@ -168,7 +186,7 @@ rf_status rf_ray_layers_open_page(const rf_selection *selection, const rf_decodi
     *reader = (rf_layer_page_reader){
         .layers = layers, .level = work->visit->level, .to = work->staged_layers};
     for (uint32_t i = 0; i < layers->count; i++) {
-        uint8_t *planes = ((rf_layer_scratch *)work->layer_scratch)->page_planes +
+        uint8_t *planes = ((rf_layer_scratch *)work->layer_scratch)->samples +
                           (size_t)layers->starts[i] * RF_TILE_PIXELS;
         const uint32_t layer = layers->numbers[i];
         RF_TRY(rf_layer_page_decode(work->coder, layers->store, layer,
