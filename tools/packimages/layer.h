@@ -14,7 +14,7 @@ typedef enum layer_axes { AXES_UNKNOWN, AXES_CHANNELS_LAST, AXES_CHANNELS_FIRST 
 typedef struct layer_file {
     /* From the format, or from --layer. */
     char *name, *path;
-    layer_axes axes; /* where the format leaves it unknown, the check settles it */
+    layer_axes axes;       /* where the format leaves it unknown, the check settles it */
     bool may_be_stretched; /* it covers the image even if their proportions differ */
 
     /* From the check. */
