@@ -143,10 +143,11 @@ def headline_sentences(results: Results) -> Iterator[str]:
         )
     for splatting in reports_of(results, "splatting"):
         ours = next(row for row in splatting["rows"] if row["name"].startswith("rayfeed"))
-        longer = ours["against_bytes"]["ratio"] - 1
+        against = ours["against_bytes"]
+        low, high = (ratio - 1 for ratio in against["interval"])
         yield (
-            f"A step of Gaussian splatting takes {longer:.1%} longer than with every image held in "
-            "VRAM as bytes."
+            f"A step of Gaussian splatting takes {against['ratio'] - 1:.1%} longer than with every "
+            f"image held in VRAM as bytes; the 95% interval is {low:.1%} to {high:.1%}."
         )
     ours = [views["rayfeed"][0] for views in reports_of(results, "views")]
     ratios = [row["against_best_peer"] for row in ours if "against_best_peer" in row]
