@@ -116,20 +116,18 @@ static rf_status gather_tiles(workspace *work, const rf_disk_page *page, size_t 
             (void)posix_fadvise(work->store->fd, (off_t)extent.offset, extent.bytes,
                                 POSIX_FADV_WILLNEED);
     }
-    rf_gathering pixels = {.positions = work->coder->positions,
-                           .to = work->planes.data,
-                           .pixel_pitch = 1,
-                           .plane_pitch = plane_bytes};
+    uint8_t *planes = work->planes.data;
     for (uint32_t i = 0; i < page->tile_count; i++) {
         if (!find_tile(work, page, i, &map, &tile))
             continue;
         const rf_tile_shape shape = rf_tile_shape_of(map.image, tile);
-        pixels.count = rf_level_positions(&shape, page->level, work->coder->positions);
-        if (pixels.count == 0)
+        const uint32_t pixels = rf_pixels_in_level(&shape, page->level);
+        if (pixels == 0)
             continue;
         RF_TRY(read_extent(work, rf_map_tile_extent(&map, tile, page->level)));
-        RF_TRY(rf_map_gather(work->coder, &map, tile, page->level, work->bytes.data, &pixels));
-        pixels.to += pixels.count;
+        RF_TRY(rf_map_decode_level(work->coder, &map, tile, page->level, work->bytes.data, planes,
+                                   plane_bytes));
+        planes += pixels;
     }
     return RF_OK;
 }

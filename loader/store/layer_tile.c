@@ -5,11 +5,7 @@
 
 #define FINEST (RF_LEVELS - 1)
 
-static rf_status decode(rf_coder *coder, const rf_map *map, uint32_t number, const uint8_t *bytes,
-                        uint32_t level, uint8_t *planes) {
-    const rf_slab slab = rf_map_slab(map, number);
-    if (rf_slab_decode(coder, &slab, &map->slabs[number], bytes, level, planes))
-        return RF_OK;
+static rf_status damaged_slab(const rf_map *map, uint32_t number) {
     const rf_rect rect = rf_slab_shape_of(&map->shape, number).rect;
     return RF_DAMAGED(
         map->store, "the tile at (%u, %u) of the layer \"%s\" of image %u (%s) fails its checksum",
@@ -19,7 +15,10 @@ static rf_status decode(rf_coder *coder, const rf_map *map, uint32_t number, con
 
 rf_status rf_map_decode_slab(rf_coder *coder, const rf_map *map, uint32_t number,
                              const uint8_t *bytes, uint8_t *planes) {
-    return decode(coder, map, number, bytes, FINEST, planes);
+    const rf_slab slab = rf_map_slab(map, number);
+    return rf_slab_decode(coder, &slab, &map->slabs[number], bytes, planes)
+               ? RF_OK
+               : damaged_slab(map, number);
 }
 
 /* ---- Whole maps ----------------------------------------------------------------------------- */
@@ -88,16 +87,12 @@ rf_status rf_store_read_layer(const rf_store *store, uint32_t index, const char 
 
 /* ---- The samples under an image's pixels ---------------------------------------------------- */
 
-/* Only a map of the image's size has the image's lattices. */
-static uint32_t level_of_map(const rf_map *map, uint32_t level) {
-    return rf_map_has_image_size(map) ? level : FINEST;
-}
-
+/* Only a map of the image's size has the image's levels. Any other is decoded whole. */
 rf_file_extent rf_map_tile_extent(const rf_map *map, uint32_t tile, uint32_t level) {
     const rf_disk_slab *first = map->slabs + (size_t)tile * map->shape.tile_slabs;
     const rf_disk_slab *last = first + map->shape.tile_slabs - 1;
-    return (rf_file_extent){first->offset, (uint32_t)(last->offset - first->offset) +
-                                               last->level_end[level_of_map(map, level)]};
+    const uint32_t end = last->level_end[rf_map_has_image_size(map) ? level : FINEST];
+    return (rf_file_extent){first->offset, (uint32_t)(last->offset - first->offset) + end};
 }
 
 /* Pixel (x, y) of the image's tile takes byte row[y] + column[x] of a decoded plane. */
@@ -105,21 +100,17 @@ typedef struct lookup {
     uint16_t column[RF_TILE_SIDE], row[RF_TILE_SIDE];
 } lookup;
 
-static void fill_lookup(const rf_map *map, uint32_t tile, uint32_t level, lookup *at) {
+static void fill_lookup(const rf_map *map, uint32_t tile, lookup *at) {
     const rf_map_shape *shape = &map->shape;
     const rf_tile_shape own = rf_tile_shape_of(map->image, tile);
     const rf_rect rect = rf_map_tile_rect(shape, own.column, own.row);
-    const uint32_t stride_bits = FINEST - level;
-    const uint32_t pitch = rf_points_below(rect.width, own.phase_x, level);
     for (uint32_t x = 0, left = own.column * RF_TILE_SIDE; x < own.width; x++)
         at->column[x] =
-            (uint16_t)((rf_sample_under(left + x, shape->grid_width, shape->width) - rect.x) >>
-                       stride_bits);
+            (uint16_t)(rf_sample_under(left + x, shape->grid_width, shape->width) - rect.x);
     for (uint32_t y = 0, top = own.row * RF_TILE_SIDE; y < own.height; y++)
         at->row[y] =
-            (uint16_t)(((rf_sample_under(top + y, shape->grid_height, shape->height) - rect.y) >>
-                        stride_bits) *
-                       pitch);
+            (uint16_t)((rf_sample_under(top + y, shape->grid_height, shape->height) - rect.y) *
+                       rect.width);
 }
 
 /* `plane_count` is a constant for the usual layers, so that the inner loop unrolls. */
@@ -135,66 +126,53 @@ RF_INLINED void gather_planes(const lookup *at, const uint8_t *restrict planes, 
     }
 }
 
-/* One row of a level's grid, in a map of the image's size. The arguments but `count` are constants
- * for the usual layers. */
-RF_INLINED void gather_row(const uint8_t *restrict from, size_t step, size_t plane_bytes,
-                           uint32_t plane_count, size_t count, uint8_t *restrict to,
-                           size_t pixel_pitch) {
-    for (size_t x = 0; x < count; x++)
-        for (size_t plane = 0; plane < plane_count; plane++)
-            to[x * pixel_pitch + plane] = from[x * step + plane * plane_bytes];
+/* Where a slab starts among the bytes of its tile. */
+static size_t start_in_tile(const rf_map *map, uint32_t number) {
+    return map->slabs[number].offset - map->slabs[number - number % map->shape.tile_slabs].offset;
 }
 
-/* The planes of a pixel go side by side. */
-RF_VECTORISED static void gather_level(const rf_map *map, uint32_t tile, uint32_t level,
-                                       const lookup *at, const uint8_t *planes, size_t plane_bytes,
-                                       uint32_t plane_count, rf_gathering pixels) {
-    const rf_tile_shape shape = rf_tile_shape_of(map->image, tile);
-    const bool takes_every_other = level > 0 && rf_map_has_image_size(map);
-    const size_t pitch = pixels.pixel_pitch;
-    rf_pixel_grid grids[2];
-    rf_level_grids(&shape, level, grids);
-    for (const rf_pixel_grid *grid = grids; grid < grids + 2; grid++) {
-        const size_t count = grid->columns;
-        for (size_t y = 0; count && y < grid->rows; y++, pixels.to += count * pitch) {
-            const uint8_t *row = planes + at->row[grid->y + y * grid->step_y];
-            const uint8_t *first = row + at->column[grid->x];
-            if (takes_every_other && plane_count == 3)
-                gather_row(first, 2, plane_bytes, 3, count, pixels.to, pitch);
-            else if (takes_every_other && plane_count == 1)
-                gather_row(first, 2, plane_bytes, 1, count, pixels.to, pitch);
-            else
-                for (size_t x = 0; x < count; x++)
-                    gather_row(row + at->column[grid->x + x * grid->step_x], 0, plane_bytes,
-                               plane_count, 1, pixels.to + x * pitch, pitch);
-        }
-    }
-}
-
-rf_status rf_map_gather(rf_coder *coder, const rf_map *map, uint32_t tile, uint32_t level,
-                        const uint8_t *bytes, const rf_gathering *pixels) {
+rf_status rf_map_gather(rf_coder *coder, const rf_map *map, uint32_t tile, const uint8_t *bytes,
+                        const rf_gathering *pixels) {
     const uint32_t first = tile * map->shape.tile_slabs;
-    const uint32_t image_level = level;
-    level = level_of_map(map, level);
-    uint8_t *planes = rf_slab_planes(coder, level);
+    uint8_t *planes = rf_slab_planes(coder, FINEST);
     lookup at;
-    fill_lookup(map, tile, level, &at);
+    fill_lookup(map, tile, &at);
     for (uint32_t number = first; number < first + map->shape.tile_slabs; number++) {
-        RF_TRY(decode(coder, map, number,
-                      bytes + (map->slabs[number].offset - map->slabs[first].offset), level,
-                      planes));
+        RF_TRY(rf_map_decode_slab(coder, map, number, bytes + start_in_tile(map, number), planes));
         const rf_slab_shape slab = rf_slab_shape_of(&map->shape, number);
         const size_t plane_bytes = (size_t)slab.rect.width * slab.rect.height;
         rf_gathering its = *pixels;
         its.to += slab.first_plane * pixels->plane_pitch;
-        if (!pixels->positions)
-            gather_level(map, tile, image_level, &at, planes, plane_bytes, slab.plane_count, its);
-        else if (slab.plane_count == 1)
+        if (slab.plane_count == 1)
             gather_planes(&at, planes, plane_bytes, 1, its);
         else if (slab.plane_count == 3)
             gather_planes(&at, planes, plane_bytes, 3, its);
         else
             gather_planes(&at, planes, plane_bytes, slab.plane_count, its);
+    }
+    return RF_OK;
+}
+
+rf_status rf_map_decode_level(rf_coder *coder, const rf_map *map, uint32_t tile, uint32_t level,
+                              const uint8_t *bytes, uint8_t *planes, size_t plane_pitch) {
+    const rf_tile_shape shape = rf_tile_shape_of(map->image, tile);
+    if (!rf_map_has_image_size(map)) {
+        const rf_gathering pixels = {.positions = coder->positions,
+                                     .count = rf_level_positions(&shape, level, coder->positions),
+                                     .to = planes,
+                                     .pixel_pitch = 1,
+                                     .plane_pitch = plane_pitch};
+        return rf_map_gather(coder, map, tile, bytes, &pixels);
+    }
+    const size_t pixels = rf_pixels_in_level(&shape, level);
+    const uint32_t first = tile * map->shape.tile_slabs;
+    for (uint32_t number = first; number < first + map->shape.tile_slabs; number++) {
+        const rf_slab slab = rf_map_slab(map, number);
+        if (!rf_slab_decode_level(coder, &slab, &map->slabs[number],
+                                  bytes + start_in_tile(map, number), level))
+            return damaged_slab(map, number);
+        for (size_t plane = 0; plane < slab.plane_count; plane++, planes += plane_pitch)
+            memcpy(planes, coder->residuals + plane * pixels, pixels);
     }
     return RF_OK;
 }

@@ -23,19 +23,23 @@ rf_status rf_map_read(const rf_map *map, rf_layout layout, void *samples);
  * `tile` counts within the image. */
 rf_file_extent rf_map_tile_extent(const rf_map *map, uint32_t tile, uint32_t level);
 
+/* Gives each pixel of a level of the tile, in the level's order, the samples under its centre. It
+ * takes the bytes of that extent, and writes the planes `plane_pitch` bytes apart. */
+rf_status rf_map_decode_level(rf_coder *coder, const rf_map *map, uint32_t tile, uint32_t level,
+                              const uint8_t *bytes, uint8_t *planes, size_t plane_pitch);
+
 /* Pixels of an image's tile, and where their samples go. Plane p of pixel i is written to
- * to[row * pixel_pitch + p * plane_pitch], where row is rows[i], or without that list i.
- * Without positions, plane_pitch must be 1. */
+ * to[row * pixel_pitch + p * plane_pitch], where row is rows[i], or without that list i. */
 typedef struct rf_gathering {
-    const uint16_t *positions; /* as row * 256 + column; NULL for all of the level's, in order */
+    const uint16_t *positions; /* as row * 256 + column */
     const uint16_t *rows;
     uint32_t count;
     uint8_t *to;
     size_t pixel_pitch, plane_pitch;
 } rf_gathering;
 
-/* Gives each pixel the samples under its centre, from the bytes of that extent. */
-rf_status rf_map_gather(rf_coder *coder, const rf_map *map, uint32_t tile, uint32_t level,
-                        const uint8_t *bytes, const rf_gathering *pixels);
+/* The same for any pixels of the tile, from the extent of its finest level. */
+rf_status rf_map_gather(rf_coder *coder, const rf_map *map, uint32_t tile, const uint8_t *bytes,
+                        const rf_gathering *pixels);
 
 #endif

@@ -76,22 +76,44 @@ bool rf_slab_is_whole(const rf_slab *slab, const rf_disk_slab *entry, const uint
     return true;
 }
 
-bool rf_slab_decode(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
-                    const uint8_t *bytes, uint32_t last_level, uint8_t *planes) {
-    for (uint32_t level = 0, start = 0; level <= last_level; start = entry->level_end[level++]) {
-        const rf_level_shape shape = rf_level_shape_of(&slab->shape, level);
-        if (shape.pixels &&
-            !rf_chunk_read(coder->decompressor, bytes + start, entry->level_end[level] - start,
-                           slab->seed + level, coder->residuals,
-                           (size_t)shape.pixels * slab->plane_count))
+/* Decodes a level's own pixels, given the lattices of the level before. */
+static bool read_level(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
+                       const uint8_t *bytes, uint32_t level) {
+    const rf_level_shape shape = rf_level_shape_of(&slab->shape, level);
+    const uint32_t start = level ? entry->level_end[level - 1] : 0;
+    if (shape.pixels && !rf_chunk_read(coder->decompressor, bytes + start,
+                                       entry->level_end[level] - start, slab->seed + level,
+                                       coder->residuals, (size_t)shape.pixels * slab->plane_count))
+        return false;
+    for (size_t plane = 0; plane < slab->plane_count; plane++)
+        rf_add_prediction(&shape, rf_slab_planes(coder, level + 1) + plane * plane_bytes(slab),
+                          coder->residuals + plane * shape.pixels);
+    return true;
+}
+
+static void merge_level(const rf_coder *coder, const rf_slab *slab, uint32_t level,
+                        uint8_t *lattices) {
+    const rf_level_shape shape = rf_level_shape_of(&slab->shape, level);
+    for (size_t plane = 0; plane < slab->plane_count; plane++)
+        rf_lattice_merge(&shape, rf_slab_planes(coder, level + 1) + plane * plane_bytes(slab),
+                         coder->residuals + plane * shape.pixels,
+                         lattices + plane * plane_bytes(slab));
+}
+
+bool rf_slab_decode_level(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
+                          const uint8_t *bytes, uint32_t level) {
+    for (uint32_t coarser = 0; coarser < level; coarser++) {
+        if (!read_level(coder, slab, entry, bytes, coarser))
             return false;
-        uint8_t *lattices = level == last_level ? planes : rf_slab_planes(coder, level);
-        for (size_t plane = 0; plane < slab->plane_count; plane++) {
-            const uint8_t *known = rf_slab_planes(coder, level + 1) + plane * plane_bytes(slab);
-            uint8_t *added = coder->residuals + plane * shape.pixels;
-            rf_add_prediction(&shape, known, added);
-            rf_lattice_merge(&shape, known, added, lattices + plane * plane_bytes(slab));
-        }
+        merge_level(coder, slab, coarser, rf_slab_planes(coder, coarser));
     }
+    return read_level(coder, slab, entry, bytes, level);
+}
+
+bool rf_slab_decode(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
+                    const uint8_t *bytes, uint8_t *planes) {
+    if (!rf_slab_decode_level(coder, slab, entry, bytes, RF_LEVELS - 1))
+        return false;
+    merge_level(coder, slab, RF_LEVELS - 1, planes);
     return true;
 }

@@ -34,9 +34,13 @@ bool rf_slab_has_possible_ends(const rf_slab *slab, const rf_disk_slab *entry);
 /* Checks every checksum without decoding. */
 bool rf_slab_is_whole(const rf_slab *slab, const rf_disk_slab *entry, const uint8_t *bytes);
 
-/* Decodes levels 0 to `last_level`, and writes each plane's lattice row by row. Returns false for
- * damage. */
+/* Decodes the pixels of one level, in its order, and leaves their planes end to end in the coder's
+ * `residuals`. `bytes` need not reach past that level. Returns false for damage. */
+bool rf_slab_decode_level(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
+                          const uint8_t *bytes, uint32_t level);
+
+/* Decodes all of the slab, and writes each plane row by row. Returns false for damage. */
 bool rf_slab_decode(rf_coder *coder, const rf_slab *slab, const rf_disk_slab *entry,
-                    const uint8_t *bytes, uint32_t last_level, uint8_t *planes);
+                    const uint8_t *bytes, uint8_t *planes);
 
 #endif

@@ -6,7 +6,7 @@
 #include "store/layer_tile.h"
 
 size_t rf_layer_scratch_bytes(const rf_layer_choice *layers) {
-    return sizeof(rf_layer_scratch) + (size_t)rf_chosen_pixel_bytes(layers) * RF_TILE_PIXELS;
+    return sizeof(rf_layer_scratch) + (size_t)2 * rf_chosen_pixel_bytes(layers) * RF_TILE_PIXELS;
 }
 
 static rf_status check_width(const rf_layer_choice *layers) {
@@ -79,50 +79,56 @@ rf_status rf_ray_layers_measure(rf_selection *selection) {
 
 /* ---- Tiles ---------------------------------------------------------------------------------- */
 
-/* `pixels.to` is where the first layer goes. */
-static rf_status gather(const rf_layer_choice *layers, const rf_decoding *work, uint32_t source,
-                        uint32_t level, rf_gathering pixels) {
-    const uint32_t tile = work->sources[source].id;
-    pixels.pixel_pitch = rf_chosen_pixel_bytes(layers);
-    pixels.plane_pitch = 1;
-    for (uint32_t i = 0; i < layers->count; i++) {
-        const rf_map map = rf_chosen_map(layers, i, layers->store->tiles[tile].image);
-        RF_TRY(rf_map_gather(work->coder, &map, tile - map.image->first_tile, level,
-                             work->layers.bytes[source * layers->count + i], &pixels));
-        pixels.to += map.shape.pixel_bytes;
-    }
-    return RF_OK;
-}
+/* A tile's level, whose planes are to be joined into whole pixels. */
+typedef struct joining {
+    const uint8_t *planes;
+    size_t pixel_count;
+    uint8_t *pixels;
+    const uint16_t *usable;
+} joining;
 
-/* `bytes` is a constant for the usual sizes. */
-RF_INLINED void copy_picked(const uint8_t *restrict level, const uint16_t *usable, rf_pick pick,
-                            size_t bytes, uint8_t *restrict to) {
+/* Joining all pixels vectorises, and a pick then costs one load instead of one for each plane.
+ * `bytes` is a constant for the usual sizes. */
+RF_INLINED void join_and_pick(joining level, size_t bytes, rf_pick pick, uint8_t *restrict to) {
+    const uint8_t *restrict planes = level.planes;
+    uint8_t *restrict pixels = level.pixels;
+    for (size_t pixel = 0; pixel < level.pixel_count; pixel++)
+        for (size_t plane = 0; plane < bytes; plane++)
+            pixels[pixel * bytes + plane] = planes[plane * level.pixel_count + pixel];
     for (uint32_t i = 0, number = pick.first; i < pick.count; i++) {
-        memcpy(to + i * bytes, level + (usable ? usable[number] : number) * bytes, bytes);
+        const size_t pixel = level.usable ? level.usable[number] : number;
+        memcpy(to + i * bytes, pixels + pixel * bytes, bytes);
         number += pick.step;
         number -= number >= pick.total ? pick.total : 0;
     }
 }
 
-/* Gathering the whole level row by row, and then picking from that, is quicker than finding each
- * pixel in each plane. */
+RF_VECTORISED static void copy_picked(joining level, size_t bytes, rf_pick pick, uint8_t *to) {
+    if (bytes == 1)
+        join_and_pick(level, 1, pick, to);
+    else if (bytes == 2)
+        join_and_pick(level, 2, pick, to);
+    else if (bytes == 3)
+        join_and_pick(level, 3, pick, to);
+    else if (bytes == 4)
+        join_and_pick(level, 4, pick, to);
+    else
+        join_and_pick(level, bytes, pick, to);
+}
+
 static rf_status gather_pick(const rf_layer_choice *layers, const rf_decoding *work,
                              const uint16_t *usable, rf_pick pick, uint8_t *to) {
-    const bool is_whole_level =
-        !usable && pick.step == 1 && !pick.first && pick.count == pick.total;
-    uint8_t *level = is_whole_level ? to : ((rf_layer_scratch *)work->layer_scratch)->samples;
-    RF_TRY(gather(layers, work, 0, work->visit->level, (rf_gathering){.to = level}));
-    const size_t bytes = rf_chosen_pixel_bytes(layers);
-    if (is_whole_level)
-        return RF_OK;
-    if (bytes == 1)
-        copy_picked(level, usable, pick, 1, to);
-    else if (bytes == 3)
-        copy_picked(level, usable, pick, 3, to);
-    else if (bytes == 4)
-        copy_picked(level, usable, pick, 4, to);
-    else
-        copy_picked(level, usable, pick, bytes, to);
+    const uint32_t tile = work->visit->unit, level = work->visit->level;
+    const rf_tile_shape shape = rf_store_tile_shape(layers->store, tile);
+    const size_t pixels = rf_pixels_in_level(&shape, level), bytes = rf_chosen_pixel_bytes(layers);
+    uint8_t *planes = ((rf_layer_scratch *)work->layer_scratch)->samples;
+    for (uint32_t i = 0; i < layers->count; i++) {
+        const rf_map map = rf_chosen_map(layers, i, layers->store->tiles[tile].image);
+        RF_TRY(rf_map_decode_level(work->coder, &map, tile - map.image->first_tile, level,
+                                   work->layers.bytes[i], planes + layers->starts[i] * pixels,
+                                   pixels));
+    }
+    copy_picked((joining){planes, pixels, planes + bytes * pixels, usable}, bytes, pick, to);
     return RF_OK;
 }
 
@@ -157,6 +163,21 @@ rf_status rf_ray_layers_write_tile(const rf_selection *selection, const rf_decod
     return RF_OK;
 }
 
+/* `pixels.to` is where the first layer goes. */
+static rf_status gather(const rf_layer_choice *layers, const rf_decoding *work, uint32_t source,
+                        rf_gathering pixels) {
+    const uint32_t tile = work->sources[source].id;
+    pixels.pixel_pitch = rf_chosen_pixel_bytes(layers);
+    pixels.plane_pitch = 1;
+    for (uint32_t i = 0; i < layers->count; i++) {
+        const rf_map map = rf_chosen_map(layers, i, layers->store->tiles[tile].image);
+        RF_TRY(rf_map_gather(work->coder, &map, tile - map.image->first_tile,
+                             work->layers.bytes[source * layers->count + i], &pixels));
+        pixels.to += map.shape.pixel_bytes;
+    }
+    return RF_OK;
+}
+
 rf_status rf_ray_layers_follow_records(const rf_ray_feed *rays, const rf_decoding *work) {
     const rf_selection *selection = rays->feed.selection;
     const uint32_t count = work->visit->count * rays->order->group;
@@ -173,7 +194,7 @@ rf_status rf_ray_layers_follow_records(const rf_ray_feed *rays, const rf_decodin
             scratch->rows[pixels.count++] = (uint16_t)row;
         }
         if (pixels.count)
-            RF_TRY(gather(&selection->layers, work, source, RF_LEVELS - 1, pixels));
+            RF_TRY(gather(&selection->layers, work, source, pixels));
     }
     return RF_OK;
 }

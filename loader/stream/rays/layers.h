@@ -12,7 +12,7 @@
 /* A worker's memory for layers. */
 typedef struct rf_layer_scratch {
     uint16_t positions[RF_TILE_PIXELS], rows[RF_TILE_PIXELS];
-    uint8_t samples[]; /* of a page, or of a tile's level */
+    uint8_t samples[]; /* the planes of a page, or those of a tile's level and then its pixels */
 } rf_layer_scratch;
 
 size_t rf_layer_scratch_bytes(const rf_layer_choice *layers);
