@@ -1,5 +1,5 @@
-/* The levels of an epoch differ in cost. So each is timed from its start, which includes filling
- * the ring, and then weighted by its share of the epoch. */
+/* The levels of an epoch differ in cost. So each is timed from its start, and then weighted by its
+ * share of the epoch. With time enough, that is one whole epoch without a seek. */
 #include "layers/layers.h"
 
 #include "cli.h"
@@ -8,16 +8,19 @@
 /* The levels in pages, and then each of the others. */
 static const double STRETCH_ENDS[] = {1.0 / 64, 1.0 / 16, 1.0 / 4, 1};
 
+/* The last batch of one stretch reaches into the next, which goes on if that is within a 16th. */
+enum { NEARLY_AT_START = 16 };
+
 /* What one ray costs. */
 typedef struct ray_cost {
     double seconds, cpu_seconds, read_bytes;
     rf_plan plan;
 } ray_cost;
 
-static uint64_t read_bytes_of(rf_stream *stream) {
+static rf_stream_stats stats_of(rf_stream *stream) {
     rf_stream_stats stats = RF_INIT(rf_stream_stats);
     rf_stream_get_stats(stream, &stats);
-    return stats.read_bytes;
+    return stats;
 }
 
 static int time_stretch(const layer_run *run, rf_stream *stream, const rf_batch *batch,
@@ -25,9 +28,12 @@ static int time_stretch(const layer_run *run, rf_stream *stream, const rf_batch 
     const double begin = stretch ? STRETCH_ENDS[stretch - 1] : 0;
     const double share = STRETCH_ENDS[stretch] - begin, epoch_rays = (double)cost->plan.epoch_rays;
     const double seconds = run->seconds * (0.1 + 0.6 * share);
-    if (cli_check(rf_stream_seek(stream, (uint64_t)(begin * epoch_rays))))
+    const uint64_t first = (uint64_t)(begin * epoch_rays), position = stats_of(stream).position;
+    const bool goes_on =
+        position >= first && (double)(position - first) < share * epoch_rays / NEARLY_AT_START;
+    if (!goes_on && cli_check(rf_stream_seek(stream, first)))
         return CLI_FAILED;
-    const uint64_t earlier_bytes = read_bytes_of(stream);
+    const uint64_t earlier_bytes = stats_of(stream).read_bytes;
     const usage start = usage_now();
     /* Stopping within a segment would leave out rays whose work is done. */
     const double fewest_rays = 2 * (double)cost->plan.segment_rays;
@@ -43,7 +49,7 @@ static int time_stretch(const layer_run *run, rf_stream *stream, const rf_batch 
     const usage used = usage_between(start, usage_now());
     cost->seconds += share * used.seconds / rays;
     cost->cpu_seconds += share * used.cpu_seconds / rays;
-    cost->read_bytes += share * (double)(read_bytes_of(stream) - earlier_bytes) / rays;
+    cost->read_bytes += share * (double)(stats_of(stream).read_bytes - earlier_bytes) / rays;
     return CLI_OK;
 }
 

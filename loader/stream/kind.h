@@ -48,6 +48,9 @@ struct rf_stream_kind {
                                 const rf_source *sources);
     /* On any worker. Writes those bytes, and adds the tasks for the kernel. */
     rf_status (*decode)(const rf_feed *feed, const rf_decoding *work);
+    /* On any worker. Decodes a tile's layers into the layer window, given its mask as the source.
+     * NULL if the kind has no such window: patches need other pixels of a tile at each visit. */
+    rf_status (*keep_layers)(const rf_feed *feed, const rf_decoding *work);
 
     /* ---- Taking from it, with the stream's target current ---- */
 
@@ -65,11 +68,6 @@ struct rf_stream_kind {
     rf_status (*set_cameras)(rf_stream *stream, const uint32_t *images, const rf_camera *cameras,
                              uint32_t count, void *queue);
 };
-
-/* Whether the layer window is of use. Patches need other pixels of a tile at each visit. */
-RF_SHARED bool rf_keeps_layers(const rf_selection *selection) {
-    return selection->kind->gives == RF_GIVES_RAYS && selection->patch_size == 1;
-}
 
 extern const rf_stream_kind rf_stream_of_rays, rf_stream_of_patches, rf_stream_of_views;
 

@@ -90,6 +90,7 @@ uint64_t rf_key_for(const rf_order *order, rf_key_purpose purpose, uint32_t leve
 typedef struct rf_visit {
     uint64_t epoch;
     uint64_t earlier; /* the rank's items in the units that came before in this pass */
+    uint64_t window_begin, window_end; /* for rays: the items of all the window's passes */
     uint32_t level, window, pass, unit;
     uint32_t later_passes; /* those that will come back to the unit in this window */
     uint32_t begin, end;   /* the rank's range of the unit's items */

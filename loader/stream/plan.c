@@ -119,14 +119,16 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
 
 static void lay_out(rf_blueprint *blueprint) {
     blueprint->selection.kind->lay_out(blueprint, rf_room_bytes(blueprint));
-    uint64_t host_room = host_budget(&blueprint->options) - all_workers_bytes(blueprint);
+    const uint64_t host_room = host_budget(&blueprint->options) - all_workers_bytes(blueprint);
     /* Compressed tiles take far less room than decoded layers, and save as many reads. */
-    blueprint->layer_window_bytes =
-        RF_MIN(rf_layer_window_bytes_wanted(blueprint), host_room / 8 * 7);
-    host_room -= blueprint->layer_window_bytes;
+    uint64_t tile_room =
+        host_room - RF_MIN(rf_layer_window_bytes_for(blueprint, 1), host_room / 8 * 7);
     if (!blueprint->options.host_budget_bytes)
-        host_room = RF_MIN(host_room, DEFAULT_HOST_BUDGET);
-    rf_spare_plan(blueprint, host_room);
+        tile_room = RF_MIN(tile_room, DEFAULT_HOST_BUDGET);
+    rf_spare_plan(blueprint, tile_room);
+    /* What they leave is for decoding the next window's layers ahead. */
+    blueprint->layer_window_bytes =
+        RF_MIN(rf_layer_window_bytes_for(blueprint, 2), host_room - blueprint->spare.host_bytes);
 }
 
 static rf_status read_view_options(rf_view_order *views, const rf_view_options *given) {
@@ -224,8 +226,7 @@ rf_plan rf_blueprint_sizes(const rf_blueprint *blueprint) {
         .host_bytes = all_workers_bytes(blueprint) + blueprint->spare.host_bytes +
                       blueprint->layer_window_bytes,
         .index_bytes = rf_store_table_bytes(selection->store) + rf_selection_bytes(selection) +
-                       (rf_keeps_tiles(blueprint) + (blueprint->layer_window_bytes != 0)) *
-                           rf_window_index_bytes(selection->store),
+                       (rf_keeps_tiles(blueprint) ? rf_window_index_bytes(selection->store) : 0),
         .epoch_rays = order->share * order->group,
         .segment_rays = (uint64_t)order->key.segment_records * order->group,
         .record_bytes =

@@ -1,5 +1,6 @@
 #include "stream/spare.h"
 
+#include "stream/prefetch/layer_window.h"
 #include "stream/rays/order.h"
 
 /* The inbox bounds the reads in flight, so it grows with the budget until they keep a disk busy. */
@@ -152,24 +153,29 @@ double rf_spare_kept_share(const rf_blueprint *blueprint, uint32_t level) {
     return fmin((double)room / (double)RF_MAX(window.host_bytes + window.device_bytes, 1), 1);
 }
 
-static uint64_t layer_window_of_level(const rf_blueprint *blueprint, uint32_t level) {
-    const rf_level_units *units = &blueprint->selection.levels[level];
+/* The items of one window, if the layer window keeps them. */
+static uint64_t layer_items_of_level(const rf_blueprint *blueprint, uint32_t level) {
     const rf_level_share *share = &blueprint->order.levels[level];
-    if (!rf_keeps_layers(&blueprint->selection) || units->paged || share->passes <= 1)
+    if (!blueprint->item.layer_bytes || !blueprint->selection.kind->keep_layers ||
+        !rf_revisits_tiles_in(&blueprint->order, level))
         return 0;
-    /* A rank may share a tile at each end of its range. */
-    const uint64_t pixels = WITH_MARGIN(share->items / share->windows) + 2 * RF_TILE_PIXELS;
-    return RF_MIN(pixels, units->items) * blueprint->item.layer_bytes;
+    return RF_MIN(WITH_MARGIN(share->items / share->windows), share->items);
 }
 
-uint64_t rf_layer_window_bytes_wanted(const rf_blueprint *blueprint) {
-    uint64_t bytes = 0;
+uint64_t rf_layer_window_bytes_for(const rf_blueprint *blueprint, uint32_t window_count) {
+    uint64_t items = 0;
     for (uint32_t level = 0; level < RF_LEVELS; level++)
-        bytes = RF_MAX(bytes, layer_window_of_level(blueprint, level));
-    return RF_MIN(bytes, RF_MOST_HOST_WINDOW_BYTES);
+        items = RF_MAX(items, window_count * layer_items_of_level(blueprint, level));
+    return items ? (RF_MIN(items, blueprint->order.share) + RF_TILE_PIXELS) *
+                       blueprint->item.layer_bytes
+                 : 0;
 }
 
 double rf_layer_window_kept_share(const rf_blueprint *blueprint, uint32_t level) {
-    const uint64_t wanted = layer_window_of_level(blueprint, level);
-    return wanted ? fmin((double)blueprint->layer_window_bytes / (double)wanted, 1) : 0;
+    const uint64_t items = layer_items_of_level(blueprint, level);
+    if (items == 0)
+        return 0;
+    const uint64_t capacity =
+        rf_layer_window_capacity(blueprint->layer_window_bytes, blueprint->item.layer_bytes);
+    return fmin((double)capacity / (double)items, 1);
 }

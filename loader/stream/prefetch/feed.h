@@ -66,7 +66,7 @@ RF_SHARED rf_tile_bytes rf_source_tile(const rf_source *source) {
 typedef struct rf_layer_sources {
     /* As stored, for each source and within that each layer; NULL if they are kept already. */
     const uint8_t *const *bytes;
-    uint8_t *kept; /* their place in the layer window, or NULL */
+    uint8_t *kept; /* where they lie, or are to go, in the layer window; or NULL */
 } rf_layer_sources;
 
 /* A visit whose bytes have arrived, and what a worker decodes it with. */

@@ -13,6 +13,9 @@
 #define MIN_UPLOAD_BYTES ((size_t)640 << 10)
 #define LONG_UPLOAD_BYTES ((size_t)3 << 20)
 
+/* A job for the layer window decodes about so much, which takes a few milliseconds. */
+#define KEPT_LAYER_BYTES ((size_t)2 << 20)
+
 #define MOST_LAYER_SOURCES (RF_VISIT_SOURCES * RF_MAX_STREAM_LAYERS)
 static_assert(RF_VISIT_SOURCES + MOST_LAYER_SOURCES <= RF_JOB_READS, "any one visit fits a job");
 
@@ -73,13 +76,8 @@ typedef struct candidate {
     rf_source sources[RF_VISIT_SOURCES];
     rf_fetch fetches[RF_VISIT_SOURCES];
     rf_window_use use;
-
-    /* Its layers: as the layer window sees them, and what is to be read of them. */
-    rf_source decoded;
-    rf_fetch decoded_fetch;
-    rf_window_use decoded_use;
     uint32_t layer_source_count;
-    rf_file_extent layer_sources[MOST_LAYER_SOURCES];
+    rf_file_extent layer_sources[MOST_LAYER_SOURCES]; /* what is to be read of its layers */
 } candidate;
 
 static rf_file_extent layer_extent(const rf_selection *selection, const rf_visit *visit,
@@ -95,28 +93,20 @@ static rf_file_extent layer_extent(const rf_selection *selection, const rf_visit
                               selection->patch_size > 1 ? RF_LEVELS - 1 : visit->level);
 }
 
-static bool place_layers(candidate *next, const rf_feed *feed, rf_window *window,
-                         rf_progress done) {
-    const rf_selection *selection = feed->selection;
-    const rf_visit *visit = &next->entry.visit;
-    rf_window_enter(window, visit, feed->position);
-    next->decoded_use = window->use;
-    next->decoded = (rf_source){.id = visit->unit};
-    next->decoded_fetch = (rf_fetch){0};
-    if (rf_keeps_layers(selection) && !next->sources->is_page) {
-        next->decoded.parts.host_bytes = rf_tile_items(selection, visit->level, visit->unit) *
-                                         rf_chosen_pixel_bytes(&selection->layers);
-        if (!rf_window_place(window, visit, done, &next->decoded_use, &next->decoded,
-                             &next->decoded_fetch))
-            return false;
-    }
-    const bool was_kept = next->decoded.bytes;
-    next->entry.layers.kept =
-        was_kept ? (uint8_t *)next->decoded.bytes : next->decoded_fetch.kept_at;
-    for (uint32_t i = 0; !was_kept && i < next->entry.source_count; i++)
+static void list_layer_sources(candidate *next, const rf_selection *selection) {
+    for (uint32_t i = 0; i < next->entry.source_count; i++)
         for (uint32_t layer = 0; layer < selection->layers.count; layer++)
             next->layer_sources[next->layer_source_count++] =
-                layer_extent(selection, visit, &next->sources[i], layer);
+                layer_extent(selection, &next->entry.visit, &next->sources[i], layer);
+}
+
+static bool place_layers(candidate *next, const rf_feed *feed, rf_layer_window *window,
+                         rf_progress done) {
+    rf_layer_window_enter(window, &next->entry.visit, done.items);
+    if (!rf_layer_window_find(window, &next->entry.visit, &next->entry.layers.kept))
+        return false;
+    if (!next->entry.layers.kept)
+        list_layer_sources(next, feed->selection);
     return true;
 }
 
@@ -191,14 +181,19 @@ static void add(rf_job *job, const candidate *next, const rf_reader *reader) {
     job->staged_bytes += staged_bytes(job, added);
 }
 
+static void clear(rf_job *job, bool keeps_layers) {
+    job->keeps_layers = keeps_layers;
+    job->visit_count = job->source_count = job->read_count = job->layer_source_count = 0;
+    job->staged_bytes = job->upload_bytes = job->layer_bytes = 0;
+}
+
 void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_windows windows, rf_progress done,
                  const rf_reader *reader) {
     rf_window *window = windows.tiles;
     const bool has_layers = job->limits.item.layer_bytes;
     const rf_stream_kind *kind = feed->selection->kind;
     job->begin = (rf_progress){feed->position, window->use.inbox_bytes};
-    job->visit_count = job->source_count = job->read_count = job->layer_source_count = 0;
-    job->staged_bytes = job->upload_bytes = job->layer_bytes = 0;
+    clear(job, false);
     while (feed->position < end) {
         candidate next;
         next.entry.layers = (rf_layer_sources){0};
@@ -216,10 +211,28 @@ void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_windows windows, r
         add(job, &next, reader);
         rf_window_commit(window, &next.use, next.sources, next.fetches, next.entry.source_count,
                          feed->position);
-        if (has_layers)
-            rf_window_commit(windows.layers, &next.decoded_use, &next.decoded, &next.decoded_fetch,
-                             1, feed->position);
         kind->advance(feed, visit->count);
         feed->position += visit->count;
+    }
+}
+
+void rf_job_fill_with_layers(rf_job *job, const rf_selection *selection, rf_layer_window *window,
+                             rf_progress done, const rf_reader *reader) {
+    clear(job, true);
+    size_t kept_bytes = 0;
+    while (kept_bytes < KEPT_LAYER_BYTES && rf_layer_window_has_work(window, done.items)) {
+        candidate next = {.entry = {.visit = window->next.visit, .source_count = 1}};
+        rf_visit *visit = &next.entry.visit;
+        visit->count = 0;
+        /* The passes pick only among the pixels that the mask leaves. */
+        const rf_disk_tile *tile = &selection->store->tiles[visit->unit];
+        next.sources[0] = (rf_source){.id = visit->unit, .offset = tile->offset};
+        next.fetches[0].read_bytes = tile->mask_bytes;
+        list_layer_sources(&next, selection);
+        if (!fits(job, &next, reader))
+            break;
+        next.entry.layers.kept = rf_layer_window_claim(window);
+        add(job, &next, reader);
+        kept_bytes += (size_t)(visit->end - visit->begin) * job->limits.item.layer_bytes;
     }
 }

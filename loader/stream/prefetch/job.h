@@ -7,6 +7,7 @@
 #define RF_STREAM_PREFETCH_JOB_H
 
 #include "stream/kind.h"
+#include "stream/prefetch/layer_window.h"
 #include "stream/prefetch/reader.h"
 #include "stream/prefetch/window.h"
 
@@ -47,6 +48,7 @@ typedef struct rf_job {
     uint8_t *buffer; /* for the reads */
 
     bool may_be_long;
+    bool keeps_layers; /* it only fills the layer window, and its visits have no items */
     rf_progress begin;
     uint32_t visit_count, source_count, read_count, layer_source_count;
     size_t staged_bytes, upload_bytes, layer_bytes;
@@ -57,15 +59,19 @@ typedef struct rf_job {
     const uint8_t *layer_sources[RF_JOB_READS];
 } rf_job;
 
-/* `tiles` keeps compressed tiles, and `layers` the decoded layers of single rays, on the host. */
 typedef struct rf_windows {
-    rf_window *tiles, *layers;
+    rf_window *tiles;
+    rf_layer_window *layers;
 } rf_windows;
 
 /* Fills a job with the feed's next visits, up to item `end`, and moves the feed past them. It gets
  * none if the feed has none yet, or if the first has to wait until more is `done`. */
 void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_windows windows, rf_progress done,
                  const rf_reader *reader);
+
+/* Fills a job with the next tiles for the layer window, which must have work. */
+void rf_job_fill_with_layers(rf_job *job, const rf_selection *selection, rf_layer_window *window,
+                             rf_progress done, const rf_reader *reader);
 
 size_t rf_job_read_bytes(const rf_job *job);
 

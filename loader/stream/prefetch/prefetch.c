@@ -16,8 +16,8 @@ rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_blueprint *blueprint,
     rf_ring_state_init(&prefetch->state, threads, options);
     RF_TRY(rf_window_open(&prefetch->state.window, selection->store, rf_keeps_tiles(blueprint),
                           blueprint->spare.host_bytes));
-    RF_TRY(rf_window_open(&prefetch->state.layer_window, selection->store,
-                          blueprint->layer_window_bytes != 0, blueprint->layer_window_bytes));
+    RF_TRY(rf_layer_window_open(&prefetch->state.layer_window, &blueprint->order,
+                                blueprint->layer_window_bytes));
     RF_TRY(rf_io_method_choose(selection->store, options, &prefetch->method));
 
     const size_t each = rf_worker_staging_bytes(selection, item);
@@ -56,7 +56,7 @@ void rf_prefetch_close(rf_prefetch *prefetch) {
     rf_pages_free(prefetch->staging, prefetch->staging_bytes);
     free(prefetch->workers);
     rf_window_close(&prefetch->state.window);
-    rf_window_close(&prefetch->state.layer_window);
+    rf_layer_window_close(&prefetch->state.layer_window);
 }
 
 /* On old kernels each io_uring counts as locked memory, so a later one may fail where the first

@@ -45,15 +45,16 @@ void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_pl
     if (state->failure.status != RF_OK)
         rf_window_forget(&state->window);
     rf_window_restart(&state->window, spare, area, state->done, feed->position);
-    const rf_window_plan layers = state->layer_window.plan;
-    rf_window_restart(&state->layer_window, &layers, area, state->done, feed->position);
+    rf_layer_window_restart(&state->layer_window, feed->position);
     state->feed = feed;
     state->limit = state->limit_at_stall = feed->position + feed->capacity;
     state->done = (rf_progress){.items = feed->position};
     state->blocked = state->refilling = false;
     state->awaited = UINT64_MAX;
-    for (uint32_t worker = 0; worker < state->worker_count; worker++)
+    for (uint32_t worker = 0; worker < state->worker_count; worker++) {
         state->owed[worker] = RF_NOTHING_OWED;
+        state->layers_owed[worker] = UINT64_MAX;
+    }
     state->failure.status = RF_OK;
     state->stopped = false;
 }
@@ -86,9 +87,16 @@ static bool is_well_ahead(const rf_ring_state *state) {
                (uint64_t)RINGS_BEFORE_LONG_JOBS * feed->capacity;
 }
 
-static bool has_work(const rf_ring_state *state) {
+static bool ring_has_work(const rf_ring_state *state) {
     return state->feed->position < state->limit && !state->blocked &&
            (state->refilling || !is_well_ahead(state));
+}
+
+/* A job for the layer window would hold up the delivery of one for the ring, so only a worker that
+ * `is_idle` takes one. */
+static bool has_work(const rf_ring_state *state, bool is_idle) {
+    return ring_has_work(state) ||
+           (is_idle && rf_layer_window_has_work(&state->layer_window, state->done.items));
 }
 
 static void consider_refilling(rf_ring_state *state) {
@@ -103,11 +111,11 @@ static void consider_refilling(rf_ring_state *state) {
 
 static bool await_turn(rf_ring_state *state, bool wait) {
     while (!state->stopped) {
-        if (has_work(state) && rf_seconds() >= state->next_claim_at)
+        if (has_work(state, wait) && rf_seconds() >= state->next_claim_at)
             return true;
         if (!wait)
             break;
-        if (has_work(state))
+        if (has_work(state, true))
             (void)wait_until(state, &state->room, state->next_claim_at);
         else
             (void)pthread_cond_wait(&state->room, &state->lock);
@@ -118,26 +126,46 @@ static bool await_turn(rf_ring_state *state, bool wait) {
 /* Workers are woken one at a time, each by the one before, so that a little room wakes only a few.
  */
 static void wake_a_worker(rf_ring_state *state) {
-    if (has_work(state))
+    if (has_work(state, true))
         (void)pthread_cond_signal(&state->room);
+}
+
+static bool claim_items(rf_ring_state *state, uint32_t worker, const rf_reader *reader,
+                        rf_job *job) {
+    job->may_be_long = is_well_ahead(state);
+    rf_job_fill(job, state->feed, state->limit, (rf_windows){&state->window, &state->layer_window},
+                state->done, reader);
+    state->blocked = job->visit_count == 0;
+    if (state->blocked)
+        return false;
+    state->refilling &= state->feed->position < state->limit;
+    if (job->begin.items < state->owed[worker].items)
+        state->owed[worker] = job->begin;
+    return true;
+}
+
+static void owe_layers(rf_ring_state *state, uint32_t worker, uint64_t first_place) {
+    state->layers_owed[worker] = first_place;
+    for (uint32_t other = 0; other < state->worker_count; other++)
+        first_place = RF_MIN(first_place, state->layers_owed[other]);
+    state->layer_window.first_owed = first_place;
+}
+
+static bool claim_layers(rf_ring_state *state, uint32_t worker, const rf_reader *reader,
+                         rf_job *job) {
+    owe_layers(state, worker, rf_layer_window_position(&state->layer_window));
+    rf_job_fill_with_layers(job, state->feed->selection, &state->layer_window, state->done, reader);
+    return true;
 }
 
 bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader *reader, bool wait,
                          rf_job *job) {
     bool claimed = false;
     (void)pthread_mutex_lock(&state->lock);
-    while (!claimed && await_turn(state, wait)) {
-        job->may_be_long = is_well_ahead(state);
-        rf_job_fill(job, state->feed, state->limit,
-                    (rf_windows){&state->window, &state->layer_window}, state->done, reader);
-        claimed = job->visit_count > 0;
-        state->blocked = !claimed;
-    }
+    while (!claimed && await_turn(state, wait))
+        claimed = (ring_has_work(state) ? claim_items : claim_layers)(state, worker, reader, job);
     if (claimed) {
         count_reads(state, job);
-        state->refilling &= state->feed->position < state->limit;
-        if (job->begin.items < state->owed[worker].items)
-            state->owed[worker] = job->begin;
         wake_a_worker(state);
     }
     (void)pthread_mutex_unlock(&state->lock);
@@ -160,6 +188,14 @@ void rf_ring_state_deliver(rf_ring_state *state, uint32_t worker, rf_progress st
     state->done = done;
     if (done.items >= state->awaited)
         (void)pthread_cond_signal(&state->progress);
+    (void)pthread_mutex_unlock(&state->lock);
+}
+
+/* It wakes no one, since the worker goes on to claim a job. */
+void rf_ring_state_deliver_layers(rf_ring_state *state, uint32_t worker) {
+    (void)pthread_mutex_lock(&state->lock);
+    owe_layers(state, worker, UINT64_MAX);
+    state->blocked = false;
     (void)pthread_mutex_unlock(&state->lock);
 }
 

@@ -17,13 +17,16 @@ typedef struct rf_ring_state {
     pthread_mutex_t lock;
     pthread_cond_t room, progress;
     rf_feed *feed;
-    rf_window window, layer_window;
+    rf_window window;
+    rf_layer_window layer_window;
     uint64_t limit;          /* the feed stops here */
     uint64_t limit_at_stall; /* the limit when the consumer last had to wait */
     rf_progress done;        /* every item before this is in the ring */
     uint64_t awaited;        /* the item that the consumer waits for */
     /* For each worker, the start of its first job that is not yet in the ring. */
     rf_progress owed[RF_MAX_WORKERS];
+    /* And the first place in the layer window that it is writing, or UINT64_MAX. */
+    uint64_t layers_owed[RF_MAX_WORKERS];
     bool blocked;   /* the next visit waits for a delivery, or for the consumer to name it */
     bool refilling; /* long jobs are filling the ring, which had become half empty */
     uint32_t worker_count;
@@ -47,12 +50,15 @@ void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_pl
 void rf_ring_state_stop(rf_ring_state *state, rf_status status);
 
 /* For workers. Fills in the job. False if stopped, or if none can be had yet and `wait` is not
- * set. */
+ * set. A worker that would have to wait may get a job for the layer window instead. */
 bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader *reader, bool wait,
                          rf_job *job);
 
 /* For workers. Says that all the worker's jobs before `still_owed` are in the ring. */
 void rf_ring_state_deliver(rf_ring_state *state, uint32_t worker, rf_progress still_owed);
+
+/* For workers. Says that the worker's job for the layer window is done. */
+void rf_ring_state_deliver_layers(rf_ring_state *state, uint32_t worker);
 
 /* For the consumer. Waits until the items before `end` are in the ring. */
 rf_status rf_ring_state_await(rf_ring_state *state, uint64_t end);

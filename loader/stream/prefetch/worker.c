@@ -86,6 +86,25 @@ static rf_status fetch_source(const rf_store *store, const rf_source *source, co
     return RF_OK;
 }
 
+/* Waits for the reads that a visit needs and the visits before it did not. */
+static rf_status finish_reads(rf_worker *worker, rf_job *job, const rf_job_visit *next) {
+    for (uint32_t i = next == job->visits ? 0 : next[-1].reads_end; i < next->reads_end; i++)
+        RF_TRY(rf_reader_finish(&worker->reader, &job->reads[i]));
+    return RF_OK;
+}
+
+/* All but where the visit's items go. */
+static rf_decoding decoding_of(const rf_worker *worker, const rf_job *job,
+                               const rf_job_visit *next) {
+    return (rf_decoding){.visit = &next->visit,
+                         .sources = &job->sources[next->first_source],
+                         .source_count = next->source_count,
+                         .coder = worker->coder,
+                         .scratch = worker->scratch,
+                         .layers = next->layers,
+                         .layer_scratch = worker->layer_scratch};
+}
+
 static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
     rf_job *job = &side->job;
     const rf_feed *feed = worker->state->feed;
@@ -93,34 +112,24 @@ static rf_status decode_job(rf_worker *worker, rf_worker_side *side) {
                  layer_pitch = job->limits.item.layer_bytes;
     uint8_t *layers = worker->ring->area + feed->capacity * pitch;
     uint64_t item = job->begin.items;
-    rf_read *read = job->reads;
     rf_uploads_clear(&side->items);
     rf_uploads_clear(&side->parts);
     rf_uploads_clear(&side->layers);
     for (uint32_t i = 0; i < RF_JOB_LAUNCHES; i++)
         worker->launches[i].count = 0;
     for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
-        for (; read < job->reads + next->reads_end; read++)
-            RF_TRY(rf_reader_finish(&worker->reader, read));
+        RF_TRY(finish_reads(worker, job, next));
         for (uint32_t i = next->first_source; i < next->first_source + next->source_count; i++)
             RF_TRY(fetch_source(feed->selection->store, &job->sources[i], &job->fetches[i],
                                 &side->parts));
-        uint8_t *items = worker->ring->area + item % feed->capacity * pitch;
         const size_t bytes = next->visit.count * pitch, skipped = next->first_staged_byte;
-        const rf_decoding work = {
-            .visit = &next->visit,
-            .sources = &job->sources[next->first_source],
-            .source_count = next->source_count,
-            .coder = worker->coder,
-            .scratch = worker->scratch,
-            .staged = rf_uploads_add(&side->items, items + skipped, bytes - skipped),
-            .items = items,
-            .tasks = &worker->launches[next->first_source / RF_MOST_TILE_TASKS],
-            .layers = next->layers,
-            .layer_scratch = worker->layer_scratch,
-            .staged_layers =
-                rf_uploads_add(&side->layers, layers + item % feed->capacity * layer_pitch,
-                               next->visit.count * layer_pitch)};
+        rf_decoding work = decoding_of(worker, job, next);
+        work.items = worker->ring->area + item % feed->capacity * pitch;
+        work.staged = rf_uploads_add(&side->items, work.items + skipped, bytes - skipped);
+        work.tasks = &worker->launches[next->first_source / RF_MOST_TILE_TASKS];
+        work.staged_layers =
+            rf_uploads_add(&side->layers, layers + item % feed->capacity * layer_pitch,
+                           next->visit.count * layer_pitch);
         RF_TRY(feed->selection->kind->decode(feed, &work));
         item += next->visit.count;
     }
@@ -166,15 +175,26 @@ static rf_status work_while_there_is_room(rf_worker *worker) {
     }
 }
 
+static rf_status keep_layers(rf_worker *worker, rf_job *job) {
+    const rf_feed *feed = worker->state->feed;
+    for (const rf_job_visit *next = job->visits; next < job->visits + job->visit_count; next++) {
+        RF_TRY(finish_reads(worker, job, next));
+        const rf_decoding work = decoding_of(worker, job, next);
+        RF_TRY(feed->selection->kind->keep_layers(feed, &work));
+    }
+    rf_ring_state_deliver_layers(worker->state, worker->index);
+    return RF_OK;
+}
+
 static rf_status work(rf_worker *worker) {
     const rf_target *target = &worker->ring->target;
     RF_TRY(target->backend->adopt_thread(target->ordinal));
-    for (;;) {
+    for (rf_job *job = &worker->sides[0].job;;) {
         bool taken;
-        RF_TRY(take_job(worker, &worker->sides[0].job, true, &taken));
+        RF_TRY(take_job(worker, job, true, &taken));
         if (!taken)
             return RF_OK;
-        RF_TRY(work_while_there_is_room(worker));
+        RF_TRY(job->keeps_layers ? keep_layers(worker, job) : work_while_there_is_room(worker));
     }
 }
 

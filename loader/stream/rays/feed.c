@@ -4,16 +4,22 @@
 #include "store/page.h"
 #include "stream/rays/layers.h"
 
-static uint32_t list_usable(rf_ray_scratch *scratch, const rf_level_pixels *decoded,
-                            rf_coverage coverage) {
+/* Fails unless the level has as many usable pixels as the index says. */
+static rf_status list_usable(const rf_selection *selection, rf_ray_scratch *scratch, uint32_t tile,
+                             const rf_level_pixels *decoded, uint32_t expected_count) {
     const rf_level_pixels level = *decoded;
+    const rf_coverage coverage = selection->coverage;
     uint32_t count = 0;
     for (uint32_t i = 0; i < level.pixels; i++) {
         scratch->usable[count] = (uint16_t)i;
         count += level.mask ? rf_mask_bit(level.mask, coverage, level.positions[i])
                             : level.covered[i] >> coverage & 1;
     }
-    return count;
+    const rf_store *store = selection->store;
+    if (count != expected_count)
+        return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
+                          rf_image_name(store, rf_tile_image(store, tile)));
+    return RF_OK;
 }
 
 static rf_pixel_list list_picked(rf_ray_scratch *scratch, bool masked, rf_pick pick) {
@@ -33,11 +39,9 @@ static rf_status write_tile(const rf_ray_feed *rays, rf_ray_scratch *scratch, ui
                             const rf_level_pixels *decoded, rf_pick pick, uint32_t *records,
                             rf_pixel_list *written) {
     const rf_selection *selection = rays->feed.selection;
-    const rf_store *store = selection->store;
     const bool masked = decoded->mask || decoded->covered;
-    if (masked && list_usable(scratch, decoded, selection->coverage) != pick.total)
-        return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
-                          rf_image_name(store, rf_tile_image(store, tile)));
+    if (masked)
+        RF_TRY(list_usable(selection, scratch, tile, decoded, pick.total));
     *written = list_picked(scratch, masked, pick);
     rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile), *written,
                      records);
@@ -122,6 +126,26 @@ rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work) {
     const rf_ray_feed *rays = (const rf_ray_feed *)feed;
     return feed->selection->levels[work->visit->level].paged ? decode_page(rays, work)
                                                              : decode_tile(rays, work);
+}
+
+rf_status rf_rays_keep_layers(const rf_feed *feed, const rf_decoding *work) {
+    const rf_store *store = feed->selection->store;
+    const uint32_t tile = work->visit->unit;
+    const rf_pick pick = rf_pick_of_all_passes(((const rf_ray_feed *)feed)->order, work->visit);
+    const bool masked = store->tiles[tile].mask_bytes;
+    rf_ray_scratch *scratch = work->scratch;
+    if (masked) {
+        rf_coder *coder = work->coder;
+        RF_TRY(rf_tile_decode_mask(coder, store, rf_source_tile(work->sources)));
+        const rf_tile_shape shape = rf_store_tile_shape(store, tile);
+        const rf_level_pixels level = {
+            .pixels = rf_level_positions(&shape, work->visit->level, coder->positions),
+            .positions = coder->positions,
+            .mask = &coder->mask};
+        RF_TRY(list_usable(feed->selection, scratch, tile, &level, pick.total));
+    }
+    return rf_ray_layers_decode_tile(&feed->selection->layers, work,
+                                     masked ? scratch->usable : NULL, pick, work->layers.kept);
 }
 
 uint32_t rf_rays_list_sources(const rf_selection *selection, const rf_visit *visit,

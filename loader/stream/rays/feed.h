@@ -33,5 +33,6 @@ void rf_rays_advance(rf_feed *feed, uint32_t items);
 size_t rf_rays_first_staged_byte(const rf_feed *feed, const rf_visit *visit,
                                  const rf_source *sources);
 rf_status rf_rays_decode(const rf_feed *feed, const rf_decoding *work);
+rf_status rf_rays_keep_layers(const rf_feed *feed, const rf_decoding *work);
 
 #endif

@@ -31,6 +31,7 @@ const rf_stream_kind rf_stream_of_rays = {
     .advance = rf_rays_advance,
     .first_staged_byte = rf_rays_first_staged_byte,
     .decode = rf_rays_decode,
+    .keep_layers = rf_rays_keep_layers,
     .seek = rf_rays_seek,
     .needs = rf_rays_needs,
     .offers = rf_rays_offers,

@@ -116,8 +116,8 @@ RF_VECTORISED static void copy_picked(joining level, size_t bytes, rf_pick pick,
         join_and_pick(level, bytes, pick, to);
 }
 
-static rf_status gather_pick(const rf_layer_choice *layers, const rf_decoding *work,
-                             const uint16_t *usable, rf_pick pick, uint8_t *to) {
+rf_status rf_ray_layers_decode_tile(const rf_layer_choice *layers, const rf_decoding *work,
+                                    const uint16_t *usable, rf_pick pick, uint8_t *to) {
     const uint32_t tile = work->visit->unit, level = work->visit->level;
     const rf_tile_shape shape = rf_store_tile_shape(layers->store, tile);
     const size_t pixels = rf_pixels_in_level(&shape, level), bytes = rf_chosen_pixel_bytes(layers);
@@ -132,34 +132,14 @@ static rf_status gather_pick(const rf_layer_choice *layers, const rf_decoding *w
     return RF_OK;
 }
 
-/* How many steps from 0 reach the pick's first number, by the extended Euclidean algorithm. */
-static uint32_t steps_to_first(rf_pick pick) {
-    int64_t rest = pick.total, next_rest = pick.step, inverse = 0, next_inverse = 1;
-    while (next_rest) {
-        const int64_t quotient = rest / next_rest;
-        const int64_t later_rest = rest - quotient * next_rest;
-        const int64_t later_inverse = inverse - quotient * next_inverse;
-        rest = next_rest, next_rest = later_rest;
-        inverse = next_inverse, next_inverse = later_inverse;
-    }
-    return (uint32_t)((inverse + pick.total) * pick.first % pick.total);
-}
-
 rf_status rf_ray_layers_write_tile(const rf_selection *selection, const rf_decoding *work,
                                    const uint16_t *usable, rf_pick pick) {
     const rf_layer_choice *layers = &selection->layers;
-    uint8_t *kept = work->layers.kept;
-    if (layers->count == 0)
-        return RF_OK;
-    if (!kept)
-        return gather_pick(layers, work, usable, pick, work->staged_layers);
-    if (work->layers.bytes)
-        RF_TRY(gather_pick(layers, work, usable, (rf_pick){0, pick.step, pick.total, pick.total},
-                           kept));
-    const size_t bytes = rf_chosen_pixel_bytes(layers), first = steps_to_first(pick);
-    const size_t before_end = RF_MIN(pick.count, pick.total - first);
-    memcpy(work->staged_layers, kept + first * bytes, before_end * bytes);
-    memcpy(work->staged_layers + before_end * bytes, kept, (pick.count - before_end) * bytes);
+    if (work->layers.kept)
+        memcpy(work->staged_layers, work->layers.kept,
+               (size_t)pick.count * rf_chosen_pixel_bytes(layers));
+    else if (layers->count)
+        return rf_ray_layers_decode_tile(layers, work, usable, pick, work->staged_layers);
     return RF_OK;
 }
 

@@ -2,8 +2,7 @@
  * the records, so that kernels write a JPEG tile's records just as they do without layers.
  *
  * Only the host decodes layers. A tile that later passes come back to is decoded once, into the
- * layer window, with its pixels in the order in which the passes pick them. A visit to it then
- * copies one run of bytes. */
+ * layer window, and a visit to it then copies one run of bytes. */
 #ifndef RF_STREAM_RAYS_LAYERS_H
 #define RF_STREAM_RAYS_LAYERS_H
 
@@ -23,8 +22,12 @@ rf_status rf_ray_layers_measure(rf_selection *selection);
 /* What it takes to read the layers of a tile's pixels up to a level. */
 uint32_t rf_ray_layer_bytes(const rf_layer_choice *layers, uint32_t tile, uint32_t level);
 
-/* Writes the layers of a visit to a tile. `usable` lists the level's pixels that the pick counts,
- * and is NULL if those are all. */
+/* Decodes the layers of a visit's tile, and writes those of the picked pixels. `usable` lists the
+ * level's pixels that the pick counts, and is NULL if those are all. */
+rf_status rf_ray_layers_decode_tile(const rf_layer_choice *layers, const rf_decoding *work,
+                                    const uint16_t *usable, rf_pick pick, uint8_t *to);
+
+/* Stages the layers of a visit to a tile, from the layer window if that has them. */
 rf_status rf_ray_layers_write_tile(const rf_selection *selection, const rf_decoding *work,
                                    const uint16_t *usable, rf_pick pick);
 

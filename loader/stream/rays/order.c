@@ -167,6 +167,7 @@ static void begin_visit(const rf_order *order, rf_cursor *cursor) {
 
 static void next_window(const rf_order *order, rf_cursor *cursor) {
     rf_visit *visit = &cursor->visit;
+    visit->earlier = 0;
     visit->pass = 0;
     visit->window++;
     /* A level of which the rank has nothing has no windows. */
@@ -175,7 +176,8 @@ static void next_window(const rf_order *order, rf_cursor *cursor) {
         visit->level = (visit->level + 1) % RF_LEVELS;
         visit->epoch += visit->level == 0;
     }
-    begin_window(order, cursor);
+    visit->window_begin = visit->window_end;
+    visit->window_end += begin_window(order, cursor);
 }
 
 static void next_visit(const rf_order *order, rf_cursor *cursor) {
@@ -209,6 +211,8 @@ static rf_cursor start_of_pass(const rf_order *order, uint64_t position) {
     uint64_t items;
     for (; offset >= (items = begin_window(order, &cursor)); cursor.visit.window++)
         offset -= items;
+    cursor.visit.window_begin = position - offset;
+    cursor.visit.window_end = cursor.visit.window_begin + items;
     cursor.visit.pass = (uint32_t)rf_split_holding(items, share->passes, offset);
     offset -= rf_split_begin(items, share->passes, cursor.visit.pass);
 
@@ -223,6 +227,22 @@ rf_cursor rf_cursor_at(const rf_order *order, uint64_t position) {
     return cursor;
 }
 
+rf_cursor rf_cursor_at_window(const rf_order *order, uint64_t position) {
+    return start_of_pass(order, start_of_pass(order, position).visit.window_begin);
+}
+
+void rf_cursor_next_window(const rf_order *order, rf_cursor *cursor) {
+    next_window(order, cursor);
+    begin_visit(order, cursor);
+}
+
+void rf_cursor_next_unit(const rf_order *order, rf_cursor *cursor) {
+    if (cursor->turn + 1 == cursor->end_turn)
+        rf_cursor_next_window(order, cursor);
+    else
+        next_visit(order, cursor);
+}
+
 void rf_ray_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key) {
     static const rf_traversal traversal = {start_of_pass, next_visit};
     rf_order_init_segments(order, selection, key, &traversal);
@@ -235,6 +255,18 @@ uint32_t rf_scattering_step(uint32_t count) {
     while (rf_common_divisor(count, step) != 1)
         step++;
     return step;
+}
+
+/* A range of a tile's items, in the scattered order in which passes and ranks take them. */
+static rf_pick scattered_pick(const rf_order *order, const rf_visit *visit, uint32_t tile,
+                              bool has_whole_tile, rf_range picked) {
+    const uint32_t items = rf_tile_items(order->selection, visit->level, tile);
+    /* Ranks that share a tile must agree on its order in every epoch. */
+    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_TILE, visit->level), tile);
+    const uint64_t start = rf_mix(key, has_whole_tile ? visit->epoch : 0) % items;
+    const uint32_t step = rf_scattering_step(items);
+    return (rf_pick){(uint32_t)((start + picked.begin * step) % items), step, items,
+                     (uint32_t)picked.count};
 }
 
 rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile) {
@@ -253,10 +285,17 @@ rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile) {
     const bool whole = end - begin == items;
     if (count == 0 || (whole && passes == 1))
         return (rf_pick){skip, 1, items, count};
-    /* Ranks that share a tile must agree on its order in every epoch. */
-    const uint64_t key = rf_mix(rf_key_for(order, RF_KEY_TILE, visit->level), tile);
-    const uint64_t start = rf_mix(key, whole ? visit->epoch : 0) % items;
-    const uint32_t step = rf_scattering_step(items);
-    return (rf_pick){(uint32_t)((start + (begin + slice.begin + skip) * step) % items), step, items,
-                     count};
+    return scattered_pick(order, visit, tile, whole, (rf_range){begin + slice.begin + skip, count});
+}
+
+rf_pick rf_pick_of_all_passes(const rf_order *order, const rf_visit *visit) {
+    const uint32_t count = visit->end - visit->begin;
+    const bool whole = count == rf_tile_items(order->selection, visit->level, visit->unit);
+    return scattered_pick(order, visit, visit->unit, whole, (rf_range){visit->begin, count});
+}
+
+uint32_t rf_picked_before(const rf_order *order, const rf_visit *visit) {
+    const rf_range slice = rf_split_range(visit->earlier, visit->end - visit->begin,
+                                          order->levels[visit->level].passes, visit->pass);
+    return (uint32_t)slice.begin + visit->skip;
 }

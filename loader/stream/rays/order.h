@@ -25,6 +25,10 @@ uint32_t rf_ring_items_for(const rf_selection *selection, const rf_order_key *ke
 uint32_t rf_window_count(uint32_t order_version, const rf_level_units *units,
                          uint32_t filled_count);
 
+RF_SHARED bool rf_revisits_tiles_in(const rf_order *order, uint32_t level) {
+    return !order->selection->levels[level].paged && order->levels[level].passes > 1;
+}
+
 /* Rays begin .. end - 1 are a shuffle of items begin .. end - 1. */
 typedef struct rf_segment {
     uint64_t begin, end;
@@ -49,6 +53,12 @@ struct rf_traversal {
 rf_cursor rf_cursor_at(const rf_order *order, uint64_t position);
 void rf_cursor_advance(const rf_order *order, rf_cursor *cursor, uint64_t items);
 
+/* These move a cursor of rays through first passes only, so that it meets each unit of a window
+ * once. They do not keep its position. */
+rf_cursor rf_cursor_at_window(const rf_order *order, uint64_t position);
+void rf_cursor_next_unit(const rf_order *order, rf_cursor *cursor);
+void rf_cursor_next_window(const rf_order *order, rf_cursor *cursor);
+
 /* Of a tile's `total` items, those numbered (first + i * step) % total for i < count. */
 typedef struct rf_pick {
     uint32_t first, step, total, count;
@@ -60,5 +70,11 @@ uint32_t rf_scattering_step(uint32_t count);
 /* Removes from the visit the items that `tile` gives, and returns them. Call it for each tile of
  * the unit in turn. */
 rf_pick rf_visit_take(const rf_order *order, rf_visit *visit, uint32_t tile);
+
+/* What all passes together take of a visit's tile, in their order. There must be several passes. */
+rf_pick rf_pick_of_all_passes(const rf_order *order, const rf_visit *visit);
+
+/* How many items of that pick come before the visit's own. */
+uint32_t rf_picked_before(const rf_order *order, const rf_visit *visit);
 
 #endif

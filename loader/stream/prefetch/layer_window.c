@@ -1,0 +1,103 @@
+#include "stream/prefetch/layer_window.h"
+
+#include "base/error.h"
+#include "base/host.h"
+
+rf_status rf_layer_window_open(rf_layer_window *window, const rf_order *order, uint64_t bytes) {
+    if (bytes == 0)
+        return RF_OK;
+    window->order = order;
+    window->bytes = bytes;
+    window->item_bytes = rf_chosen_pixel_bytes(&order->selection->layers);
+    window->capacity = rf_layer_window_capacity(bytes, window->item_bytes);
+    window->samples = rf_pages_alloc(bytes);
+    return window->samples ? RF_OK : RF_OUT_OF_MEMORY("the window of layers");
+}
+
+void rf_layer_window_close(rf_layer_window *window) {
+    rf_pages_free(window->samples, window->bytes);
+}
+
+static uint64_t first_place(const rf_visit *visit) {
+    return visit->window_begin + visit->earlier;
+}
+
+static uint64_t end_place(const rf_visit *visit) {
+    return first_place(visit) + (visit->end - visit->begin);
+}
+
+static uint8_t *samples_of_tile(const rf_layer_window *window, const rf_visit *visit) {
+    return window->samples + first_place(visit) % window->capacity * window->item_bytes;
+}
+
+static bool keeps(const rf_layer_window *window, const rf_visit *visit) {
+    return window->samples && rf_revisits_tiles_in(window->order, visit->level) &&
+           end_place(visit) - visit->window_begin <= window->capacity;
+}
+
+static bool is_due(const rf_layer_window *window) {
+    return window->next.visit.window_begin <= window->feed_end;
+}
+
+/* Moves on to a tile that is to be kept, as far as any is due. */
+static void skip_unkept(rf_layer_window *window) {
+    const rf_visit *next = &window->next.visit;
+    while (is_due(window)) {
+        if (!keeps(window, next) || next->window_begin < window->feed_begin)
+            rf_cursor_next_window(window->order, &window->next);
+        else if (next->begin == next->end)
+            rf_cursor_next_unit(window->order, &window->next);
+        else
+            break;
+    }
+}
+
+void rf_layer_window_restart(rf_layer_window *window, uint64_t position) {
+    if (!window->samples)
+        return;
+    window->next = rf_cursor_at_window(window->order, position);
+    window->released = window->feed_begin = window->next.visit.window_begin;
+    window->feed_end = window->next.visit.window_end;
+    window->first_owed = UINT64_MAX;
+    skip_unkept(window);
+}
+
+static uint64_t released_by(const rf_layer_window *window, uint64_t done) {
+    return done >= window->feed_begin ? window->feed_begin : window->released;
+}
+
+void rf_layer_window_enter(rf_layer_window *window, const rf_visit *visit, uint64_t done) {
+    if (!window->samples || visit->window_begin == window->feed_begin)
+        return;
+    window->released = released_by(window, done);
+    window->feed_begin = visit->window_begin;
+    window->feed_end = visit->window_end;
+    skip_unkept(window);
+}
+
+uint64_t rf_layer_window_position(const rf_layer_window *window) {
+    return first_place(&window->next.visit);
+}
+
+bool rf_layer_window_find(const rf_layer_window *window, const rf_visit *visit, uint8_t **kept) {
+    *kept = NULL;
+    if (!keeps(window, visit))
+        return true;
+    *kept = samples_of_tile(window, visit) +
+            (size_t)rf_picked_before(window->order, visit) * window->item_bytes;
+    return end_place(visit) <= RF_MIN(rf_layer_window_position(window), window->first_owed);
+}
+
+/* After a seek into a last pass, a worker may still be writing a tile that no visit will need. */
+bool rf_layer_window_has_work(const rf_layer_window *window, uint64_t done) {
+    return window->samples && is_due(window) &&
+           end_place(&window->next.visit) <=
+               RF_MIN(released_by(window, done), window->first_owed) + window->capacity;
+}
+
+uint8_t *rf_layer_window_claim(rf_layer_window *window) {
+    uint8_t *samples = samples_of_tile(window, &window->next.visit);
+    rf_cursor_next_unit(window->order, &window->next);
+    skip_unkept(window);
+    return samples;
+}
