@@ -14,6 +14,9 @@
 /* A consumer may take several views in a burst. A refill waits this long for its end. */
 #define BURST_SECONDS 0.001
 
+/* While one waits for its job, the other's is queued behind it. */
+#define WORKERS_THAT_FEED_A_DEVICE 2
+
 static double seconds_for_one(uint64_t per_second) {
     return per_second ? 1 / (double)per_second : 0;
 }
@@ -94,9 +97,18 @@ static bool ring_has_work(const rf_ring_state *state) {
 
 /* A job for the layer window would hold up the delivery of one for the ring, so only a worker that
  * `is_idle` takes one. */
+static bool layers_have_work(const rf_ring_state *state, bool is_idle) {
+    return is_idle && rf_layer_window_has_work(&state->layer_window, state->done.items);
+}
+
 static bool has_work(const rf_ring_state *state, bool is_idle) {
-    return ring_has_work(state) ||
-           (is_idle && rf_layer_window_has_work(&state->layer_window, state->done.items));
+    return ring_has_work(state) || layers_have_work(state, is_idle);
+}
+
+/* The ring comes first, unless a further job for it would only wait for the device. */
+static bool layers_come_first(const rf_ring_state *state, bool is_idle) {
+    return layers_have_work(state, is_idle) &&
+           (!ring_has_work(state) || state->awaiting_device >= WORKERS_THAT_FEED_A_DEVICE);
 }
 
 static void consider_refilling(rf_ring_state *state) {
@@ -151,19 +163,23 @@ static void owe_layers(rf_ring_state *state, uint32_t worker, uint64_t first_pla
     state->layer_window.first_owed = first_place;
 }
 
-static bool claim_layers(rf_ring_state *state, uint32_t worker, const rf_reader *reader,
+static void claim_layers(rf_ring_state *state, uint32_t worker, const rf_reader *reader,
                          rf_job *job) {
     owe_layers(state, worker, rf_layer_window_position(&state->layer_window));
     rf_job_fill_with_layers(job, state->feed->selection, &state->layer_window, state->done, reader);
-    return true;
 }
 
 bool rf_ring_state_claim(rf_ring_state *state, uint32_t worker, const rf_reader *reader, bool wait,
                          rf_job *job) {
     bool claimed = false;
     (void)pthread_mutex_lock(&state->lock);
-    while (!claimed && await_turn(state, wait))
-        claimed = (ring_has_work(state) ? claim_items : claim_layers)(state, worker, reader, job);
+    while (!claimed && await_turn(state, wait)) {
+        claimed = layers_come_first(state, wait);
+        if (claimed)
+            claim_layers(state, worker, reader, job);
+        else
+            claimed = claim_items(state, worker, reader, job);
+    }
     if (claimed) {
         count_reads(state, job);
         wake_a_worker(state);

@@ -151,9 +151,12 @@ static rf_status queue_job(rf_worker *worker, const rf_worker_side *side) {
 }
 
 static rf_status finish_job(rf_worker *worker, const rf_worker_side *side, rf_progress still_owed) {
-    RF_TRY(worker->ring->target.backend->event_finish(side->finished));
-    rf_ring_state_deliver(worker->state, worker->index, still_owed);
-    return RF_OK;
+    worker->state->awaiting_device++;
+    const rf_status status = worker->ring->target.backend->event_finish(side->finished);
+    worker->state->awaiting_device--;
+    if (status == RF_OK)
+        rf_ring_state_deliver(worker->state, worker->index, still_owed);
+    return status;
 }
 
 /* Works from the job in the first side until there is no further one to claim. */
