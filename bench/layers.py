@@ -86,7 +86,7 @@ def main() -> None:
     parser.add_argument("--channels", type=positive, default=512, help="of features (default 512)")
     parser.add_argument("--size", default="1920x1080", help="of a view (default 1920x1080)")
     parser.add_argument("--budget", type=words, default=["64M"], help="a list (default 64M)")
-    parser.add_argument("--seconds", type=float, default=1, help="for each stream (default 1)")
+    parser.add_argument("--seconds", type=float, default=8, help="for each stream (default 8)")
     parser.add_argument("--device", default="auto", help="cpu, cuda or cuda:N")
     arguments = parser.parse_args()
     # Not in /tmp, which is often in memory: the stores are to be read from a disk.

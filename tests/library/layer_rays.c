@@ -51,10 +51,11 @@ typedef struct {
     rf_batch batch;
     rf_layer_array arrays[COUNT_OF(names)];
     size_t rows;
+    const image_spec *images; /* of the capture that it is drawn from */
 } layered_batch;
 
 static void open_batch(layered_batch *own, uint32_t count, size_t rows) {
-    *own = (layered_batch){.batch = RF_INIT(rf_batch), .rows = rows};
+    *own = (layered_batch){.batch = RF_INIT(rf_batch), .rows = rows, .images = images};
     assert_ok(rf_batch_alloc(test_device, rows, RF_FIELDS_ALL, &own->batch));
     for (uint32_t i = 0; i < count; i++) {
         const size_t bytes = rows * layer_pixel_bytes(&layers[i]);
@@ -72,7 +73,7 @@ static ray_list check_batch(layered_batch *own, size_t rows) {
         uint8_t *found = take_home(test_device, own->arrays[i].samples, own->arrays[i].bytes);
         for (size_t row = 0; row < rows; row++) {
             const uint32_t index = rays.batch.image[row], *pixel = &rays.batch.pixel[2 * row];
-            const image_spec *image = &images[index];
+            const image_spec *image = &own->images[index];
             const rf_layer layer = describe_layer(&layers[i], image, index);
             uint8_t expected[RF_MAX_RAY_LAYER_BYTES];
             layer_pixel_at(&layers[i], index, (2 * pixel[0] + 1) * layer.width / (2 * image->width),
@@ -173,6 +174,35 @@ TEST(a_seek_into_a_window_has_them) {
         free_rays(&rays);
     }
     rf_stream_close(stream);
+}
+
+/* Strips have many tiles for their pixels: these make three windows in each level. */
+TEST(they_last_from_window_to_window_in_any_host_budget) {
+    image_spec strips[15];
+    for (uint32_t i = 0; i < COUNT_OF(strips); i++)
+        strips[i] = (image_spec){.width = 60000 + i,
+                                 .height = 2 + i % 2,
+                                 .split = i == 1 ? RF_SPLIT_TEST : RF_SPLIT_TRAIN,
+                                 .mask = i % 5 == 1 ? MASK_PARTIAL : MASK_NONE,
+                                 .jpeg = {i % 2 ? JPEG_444 : JPEG_NONE}};
+    test_capture wide = make_layered_capture("strips.rays", strips, COUNT_OF(strips), layers, 3);
+    rf_stream_options options = options_for(3, 4 * MIB);
+    options.threads = 3;
+    rf_plan plan = RF_INIT(rf_plan);
+    assert_ok(rf_stream_plan(wide.store, &options, &plan));
+    for (uint64_t fifths = 1; fifths <= 5; fifths += 2) {
+        options.host_budget_bytes = plan.host_bytes - plan.host_window_bytes / 5 * (5 - fifths);
+        rf_stream *stream = open_stream(&wide, options);
+        assert_ok(rf_stream_seek(stream, plan.epoch_rays * fifths / 7));
+        layered_batch own;
+        open_batch(&own, 3, plan.epoch_rays);
+        own.images = strips;
+        assert_ok(rf_stream_next(stream, own.rows, &own.batch, NULL));
+        ray_list rays = check_batch(&own, own.rows);
+        free_rays(&rays);
+        rf_stream_close(stream);
+    }
+    free_capture(&wide);
 }
 
 TEST(marching_fills_them) {
@@ -295,21 +325,30 @@ TEST(a_batch_must_fit_the_layers) {
     rf_stream_close(stream);
 }
 
-TEST(a_damaged_layer_stops_only_the_streams_that_name_it) {
-    test_capture damaged = make_layered_capture("damaged.rays", &images[5], 1, layers, 2);
+/* Damages the finest level of the second layer's last tile. */
+static void check_damaged_label(const image_spec *spec, bool resident) {
+    test_capture damaged = make_layered_capture("damaged.rays", spec, 1, layers, 2);
     rf_image image = RF_INIT(rf_image);
-    rf_layer normal = RF_INIT(rf_layer);
+    rf_layer normal = RF_INIT(rf_layer), label = RF_INIT(rf_layer);
     assert_ok(rf_store_get_image(damaged.store, 0, &image));
     assert_ok(rf_store_get_layer(damaged.store, 0, 0, &normal));
-    flip_bit(damaged.path, 40 + image.stored_bytes + normal.stored_bytes + 100, 0);
+    assert_ok(rf_store_get_layer(damaged.store, 0, 1, &label));
+    flip_bit(damaged.path, 40 + image.stored_bytes + normal.stored_bytes + label.stored_bytes - 20,
+             0);
     for (uint32_t count = 1; count <= 2; count++) {
         rf_stream *stream = open_stream(&damaged, options_for(count, SMALLEST_BUDGET));
+        assert_int_equal(plan_of(stream).resident, resident);
         assert_status(count == 1 ? RF_OK : RF_ERROR_DAMAGED,
-                      rf_stream_next(stream, 33 * 20, &RF_INIT(rf_batch), NULL));
+                      rf_stream_next(stream, plan_of(stream).epoch_rays, &RF_INIT(rf_batch), NULL));
         rf_stream_close(stream);
     }
     assert_message_has("the layer \"label\"");
     free_capture(&damaged);
+}
+
+TEST(a_damaged_layer_stops_only_the_streams_that_name_it) {
+    check_damaged_label(&images[5], true);
+    check_damaged_label(&(image_spec){.width = 700, .height = 400}, false);
 }
 
 int main(int argc, char **argv) {
@@ -320,6 +359,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(patches_have_them_across_tiles),
         cmocka_unit_test(odd_patches_have_a_layer_of_odd_bytes),
         cmocka_unit_test(a_seek_into_a_window_has_them),
+        cmocka_unit_test(they_last_from_window_to_window_in_any_host_budget),
         cmocka_unit_test(marching_fills_them),
         cmocka_unit_test(a_stream_that_names_none_pays_nothing),
         cmocka_unit_test(rays_have_their_images_time_and_number),
