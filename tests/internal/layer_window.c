@@ -147,6 +147,19 @@ TEST(a_visit_finds_its_own_layers_at_any_capacity_and_after_any_seek) {
     }
 }
 
+TEST(a_tile_that_no_visit_needs_keeps_its_place_until_it_is_written) {
+    const uint64_t capacity = items_in_finest_window() / 2;
+    const uint64_t first = order.share - order.levels[RF_LEVELS - 1].items;
+    simulation run;
+    begin_simulation(&run, capacity, rf_cursor_at(&order, first).visit.window_end - 1);
+    assert_true(step_worker(&run, &run.tiles[0]));
+    while (step_worker(&run, &run.tiles[1]) || begin_visit(&run) || end_visit(&run))
+        check(!run.tiles[1].samples || run.tiles[1].first + run.tiles[1].count <= first + capacity,
+              "the second worker has come round to the place of the first");
+    run_until(&run, order.share, 0);
+    rf_layer_window_close(&run.window);
+}
+
 /* How far an idle worker decodes, while the feed stays at the start of the finest level. */
 static uint64_t items_decoded_ahead(uint64_t capacity) {
     const uint64_t position = order.share - order.levels[RF_LEVELS - 1].items;
@@ -168,6 +181,7 @@ TEST(idle_workers_decode_as_much_of_the_next_window_as_fits_and_no_more) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_visit_finds_its_own_layers_at_any_capacity_and_after_any_seek),
+        cmocka_unit_test(a_tile_that_no_visit_needs_keeps_its_place_until_it_is_written),
         cmocka_unit_test(idle_workers_decode_as_much_of_the_next_window_as_fits_and_no_more),
     };
     begin_suite(argc, argv);

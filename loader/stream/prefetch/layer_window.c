@@ -43,7 +43,7 @@ static bool is_due(const rf_layer_window *window) {
 static void skip_unkept(rf_layer_window *window) {
     const rf_visit *next = &window->next.visit;
     while (is_due(window)) {
-        if (!keeps(window, next) || next->window_begin < window->feed_begin)
+        if (!keeps(window, next))
             rf_cursor_next_window(window->order, &window->next);
         else if (next->begin == next->end)
             rf_cursor_next_unit(window->order, &window->next);
