@@ -65,6 +65,10 @@ static void open_batch(layered_batch *own, uint32_t count, size_t rows) {
     own->batch.layer_count = count;
 }
 
+static uint32_t under_centre(uint64_t pixel, uint64_t pixel_count, uint64_t sample_count) {
+    return (uint32_t)((2 * pixel + 1) * sample_count / (2 * pixel_count));
+}
+
 /* Each ray must have the sample under its pixel's centre. Closes the batch. */
 static ray_list check_batch(layered_batch *own, size_t rows) {
     const ray_list rays = download(test_device, &own->batch, rows);
@@ -76,8 +80,8 @@ static ray_list check_batch(layered_batch *own, size_t rows) {
             const image_spec *image = &own->images[index];
             const rf_layer layer = describe_layer(&layers[i], image, index);
             uint8_t expected[RF_MAX_RAY_LAYER_BYTES];
-            layer_pixel_at(&layers[i], index, (2 * pixel[0] + 1) * layer.width / (2 * image->width),
-                           (2 * pixel[1] + 1) * layer.height / (2 * image->height), expected);
+            layer_pixel_at(&layers[i], index, under_centre(pixel[0], image->width, layer.width),
+                           under_centre(pixel[1], image->height, layer.height), expected);
             check(memcmp(found + row * bytes, expected, bytes) == 0,
                   "ray %zu, at (%u, %u) of image %u, has another pixel's %s", row, pixel[0],
                   pixel[1], index, layer.name);
