@@ -1,5 +1,5 @@
-/* The window of layers, under a feed and workers that take their turns at random. Each place that
- * is "decoded" gets its own number, so a visit can tell whether it finds its own. */
+/* The window of layers, under a feed and workers that take their turns at random. Each item that
+ * is "decoded" gets its own offset, so a visit can tell whether it finds its own. */
 #include "stream/prefetch/layer_window.h"
 #include "stream/plan.h"
 #include "support/layers.h"
@@ -37,18 +37,18 @@ static int free_order(void **state) {
     return 0;
 }
 
-/* Places that are being written or read. */
+/* Items that are being written or read. */
 typedef struct {
     uint8_t *samples;
     uint64_t first;
     uint32_t count;
-} places;
+} kept_run;
 
 typedef struct {
     rf_layer_window window;
     rf_cursor feed;
     uint64_t done, kept_items, visits_begun, visits_ended;
-    places tiles[WORKERS], visits[VISITS_IN_FLIGHT];
+    kept_run tiles[WORKERS], visits[VISITS_IN_FLIGHT];
 } simulation;
 
 static void begin_simulation(simulation *run, uint64_t capacity, uint64_t position) {
@@ -58,15 +58,15 @@ static void begin_simulation(simulation *run, uint64_t capacity, uint64_t positi
     rf_layer_window_restart(&run->window, position);
 }
 
-/* A worker spoils its places when it claims them, and fills them in its next turn. */
-static bool step_worker(simulation *run, places *tile) {
+/* A worker spoils its items when it claims them, and fills them in its next turn. */
+static bool step_worker(simulation *run, kept_run *tile) {
     rf_layer_window *window = &run->window;
     if (tile->samples) {
         for (uint32_t i = 0; i < tile->count; i++)
             ((uint32_t *)tile->samples)[i] = (uint32_t)tile->first + i;
         tile->samples = NULL;
     } else if (rf_layer_window_has_work(window, run->done)) {
-        tile->first = rf_layer_window_position(window);
+        tile->first = rf_layer_window_next_offset(window);
         tile->count = window->next.visit.end - window->next.visit.begin;
         tile->samples = rf_layer_window_claim(window);
         memset(tile->samples, 0xff, tile->count * sizeof(uint32_t));
@@ -74,12 +74,12 @@ static bool step_worker(simulation *run, places *tile) {
         return false;
     }
     window->first_owed = UINT64_MAX;
-    for (const places *other = run->tiles; other < run->tiles + WORKERS; other++)
+    for (const kept_run *other = run->tiles; other < run->tiles + WORKERS; other++)
         window->first_owed = RF_MIN(window->first_owed, other->samples ? other->first : UINT64_MAX);
     return true;
 }
 
-static void assert_numbered(const places *visit) {
+static void assert_numbered(const kept_run *visit) {
     for (uint32_t i = 0; visit->samples && i < visit->count; i++)
         assert_int_equal(((const uint32_t *)visit->samples)[i], visit->first + i);
 }
@@ -91,9 +91,9 @@ static bool begin_visit(simulation *run) {
     if (run->visits_begun - run->visits_ended == VISITS_IN_FLIGHT ||
         !rf_layer_window_find(&run->window, &visit, &kept))
         return false;
-    places *begun = &run->visits[run->visits_begun++ % VISITS_IN_FLIGHT];
-    *begun = (places){kept, visit.window_begin + visit.earlier + rf_picked_before(&order, &visit),
-                      visit.count};
+    kept_run *begun = &run->visits[run->visits_begun++ % VISITS_IN_FLIGHT];
+    *begun = (kept_run){kept, visit.window_begin + visit.earlier + rf_picked_before(&order, &visit),
+                        visit.count};
     assert_numbered(begun);
     run->kept_items += kept ? visit.count : 0;
     rf_cursor_advance(&order, &run->feed, visit.count);
@@ -103,7 +103,7 @@ static bool begin_visit(simulation *run) {
 static bool end_visit(simulation *run) {
     if (run->visits_ended == run->visits_begun)
         return false;
-    const places *ended = &run->visits[run->visits_ended++ % VISITS_IN_FLIGHT];
+    const kept_run *ended = &run->visits[run->visits_ended++ % VISITS_IN_FLIGHT];
     assert_numbered(ended);
     run->done += ended->count;
     return true;
@@ -147,7 +147,7 @@ TEST(a_visit_finds_its_own_layers_at_any_capacity_and_after_any_seek) {
     }
 }
 
-TEST(a_tile_that_no_visit_needs_keeps_its_place_until_it_is_written) {
+TEST(a_tile_that_no_visit_needs_keeps_its_memory_until_it_is_written) {
     const uint64_t capacity = items_in_finest_window() / 2;
     const uint64_t first = order.share - order.levels[RF_LEVELS - 1].items;
     simulation run;
@@ -155,7 +155,7 @@ TEST(a_tile_that_no_visit_needs_keeps_its_place_until_it_is_written) {
     assert_true(step_worker(&run, &run.tiles[0]));
     while (step_worker(&run, &run.tiles[1]) || begin_visit(&run) || end_visit(&run))
         check(!run.tiles[1].samples || run.tiles[1].first + run.tiles[1].count <= first + capacity,
-              "the second worker has come round to the place of the first");
+              "the second worker has come round to the memory of the first");
     run_until(&run, order.share, 0);
     rf_layer_window_close(&run.window);
 }
@@ -167,7 +167,7 @@ static uint64_t items_decoded_ahead(uint64_t capacity) {
     begin_simulation(&run, capacity, position);
     while (step_worker(&run, run.tiles))
         continue;
-    const uint64_t items = rf_layer_window_position(&run.window) - position;
+    const uint64_t items = rf_layer_window_next_offset(&run.window) - position;
     rf_layer_window_close(&run.window);
     return items;
 }
@@ -181,7 +181,7 @@ TEST(idle_workers_decode_as_much_of_the_next_window_as_fits_and_no_more) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_visit_finds_its_own_layers_at_any_capacity_and_after_any_seek),
-        cmocka_unit_test(a_tile_that_no_visit_needs_keeps_its_place_until_it_is_written),
+        cmocka_unit_test(a_tile_that_no_visit_needs_keeps_its_memory_until_it_is_written),
         cmocka_unit_test(idle_workers_decode_as_much_of_the_next_window_as_fits_and_no_more),
     };
     begin_suite(argc, argv);

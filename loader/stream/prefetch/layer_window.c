@@ -18,21 +18,21 @@ void rf_layer_window_close(rf_layer_window *window) {
     rf_pages_free(window->samples, window->bytes);
 }
 
-static uint64_t first_place(const rf_visit *visit) {
+static uint64_t first_offset(const rf_visit *visit) {
     return visit->window_begin + visit->earlier;
 }
 
-static uint64_t end_place(const rf_visit *visit) {
-    return first_place(visit) + (visit->end - visit->begin);
+static uint64_t end_offset(const rf_visit *visit) {
+    return first_offset(visit) + (visit->end - visit->begin);
 }
 
 static uint8_t *samples_of_tile(const rf_layer_window *window, const rf_visit *visit) {
-    return window->samples + first_place(visit) % window->capacity * window->item_bytes;
+    return window->samples + first_offset(visit) % window->capacity * window->item_bytes;
 }
 
 static bool keeps(const rf_layer_window *window, const rf_visit *visit) {
     return window->samples && rf_revisits_tiles_in(window->order, visit->level) &&
-           end_place(visit) - visit->window_begin <= window->capacity;
+           end_offset(visit) - visit->window_begin <= window->capacity;
 }
 
 static bool is_due(const rf_layer_window *window) {
@@ -75,8 +75,8 @@ void rf_layer_window_enter(rf_layer_window *window, const rf_visit *visit, uint6
     skip_unkept(window);
 }
 
-uint64_t rf_layer_window_position(const rf_layer_window *window) {
-    return first_place(&window->next.visit);
+uint64_t rf_layer_window_next_offset(const rf_layer_window *window) {
+    return first_offset(&window->next.visit);
 }
 
 bool rf_layer_window_find(const rf_layer_window *window, const rf_visit *visit, uint8_t **kept) {
@@ -85,13 +85,13 @@ bool rf_layer_window_find(const rf_layer_window *window, const rf_visit *visit, 
         return true;
     *kept = samples_of_tile(window, visit) +
             (size_t)rf_picked_before(window->order, visit) * window->item_bytes;
-    return end_place(visit) <= RF_MIN(rf_layer_window_position(window), window->first_owed);
+    return end_offset(visit) <= RF_MIN(rf_layer_window_next_offset(window), window->first_owed);
 }
 
 /* After a seek into a last pass, a worker may still be writing a tile that no visit will need. */
 bool rf_layer_window_has_work(const rf_layer_window *window, uint64_t done) {
     return window->samples && is_due(window) &&
-           end_place(&window->next.visit) <=
+           end_offset(&window->next.visit) <=
                RF_MIN(released_by(window, done), window->first_owed) + window->capacity;
 }
 

@@ -1,9 +1,10 @@
 /* Where the decoded layers of rays wait on the host, between the passes that come back for them.
  *
  * A tile's layers are decoded once, with its pixels in the order in which the passes pick them. The
- * tiles lie in the order of their turns, in a circular buffer. A window of the order thus takes one
- * place here for each of its items, and a tile's place follows from its visit. Workers fill the
- * buffer up to one window ahead of the feed, so that a first pass need not wait for the decoding.
+ * tiles lie in the order of their turns, in a circular buffer. Offsets into it count items, and
+ * only grow. A window of the order begins at the offset that is its first item's number, so a
+ * tile's offset follows from its visit. Workers fill the buffer up to one window ahead of the feed,
+ * so that a first pass need not wait for the decoding.
  *
  * Of a window that is too large, the first tiles are kept, and the others are decoded again for
  * each visit. None of this changes a result. Every call but open and close needs the ring state's
@@ -22,8 +23,9 @@ typedef struct rf_layer_window {
 
     rf_cursor next;                /* the tile to be decoded next */
     uint64_t feed_begin, feed_end; /* of the window that the feed is in */
-    uint64_t released;             /* no visit needs the places before this any more */
-    uint64_t first_owed; /* the first place that a worker is writing; UINT64_MAX if there is none */
+    uint64_t released;             /* no visit needs the offsets before this any more */
+    uint64_t
+        first_owed; /* the first offset that a worker is writing; UINT64_MAX if there is none */
 } rf_layer_window;
 
 /* A tile may reach past the end of the buffer, so that it never wraps around. */
@@ -48,8 +50,7 @@ bool rf_layer_window_find(const rf_layer_window *window, const rf_visit *visit, 
 /* Whether the next tile is due, and has room. */
 bool rf_layer_window_has_work(const rf_layer_window *window, uint64_t done);
 
-/* The place of the next tile. */
-uint64_t rf_layer_window_position(const rf_layer_window *window);
+uint64_t rf_layer_window_next_offset(const rf_layer_window *window);
 
 /* Moves past the next tile, and returns where to decode it. */
 uint8_t *rf_layer_window_claim(rf_layer_window *window);

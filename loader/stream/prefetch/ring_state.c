@@ -156,16 +156,16 @@ static bool claim_items(rf_ring_state *state, uint32_t worker, const rf_reader *
     return true;
 }
 
-static void owe_layers(rf_ring_state *state, uint32_t worker, uint64_t first_place) {
-    state->layers_owed[worker] = first_place;
+static void owe_layers(rf_ring_state *state, uint32_t worker, uint64_t first_offset) {
+    state->layers_owed[worker] = first_offset;
     for (uint32_t other = 0; other < state->worker_count; other++)
-        first_place = RF_MIN(first_place, state->layers_owed[other]);
-    state->layer_window.first_owed = first_place;
+        first_offset = RF_MIN(first_offset, state->layers_owed[other]);
+    state->layer_window.first_owed = first_offset;
 }
 
 static void claim_layers(rf_ring_state *state, uint32_t worker, const rf_reader *reader,
                          rf_job *job) {
-    owe_layers(state, worker, rf_layer_window_position(&state->layer_window));
+    owe_layers(state, worker, rf_layer_window_next_offset(&state->layer_window));
     rf_job_fill_with_layers(job, state->feed->selection, &state->layer_window, state->done, reader);
 }
 

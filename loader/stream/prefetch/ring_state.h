@@ -25,7 +25,7 @@ typedef struct rf_ring_state {
     uint64_t awaited;        /* the item that the consumer waits for */
     /* For each worker, the start of its first job that is not yet in the ring. */
     rf_progress owed[RF_MAX_WORKERS];
-    /* And the first place in the layer window that it is writing, or UINT64_MAX. */
+    /* And the first offset in the layer window that it is writing, or UINT64_MAX. */
     uint64_t layers_owed[RF_MAX_WORKERS];
     bool blocked;   /* the next visit waits for a delivery, or for the consumer to name it */
     bool refilling; /* long jobs are filling the ring, which had become half empty */
