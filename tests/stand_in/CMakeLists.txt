@@ -18,6 +18,12 @@ foreach(suite stand_in-several_gpus stand_in-graph_capture)
   register_test(${suite} test-${suite} cuda)
 endforeach()
 
+# Workers decode layers ahead while others wait for the device, which the CPU never makes them do.
+add_suite_program(stand_in-layer_rays ../library/layer_rays.c)
+target_link_libraries(test-stand_in-layer_rays PRIVATE stand_in_objects)
+register_test(stand_in-layer_rays ${CMAKE_COMMAND} -E env STAND_IN_EVENT_MICROSECONDS=300
+  $<TARGET_FILE:test-stand_in-layer_rays> cuda "*window*")
+
 add_suite_program(stand_in-without_cuda
   "without_cuda.c;runtime/devices.c;${PROJECT_SOURCE_DIR}/loader/devices/device.c")
 target_include_directories(test-stand_in-without_cuda PRIVATE runtime ${PROJECT_SOURCE_DIR}/loader)

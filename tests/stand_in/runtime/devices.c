@@ -39,6 +39,8 @@ void stand_in_reset(const stand_in_machine *given) {
 __attribute__((constructor)) static void read_environment(void) {
     const char *error = getenv("STAND_IN_RUNTIME_ERROR");
     machine.runtime_error = error ? (cudaError_t)strtol(error, NULL, 10) : cudaSuccess;
+    const char *microseconds = getenv("STAND_IN_EVENT_MICROSECONDS");
+    machine.event_microseconds = microseconds ? (unsigned)strtoul(microseconds, NULL, 10) : 0;
 }
 
 void stand_in_fail_call(long call) {

@@ -15,11 +15,12 @@ enum { STAND_IN_GPUS = 4 };
 
 /* All zeros is a machine in good order. */
 typedef struct {
-    cudaError_t runtime_error; /* of every call of the runtime */
-    cudaError_t driver_error;  /* of cuInit */
-    cudaError_t context_error; /* of creating a context */
-    cudaError_t kernel_error;  /* of loading a kernel */
-    int integrated;            /* non-zero: the GPUs share the host's memory */
+    cudaError_t runtime_error;   /* of every call of the runtime */
+    cudaError_t driver_error;    /* of cuInit */
+    cudaError_t context_error;   /* of creating a context */
+    cudaError_t kernel_error;    /* of loading a kernel */
+    int integrated;              /* non-zero: the GPUs share the host's memory */
+    unsigned event_microseconds; /* for which each wait for an event sleeps */
 } stand_in_machine;
 
 /* As a new process finds the machine, with nothing touched. No other thread may be in a call. */

@@ -1,5 +1,6 @@
 /* Streams, events, and the capture of one graph at a time. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "state.h"
 
@@ -111,6 +112,8 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     TRY(begin_unsafe_call(__func__));
     expect_gpu(event->gpu, __func__);
+    if (machine.event_microseconds)
+        (void)usleep(machine.event_microseconds);
     return may_fail();
 }
 
