@@ -69,6 +69,7 @@ typedef struct rf_selection {
     bool shuffles_views;
     rf_level_units levels[RF_LEVELS];
     uint64_t layer_read_bytes[RF_LEVELS]; /* what the layers add to a level's `bytes` */
+    uint64_t mask_read_bytes[RF_LEVELS];  /* what filling the layer window reads a second time */
     uint32_t largest_layer_read;          /* for one tile, page or slab */
     uint32_t *page_items;                 /* for every page of the store, if any level is paged */
     uint16_t (*tile_patches)[RF_LEVELS];  /* in order 1, for every tile of the store; or NULL */

@@ -141,6 +141,21 @@ TEST(a_streamed_share_decodes_a_tile_once_for_all_its_slices) {
           without);
 }
 
+/* Halfway through an epoch, the finest level has had its first pass and the next epoch is not yet
+ * due. Buffered reads are not widened. */
+TEST(the_plan_counts_the_masks_that_decoding_layers_reads_again) {
+    const image_spec spec = {.width = 1280, .height = 1024, .channels = 1, .mask = MASK_PARTIAL};
+    test_capture masked = make_layered_capture("masked.rays", &spec, 1, layers, 1);
+    rf_stream_options options = options_for(1, SMALLEST_BUDGET);
+    options.buffered = 1;
+    rf_stream *stream = open_stream(&masked, options);
+    const rf_plan plan = plan_of(stream);
+    assert_ok(rf_stream_next(stream, plan.epoch_rays / 2, &RF_INIT(rf_batch), NULL));
+    assert_int_equal(stats_of(stream).read_bytes, plan.epoch_read_bytes);
+    rf_stream_close(stream);
+    free_capture(&masked);
+}
+
 TEST(any_order_rank_and_use_of_masks_has_them) {
     rf_stream_options options = options_for(2, SMALLEST_BUDGET);
     options.order_version = 1;
@@ -359,6 +374,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_resident_share_has_the_layers_of_its_own_pixels),
         cmocka_unit_test(a_streamed_share_decodes_a_tile_once_for_all_its_slices),
+        cmocka_unit_test(the_plan_counts_the_masks_that_decoding_layers_reads_again),
         cmocka_unit_test(any_order_rank_and_use_of_masks_has_them),
         cmocka_unit_test(patches_have_them_across_tiles),
         cmocka_unit_test(odd_patches_have_a_layer_of_odd_bytes),

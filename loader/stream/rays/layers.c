@@ -48,9 +48,11 @@ static void measure_image(rf_selection *selection, uint32_t image) {
             for (uint32_t i = 0; i < selection->layers.count; i++)
                 bytes += rf_map_tile_extent(&maps[i], tile, level).bytes;
             selection->largest_layer_read = RF_MAX(selection->largest_layer_read, bytes);
-            if (!selection->levels[level].paged &&
-                rf_tile_items(selection, level, record->first_tile + tile))
-                selection->layer_read_bytes[level] += bytes;
+            const uint32_t id = record->first_tile + tile;
+            if (selection->levels[level].paged || !rf_tile_items(selection, level, id))
+                continue;
+            selection->layer_read_bytes[level] += bytes;
+            selection->mask_read_bytes[level] += selection->store->tiles[id].mask_bytes;
         }
     }
 }

@@ -70,9 +70,10 @@ static uint64_t level_read_bytes(const rf_blueprint *blueprint, uint32_t level) 
 
 static uint64_t layer_read_bytes(const rf_blueprint *blueprint, uint32_t level) {
     const double passes = blueprint->order.levels[level].passes;
-    const double reads =
-        passes - fmax(passes - 1, 0) * rf_layer_window_kept_share(blueprint, level);
-    return (uint64_t)(reads * (double)blueprint->selection.layer_read_bytes[level] /
+    const double kept = rf_layer_window_kept_share(blueprint, level);
+    const double reads = passes - fmax(passes - 1, 0) * kept;
+    return (uint64_t)((reads * (double)blueprint->selection.layer_read_bytes[level] +
+                       kept * (double)blueprint->selection.mask_read_bytes[level]) /
                       blueprint->order.key.world_size);
 }
 
