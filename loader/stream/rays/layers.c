@@ -9,6 +9,11 @@ size_t rf_layer_scratch_bytes(const rf_layer_choice *layers) {
     return sizeof(rf_layer_scratch) + (size_t)2 * rf_chosen_pixel_bytes(layers) * RF_TILE_PIXELS;
 }
 
+size_t rf_patch_layer_scratch_bytes(const rf_layer_choice *layers) {
+    (void)layers;
+    return sizeof(rf_layer_scratch);
+}
+
 static rf_status check_width(const rf_layer_choice *layers) {
     const rf_store *store = layers->store;
     for (uint32_t i = 0; i < layers->count; i++) {

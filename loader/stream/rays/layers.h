@@ -16,6 +16,9 @@ typedef struct rf_layer_scratch {
 
 size_t rf_layer_scratch_bytes(const rf_layer_choice *layers);
 
+/* Patches gather straight from the decoded slabs, and need no `samples`. */
+size_t rf_patch_layer_scratch_bytes(const rf_layer_choice *layers);
+
 /* Fails unless rays can carry the selection's layers. Then adds up what it takes to read them. */
 rf_status rf_ray_layers_measure(rf_selection *selection);
 
