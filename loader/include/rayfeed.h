@@ -621,7 +621,8 @@ typedef struct rf_plan {
     uint32_t image_count;
     uint32_t threads;
     rf_device device;
-    /* The parts of device_bytes and host_bytes that keep compressed tiles between passes. */
+    /* The parts of device_bytes and host_bytes that keep compressed tiles between passes, and on
+     * the host the decoded layers of rays. */
     uint64_t device_window_bytes, host_window_bytes;
     /* About how many pixels kernels decode in an epoch; 0 if the host's threads decode them all. */
     uint64_t epoch_decoded_pixels;

@@ -88,7 +88,8 @@ bool rf_layer_window_find(const rf_layer_window *window, const rf_visit *visit, 
     return end_offset(visit) <= RF_MIN(rf_layer_window_next_offset(window), window->first_owed);
 }
 
-/* After a seek into a last pass, a worker may still be writing a tile that no visit will need. */
+/* A released tile may still be being written, and must keep its memory until then: after a seek
+ * into a window's last pass, the feed does not wait for the tiles that it has skipped. */
 bool rf_layer_window_has_work(const rf_layer_window *window, uint64_t done) {
     return window->samples && is_due(window) &&
            end_offset(&window->next.visit) <=

@@ -24,8 +24,7 @@ typedef struct rf_layer_window {
     rf_cursor next;                /* the tile to be decoded next */
     uint64_t feed_begin, feed_end; /* of the window that the feed is in */
     uint64_t released;             /* no visit needs the offsets before this any more */
-    uint64_t
-        first_owed; /* the first offset that a worker is writing; UINT64_MAX if there is none */
+    uint64_t first_owed;           /* the first offset that a worker is writing, or UINT64_MAX */
 } rf_layer_window;
 
 /* A tile may reach past the end of the buffer, so that it never wraps around. */

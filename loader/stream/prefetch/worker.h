@@ -1,7 +1,7 @@
 /* A thread that claims jobs, reads them, decodes what is the host's to decode, and queues the
  * uploads and the kernel. It overlaps three jobs: while it works on one, the next one's reads and
- * the previous one's work on the device are in flight. When the ring needs nothing, it decodes
- * layers ahead. */
+ * the previous one's work on the device are in flight. With none in flight, it may fill the
+ * layer window instead. */
 #ifndef RF_STREAM_PREFETCH_WORKER_H
 #define RF_STREAM_PREFETCH_WORKER_H
 
