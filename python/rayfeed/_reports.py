@@ -27,7 +27,7 @@ class Plan:
     passes: int
     image_count: int
     threads: int
-    device_window_bytes: int = 0  # these two keep compressed tiles between passes
+    device_window_bytes: int = 0  # these two keep compressed tiles and layers between passes
     host_window_bytes: int = 0
     epoch_decoded_pixels: int = 0  # by kernels; 0 if the host's threads decode them all
     order_version: int = 1
