@@ -210,6 +210,17 @@ def test_a_repeated_key_is_named(packer, tmp_path, old, new, repeated):
     packer.assert_views(ds.make_views(2))
 
 
+@pytest.mark.parametrize("spelling", ['"fl_x"', "'fl_x'", '"fl\\u005fx"'])
+def test_one_repeated_key_does_not_hide_another(packer, tmp_path, spelling):
+    ds.write_transforms(tmp_path, ds.make_views(2))
+    path = tmp_path / "transforms.json"
+    text = path.read_text().replace('"file_path"', '"file_path": "a", "file_path"')
+    path.write_text(f'{{"author": 1, "author": 2, {spelling}: 5, {text[1:]}')
+    warnings = packer.pack(tmp_path).stderr.splitlines()
+    assert [warning.split('"')[1] for warning in warnings] == ["author", "fl_x", "file_path"]
+    packer.assert_views(ds.make_views(2))
+
+
 @pytest.mark.parametrize(
     ("key", "value", "topic"),
     [("D", [0.1, 0], "lens"), ("s1", 0.1, "lens"), ("subset", "test", "splits")],

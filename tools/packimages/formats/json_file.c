@@ -20,15 +20,6 @@ static size_t line_at(const char *text, size_t offset) {
     return line;
 }
 
-static void warn_of_repeats(const char *path, const char *text) {
-    int length = 0;
-    const char *key = json_find_repeated_key(text, &length);
-    if (key)
-        cli_warn("%s, line %zu: the key %.*s appears twice in one object; as in Python, only its "
-                 "last value is read, so join the two or remove one",
-                 path, line_at(text, (size_t)(key - text)), length < 80 ? length : 80, key);
-}
-
 static json_object *parse(dataset *set, frame *view, const char *path, char *text, size_t length,
                           bool takes_list) {
     text[length] = '\n'; /* ends a comment on the last line */
@@ -46,7 +37,7 @@ static json_object *parse(dataset *set, frame *view, const char *path, char *tex
                             ? "the top level is not an object"
                             : NULL;
     if (!cause) {
-        warn_of_repeats(path, text);
+        json_warn_of_repeats(path, text);
         return root;
     }
     input_stop_if_exhausted(path);
