@@ -46,19 +46,67 @@ static bool is_inside_any(const char *path, const listing *folders) {
     return false;
 }
 
-static void sort_subfolders(dataset *set, const char *folder, listing *blocks, listing *others) {
+static bool is_view(const char *name) {
+    return strcmp(name, "aerial") == 0 || strcmp(name, "street") == 0;
+}
+
+static bool is_listed(const char *path, const listing *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        if (strcmp(path, paths->names[i]) == 0)
+            return true;
+    return false;
+}
+
+static void add_if_block(dataset *set, const char *folder, const char *way, listing *blocks) {
+    char *path = path_join(folder, way);
+    if (is_block(path) && !is_listed(path, blocks) && !is_inside_any(path, blocks) &&
+        !is_denser_copy(set, folder, way))
+        listing_add(blocks, path);
+    else
+        free(path);
+}
+
+/* The folder that a whole download is in has its blocks farther down, in CITY/VIEW. */
+static void add_blocks_of_view(dataset *set, const char *view, listing *blocks) {
+    listing ways = list_subfolders(view, SEARCHED_LEVELS);
+    for (size_t i = 0; i < ways.count; i++)
+        add_if_block(set, view, ways.names[i], blocks);
+    listing_free(&ways);
+}
+
+static void sort_subfolders(dataset *set, const char *folder, listing *blocks, listing *others,
+                            listing *cities) {
     listing ways = list_subfolders(folder, SEARCHED_LEVELS);
     for (size_t i = 0; i < ways.count; i++) {
-        char *path = path_join(folder, ways.names[i]);
-        const bool is_part = is_block(path);
-        if (is_part && !is_inside_any(path, blocks) && !is_denser_copy(set, folder, ways.names[i]))
-            listing_add(blocks, path);
-        else if (!is_part && !is_inside_any(path, others) && holds_dataset(path))
-            listing_add(others, path);
-        else
-            free(path);
+        char *path = path_join(folder, ways.names[i]), *parent = path_folder(path);
+        const size_t known_blocks = blocks->count;
+        if (is_view(path_name(path)) && !is_inside_any(path, others))
+            add_blocks_of_view(set, path, blocks);
+        if (blocks->count > known_blocks && !is_listed(parent, cities))
+            listing_add(cities, copy_text(parent));
+        if (is_block(path))
+            add_if_block(set, folder, ways.names[i], blocks);
+        else if (!is_inside_any(path, others) && holds_dataset(path))
+            listing_add(others, copy_text(path));
+        free(parent);
+        free(path);
     }
     listing_free(&ways);
+}
+
+static void refuse_cities(dataset *set, const char *path, const listing *cities) {
+    char *commands = copy_text("");
+    for (size_t i = 0; i < cities->count; i++) {
+        const char *city = cities->names[i], *quote = strpbrk(city, " &()") ? "'" : "";
+        char *longer =
+            format_text("%s%s`packimages %s%s%s -o %s%s.rays%s`", commands, i ? " and " : "", quote,
+                        city, quote, quote, path_name(city), quote);
+        free(commands);
+        commands = longer;
+    }
+    dataset_fail(set, "%s holds %zu cities, each with its own world; pack them apart, with %s",
+                 path, cities->count, commands);
+    free(commands);
 }
 
 /* Tests first would put them first in the store. */
@@ -110,7 +158,7 @@ static void refuse_without_poses(dataset *set, const char *path) {
 }
 
 listing find_datasets(dataset *set, const char *path) {
-    listing blocks = {0}, others = {0};
+    listing blocks = {0}, others = {0}, cities = {0};
     if (access(path, R_OK) != 0) {
         dataset_fail(set, "%s: %s; name a dataset's folder or its pose file", path,
                      strerror(errno));
@@ -119,7 +167,16 @@ listing find_datasets(dataset *set, const char *path) {
     if (holds_dataset(path))
         listing_add(&others, copy_text(path));
     else if (is_folder(path))
-        sort_subfolders(set, path, &blocks, &others);
+        sort_subfolders(set, path, &blocks, &others, &cities);
+    const bool has_several_worlds = cities.count > 1;
+    if (has_several_worlds)
+        refuse_cities(set, path, &cities);
+    listing_free(&cities);
+    if (has_several_worlds) {
+        listing_free(&blocks);
+        listing_free(&others);
+        return (listing){0};
+    }
 
     /* Beside the blocks, pose/ has the same views in other units. */
     if (blocks.count)
