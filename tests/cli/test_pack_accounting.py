@@ -67,6 +67,9 @@ def test_the_summary_says_where_everything_came_from(packer, scene, options):
         ("mono_depth/{}.png", "--layer"),
         ("disparity/{}.png", "--layer"),
         ("sky/{}.png", "--masks"),
+        ("work/sam/v2/masks/{}.png", "--masks"),
+        ("work/a/b/c/d/e/depth/{}.png", "--depths"),
+        ("priors/omnidata/full/normals/{}.png", "--layer"),
     ],
 )
 def test_unused_maps_are_named_with_an_option_that_uses_them(packer, scene, pattern, option):
@@ -87,7 +90,11 @@ def test_unused_maps_are_named_with_an_option_that_uses_them(packer, scene, patt
         ("images/{}_alpha.png", "--masks DIR"),
         ("camera_mask.png", "--masks DIR"),
         ("scan.las", "convert it to PLY"),
-        ("lidar/a.ply", "lidar/FILE"),
+        ("lidar/a.ply", "lidar/a.ply"),
+        ("lidar/{}.bin", "convert it to PLY"),
+        ("rig/calibration.yaml", "the lenses are those of the poses"),
+        ("meta/lists_2024/holdout.txt", "--splits"),
+        ("rig/left/mask.png", "--masks DIR"),
         ("calibration.json", "the lenses are those of the poses"),
         ("eval_list.txt", "--splits"),
         ("images_val.lst", "--splits"),
@@ -122,6 +129,95 @@ def test_unused_points_are_named(packer, scene):
     assert [point[0] for point in packer.points()] == [[1, 2, 3]]
 
 
+@pytest.mark.parametrize("name", ["dense/fused.ply", "dense/0/fused.ply", "a/b/c/d/scan.ply"])
+@pytest.mark.parametrize("has_points", [False, True])
+def test_point_clouds_are_named_at_any_depth(packer, scene, name, has_points):
+    points = [((7, 8, 9), (1, 2, 3), [1])] * has_points
+    ds.write_colmap(scene / "sparse/0", VIEWS, binary=True, points=points)
+    cloud = scene / name
+    ds.write_file(cloud, PLY)
+    if name.startswith("dense"):
+        ds.write_colmap(cloud.parent / "sparse", VIEWS, binary=True, points=points)
+        ds.write_images(cloud.parent / "images", VIEWS)
+    result = packer.pack(scene)
+    assert f"add --points {cloud}" in (result.stdout if has_points else result.stderr)
+    assert len(result.stderr.splitlines()) == (not has_points)
+    result = packer.pack(scene, "--points", cloud)
+    assert "--points" not in result.stdout + result.stderr
+    assert [point[0] for point in packer.points()] == [[1, 2, 3]]
+
+
+def test_the_maps_of_a_workspace_are_not_offered_for_the_distorted_images(packer, scene):
+    ds.write_colmap(scene / "dense/sparse", VIEWS, binary=True)
+    ds.write_images(scene / "dense/images", VIEWS)
+    write_maps(scene / "dense/stereo/depth_maps", "{}.png.geometric.bin")
+    ds.write_file(scene / "dense/fused.ply", PLY)
+    result = packer.pack(scene, "--points", "dense/fused.ply")
+    assert result.stderr == ""
+    assert f"{scene}/dense, a dataset with poses and files of its own" in result.stdout
+    assert "dense/stereo/depth_maps; name it" in result.stdout
+
+
+def test_a_series_of_clouds_is_named_once_and_no_other_option_hides_it(packer, scene):
+    for moment in range(30):
+        ds.write_file(scene / f"lidar_depth/{moment}.ply", PLY)
+    (warning,) = packer.pack(scene, "--no-depth").stderr.splitlines()
+    assert f"--points {scene}/lidar_depth/FILE" in warning
+
+
+def test_a_copy_of_the_models_points_needs_no_word(packer, scene):
+    ds.write_colmap(scene / "sparse/0", VIEWS, binary=True, points=[((7, 8, 9), (1, 2, 3), [1])])
+    ds.write_file(scene / "sparse/0/points3D.ply", PLY)
+    result = packer.pack(scene)
+    assert "points3D.ply" not in result.stdout + result.stderr
+
+
+def test_points_that_are_given_settle_those_of_each_dataset(packer, tmp_path):
+    for name in "ab":
+        ds.write_transforms(tmp_path / name, VIEWS)
+    ds.write_file(tmp_path / "a/all.ply", PLY)
+    assert "a/all.ply is not used" in packer.pack("a", "b", cwd=tmp_path).stderr
+    assert packer.pack("a", "b", "--points", "a/all.ply", cwd=tmp_path).stderr == ""
+
+
+def test_a_folder_is_named_however_deep_its_files_lie(packer, scene):
+    write_maps(scene / "normals/a/b/c/d")
+    assert f"{scene}/normals is not used" in packer.pack(scene).stderr
+
+
+def test_only_so_many_of_a_kind_are_named(packer, scene):
+    for take in range(50):
+        write_maps(scene / f"takes/{take:02}/masks")
+    write_maps(scene / "takes/49/depth")
+    warnings = packer.pack(scene).stderr.splitlines()
+    assert len(warnings) == 22
+    assert "any more like it are not named" in warnings[-2]
+    assert "49/depth is not used" in warnings[-1]
+
+
+def test_the_search_of_a_vast_tree_stops_and_says_so(packer, scene):
+    for number in range(5100):
+        (scene / f"archive/{number:04}").mkdir(parents=True)
+    write_maps(scene / "archive/5099/masks")
+    write_maps(scene / "depths/camera")
+    result = packer.pack(scene)
+    assert f"stopped short in {scene}/archive" in result.stdout
+    (warning,) = result.stderr.splitlines()
+    assert "depths is not used" in warning
+
+
+def test_links_lead_the_search_neither_round_nor_out(packer, scene, tmp_path):
+    write_maps(tmp_path / "neighbour/masks")
+    write_maps(scene / "a/b/depth")
+    (scene / "c").mkdir()
+    for link, target in (("up", ".."), ("a/to_c", "../c"), ("c/to_a", "../a")):
+        (scene / link).symlink_to(target)
+    result = packer.pack(scene)
+    (warning,) = result.stderr.splitlines()
+    assert "a/b/depth is not used" in warning
+    assert "stopped short" not in result.stdout
+
+
 def test_masks_beside_images_that_lie_elsewhere_are_named(packer, scene, tmp_path):
     ds.write_images(tmp_path / "far/images", VIEWS)
     write_maps(tmp_path / "far/masks")
@@ -133,6 +229,8 @@ def test_what_needs_no_word_gets_none(packer, scene, tmp_path):
         write_maps(scene / folder)
     ds.write_transforms(scene / "take2", VIEWS)
     (scene / "labels").mkdir()
+    for name in ("outputs/eval_results.json", "pose/2_test_0007.txt"):
+        ds.write_file(scene / name, "{}")
     ds.write_images(scene / "images_2", VIEWS)
     ds.write_images(scene / "images", [ds.make_view("unregistered.png")])
     result = packer.pack(scene, "--no-depth")

@@ -158,6 +158,33 @@ def test_a_hundred_thousand_images(packer, tmp_path):
     np.testing.assert_allclose(rays["rgba"], expected, rtol=0, atol=1e-6)
 
 
+@pytest.mark.scale
+def test_images_with_masks_take_time_that_grows_linearly(packer, tmp_path):
+    def processor_seconds(takes):
+        scene, names = tmp_path / str(takes), [f"{i}.png" for i in range(50)]
+        for folder in ("images", "masks", "priors/depth"):
+            for name in names:
+                ds.write_mask(tmp_path / "take" / folder / name, np.ones((2, 2), bool))
+        scene.mkdir()
+        for take in range(takes):
+            (scene / str(take)).symlink_to(tmp_path / "take")
+        pose = {"transform_matrix": np.eye(4, dtype=int).tolist()}
+        frames = [
+            pose | {"file_path": f"{take}/images/{name}", "mask_path": f"{take}/masks/{name}"}
+            for take in range(takes)
+            for name in names
+        ]
+        ds.write_json(scene / "transforms.json", frames, camera_angle_x=1)
+        before = os.times()
+        result = packer.pack(scene)
+        after = os.times()
+        assert f"{len(frames):,} masks" in result.stdout
+        assert "priors/depth is not used" in result.stderr
+        return sum(after[2:4]) - sum(before[2:4])
+
+    assert processor_seconds(2000) < 3 * 10 * processor_seconds(200)
+
+
 @pytest.mark.heavy
 @pytest.mark.scale
 def test_a_hundred_megapixels(packer, tmp_path):

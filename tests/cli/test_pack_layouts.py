@@ -72,6 +72,24 @@ def test_scannetpp(packer, tmp_path, named, images):
     np.testing.assert_array_equal(packer.usable(), masks)
 
 
+@pytest.mark.parametrize("named", [".", "dslr", "dslr/nerfstudio/transforms.json"])
+def test_scannetpps_mesh_is_offered_for_the_poses_of_its_world(packer, tmp_path, named):
+    views, scene = ds.make_views(2, "DSC{}.JPG"), tmp_path / "scene"
+    write_scannetpp(scene / "dslr", views, "fisheye")
+    write_model(scene / "dslr/colmap", views)
+    header = ["ply", "format ascii 1.0", "element vertex 3"]
+    header += [f"property float {axis}" for axis in "xyz"]
+    header += ["element face 1", "property list uchar int vertex_indices", "end_header"]
+    mesh = scene / "scans/mesh_aligned_0.05.ply"
+    ds.write_file(mesh, "\n".join([*header, "1 0 0", "0 1 0", "0 0 1", "3 0 1 2", ""]))
+    result = packer.pack(scene / named)
+    assert result.stderr == ""
+    assert f"pack {scene}/dslr/colmap with --points {mesh}" in result.stdout
+    assert f"add --points {mesh}" in packer.pack(scene / "dslr/colmap").stderr
+    assert packer.pack(scene / "dslr/colmap", "--points", mesh).stderr == ""
+    assert [point[0] for point in packer.points()] == np.eye(3).tolist()
+
+
 @pytest.mark.parametrize("named", [".", "dslr/nerfstudio"])
 def test_undistorted_images_never_get_the_fisheyes_cameras(packer, tmp_path, named):
     views = ds.make_views(2, "DSC{}.JPG")

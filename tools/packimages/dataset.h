@@ -122,6 +122,7 @@ typedef struct dataset_place {
     listing folders;   /* its own: the one that the user named, and those around its poses */
     char *searched;    /* the folder in which its images were looked for */
     char *no_images;   /* the error, if that has none of them */
+    bool is_city;      /* its images are in blocks of MatrixCity */
 
     /* From the table of layouts, or NULL. */
     const struct layout *row;

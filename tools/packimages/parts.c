@@ -11,6 +11,7 @@
 #include "layout/search.h"
 #include "layout/split_files.h"
 #include "layout/unused.h"
+#include "layout/used.h"
 #include "paths.h"
 
 #include <stdlib.h>
@@ -51,14 +52,16 @@ static void read_part(dataset *whole, const char *path, const char *named, const
     options.no_depth |= options.depths != NULL; /* so that formats leave their own alone */
     dataset part = {.options = &options, .scene = RF_INIT(rf_scene), .place.label = label};
     find_place(&part, path, named);
-    char *images = find_option_folder(&part, "--images", options.images);
+    char *all_images = find_option_folder(&part, "--images", options.images);
+    char *images = share_of_folder(&part, all_images);
+    free(all_images);
     options.images = images;
     if (part.error_count == 0)
         read_files(&part);
     if (!label)
         read_named_points(&part);
     if (part.error_count == 0)
-        warn_of_unused_files(&part);
+        warn_of_unused_files(&part, whole);
     join_part(whole, &part);
     dataset_free(&part);
     free(images);

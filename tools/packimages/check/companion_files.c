@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 #include "files/image_files.h"
+#include "layout/city.h"
 #include "layout/place.h"
 #include "paths.h"
 
@@ -95,6 +96,26 @@ static char *find_for_frame(search *query) {
     return path ? path : find_under_folders(query, find_by_number);
 }
 
+/* The folders of the block that was looked at last. */
+typedef struct city_block {
+    char *images, *maps;
+} city_block;
+
+/* MatrixCity's maps lie in a tree like that of its images, with a word after each block's name. */
+static char *find_in_city(search query, const char *tree, city_block *block) {
+    char *images = path_folder(query.view->path);
+    if (!block->images || strcmp(images, block->images) != 0) {
+        const bool is_normal = strstr(path_name(tree), "_normal") != NULL;
+        const char *kind = is_normal ? "normal" : query.mark;
+        free(block->maps);
+        block->maps = find_block_maps(tree, images, kind);
+    }
+    free(block->images);
+    block->images = images;
+    query.folder = block->maps;
+    return query.folder ? find_by_name(&query, path_name(query.view->path)) : NULL;
+}
+
 /* ---- A folder's files ----------------------------------------------------------------------- */
 
 static int compare_files(const void *a, const void *b, void *files) {
@@ -143,21 +164,29 @@ static void report_missing(dataset *set, const companion_folder *folder, char **
 
 char **find_companion_files(dataset *set, companion_folder folder) {
     char **files = allocate(set->frame_count, sizeof *files);
-    char *path = find_option_folder(set, folder.option, folder.path);
-    if (!path)
+    char *named = find_option_folder(set, folder.option, folder.path);
+    if (!named)
         return files;
+    char *path = share_of_folder(set, named);
     folder.path = path;
     file_finder finder = {0};
+    city_block block = {0};
     bool found_any = false;
     for (size_t i = 0; i < set->frame_count; i++) {
         search query = {&finder, path, folder.mark, &set->frames[i]};
-        files[i] = is_located(query.view) ? find_for_frame(&query) : NULL;
+        if (!is_located(query.view))
+            continue;
+        files[i] = set->place.is_city ? find_in_city(query, named, &block) : NULL;
+        files[i] = files[i] ? files[i] : find_for_frame(&query);
         found_any |= files[i] != NULL;
     }
     report_missing(set, &folder, files, found_any);
     reject_shared_files(set, folder.noun, files);
     dataset_uses(set, ORIGIN_OTHER, path);
     finder_free(&finder);
+    free(block.maps);
+    free(block.images);
     free(path);
+    free(named);
     return files;
 }

@@ -1,8 +1,8 @@
 /* MatrixCity's depth maps, which are downloaded apart from its images. */
 #include "transforms.h"
 
-#include "alloc.h"
 #include "image_folder.h"
+#include "layout/city.h"
 #include "paths.h"
 
 #include <stdlib.h>
@@ -11,44 +11,11 @@
 /* The largest half-precision number, to which the renderer cuts all that is farther. */
 static const float SKY = 65504;
 
-/* Cuts the last name off a path, and returns it. */
-static const char *cut_name(char *path) {
-    char *slash = strrchr(path, '/');
-    if (!slash)
-        return "";
-    *slash = '\0';
-    return slash + 1;
-}
-
-/* The depth of CITY/VIEW/SPLIT/BLOCK is in CITY_depth/VIEW/SPLIT/BLOCK_depth. */
-static char *find_depth_folder(const char *image_folder) {
-    static const char *const cities[] = {"_depth_float32", "_depth"};
-    static const char *const blocks[] = {"_depth", ""};
-    char *city = realpath(image_folder, NULL);
-    if (!city)
-        return NULL;
-    const char *block = cut_name(city), *split = cut_name(city);
-    if (strcmp(block, split) == 0) /* the block's tar was unpacked inside the block */
-        split = cut_name(city);
-    const char *view = cut_name(city);
-    char *found = NULL;
-    for (size_t i = 0; !found && i < CLI_COUNT(cities) * CLI_COUNT(blocks); i++) {
-        char *path = format_text("%s%s/%s/%s/%s%s", city, cities[i / CLI_COUNT(blocks)], view,
-                                 split, block, blocks[i % CLI_COUNT(blocks)]);
-        if (is_folder(path)) {
-            found = find_folder(path, path_name(path));
-            found = found ? found : copy_text(path);
-        }
-        free(path);
-    }
-    free(city);
-    return found;
-}
-
 /* The files in VIEW/pose/NAME list the images of several blocks. */
 static bool is_in_pose_folder(const char *folder) {
-    char *path = realpath(folder, NULL);
-    const bool inside = path && *cut_name(path) && strcmp(path_name(path), "pose") == 0;
+    char *path = realpath(folder, NULL), *parent = path ? path_folder(path) : NULL;
+    const bool inside = parent && strcmp(path_name(parent), "pose") == 0;
+    free(parent);
     free(path);
     return inside;
 }
@@ -73,10 +40,12 @@ void transforms_read_matrixcity_depth(dataset *set, const char *folder) {
         char *images = path_folder(set->frames[first].path);
         while (end < set->frame_count && lies_in(&set->frames[end], images))
             end++;
-        char *depth = find_depth_folder(images);
+        char *depth = find_block_depth(images);
+        const bool is_city = is_block || depth || is_in_split_folder(images);
+        set->place.is_city |= is_city;
         if (depth)
             attach_depth_maps(set, first, end, depth, ".exr", scale);
-        for (size_t i = first; (depth || is_block) && i < end; i++) { /* for --depths too */
+        for (size_t i = first; is_city && i < end; i++) { /* for --depths too */
             set->frames[i].image.depth_scale = scale;
             set->frames[i].companions[COMPANION_DEPTH].unknown_value = SKY;
         }

@@ -186,6 +186,11 @@ static const char *only_answer(const listing *answers, const char **rival) {
     return best;
 }
 
+/* MatrixCity's tars are to be unpacked in their blocks, and may make a folder of the same name. */
+static bool is_unpacked_in_block(const dataset *set, const char *folder) {
+    return strcmp(set->scene.source, "matrixcity") == 0 && repeats_parents_name(folder);
+}
+
 static image_place conclude(search *query, const char *expected) {
     const char *rival = NULL, *answer = only_answer(&query->answers, &rival);
     if (rival)
@@ -197,7 +202,8 @@ static image_place conclude(search *query, const char *expected) {
     if (!answer)
         return (image_place){0};
     char *parent = path_folder(answer);
-    if (!is_named_images(answer) || !is_own_folder(query->set, parent))
+    const bool is_usual = is_named_images(answer) || is_unpacked_in_block(query->set, answer);
+    if (!is_usual || !is_own_folder(query->set, parent))
         cli_warn("%s has none of the listed images, so they are read from %s; if that is wrong, "
                  "name their folder with --images",
                  expected, answer);

@@ -27,6 +27,14 @@ char *parent_folder(const char *folder) {
     return parent;
 }
 
+bool repeats_parents_name(const char *folder) {
+    char *real = real_path(folder), *parent = path_folder(real);
+    const bool repeats = strcmp(path_name(real), path_name(parent)) == 0;
+    free(parent);
+    free(real);
+    return repeats;
+}
+
 /* ---- Rows of the table ---------------------------------------------------------------------- */
 
 /* Takes the row if `top` has its images. Otherwise it changes nothing. */
@@ -112,6 +120,13 @@ bool holds_dataset(const char *path) {
 bool is_own_folder(const dataset *set, const char *folder) {
     for (size_t i = 0; i < set->place.folders.count; i++)
         if (same_file(set->place.folders.names[i], folder))
+            return true;
+    return false;
+}
+
+bool leads_to_own_folder(const dataset *set, const char *folder) {
+    for (size_t i = 0; i < set->place.folders.count; i++)
+        if (lies_within(set->place.folders.names[i], folder))
             return true;
     return false;
 }
@@ -210,10 +225,12 @@ char *find_option_folder(dataset *set, const char *option, const char *path) {
     if (path && !folder)
         dataset_fail(set, "%s is not a folder, here or in %s; give %s the one that holds the files",
                      path, set->options->dataset, option);
+    return folder;
+}
+
+char *share_of_folder(const dataset *set, const char *folder) {
     char *share = folder && set->place.label ? find_share(folder, set->place.label) : NULL;
-    if (share)
-        free(folder);
-    return share ? share : folder;
+    return share || !folder ? share : copy_text(folder);
 }
 
 char *find_option_file(dataset *set, const char *option, const char *path) {

@@ -18,15 +18,25 @@ void add_own_folders(dataset *set, const char *poses);
 
 bool is_own_folder(const dataset *set, const char *folder);
 
+/* Whether it is one of the dataset's own folders, or has one in it. */
+bool leads_to_own_folder(const dataset *set, const char *folder);
+
 /* The folder of that name, or its largest copy, in one of the dataset's own; or NULL. */
 char *find_own_folder(const dataset *set, const char *name);
 
 /* The folder that a path leads through last, even if it ends in a link. The caller frees it. */
 char *parent_folder(const char *folder);
 
+/* As where an archive was unpacked in a folder of its own name. */
+bool repeats_parents_name(const char *folder);
+
 /* The folder or file that an option names: as given, or else in the dataset. The caller frees it.
  * NULL if `path` is, or after dataset_fail. */
 char *find_option_folder(dataset *set, const char *option, const char *path);
 char *find_option_file(dataset *set, const char *option, const char *path);
+
+/* Of several datasets, each may have a subfolder in an option's folder. Returns that, or else a
+ * copy of `folder`; NULL if `folder` is. */
+char *share_of_folder(const dataset *set, const char *folder);
 
 #endif

@@ -244,7 +244,9 @@ static void apply_folder_names(dataset *set) {
         hold_out_if_named(set, own->names[i], "?(*[_-])" HELD_OUT);
     if (!is_block)
         return;
-    char *parents[] = {parent_folder(own->names[0]), path_join(own->names[0], "..")};
+    const char *block = own->names[0];
+    char *parents[] = {parent_folder(block),
+                       path_join(block, repeats_parents_name(block) ? "../.." : "..")};
     for (size_t i = 0; i < CLI_COUNT(parents); i++) { /* they differ for a link */
         hold_out_if_named(set, parents[i], HELD_OUT);
         free(parents[i]);

@@ -3,22 +3,23 @@
 #include "cli.h"
 
 const layout layouts[] = {
-    /* ScanNet++ */
-    {"dslr", "nerfstudio/transforms.json", "resized_images", "resized_anon_masks", "*_masks"},
+    /* ScanNet++, whose JSON files have x and y swapped and z negated */
+    {"dslr", "nerfstudio/transforms.json", "resized_images", "resized_anon_masks", "*_masks",
+     .scans = "scans", .world_of_scans = "colmap"},
     {"dslr", "nerfstudio/transforms_undistorted.json", "resized_undistorted_images",
-     "resized_undistorted_masks", "*_masks"},
-    {"dslr", "colmap", "resized_images", "resized_anon_masks", "*_masks"},
+     "resized_undistorted_masks", "*_masks", .scans = "scans", .world_of_scans = "colmap"},
+    {"dslr", "colmap", "resized_images", "resized_anon_masks", "*_masks", .scans = "scans"},
     /* DL3DV's benchmark, which has the same scene undistorted in gaussian_splat */
-    {NULL, "nerfstudio", "nerfstudio/images", NULL, NULL},
+    {.poses = "nerfstudio", .images = "nerfstudio/images"},
     /* What ScanNet++'s toolkit writes when it undistorts a scene */
-    {NULL, "nerfstudio/transforms.json", "images", "masks", NULL},
+    {.poses = "nerfstudio/transforms.json", .images = "images", .masks = "masks"},
     /* Hierarchical 3DGS */
-    {"camera_calibration", "aligned", "rectified/images", "rectified/masks", NULL},
-    {"camera_calibration", "chunks/*", "rectified/images", "rectified/masks", NULL},
+    {"camera_calibration", "aligned", .images = "rectified/images", .masks = "rectified/masks"},
+    {"camera_calibration", "chunks/*", .images = "rectified/images", .masks = "rectified/masks"},
     /* Phototourism, and any workspace of COLMAP's image_undistorter */
-    {NULL, "dense", "dense/images", NULL, NULL},
+    {.poses = "dense", .images = "dense/images"},
     /* Eyeful Tower's export */
-    {NULL, "colmap", "colmap/images", NULL, NULL},
+    {.poses = "colmap", .images = "colmap/images"},
 };
 
 const size_t layout_count = CLI_COUNT(layouts);

@@ -1,6 +1,9 @@
 #include "telltales.h"
 
+#include "paths.h"
+
 #include <fnmatch.h>
+#include <string.h>
 
 /* The first pattern that fits counts, and the last fits every name. */
 typedef struct telltale {
@@ -24,11 +27,13 @@ static const telltale folder_names[] = {
 };
 
 static const telltale file_names[] = {
-    {"@(*.@(ply|pcd|las|laz|e57|xyz)|point?(s|?(_)cloud).@(npy|npz|txt))", POINTS},
+    {"@(*.@(ply|pcd|las|laz|e57|xyz|pts|ptx)|point?(s|?(_)cloud).@(npy|npz|txt))", POINTS},
+    {"points3D.@(bin|txt)", MODEL_POINTS},
     {"?(@(camera|lens|fisheye|static)_)mask.@(png|jpg)", MASKS},
     {"transform?(s)_@(test|val|eval|hold)*.json", TEST_POSES},
     {"transform*.json", NOTHING},
-    {"test_traj.txt", NOTHING}, /* NSVF's path for a camera */
+    {"*[_-]@(result|metric|stat|log)?(s).*", NOTHING}, /* as trainers leave them */
+    {"test_traj.txt", NOTHING},                        /* NSVF's path for a camera */
     {"*@(intrinsic|calib|distortion)*.@(txt|json|yaml|yml|xml|npy|npz|csv)", LENS},
     {"*@(split|hold?(_)out|held?(_)out)*.@(txt|lst|list|json|tsv|csv|yaml|yml)", SPLITS},
     {"?(*[_-])@(train?(ing)|test?(ing)|val?(id|idation)|eval)?([_-]*).@(txt|lst|list|json|tsv|csv)",
@@ -47,5 +52,12 @@ content content_of_folder(const char *name) {
 }
 
 content content_of_file(const char *name) {
-    return tell(file_names, name);
+    /* Most files are pictures, and the patterns are slow. */
+    const bool is_picture = has_extension(name, (const char *[]){".png", ".jpg", ".exr", NULL});
+    return is_picture && !strcasestr(name, "mask.") ? NOTHING : tell(file_names, name);
+}
+
+bool is_unreadable_array(const char *name) {
+    return has_extension(name, (const char *[]){".npz", ".pt", ".pth", ".h5", ".hdf5", ".mat",
+                                                ".pkl", ".bin", ".dmb", ".dpt", ".raw", NULL});
 }

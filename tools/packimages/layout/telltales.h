@@ -2,6 +2,8 @@
 #ifndef PACKIMAGES_TELLTALES_H
 #define PACKIMAGES_TELLTALES_H
 
+#include <stdbool.h>
+
 typedef enum content {
     MASKS,
     DEPTH,
@@ -10,6 +12,7 @@ typedef enum content {
     LABELS,
     CONFIDENCE,
     POINTS,
+    MODEL_POINTS, /* those of a COLMAP model, which come only with its poses */
     LENS,
     SPLITS,
     TEST_POSES,
@@ -18,5 +21,8 @@ typedef enum content {
 
 content content_of_folder(const char *name);
 content content_of_file(const char *name);
+
+/* Whether it is an array of a type that no option reads. */
+bool is_unreadable_array(const char *name);
 
 #endif

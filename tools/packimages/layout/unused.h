@@ -1,14 +1,12 @@
-/* Accounts for a dataset's files: where those that it uses lie, and which others look useful. */
+/* Accounts for the files of a dataset that look useful, and that it does not use. */
 #ifndef PACKIMAGES_UNUSED_H
 #define PACKIMAGES_UNUSED_H
 
 #include "dataset.h"
 
-/* Records the folders of the frames' images and companions, for the summary. */
-void record_frame_origins(dataset *set);
-
 /* Warns of folders and files that are named like masks, depth, normals, labels, points, lenses or
- * splits and are not used, and gives the option that would use each. */
-void warn_of_unused_files(dataset *set);
+ * splits and are not used, and gives the option that would use each. Those that the `earlier`
+ * datasets of the store have accounted for are left out. */
+void warn_of_unused_files(dataset *set, const dataset *earlier);
 
 #endif
