@@ -3,7 +3,7 @@
 #
 #   tests/slow.sh [PART...]      all of them by default
 #
-#   scale           the tests of the programs that are marked "scale"
+#   scale           the tests of the programs and of the package that are marked "scale"
 #   address         the library and the programs under AddressSanitizer and UBSan, without CUDA
 #   thread          likewise under ThreadSanitizer
 #   architectures   compiles the kernels for every family of GPUs, with warnings as errors
@@ -49,11 +49,12 @@ run_part() {
     case $1 in
     scale)
         rayfeed_require_for_tests && rayfeed_build build -DRAYFEED_TESTS=ON -DRAYFEED_TOOLS=ON &&
-            rayfeed_pytest build --scale -m scale tests/cli
+            rayfeed_pytest build --scale -m scale tests/cli &&
+            PYTHONPATH=$PWD/python:$PYTHONPATH rayfeed_pytest build --scale -m scale tests/python
         ;;
     address | thread) tests/sanitize.sh "$1" -DRAYFEED_WERROR=ON ;;
     architectures) compile_for_every_architecture ;;
-    wheel) test_with_wheel $installing tests/python ;;
+    wheel) test_with_wheel $installing tests/python -m 'not scale' ;;
     trainers)
         rayfeed_build build -DRAYFEED_TOOLS=ON &&
             test_with_wheel tests/integration --ignore $installing
