@@ -12,8 +12,8 @@ static rf_status list_usable(const rf_selection *selection, rf_ray_scratch *scra
     uint32_t count = 0;
     for (uint32_t i = 0; i < level.pixels; i++) {
         scratch->usable[count] = (uint16_t)i;
-        count += level.mask ? rf_mask_bit(level.mask, coverage, level.positions[i])
-                            : level.covered[i] >> coverage & 1;
+        count += level.covered ? level.covered[i] >> coverage & 1
+                               : rf_mask_bit(level.mask, coverage, level.positions[i]);
     }
     const rf_store *store = selection->store;
     if (count != expected_count)
