@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 
 import datasets as ds
 import numpy as np
@@ -68,6 +69,19 @@ def test_a_small_dataset_beside_a_city_is_not_taken_for_it(packer, tmp_path):
     ds.write_transforms(tmp_path / "top/aerial_street_fusion", ds.make_views(1))
     assert "aerial_street_fusion is not used" in packer.pack(tmp_path / "top").stderr
     packer.assert_views(views)
+
+
+@pytest.mark.parametrize("name", ["Ann's", "$HOME;x", 'a"b*', "Zürich (1)"])
+def test_a_shell_takes_the_names_in_an_advised_command_as_they_are(packer, tmp_path, name):
+    top = tmp_path / name
+    write_city(top / name)
+    write_block(top / "big_city/street/train/top_area", 7)
+    script = "packimages() { printf '%s\\n' \"$@\"; }; " + "; ".join(
+        re.findall("`(.*?)`", packer.refusal(top))
+    )
+    words = subprocess.check_output(["sh", "-c", script], text=True, cwd=tmp_path).splitlines()
+    expected = [[str(top / city), "-o", f"{city}.rays"] for city in (name, "big_city")]
+    assert sorted([words[:3], words[3:]]) == sorted(expected)
 
 
 def test_two_cities_are_refused_with_the_command_for_each(packer, tmp_path):

@@ -8,6 +8,7 @@
 #include "place.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -94,13 +95,25 @@ static void sort_subfolders(dataset *set, const char *folder, listing *blocks, l
     listing_free(&ways);
 }
 
+/* Quotes the text, where it must, so that a shell takes it as one word and expands nothing. */
+static char *shell_word(const char *text) {
+    if (fnmatch("+([a-zA-Z0-9_./-])", text, FNM_EXTMATCH) == 0)
+        return copy_text(text);
+    char *word = allocate(4 * strlen(text) + 3, 1), *end = stpcpy(word, "'");
+    for (; *text; text++)
+        end = stpcpy(end, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
+    *end = '\'';
+    return word;
+}
+
 static void refuse_cities(dataset *set, const char *path, const listing *cities) {
     char *commands = copy_text("");
     for (size_t i = 0; i < cities->count; i++) {
-        const char *city = cities->names[i], *quote = strpbrk(city, " &()") ? "'" : "";
+        char *city = shell_word(cities->names[i]), *name = shell_word(path_name(cities->names[i]));
         char *longer =
-            format_text("%s%s`packimages %s%s%s -o %s%s.rays%s`", commands, i ? " and " : "", quote,
-                        city, quote, quote, path_name(city), quote);
+            format_text("%s%s`packimages %s -o %s.rays`", commands, i ? " and " : "", city, name);
+        free(name);
+        free(city);
         free(commands);
         commands = longer;
     }
