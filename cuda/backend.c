@@ -155,15 +155,15 @@ static void give_back(void *memory, void *queue) {
 }
 
 /* Some systems cap or lack pinning. Copies still work there, more slowly. */
-static bool pin(void *pages, size_t bytes) {
-    if (RELAXED(cudaHostRegister(pages, bytes, cudaHostRegisterDefault)) == cudaSuccess)
+static bool pin(void *memory, size_t bytes) {
+    if (RELAXED(cudaHostRegister(memory, bytes, cudaHostRegisterDefault)) == cudaSuccess)
         return true;
     (void)cudaGetLastError();
     return false;
 }
 
-static void unpin(void *pages) {
-    (void)RELAXED(cudaHostUnregister(pages));
+static void unpin(void *memory) {
+    (void)RELAXED(cudaHostUnregister(memory));
 }
 
 static rf_status queue_create(void **queue) {
@@ -234,8 +234,8 @@ static rf_status resize(const rf_resize_args *args, void *queue) {
     return check(rf_launch_resize(args, queue), "launch the resizing kernel");
 }
 
-static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
-    return count ? check(rf_launch_map(kernel, args, count, queue), "launch a kernel") : RF_OK;
+static rf_status run(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
+    return count ? check(rf_launch_listed(kernel, args, count, queue), "launch a kernel") : RF_OK;
 }
 
 static rf_status scan(rf_counts *counts, uint64_t length, void *queue) {
@@ -268,7 +268,7 @@ const rf_backend rf_cuda_backend = {
     .draw = draw,
     .decode = decode,
     .resize = resize,
-    .map = map,
+    .run = run,
     .scan = scan,
     .lanes = 16,
 };

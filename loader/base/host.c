@@ -6,17 +6,17 @@
 
 #include "base/error.h"
 
-void *rf_pages_alloc(size_t bytes) {
-    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
+void *rf_aligned_alloc(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
         return NULL;
-    (void)madvise(pages, bytes, MADV_DONTFORK);
-    return pages;
+    (void)madvise(memory, bytes, MADV_DONTFORK);
+    return memory;
 }
 
-void rf_pages_free(void *pages, size_t bytes) {
-    if (pages)
-        (void)munmap(pages, bytes);
+void rf_aligned_free(void *memory, size_t bytes) {
+    if (memory)
+        (void)munmap(memory, bytes);
 }
 
 rf_status rf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument) {

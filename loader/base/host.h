@@ -6,7 +6,7 @@
 
 #include "rayfeed.h"
 
-#define RF_PAGE_BYTES 4096
+#define RF_HOST_ALIGNMENT 4096
 
 /* What rf_cpu_count would give if no launcher had narrowed this process's CPU affinity. */
 uint32_t rf_unbound_cpu_count(void);
@@ -15,8 +15,8 @@ void rf_host_memory(uint64_t *free_bytes, uint64_t *total_bytes);
 
 /* Zeroed, page-aligned memory that a child of fork() does not inherit, as direct reads and
  * pinning need. NULL if there is none. */
-void *rf_pages_alloc(size_t bytes);
-void rf_pages_free(void *pages, size_t bytes);
+void *rf_aligned_alloc(size_t bytes);
+void rf_aligned_free(void *memory, size_t bytes);
 
 /* Starts a thread that takes none of the program's signals. */
 rf_status rf_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);

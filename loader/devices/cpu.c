@@ -63,8 +63,8 @@ static void give_back(void *memory, void *queue) {
     free(memory);
 }
 
-static bool pin(void *pages, size_t bytes) {
-    (void)pages, (void)bytes;
+static bool pin(void *memory, size_t bytes) {
+    (void)memory, (void)bytes;
     return false;
 }
 
@@ -163,7 +163,7 @@ static rf_status resize(const rf_resize_args *args, void *queue) {
     }
 RF_FOR_EACH_KERNEL(DEFINE_LOOP)
 
-static rf_status map(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
+static rf_status run(rf_kernel_id kernel, const void *args, uint64_t count, void *queue) {
 #define LOOP_ADDRESS(name) loop_##name,
     static void (*const loops[])(const void *, uint64_t) = {RF_FOR_EACH_KERNEL(LOOP_ADDRESS)};
     (void)queue;
@@ -214,7 +214,7 @@ const rf_backend rf_cpu_backend = {
     .draw = draw,
     .decode = decode,
     .resize = resize,
-    .map = map,
+    .run = run,
     .scan = scan,
     .lanes = 1,
 };

@@ -25,7 +25,7 @@ RF_VECTORISED static void convert_run(const rf_convert_pixels_args *args, uint32
                                       uint32_t count) {
     const rf_canvas *canvas = &args->canvas;
     const uint32_t(*planes)[4] = args->mosaic.layout.color;
-    const uint8_t *pixel = args->mosaic.slots + rf_place_in_tiles(&args->mosaic, x, y).pixel;
+    const uint8_t *pixel = args->mosaic.slots + rf_locate_in_tiles(&args->mosaic, x, y).pixel;
     const uint8_t *red = pixel + planes[0][0], *green = pixel + planes[1][0],
                   *blue = pixel + planes[2][0];
     const size_t index = rf_color_index(canvas, rf_canvas_row(canvas, x, y), 0),

@@ -77,11 +77,11 @@ rf_status rf_target_refuse_graph_capture(const rf_target *target, void *queue,
     return RF_OK;
 }
 
-rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
+rf_status rf_target_run(const rf_target *target, rf_kernel_id kernel, const void *args,
                         uint64_t count, void *queue) {
     if (count > RF_MAX_KERNEL_COUNT)
         return RF_FAIL(RF_ERROR_ARGUMENT, "one call takes at most 2^36 rows; split the work");
-    RF_RETURN_ON_TARGET(target, target->backend->map(kernel, args, count, queue));
+    RF_RETURN_ON_TARGET(target, target->backend->run(kernel, args, count, queue));
 }
 
 rf_status rf_target_scan(const rf_target *target, rf_counts *counts, uint64_t length, void *queue) {

@@ -28,8 +28,8 @@ typedef struct rf_backend {
     /* For memory that is used on one queue, and briefly. Neither waits for other queues. */
     rf_status (*borrow)(size_t bytes, void **memory, void *queue);
     void (*give_back)(void *memory, void *queue);
-    bool (*pin)(void *pages, size_t bytes);
-    void (*unpin)(void *pages);
+    bool (*pin)(void *memory, size_t bytes);
+    void (*unpin)(void *memory);
 
     rf_status (*queue_create)(void **queue);
     void (*queue_destroy)(void *queue);
@@ -46,7 +46,7 @@ typedef struct rf_backend {
     rf_status (*draw)(const rf_draw *draw, void *queue);
     rf_status (*decode)(const rf_tile_tasks *tasks, void *queue);
     rf_status (*resize)(const rf_resize_args *args, void *queue);
-    rf_status (*map)(rf_kernel_id kernel, const void *args, uint64_t count, void *queue);
+    rf_status (*run)(rf_kernel_id kernel, const void *args, uint64_t count, void *queue);
 
     /* Replaces each of `length` counts by the sum of those before it, and appends the total. */
     rf_status (*scan)(rf_counts *counts, uint64_t length, void *queue);
@@ -78,15 +78,15 @@ void rf_target_leave(const rf_target *target, bool switched);
 rf_status rf_target_refuse_graph_capture(const rf_target *target, void *queue,
                                          const char *function);
 
-/* The back end's map, scan and queue_finish, on a target that need not be current. */
-rf_status rf_target_map(const rf_target *target, rf_kernel_id kernel, const void *args,
+/* The back end's run, scan and queue_finish, on a target that need not be current. */
+rf_status rf_target_run(const rf_target *target, rf_kernel_id kernel, const void *args,
                         uint64_t count, void *queue);
 rf_status rf_target_scan(const rf_target *target, rf_counts *counts, uint64_t length, void *queue);
 rf_status rf_target_finish(const rf_target *target, void *queue);
 
-/* rf_target_map by the kernel's name, with the type of its arguments checked. */
+/* rf_target_run by the kernel's name, with the type of its arguments checked. */
 #define RF_RUN(target, name, args, count, queue)                                                   \
-    rf_target_map(target, rf_##name##_id, (const rf_##name##_args *){args}, count, queue)
+    rf_target_run(target, rf_##name##_id, (const rf_##name##_args *){args}, count, queue)
 
 /* Returns from the calling function with the status of `call`, made on the target. */
 #define RF_RETURN_ON_TARGET(target, call)                                                          \

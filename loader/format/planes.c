@@ -11,7 +11,7 @@ static const uint8_t color_groups[RF_SAMPLE_TYPES][4] = {
     [RF_SAMPLE_F16] = {RF_PLANE_FLOAT, 0},
     [RF_SAMPLE_F32] = {RF_PLANE_FLOAT_LOW, RF_PLANE_FLOAT, RF_PLANE_LOW, 0},
 };
-static const uint8_t place_in_group[] = {[RF_RED] = RF_PLANE_RED,
+static const uint8_t plane_in_group[] = {[RF_RED] = RF_PLANE_RED,
                                          [RF_GREEN] = RF_PLANE_GREEN,
                                          [RF_BLUE] = RF_PLANE_BLUE,
                                          [RF_ALPHA] = RF_PLANE_ALPHA};
@@ -44,11 +44,11 @@ rf_channel rf_channel_of(uint32_t planes, rf_channel_id id) {
             {RF_PLANE_DEPTH, RF_PLANE_DEPTH + 1, RF_PLANE_DEPTH + 2, RF_PLANE_DEPTH + 3}};
     }
     const bool is_grey = id != RF_ALPHA && !(planes >> RF_PLANE_RED & 1);
-    const uint32_t place = is_grey ? RF_PLANE_GREEN : place_in_group[id];
+    const uint32_t in_group = is_grey ? RF_PLANE_GREEN : plane_in_group[id];
     rf_channel channel = {.type = rf_color_type(planes)};
-    channel.bytes = planes >> place & 1 ? rf_sample_bytes(channel.type) : 0;
+    channel.bytes = planes >> in_group & 1 ? rf_sample_bytes(channel.type) : 0;
     for (uint32_t byte = 0; byte < channel.bytes; byte++)
-        channel.planes[byte] = (uint8_t)(color_groups[channel.type][byte] + place);
+        channel.planes[byte] = (uint8_t)(color_groups[channel.type][byte] + in_group);
     return channel;
 }
 
@@ -85,7 +85,7 @@ size_t rf_depth_bytes(const rf_sample_format *format) {
 static size_t color_plane(const rf_sample_format *format, size_t byte) {
     const uint32_t bytes = rf_sample_bytes(format->color_type);
     return color_groups[format->color_type][byte % bytes] +
-           place_in_group[pixel_channels[format->channels][byte / bytes]];
+           plane_in_group[pixel_channels[format->channels][byte / bytes]];
 }
 
 uint32_t rf_planes_of(const rf_sample_format *format) {

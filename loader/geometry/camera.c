@@ -18,7 +18,7 @@ enum { K1, K2, K3, K4, K5, K6, P1, P2, X1, X2, Y1, Y2, TERM_COUNT };
 static const struct {
     const char *name;
     uint32_t term_count;
-    uint8_t place[TERM_COUNT];
+    uint8_t term_index[TERM_COUNT];
 } lenses[] = {
     [RF_LENS_PINHOLE] = {"pinhole", 0, {0}},
     [RF_LENS_OPENCV] = {"opencv", 8, {K1, K2, P1, P2, K3, K4, K5, K6}},
@@ -227,7 +227,7 @@ rf_device_camera rf_device_camera_of(const rf_camera *camera, const rf_world *wo
     float terms[TERM_COUNT] = {0};
     bool distorts = false;
     for (uint32_t i = 0; i < lenses[camera->lens].term_count; i++) {
-        terms[lenses[camera->lens].place[i]] = (float)camera->distortion[i];
+        terms[lenses[camera->lens].term_index[i]] = (float)camera->distortion[i];
         distorts |= camera->distortion[i] != 0;
     }
     memcpy(device_camera.radial, &terms[K1], sizeof device_camera.radial);

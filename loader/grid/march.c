@@ -108,11 +108,11 @@ rf_status rf_march_more(rf_marcher *marcher, rf_march_args *args, void *queue,
     for (args->spacing = args->lanes; args->spacing > RF_MAX(SPREAD_THREADS / args->ray_count, 1);)
         args->spacing /= 2;
     RF_TRY(
-        backend->map(rf_count_samples_id, args, (uint64_t)args->ray_count * args->spacing, queue));
-    RF_TRY(backend->map(rf_sum_groups_id, args, groups, queue));
+        backend->run(rf_count_samples_id, args, (uint64_t)args->ray_count * args->spacing, queue));
+    RF_TRY(backend->run(rf_sum_groups_id, args, groups, queue));
     RF_TRY(backend->scan(args->groups, groups, queue));
-    RF_TRY(backend->map(rf_fit_rays_id, args, groups, queue));
-    RF_TRY(backend->map(rf_write_samples_id, args, (uint64_t)args->ray_count * args->lanes, queue));
+    RF_TRY(backend->run(rf_fit_rays_id, args, groups, queue));
+    RF_TRY(backend->run(rf_write_samples_id, args, (uint64_t)args->ray_count * args->lanes, queue));
     RF_TRY(backend->copy(&fit, args->fit, sizeof fit, queue));
     RF_TRY(backend->queue_finish(queue));
     total->ray_count += fit.ray_count;

@@ -24,12 +24,13 @@ RF_SHARED void rf_convert_third(const rf_convert_pixels_args *args, rf_stroke st
     const uint32_t first = rf_color_index(canvas, rf_canvas_row(canvas, x, stroke.top), channel);
     const uint32_t pitch = rf_color_index(canvas, canvas->rect.width, 0);
     const uint32_t count = stroke.bottom - stroke.top;
-    const rf_place place = rf_place_in_tiles(&args->mosaic, x, stroke.top);
-    const uint8_t *bytes = args->mosaic.slots + place.pixel + args->mosaic.layout.color[channel][0];
+    const rf_location location = rf_locate_in_tiles(&args->mosaic, x, stroke.top);
+    const uint8_t *bytes =
+        args->mosaic.slots + location.pixel + args->mosaic.layout.color[channel][0];
     /* All are read before any is written, so that the reads overlap. */
     uint32_t samples[RF_CONVERT_STROKE];
     for (uint32_t i = 0; i < RF_CONVERT_STROKE; i++)
-        samples[i] = i < count ? bytes[(size_t)i * place.pitch] : 0;
+        samples[i] = i < count ? bytes[(size_t)i * location.pitch] : 0;
     for (uint32_t i = 0; i < RF_CONVERT_STROKE; i++)
         if (i < count)
             rf_put_sample(canvas, canvas->batch.color, first + i * pitch,
@@ -54,9 +55,10 @@ RF_SHARED void rf_convert_pixels_kernel(const rf_convert_pixels_args *args, uint
             rf_convert_third(args, stroke, third);
     if (is_plain && !batch->alpha && !batch->depth && !batch->mask)
         return;
-    rf_place place = rf_place_in_tiles(mosaic, stroke.x, stroke.top);
-    for (uint32_t y = stroke.top; y < stroke.bottom; y++, place = rf_place_moved(place, 0, 1)) {
-        const rf_texel texel = rf_texel_at(mosaic, place);
+    rf_location location = rf_locate_in_tiles(mosaic, stroke.x, stroke.top);
+    for (uint32_t y = stroke.top; y < stroke.bottom;
+         y++, location = rf_location_moved(location, 0, 1)) {
+        const rf_texel texel = rf_texel_at(mosaic, location);
         if (is_plain)
             rf_paint_all_but_color(canvas, rf_canvas_row(canvas, stroke.x, y), &texel,
                                    rf_vec3_of(0, 0, 0));

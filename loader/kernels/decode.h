@@ -25,16 +25,17 @@ RF_TEAM void rf_color_records(const rf_record_layout *layout, const rf_tile_task
     RF_TEAM_FOR(i, task->count) {
         uint32_t *record = (uint32_t *)task->to + (size_t)i * layout->words;
         const uint32_t x = record[0] & 255, y = record[0] >> 8 & 255;
-        if (y / RF_JPEG_BAND_ROWS == band && rf_tile_place_of_record(layout, record) == task->place)
+        if (y / RF_JPEG_BAND_ROWS == band &&
+            rf_tile_address_of_record(layout, record) == task->address)
             rf_color_record(layout, record, rf_jpeg_pixel(decoder, x, y));
     }
 }
 
-RF_TEAM void rf_write_record(const rf_record_layout *layout, uint32_t *record, uint64_t place,
+RF_TEAM void rf_write_record(const rf_record_layout *layout, uint32_t *record, uint64_t address,
                              uint32_t rgb) {
     const uint32_t color = rgb << 8 | (layout->has_alpha ? 255 : 0);
-    record[0] = (uint32_t)place;
-    record[1] = (uint32_t)(place >> 32) | (layout->color_words ? 0 : color);
+    record[0] = (uint32_t)address;
+    record[1] = (uint32_t)(address >> 32) | (layout->color_words ? 0 : color);
     const bool is_float = layout->color_type == RF_SAMPLE_F32;
     for (uint32_t word = 2; word < layout->words; word++)
         record[word] = word >= 2U + layout->color_words ? 0
@@ -71,7 +72,7 @@ RF_TEAM void rf_write_picked_records(const rf_record_layout *layout, const rf_ti
             const uint32_t x = grid.x + index % grid.columns * grid.step_x;
             const uint32_t y = grid.y + index / grid.columns * grid.step_y;
             rf_write_record(layout, (uint32_t *)task->to + (size_t)i * layout->words,
-                            task->place | y << 8 | x, rf_jpeg_pixel(decoder, x, y));
+                            task->address | y << 8 | x, rf_jpeg_pixel(decoder, x, y));
         }
         number += stride;
         number -= number >= pixels ? pixels : 0;

@@ -17,8 +17,8 @@ typedef struct rf_jpeg_tile {
     bool grey;
 } rf_jpeg_tile;
 
-/* A place in the bits, which run from the highest of each byte. rf_jpeg_peek gives the next 32, and
- * rf_jpeg_skip steps over at most that many. */
+/* A position in the bits, which run from the highest of each byte. rf_jpeg_peek gives the next 32,
+ * and rf_jpeg_skip steps over at most that many. */
 #ifdef __CUDACC__
 
 /* Lanes read far apart, so each keeps its words in registers, and loads one ahead of its need. */
@@ -174,10 +174,10 @@ RF_TEAM int32_t rf_jpeg_read_difference(rf_jpeg_reader *reader, const rf_jpeg_ta
     return size ? number : 0;
 }
 
-/* A nonzero AC coefficient, after as many zeros as are added to `place`. The symbol in row 0 is an
+/* A nonzero AC coefficient, after as many zeros as are added to `zigzag`. The symbol in row 0 is an
  * escape, for a size and a count of zeros that are too rare for a code of their own. */
 RF_TEAM int32_t rf_jpeg_read_ac(rf_jpeg_reader *reader, const rf_jpeg_table *table,
-                                uint32_t *place) {
+                                uint32_t *zigzag) {
     const uint32_t next_bits = rf_jpeg_peek(reader);
     const rf_jpeg_symbol symbol = rf_jpeg_look_up(table, next_bits);
     rf_jpeg_skip(reader, symbol.bits);
@@ -191,7 +191,7 @@ RF_TEAM int32_t rf_jpeg_read_ac(rf_jpeg_reader *reader, const rf_jpeg_table *tab
         number_bits = escaped << field_bits;
         rf_jpeg_skip(reader, field_bits + size);
     }
-    *place += zeros;
+    *zigzag += zeros;
     return rf_jpeg_number(number_bits, size);
 }
 

@@ -105,12 +105,12 @@ RF_TEAM void rf_jpeg_read_quantisers(rf_jpeg_decoder *decoder, const rf_jpeg_til
     const rf_jpeg_header *header = &decoder->header;
     RF_TEAM_FOR(i, header->layout.components * RF_JPEG_BLOCK_SIZE) {
         const uint32_t component = i / RF_JPEG_BLOCK_SIZE, coefficient = i % RF_JPEG_BLOCK_SIZE;
-        const uint32_t place =
+        const uint32_t zigzag =
             rf_jpeg_zigzag(coefficient / RF_JPEG_BLOCK_SIDE, coefficient % RF_JPEG_BLOCK_SIDE);
         const rf_jpeg_quantisers list = header->quantisers[component];
-        decoder->steps[component][place] =
+        decoder->steps[component][zigzag] =
             coefficient << 16 |
-            (place < list.count ? rf_jpeg_field(tile, list.position, list.bits, place) : 0);
+            (zigzag < list.count ? rf_jpeg_field(tile, list.position, list.bits, zigzag) : 0);
     }
 }
 
@@ -268,16 +268,16 @@ RF_TEAM void rf_jpeg_read_blocks(rf_jpeg_decoder *decoder, const rf_jpeg_tile *t
         const rf_jpeg_table *tables = decoder->tables + rf_jpeg_table_set(cursor->component);
         const rf_jpeg_step *steps = decoder->steps[cursor->component];
         rf_jpeg_reader reader = rf_jpeg_reader_at(tile, cursor->position);
-        uint32_t place = 0;
+        uint32_t zigzag = 0;
         rf_jpeg_progress progress = rf_jpeg_progress_of(cursor->nonzeros);
         /* Each value is stored one iteration late, which hides the latency of loading its step. */
         rf_jpeg_step step = steps[0];
         int32_t value = cursor->dc;
         for (uint32_t to_come = cursor->nonzeros; to_come > 0; to_come--) {
             const int32_t next_value =
-                rf_jpeg_read_ac(&reader, tables + rf_jpeg_next_ac_table(&progress), &place);
+                rf_jpeg_read_ac(&reader, tables + rf_jpeg_next_ac_table(&progress), &zigzag);
             rf_jpeg_store(decoder, i, step, value);
-            step = steps[++place % RF_JPEG_BLOCK_SIZE];
+            step = steps[++zigzag % RF_JPEG_BLOCK_SIZE];
             value = next_value;
         }
         rf_jpeg_store(decoder, i, step, value);

@@ -143,8 +143,8 @@ RF_SHARED uint32_t rf_jpeg_zigzag(uint32_t y, uint32_t x) {
     const bool mirrored = x + y >= RF_JPEG_BLOCK_SIDE;
     const uint32_t row = mirrored ? 7 - y : y, column = mirrored ? 7 - x : x;
     const uint32_t diagonal = row + column;
-    const uint32_t place = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : column);
-    return mirrored ? RF_JPEG_BLOCK_SIZE - 1 - place : place;
+    const uint32_t zigzag = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : column);
+    return mirrored ? RF_JPEG_BLOCK_SIZE - 1 - zigzag : zigzag;
 }
 
 #endif

@@ -39,11 +39,11 @@ typedef struct rf_mosaic {
 } rf_mosaic;
 
 /* Where a pixel lies in a mosaic. */
-typedef struct rf_place {
+typedef struct rf_location {
     size_t slot, pixel; /* offsets of its slot, and of its byte in the slot's first plane */
     uint32_t mask_bit;
     uint32_t pitch; /* of the rows */
-} rf_place;
+} rf_location;
 
 /* Red, green, blue and alpha, in the image's own 8 or 16 bits. */
 typedef struct rf_samples4 {
@@ -67,7 +67,7 @@ RF_SHARED uint32_t rf_into_tiles(uint32_t at, uint32_t first, uint32_t count, ui
                   RF_MIN((first + count) * RF_SLOT_SIDE, side) - 1);
 }
 
-RF_SHARED rf_place rf_place_in_tiles(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+RF_SHARED rf_location rf_locate_in_tiles(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
     x = rf_into_tiles(x, mosaic->tiles.x, mosaic->tiles.width, mosaic->width);
     y = rf_into_tiles(y, mosaic->tiles.y, mosaic->tiles.height, mosaic->height);
     uint32_t index = mosaic->first_slot +
@@ -77,49 +77,51 @@ RF_SHARED rf_place rf_place_in_tiles(const rf_mosaic *mosaic, uint32_t x, uint32
     const size_t slot = (size_t)index * mosaic->layout.bytes;
     const uint32_t column = x % RF_SLOT_SIDE, row = y % RF_SLOT_SIDE;
     const uint32_t pitch = RF_MIN(mosaic->width - (x - column), RF_SLOT_SIDE);
-    const rf_place place = {slot, slot + (row * pitch + column), row * RF_SLOT_SIDE + column,
-                            pitch};
-    return place;
+    const rf_location location = {slot, slot + (row * pitch + column), row * RF_SLOT_SIDE + column,
+                                  pitch};
+    return location;
 }
 
-RF_SHARED rf_place rf_place_in_cutout(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+RF_SHARED rf_location rf_locate_in_cutout(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
     const rf_rect cutout = mosaic->cutout;
     const uint32_t column = RF_MIN(RF_MAX(x, cutout.x) - cutout.x, cutout.width - 1);
     const uint32_t row = RF_MIN(RF_MAX(y, cutout.y) - cutout.y, cutout.height - 1);
     const uint32_t number = row * cutout.width + column, in_run = number % RF_SLOT_PLANE_BYTES;
     const size_t slot = (size_t)(number / RF_SLOT_PLANE_BYTES) * mosaic->layout.bytes;
-    const rf_place place = {slot, slot + in_run, 8 * in_run, cutout.width};
-    return place;
+    const rf_location location = {slot, slot + in_run, 8 * in_run, cutout.width};
+    return location;
 }
 
 /* Coordinates outside the mosaic are clamped to its edge. */
-RF_SHARED rf_place rf_place_in_mosaic(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
-    return mosaic->cutout.width ? rf_place_in_cutout(mosaic, x, y)
-                                : rf_place_in_tiles(mosaic, x, y);
+RF_SHARED rf_location rf_locate_in_mosaic(const rf_mosaic *mosaic, uint32_t x, uint32_t y) {
+    return mosaic->cutout.width ? rf_locate_in_cutout(mosaic, x, y)
+                                : rf_locate_in_tiles(mosaic, x, y);
 }
 
 /* So many columns and rows further, in the same tile. */
-RF_SHARED rf_place rf_place_moved(rf_place place, uint32_t columns, uint32_t rows) {
-    place.pixel += rows * place.pitch + columns;
-    place.mask_bit += rows * RF_SLOT_SIDE + columns;
-    return place;
+RF_SHARED rf_location rf_location_moved(rf_location location, uint32_t columns, uint32_t rows) {
+    location.pixel += rows * location.pitch + columns;
+    location.mask_bit += rows * RF_SLOT_SIDE + columns;
+    return location;
 }
 
 /* Whether the next column and row, if the mosaic has them, lie in the same slot. */
-RF_SHARED bool rf_slot_goes_on(const rf_mosaic *mosaic, rf_place place, uint32_t x, uint32_t y) {
+RF_SHARED bool rf_slot_goes_on(const rf_mosaic *mosaic, rf_location location, uint32_t x,
+                               uint32_t y) {
     return mosaic->cutout.width
-               ? place.pixel - place.slot + place.pitch + 1 < (size_t)RF_SLOT_PLANE_BYTES
+               ? location.pixel - location.slot + location.pitch + 1 < (size_t)RF_SLOT_PLANE_BYTES
                : (x + 1) % RF_SLOT_SIDE && (y + 1) % RF_SLOT_SIDE;
 }
 
-RF_SHARED bool rf_usable_at(const rf_mosaic *mosaic, rf_place place) {
+RF_SHARED bool rf_usable_at(const rf_mosaic *mosaic, rf_location location) {
     const uint32_t mask = mosaic->layout.mask;
-    return !mask || mosaic->slots[place.slot + mask + place.mask_bit / 8] >> place.mask_bit % 8 & 1;
+    return !mask ||
+           mosaic->slots[location.slot + mask + location.mask_bit / 8] >> location.mask_bit % 8 & 1;
 }
 
-RF_SHARED float rf_depth_at(const rf_mosaic *mosaic, rf_place place) {
+RF_SHARED float rf_depth_at(const rf_mosaic *mosaic, rf_location location) {
     const rf_slot_layout *layout = &mosaic->layout;
-    const uint8_t *pixel = mosaic->slots + place.pixel;
+    const uint8_t *pixel = mosaic->slots + location.pixel;
     uint32_t word = 0;
     for (uint32_t byte = 0; byte < layout->depth_bytes; byte++)
         word |= (uint32_t)pixel[layout->depth + byte * RF_SLOT_PLANE_BYTES] << 8 * byte;
@@ -129,14 +131,14 @@ RF_SHARED float rf_depth_at(const rf_mosaic *mosaic, rf_place place) {
     return rf_scaled_depth(depth, mosaic->depth_scale);
 }
 
-RF_SHARED float rf_value_at(const rf_mosaic *mosaic, rf_place place, uint32_t channel) {
-    const uint8_t *pixel = mosaic->slots + place.pixel;
+RF_SHARED float rf_value_at(const rf_mosaic *mosaic, rf_location location, uint32_t channel) {
+    const uint8_t *pixel = mosaic->slots + location.pixel;
     return rf_sample_value(pixel[mosaic->layout.color[channel][0]],
                            pixel[mosaic->layout.color[channel][1]]);
 }
 
-RF_SHARED float rf_float_at(const rf_mosaic *mosaic, rf_place place, uint32_t channel) {
-    const uint8_t *pixel = mosaic->slots + place.pixel;
+RF_SHARED float rf_float_at(const rf_mosaic *mosaic, rf_location location, uint32_t channel) {
+    const uint8_t *pixel = mosaic->slots + location.pixel;
     const uint32_t *planes = mosaic->layout.color[channel];
     const uint32_t high = (uint32_t)pixel[planes[0]] << 8 | pixel[planes[1]];
     if (mosaic->layout.color_type == RF_SAMPLE_F16)
@@ -146,11 +148,11 @@ RF_SHARED float rf_float_at(const rf_mosaic *mosaic, rf_place place, uint32_t ch
 }
 
 /* Without its depth. */
-RF_SHARED rf_texel rf_float_texel_at(const rf_mosaic *mosaic, rf_place place) {
-    rf_texel texel = {rf_vec3_of(rf_float_at(mosaic, place, 0), rf_float_at(mosaic, place, 1),
-                                 rf_float_at(mosaic, place, 2)),
-                      mosaic->layout.has_alpha ? rf_float_at(mosaic, place, 3) : 1, 0,
-                      rf_usable_at(mosaic, place)};
+RF_SHARED rf_texel rf_float_texel_at(const rf_mosaic *mosaic, rf_location location) {
+    rf_texel texel = {rf_vec3_of(rf_float_at(mosaic, location, 0), rf_float_at(mosaic, location, 1),
+                                 rf_float_at(mosaic, location, 2)),
+                      mosaic->layout.has_alpha ? rf_float_at(mosaic, location, 3) : 1, 0,
+                      rf_usable_at(mosaic, location)};
     if (!mosaic->keeps_nonfinite && !(isfinite(texel.color.x) && isfinite(texel.color.y) &&
                                       isfinite(texel.color.z) && isfinite(texel.alpha))) {
         texel.color = rf_vec3_of(0, 0, 0);
@@ -159,22 +161,23 @@ RF_SHARED rf_texel rf_float_texel_at(const rf_mosaic *mosaic, rf_place place) {
     return texel;
 }
 
-RF_SHARED rf_texel rf_texel_at(const rf_mosaic *mosaic, rf_place place) {
+RF_SHARED rf_texel rf_texel_at(const rf_mosaic *mosaic, rf_location location) {
     if (rf_sample_is_float(mosaic->layout.color_type)) {
-        rf_texel texel = rf_float_texel_at(mosaic, place);
-        texel.depth = rf_depth_at(mosaic, place);
+        rf_texel texel = rf_float_texel_at(mosaic, location);
+        texel.depth = rf_depth_at(mosaic, location);
         return texel;
     }
-    const rf_texel texel = {rf_vec3_of(rf_value_at(mosaic, place, 0), rf_value_at(mosaic, place, 1),
-                                       rf_value_at(mosaic, place, 2)),
-                            mosaic->layout.has_alpha ? rf_value_at(mosaic, place, 3) : 1,
-                            rf_depth_at(mosaic, place), rf_usable_at(mosaic, place)};
+    const rf_texel texel = {rf_vec3_of(rf_value_at(mosaic, location, 0),
+                                       rf_value_at(mosaic, location, 1),
+                                       rf_value_at(mosaic, location, 2)),
+                            mosaic->layout.has_alpha ? rf_value_at(mosaic, location, 3) : 1,
+                            rf_depth_at(mosaic, location), rf_usable_at(mosaic, location)};
     return texel;
 }
 
-RF_SHARED rf_samples4 rf_samples_at(const rf_mosaic *mosaic, rf_place place) {
+RF_SHARED rf_samples4 rf_samples_at(const rf_mosaic *mosaic, rf_location location) {
     const rf_slot_layout *layout = &mosaic->layout;
-    const uint8_t *pixel = mosaic->slots + place.pixel;
+    const uint8_t *pixel = mosaic->slots + location.pixel;
     rf_samples4 samples = {{pixel[layout->color[0][0]], pixel[layout->color[1][0]],
                             pixel[layout->color[2][0]],
                             layout->has_alpha ? pixel[layout->color[3][0]] : 255U}};

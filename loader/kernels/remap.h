@@ -57,11 +57,12 @@ RF_SHARED rf_remap_sum rf_sum_taps(const rf_remap_pixels_args *args, uint32_t u,
     const uint32_t left = u / RF_REMAP_STEPS - 2, top = v / RF_REMAP_STEPS - 2;
     rf_remap_sum sum = {{{0, 0, 0, 0}}, true};
     if (!downscales && !mosaic->layout.mask && left < args->width - 1 && top < args->height - 1) {
-        const rf_place place = rf_place_in_mosaic(mosaic, left, top);
-        if (rf_slot_goes_on(mosaic, place, left, top)) { /* as for nearly all pixels */
+        const rf_location location = rf_locate_in_mosaic(mosaic, left, top);
+        if (rf_slot_goes_on(mosaic, location, left, top)) { /* as for nearly all pixels */
             RF_UNROLLED
             for (uint32_t tap = 0; tap < 4; tap++)
-                rf_remap_add(&sum, rf_samples_at(mosaic, rf_place_moved(place, tap % 2, tap / 2)),
+                rf_remap_add(&sum,
+                             rf_samples_at(mosaic, rf_location_moved(location, tap % 2, tap / 2)),
                              true, rf_tap_weight(u, v, tap));
             return sum;
         }
@@ -73,8 +74,9 @@ RF_SHARED rf_remap_sum rf_sum_taps(const rf_remap_pixels_args *args, uint32_t u,
         } else if (downscales) {
             rf_remap_add_block(&sum, &args->view, x, y, weight);
         } else {
-            const rf_place place = rf_place_in_mosaic(mosaic, x, y);
-            rf_remap_add(&sum, rf_samples_at(mosaic, place), rf_usable_at(mosaic, place), weight);
+            const rf_location location = rf_locate_in_mosaic(mosaic, x, y);
+            rf_remap_add(&sum, rf_samples_at(mosaic, location), rf_usable_at(mosaic, location),
+                         weight);
         }
     }
     return sum;

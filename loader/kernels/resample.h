@@ -30,7 +30,7 @@ RF_SHARED void rf_blend_in(rf_blend *blend, const rf_mosaic *mosaic, uint32_t x,
                            float weight) {
     if (weight == 0)
         return;
-    const rf_texel texel = rf_texel_at(mosaic, rf_place_in_mosaic(mosaic, x, y));
+    const rf_texel texel = rf_texel_at(mosaic, rf_locate_in_mosaic(mosaic, x, y));
     blend->by_alpha = rf_sum(blend->by_alpha, rf_scaled(texel.color, weight * texel.alpha));
     blend->plain = rf_sum(blend->plain, rf_scaled(texel.color, weight));
     blend->alpha += weight * texel.alpha;
@@ -68,8 +68,8 @@ RF_SHARED void rf_blend_undistorted(rf_blend *blend, const rf_view_pixels_args *
 RF_SHARED float rf_block_depth(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
     const rf_block block = args->block;
     return rf_depth_at(&args->mosaic,
-                       rf_place_in_mosaic(&args->mosaic, x * block.width + block.width / 2,
-                                          y * block.height + block.height / 2));
+                       rf_locate_in_mosaic(&args->mosaic, x * block.width + block.width / 2,
+                                           y * block.height + block.height / 2));
 }
 
 RF_SHARED float rf_nearest_depth(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {
@@ -78,7 +78,7 @@ RF_SHARED float rf_nearest_depth(const rf_view_pixels_args *args, uint32_t x, ui
         return rf_block_depth(args, x, y);
     if (!rf_stored_point(args, &u, &v))
         return 0;
-    return rf_depth_at(&args->mosaic, rf_place_in_mosaic(&args->mosaic, (uint32_t)u, (uint32_t)v));
+    return rf_depth_at(&args->mosaic, rf_locate_in_mosaic(&args->mosaic, (uint32_t)u, (uint32_t)v));
 }
 
 RF_SHARED rf_texel rf_filtered_texel(const rf_view_pixels_args *args, uint32_t x, uint32_t y) {

@@ -75,16 +75,17 @@ RF_TEAM rf_samples4 rf_rounded_sums(const rf_slot_layout *layout, const rf_sums 
     return samples;
 }
 
-RF_TEAM rf_samples4 rf_premultiplied_at(const rf_resize_args *args, rf_place place, bool is_rgb) {
+RF_TEAM rf_samples4 rf_premultiplied_at(const rf_resize_args *args, rf_location location,
+                                        bool is_rgb) {
     const rf_mosaic *mosaic = &args->mosaic;
     if (is_rgb) {
-        const uint8_t *pixel = mosaic->slots + place.pixel;
+        const uint8_t *pixel = mosaic->slots + location.pixel;
         const size_t plane = (size_t)RF_SLOT_PLANE_BYTES;
         const rf_samples4 rgb = {{pixel[RF_PLANE_RED * plane], pixel[RF_PLANE_GREEN * plane],
                                   pixel[RF_PLANE_BLUE * plane], 255}};
         return rgb;
     }
-    rf_samples4 samples = rf_samples_at(mosaic, place);
+    rf_samples4 samples = rf_samples_at(mosaic, location);
     if (!args->premultiplies)
         return samples;
     const uint32_t bits = rf_has_16_bits(&mosaic->layout) ? 16 : 8;
@@ -129,18 +130,19 @@ RF_TEAM void rf_filter_across(const rf_resize_args *args, rf_resizer *team, uint
         sums[row] = rf_rounding_sums();
     for (uint32_t x = span.first; x < span.end;) {
         const uint32_t tile_end = RF_MIN((x / RF_SLOT_SIDE + 1) * RF_SLOT_SIDE, span.end);
-        rf_place top = rf_place_in_tiles(mosaic, x, y);
-        for (; x < tile_end; x++, tap += args->across.count, top = rf_place_moved(top, 1, 0)) {
+        rf_location top = rf_locate_in_tiles(mosaic, x, y);
+        for (; x < tile_end; x++, tap += args->across.count, top = rf_location_moved(top, 1, 0)) {
             const int32_t weight = args->across.weights[tap];
             RF_UNROLLED
             for (uint32_t row = 0; row < RF_LANE_ROWS; row++) {
-                const rf_place place = rf_place_moved(top, 0, RF_MIN(row, last_row));
-                rf_add_weighted(&sums[row], rf_premultiplied_at(args, place, is_rgb), weight,
+                const rf_location location = rf_location_moved(top, 0, RF_MIN(row, last_row));
+                rf_add_weighted(&sums[row], rf_premultiplied_at(args, location, is_rgb), weight,
                                 is_rgb);
             }
             if (mosaic->layout.mask && weight)
                 for (uint32_t row = 0; row < RF_LANE_ROWS; row++)
-                    ignored |= (uint32_t)!rf_usable_at(mosaic, rf_place_moved(top, 0, row)) << row;
+                    ignored |= (uint32_t)!rf_usable_at(mosaic, rf_location_moved(top, 0, row))
+                               << row;
         }
     }
     RF_UNROLLED
@@ -151,8 +153,8 @@ RF_TEAM void rf_filter_across(const rf_resize_args *args, rf_resizer *team, uint
     }
 }
 
-RF_TEAM void rf_put_in_cutout(const rf_resize_args *args, rf_place to, rf_samples4 samples,
-                              rf_place centre, bool usable) {
+RF_TEAM void rf_put_in_cutout(const rf_resize_args *args, rf_location to, rf_samples4 samples,
+                              rf_location centre, bool usable) {
     const rf_slot_layout *layout = &args->cutout.layout;
     uint8_t *pixel = args->cutout_slots + to.pixel;
     RF_UNROLLED
@@ -180,12 +182,12 @@ RF_TEAM void rf_put_resized(const rf_resize_args *args, uint32_t column, uint32_
     rf_samples4 samples = rf_rounded_sums(&mosaic->layout, sums, is_rgb);
     if (!is_rgb && args->premultiplies)
         samples = rf_straightened(samples, rf_largest_sample(has_16_bits));
-    rf_place centre = {0, 0, 0, 0};
+    rf_location centre = {0, 0, 0, 0};
     if (mosaic->layout.depth_bytes)
-        centre = rf_place_in_tiles(mosaic, args->across.spans[column].centre,
-                                   args->down.spans[row].centre);
+        centre = rf_locate_in_tiles(mosaic, args->across.spans[column].centre,
+                                    args->down.spans[row].centre);
     if (args->cutout_slots) {
-        rf_put_in_cutout(args, rf_place_in_cutout(&args->cutout, x, y), samples, centre, usable);
+        rf_put_in_cutout(args, rf_locate_in_cutout(&args->cutout, x, y), samples, centre, usable);
     } else {
         const float depth = mosaic->layout.depth_bytes ? rf_depth_at(mosaic, centre) : 0;
         const rf_texel texel = rf_texel_of(samples, has_16_bits, depth, usable);

@@ -34,7 +34,7 @@ RF_TEAM void rf_filter_floats_across(const rf_resize_args *args, rf_float_resize
         if (weight == 0)
             continue;
         const rf_texel texel =
-            rf_float_texel_at(&args->mosaic, rf_place_in_tiles(&args->mosaic, x, y));
+            rf_float_texel_at(&args->mosaic, rf_locate_in_tiles(&args->mosaic, x, y));
         rf_add_floats(&sum, rf_scaled(texel.color, args->premultiplies ? texel.alpha : 1),
                       texel.alpha, weight);
         usable &= texel.usable;
@@ -52,14 +52,14 @@ RF_TEAM void rf_put_resized_floats(const rf_resize_args *args, uint32_t column, 
     if (args->premultiplies && sum.alpha > 0)
         sum.color =
             rf_vec3_of(sum.color.x / sum.alpha, sum.color.y / sum.alpha, sum.color.z / sum.alpha);
-    const rf_place centre =
-        rf_place_in_tiles(mosaic, args->across.spans[column].centre, args->down.spans[row].centre);
+    const rf_location centre =
+        rf_locate_in_tiles(mosaic, args->across.spans[column].centre, args->down.spans[row].centre);
     if (args->cutout_slots) {
         const rf_sample_type type = mosaic->layout.color_type;
         const rf_samples4 bits = {
             {rf_float_sample(type, sum.color.x), rf_float_sample(type, sum.color.y),
              rf_float_sample(type, sum.color.z), rf_float_sample(type, sum.alpha)}};
-        rf_put_in_cutout(args, rf_place_in_cutout(&args->cutout, x, y), bits, centre, usable);
+        rf_put_in_cutout(args, rf_locate_in_cutout(&args->cutout, x, y), bits, centre, usable);
     } else {
         const rf_texel texel = {sum.color, sum.alpha, rf_depth_at(mosaic, centre), usable};
         rf_paint(&args->canvas, x, y, &texel);

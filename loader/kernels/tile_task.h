@@ -30,7 +30,7 @@ typedef struct rf_tile_task {
     bool grey;
 
     /* For records. The pick is the level's pixels numbered (first + i * step) % pixels. */
-    uint64_t place;
+    uint64_t address;
     uint32_t count;
     uint16_t first, step;
     rf_pixel_grid grids[2];

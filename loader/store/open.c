@@ -29,13 +29,13 @@ static uint32_t direct_block_bytes(int fd) {
     struct statx file;
     if (statx(fd, "", AT_EMPTY_PATH, ASKS_FOR_ALIGNMENTS, &file) != 0 ||
         !(file.stx_mask & ASKS_FOR_ALIGNMENTS))
-        return RF_PAGE_BYTES;
+        return RF_HOST_ALIGNMENT;
     struct {
         uint32_t memory, offset;
     } alignment;
     memcpy(&alignment, (const char *)&file + ALIGNMENTS_OFFSET, sizeof alignment);
-    return alignment.offset ? RF_MIN(RF_MAX(alignment.offset, alignment.memory), RF_PAGE_BYTES)
-                            : RF_PAGE_BYTES;
+    return alignment.offset ? RF_MIN(RF_MAX(alignment.offset, alignment.memory), RF_HOST_ALIGNMENT)
+                            : RF_HOST_ALIGNMENT;
 }
 
 static rf_status open_file(rf_store *store, uint64_t *file_bytes) {

@@ -1,29 +1,29 @@
-/* Saves a stream's place, and goes back to it. docs/format.md says what each field means. */
+/* Saves a stream's position, and goes back to it. docs/format.md says what each field means. */
 #include <inttypes.h>
 
 #include "stream/stream.h"
 
 #define MAGIC "RFCP"
 
-typedef struct saved_place {
+typedef struct checkpoint_fields {
     char magic[4];
     uint32_t order_version;
     uint64_t pixels_id, selection_hash, seed, position;
     uint32_t rank, world_size, segment_records, reserved;
     uint64_t checksum; /* of the fields above */
-} saved_place;
+} checkpoint_fields;
 
-static_assert(sizeof(saved_place) == sizeof(rf_checkpoint), "a checkpoint has no padding");
+static_assert(sizeof(checkpoint_fields) == sizeof(rf_checkpoint), "a checkpoint has no padding");
 
-static uint64_t checksum_of(const saved_place *place) {
-    return rf_hash(place, offsetof(saved_place, checksum), 0);
+static uint64_t checksum_of(const checkpoint_fields *fields) {
+    return rf_hash(fields, offsetof(checkpoint_fields, checksum), 0);
 }
 
 rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
     RF_TRY(rf_stream_require(stream));
     RF_REQUIRE(checkpoint);
     const rf_order_key *key = &stream->blueprint.order.key;
-    saved_place place = {
+    checkpoint_fields fields = {
         .order_version = key->version,
         .pixels_id = stream->store->pixels_id,
         .selection_hash = stream->blueprint.selection.hash,
@@ -33,42 +33,42 @@ rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
         .world_size = key->world_size,
         .segment_records = key->segment_records,
     };
-    memcpy(place.magic, MAGIC, sizeof place.magic);
-    place.checksum = checksum_of(&place);
-    memcpy(checkpoint, &place, sizeof place);
+    memcpy(fields.magic, MAGIC, sizeof fields.magic);
+    fields.checksum = checksum_of(&fields);
+    memcpy(checkpoint, &fields, sizeof fields);
     return RF_OK;
 }
 
-static bool has_known_order(const saved_place *place) {
-    return place->order_version >= RF_FIRST_ORDER && place->order_version <= RF_LATEST_ORDER;
+static bool has_known_order(const checkpoint_fields *fields) {
+    return fields->order_version >= RF_FIRST_ORDER && fields->order_version <= RF_LATEST_ORDER;
 }
 
 /* A later version may give the other fields new meanings. */
-static bool is_sound(const saved_place *place) {
-    return memcmp(place->magic, MAGIC, sizeof place->magic) == 0 &&
-           place->checksum == checksum_of(place) &&
-           (!has_known_order(place) ||
-            (place->rank < place->world_size && place->segment_records > 0 &&
-             place->segment_records <= RF_MAX_SEGMENT_RAYS));
+static bool is_sound(const checkpoint_fields *fields) {
+    return memcmp(fields->magic, MAGIC, sizeof fields->magic) == 0 &&
+           fields->checksum == checksum_of(fields) &&
+           (!has_known_order(fields) ||
+            (fields->rank < fields->world_size && fields->segment_records > 0 &&
+             fields->segment_records <= RF_MAX_SEGMENT_RAYS));
 }
 
-static rf_status check_origin(const rf_stream *stream, const saved_place *place) {
+static rf_status check_origin(const rf_stream *stream, const checkpoint_fields *fields) {
     const char *path = stream->store->path;
-    if (!is_sound(place))
+    if (!is_sound(fields))
         return RF_FAIL(RF_ERROR_DAMAGED,
                        "%s: the checkpoint is damaged; give the 64 bytes from rf_stream_save",
                        path);
-    if (!has_known_order(place))
+    if (!has_known_order(fields))
         return RF_FAIL(
             RF_ERROR_UNSUPPORTED,
             "%s: the checkpoint has order version %u, which rayfeed %s lacks; upgrade it", path,
-            place->order_version, rf_version());
-    if (place->pixels_id != stream->store->pixels_id)
+            fields->order_version, rf_version());
+    if (fields->pixels_id != stream->store->pixels_id)
         return RF_FAIL(RF_ERROR_MISMATCH,
                        "%s: the checkpoint was saved from another store, with other pixels, masks "
                        "or splits; open that one, or seek to ray %" PRIu64,
-                       path, place->position);
-    if (place->selection_hash != stream->blueprint.selection.hash)
+                       path, fields->position);
+    if (fields->selection_hash != stream->blueprint.selection.hash)
         return RF_FAIL(
             RF_ERROR_MISMATCH,
             "%s: the checkpoint was saved with other images, another region, another use of the "
@@ -77,15 +77,16 @@ static rf_status check_origin(const rf_stream *stream, const saved_place *place)
     return RF_OK;
 }
 
-static rf_order_key key_of(const saved_place *place) {
-    return (rf_order_key){place->seed, place->rank, place->world_size, place->segment_records,
-                          place->order_version};
+static rf_order_key key_of(const checkpoint_fields *fields) {
+    return (rf_order_key){fields->seed, fields->rank, fields->world_size, fields->segment_records,
+                          fields->order_version};
 }
 
 /* The saved order, if this stream can go on with it. */
-static rf_status exact_order(const rf_stream *stream, const saved_place *place, rf_order *order) {
+static rf_status exact_order(const rf_stream *stream, const checkpoint_fields *fields,
+                             rf_order *order) {
     const rf_blueprint *blueprint = &stream->blueprint;
-    const rf_order_key key = key_of(place);
+    const rf_order_key key = key_of(fields);
     if (key.rank != blueprint->order.key.rank || key.world_size != blueprint->order.key.world_size)
         return RF_FAIL(
             RF_ERROR_MISMATCH,
@@ -108,11 +109,11 @@ static rf_status exact_order(const rf_stream *stream, const saved_place *place, 
     return RF_OK;
 }
 
-static rf_status restore(rf_stream *stream, const saved_place *place, bool approximate) {
+static rf_status restore(rf_stream *stream, const checkpoint_fields *fields, bool approximate) {
     rf_order order;
-    rf_status status = exact_order(stream, place, &order);
+    rf_status status = exact_order(stream, fields, &order);
     if (status == RF_OK) {
-        status = rf_stream_restart(stream, &order, place->position);
+        status = rf_stream_restart(stream, &order, fields->position);
         if (status != RF_ERROR_MEMORY ||
             rf_blueprint_has_room(&stream->blueprint, order.ring_items))
             return status;
@@ -120,12 +121,13 @@ static rf_status restore(rf_stream *stream, const saved_place *place, bool appro
     if (!approximate)
         return status;
     rf_order_key key = stream->blueprint.order.key;
-    key.seed = place->seed;
+    key.seed = fields->seed;
     rf_kind_of(stream)->init_order(&order, &stream->blueprint.selection, &key);
-    const rf_order_key saved_key = key_of(place);
+    const rf_order_key saved_key = key_of(fields);
     rf_order saved;
     rf_order_init(&saved, order.selection, &saved_key);
-    return rf_stream_restart(stream, &order, rf_matching_position(&order, &saved, place->position));
+    return rf_stream_restart(stream, &order,
+                             rf_matching_position(&order, &saved, fields->position));
 }
 
 rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, uint32_t flags) {
@@ -135,9 +137,9 @@ rf_status rf_stream_restore(rf_stream *stream, const rf_checkpoint *checkpoint, 
         return RF_FAIL(RF_ERROR_UNSUPPORTED,
                        "the flags %#x include one that rayfeed %s lacks; upgrade the library",
                        flags, rf_version());
-    saved_place place;
-    memcpy(&place, checkpoint, sizeof place);
-    RF_TRY(check_origin(stream, &place));
+    checkpoint_fields fields;
+    memcpy(&fields, checkpoint, sizeof fields);
+    RF_TRY(check_origin(stream, &fields));
     RF_RETURN_ON_TARGET(&stream->ring.target,
-                        restore(stream, &place, flags & RF_RESTORE_APPROXIMATE));
+                        restore(stream, &fields, flags & RF_RESTORE_APPROXIMATE));
 }

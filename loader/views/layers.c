@@ -114,7 +114,7 @@ rf_status rf_view_layer_render(const rf_view_layer *layer, const rf_framing *fra
         .channels_first = framing->style.layout == RF_CHANNELS_FIRST,
         .strides = rf_strides_of(shape, framing->style.layout,
                                  (size_t)layer->rect.width * layer->rect.height)};
-    return target->backend->map(rf_map_pixels_id, &args,
+    return target->backend->run(rf_map_pixels_id, &args,
                                 (uint64_t)args.part.width * args.part.height * args.slab_count,
                                 queue);
 }

@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 #define RUN(view, name, args, count)                                                               \
-    (view)->target->backend->map(rf_##name##_id, (const rf_##name##_args *){args}, count,          \
+    (view)->target->backend->run(rf_##name##_id, (const rf_##name##_args *){args}, count,          \
                                  (view)->queue)
 
 static rf_canvas canvas_of(const rf_rendering *view, const rf_mosaic *mosaic) {

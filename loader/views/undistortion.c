@@ -207,13 +207,13 @@ bool rf_has_warp(const rf_camera *camera, rf_undistortion undistortion) {
 static void take_terms(rf_warp *warp, const rf_camera *camera) {
     static const uint8_t as_opencv[] = {0, 1, 4, 8, 2, 3, 5, 6, 7},
                          in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
-    const uint8_t *places = camera->lens == RF_LENS_OPENCV ? as_opencv : in_order;
+    const uint8_t *index = camera->lens == RF_LENS_OPENCV ? as_opencv : in_order;
     for (int i = 0; i < 4; i++)
-        warp->radial[i] = rf_as_float(camera->distortion[*places++]);
+        warp->radial[i] = rf_as_float(camera->distortion[*index++]);
     for (int i = 0; i < 2; i++)
-        warp->tangential[i] = rf_as_float(camera->distortion[*places++]);
+        warp->tangential[i] = rf_as_float(camera->distortion[*index++]);
     for (int i = 0; i < 3; i++)
-        warp->divisor[i] = rf_as_float(camera->distortion[*places++]);
+        warp->divisor[i] = rf_as_float(camera->distortion[*index++]);
 }
 
 /* Moves the principal point, and rounds as nerfstudio does, which holds K in single precision. */

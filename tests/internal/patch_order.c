@@ -20,7 +20,7 @@ typedef struct {
     file_contents file;
     rf_blueprint blueprint;
     rf_coder *coder;
-    rf_fit_map map;
+    rf_fit_table table;
     uint16_t scratch[RF_TILE_PIXELS], corners[RF_TILE_PIXELS];
 } patch_run;
 
@@ -66,8 +66,9 @@ static void place_visit(patch_run *run, const rf_order *order, const rf_visit *v
     const uint8_t *bytes[RF_PATCH_TILES] = {NULL};
     for (uint32_t i = 0; i < tiles.count; i++)
         bytes[i] = run->file.bytes + run->store->tiles[tiles.ids[i]].offset;
-    assert_ok(rf_fit_map_build(&run->map, run->coder, order->selection, visit->unit, seams, bytes));
-    assert_true(rf_place_in_strata(order, visit, &run->map, run->scratch, run->corners));
+    assert_ok(
+        rf_fit_table_build(&run->table, run->coder, order->selection, visit->unit, seams, bytes));
+    assert_true(rf_place_in_strata(order, visit, &run->table, run->scratch, run->corners));
 }
 
 /* How often each pixel comes in an epoch, on average over the images and the epochs. */

@@ -47,9 +47,9 @@ typedef struct table_plan {
 
 struct rf_jpeg_encoder {
     const rf_jpeg_blocks *image;
-    uint8_t coefficient_at[RF_JPEG_BLOCK_SIZE]; /* by place in the zigzag order */
+    uint8_t coefficient_at[RF_JPEG_BLOCK_SIZE]; /* by zigzag index */
     /* For each row of a block and each bit mask of its columns: the mask in zigzag order. */
-    uint64_t places[RF_JPEG_BLOCK_SIDE][1 << RF_JPEG_BLOCK_SIDE];
+    uint64_t zigzag_bits[RF_JPEG_BLOCK_SIDE][1 << RF_JPEG_BLOCK_SIDE];
     /* Indexed by a block's count of nonzero AC coefficients, then by how many of them are coded. */
     uint16_t ac_symbols[RF_JPEG_BLOCK_SIZE][RF_JPEG_BLOCK_SIZE];
 
@@ -75,12 +75,13 @@ rf_status rf_jpeg_encoder_create(const rf_jpeg_blocks *image, rf_jpeg_encoder **
     memset(made->codes, 0, sizeof made->codes);
     memset(made->tables, 0, sizeof made->tables);
     for (uint32_t y = 0; y < RF_JPEG_BLOCK_SIDE; y++) {
-        made->places[y][0] = 0;
+        made->zigzag_bits[y][0] = 0;
         for (uint32_t x = 0; x < RF_JPEG_BLOCK_SIDE; x++) {
-            const uint32_t place = rf_jpeg_zigzag(y, x);
-            made->coefficient_at[place] = (uint8_t)(y * RF_JPEG_BLOCK_SIDE + x);
+            const uint32_t zigzag = rf_jpeg_zigzag(y, x);
+            made->coefficient_at[zigzag] = (uint8_t)(y * RF_JPEG_BLOCK_SIDE + x);
             for (uint32_t others = 0; others < 1U << x; others++)
-                made->places[y][1U << x | others] = made->places[y][others] | (uint64_t)1 << place;
+                made->zigzag_bits[y][1U << x | others] =
+                    made->zigzag_bits[y][others] | (uint64_t)1 << zigzag;
         }
     }
     for (uint32_t count = 1; count < RF_JPEG_BLOCK_SIZE; count++) {
@@ -119,15 +120,15 @@ RF_INLINED token *put_difference(rf_jpeg_encoder *encoder, token *next, uint32_t
     return put_token(encoder, next, symbol_of(table, 0, size), number_bits(difference, size));
 }
 
-/* A bit for each place in the zigzag order that has a nonzero AC coefficient. */
-RF_INLINED uint64_t nonzero_places(const rf_jpeg_encoder *encoder, const rf_jpeg_block block) {
+/* A bit for each zigzag index that has a nonzero AC coefficient. */
+RF_INLINED uint64_t nonzero_bits(const rf_jpeg_encoder *encoder, const rf_jpeg_block block) {
     uint8_t nonzero[RF_JPEG_BLOCK_SIZE];
     for (size_t i = 0; i < RF_JPEG_BLOCK_SIZE; i++)
         nonzero[i] = block[i] != 0;
-    uint64_t places = 0;
+    uint64_t zigzag_bits = 0;
     for (size_t y = 0; y < RF_JPEG_BLOCK_SIDE; y++)
-        places |= encoder->places[y][rf_bits_of_flags(nonzero + y * RF_JPEG_BLOCK_SIDE)];
-    return places & ~(uint64_t)1;
+        zigzag_bits |= encoder->zigzag_bits[y][rf_bits_of_flags(nonzero + y * RF_JPEG_BLOCK_SIDE)];
+    return zigzag_bits & ~(uint64_t)1;
 }
 
 RF_INLINED bool is_in_range(const rf_jpeg_block block, const uint16_t *quantisers) {
@@ -143,16 +144,16 @@ RF_INLINED bool is_in_range(const rf_jpeg_block block, const uint16_t *quantiser
 }
 
 RF_INLINED token *put_ac(rf_jpeg_encoder *encoder, token *next, uint32_t table_set,
-                         const rf_jpeg_block block, uint64_t places, uint32_t count) {
+                         const rf_jpeg_block block, uint64_t zigzag_bits, uint32_t count) {
     const uint16_t *ac_symbols = encoder->ac_symbols[count];
-    for (uint32_t done = 0, after_last = 1; done < count; done++, places &= places - 1) {
-        const uint32_t place = (uint32_t)__builtin_ctzll(places);
-        const int32_t value = block[encoder->coefficient_at[place]];
+    for (uint32_t done = 0, after_last = 1; done < count; done++, zigzag_bits &= zigzag_bits - 1) {
+        const uint32_t zigzag = (uint32_t)__builtin_ctzll(zigzag_bits);
+        const int32_t value = block[encoder->coefficient_at[zigzag]];
         const uint32_t size = bit_length((uint32_t)abs(value));
         next = put_token(encoder, next,
-                         ac_symbols[done] + symbol_of(table_set, size, place - after_last),
+                         ac_symbols[done] + symbol_of(table_set, size, zigzag - after_last),
                          number_bits(value, size));
-        after_last = place + 1;
+        after_last = zigzag + 1;
     }
     return next;
 }
@@ -169,23 +170,23 @@ RF_INLINED void end_strip(rf_jpeg_encoder *encoder, const token *end) {
 /* False if a block is not in range. */
 RF_VECTORISED static bool put_strip(rf_jpeg_encoder *encoder, uint32_t component,
                                     rf_jpeg_block *blocks, uint32_t count) {
-    uint64_t places[RF_JPEG_STRIP_BLOCKS], any_places = 1;
+    uint64_t zigzag_bits[RF_JPEG_STRIP_BLOCKS], any_bits = 1;
     for (uint32_t i = 0; i < count; i++) {
         if (!is_in_range(blocks[i], encoder->image->components[component].quantisers))
             return false;
-        any_places |= places[i] = nonzero_places(encoder, blocks[i]);
+        any_bits |= zigzag_bits[i] = nonzero_bits(encoder, blocks[i]);
     }
     component_summary *summary = &encoder->components[component];
-    summary->quantisers = RF_MAX(summary->quantisers, 64U - __builtin_clzll(any_places));
+    summary->quantisers = RF_MAX(summary->quantisers, 64U - __builtin_clzll(any_bits));
 
     const uint32_t set = rf_jpeg_table_set(component);
     token *next = next_token(encoder);
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t nonzeros = (uint32_t)__builtin_popcountll(places[i]);
+        const uint32_t nonzeros = (uint32_t)__builtin_popcountll(zigzag_bits[i]);
         next = put_token(encoder, next, symbol_of(set + RF_JPEG_COUNT_TABLE, 0, nonzeros), 0);
         next = put_difference(encoder, next, set + (i ? RF_JPEG_DC_TABLE : RF_JPEG_FIRST_DC_TABLE),
                               blocks[i][0] - (i ? blocks[i - 1][0] : summary->first_dc));
-        next = put_ac(encoder, next, set, blocks[i], places[i], nonzeros);
+        next = put_ac(encoder, next, set, blocks[i], zigzag_bits[i], nonzeros);
     }
     end_strip(encoder, next);
     return true;
@@ -403,12 +404,12 @@ static void write_quantisers(const rf_jpeg_encoder *encoder, uint32_t component,
     uint32_t count = encoder->components[component].quantisers, bits = 0;
     for (uint32_t later = component + 1; shares_quantisers(encoder, later); later++)
         count = RF_MAX(count, encoder->components[later].quantisers);
-    for (uint32_t place = 0; place < count; place++)
-        bits = RF_MAX(bits, bit_length(quantisers[encoder->coefficient_at[place]]));
+    for (uint32_t zigzag = 0; zigzag < count; zigzag++)
+        bits = RF_MAX(bits, bit_length(quantisers[encoder->coefficient_at[zigzag]]));
     write_bits(out, count - 1, RF_JPEG_POSITION_BITS);
     write_bits(out, bits - 1, RF_JPEG_WIDTH_BITS);
-    for (uint32_t place = 0; place < count; place++)
-        write_bits(out, quantisers[encoder->coefficient_at[place]], bits);
+    for (uint32_t zigzag = 0; zigzag < count; zigzag++)
+        write_bits(out, quantisers[encoder->coefficient_at[zigzag]], bits);
 }
 
 /* All that comes before the strips. Returns how many bytes that is. */

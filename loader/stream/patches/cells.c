@@ -6,21 +6,21 @@ static uint32_t cells_along(uint32_t corners, uint32_t size) {
     return corners ? RF_MAX((corners + size / 2) / size, 1) : 0;
 }
 
-static rf_rect cell_rect(const rf_fit_map *map, uint32_t size, uint16_t cell) {
+static rf_rect cell_rect(const rf_fit_table *table, uint32_t size, uint16_t cell) {
     const uint32_t place[2] = {cell % RF_TILE_SIDE, cell / RF_TILE_SIDE};
     uint32_t begin[2], end[2];
     for (int axis = 0; axis < 2; axis++) {
-        const uint32_t cells = RF_MAX(cells_along(map->corners[axis], size), 1);
-        begin[axis] = place[axis] * map->corners[axis] / cells;
-        end[axis] = (place[axis] + 1) * map->corners[axis] / cells;
+        const uint32_t cells = RF_MAX(cells_along(table->corners[axis], size), 1);
+        begin[axis] = place[axis] * table->corners[axis] / cells;
+        end[axis] = (place[axis] + 1) * table->corners[axis] / cells;
     }
     return (rf_rect){begin[0], begin[1], end[0] - begin[0], end[1] - begin[1]};
 }
 
-uint32_t rf_list_open_cells(const rf_fit_map *map, uint32_t patch_size, uint16_t *open) {
-    const uint32_t columns = cells_along(map->corners[0], patch_size);
-    const uint32_t rows = cells_along(map->corners[1], patch_size);
-    if (map->all_fit && !open)
+uint32_t rf_list_open_cells(const rf_fit_table *table, uint32_t patch_size, uint16_t *open) {
+    const uint32_t columns = cells_along(table->corners[0], patch_size);
+    const uint32_t rows = cells_along(table->corners[1], patch_size);
+    if (table->all_fit && !open)
         return columns * rows;
     uint32_t count = 0;
     for (uint32_t row = 0; row < rows; row++) {
@@ -28,7 +28,7 @@ uint32_t rf_list_open_cells(const rf_fit_map *map, uint32_t patch_size, uint16_t
             const uint16_t cell = rf_corner_at(column, row);
             if (open)
                 open[count] = cell;
-            count += map->all_fit || rf_count_fits(map, cell_rect(map, patch_size, cell));
+            count += table->all_fit || rf_count_fits(table, cell_rect(table, patch_size, cell));
         }
     }
     return count;
@@ -48,19 +48,19 @@ void rf_cells_by_level(uint32_t tile, uint32_t cells, uint16_t by_level[RF_LEVEL
             (uint16_t)(cells_before(level + 1, tile, cells) - cells_before(level, tile, cells));
 }
 
-static uint16_t random_corner(const rf_fit_map *map, rf_rect cell, uint64_t random) {
-    uint64_t passed_over = (random >> 32) * rf_count_fits(map, cell) >> 32;
+static uint16_t random_corner(const rf_fit_table *table, rf_rect cell, uint64_t random) {
+    uint64_t passed_over = (random >> 32) * rf_count_fits(table, cell) >> 32;
     for (uint32_t y = cell.y;; y++)
         for (uint32_t x = cell.x; x < cell.x + cell.width; x++)
-            if (rf_patch_fits(map, x, y) && passed_over-- == 0)
+            if (rf_patch_fits(table, x, y) && passed_over-- == 0)
                 return rf_corner_at(x, y);
 }
 
 /* Consecutive patches take cells that lie far apart, so any run of them covers the tile evenly. */
-bool rf_place_in_cells(const rf_order *order, const rf_visit *visit, const rf_fit_map *map,
+bool rf_place_in_cells(const rf_order *order, const rf_visit *visit, const rf_fit_table *table,
                        uint16_t *scratch, uint16_t *corners) {
     const uint32_t size = order->selection->patch_size, tile = visit->unit;
-    const uint32_t count = rf_list_open_cells(map, size, scratch);
+    const uint32_t count = rf_list_open_cells(table, size, scratch);
     uint32_t counted = 0;
     for (uint32_t level = 0; level < RF_LEVELS; level++)
         counted += order->selection->tile_patches[tile][level];
@@ -75,7 +75,7 @@ bool rf_place_in_cells(const rf_order *order, const rf_visit *visit, const rf_fi
     for (uint64_t i = 0; i < pick.count; i++) {
         const uint64_t number = earlier + (pick.first + i * pick.step) % pick.total;
         const uint32_t cell = (uint32_t)((key % count + number * step) % count);
-        corners[i] = random_corner(map, cell_rect(map, size, scratch[cell]),
+        corners[i] = random_corner(table, cell_rect(table, size, scratch[cell]),
                                    rf_mix(rf_mix(key, visit->epoch), cell));
     }
     return true;

@@ -19,7 +19,7 @@ typedef struct census {
 
 typedef struct census_memory {
     rf_coder *coder;
-    rf_fit_map map;
+    rf_fit_table table;
     uint8_t chunks[]; /* one for each of the rf_patch_tiles */
 } census_memory;
 
@@ -33,7 +33,7 @@ static rf_status map_tile(const rf_selection *selection, census_memory *memory, 
         bytes[i] = chunk;
         RF_TRY(rf_file_read(store->fd, store->path, chunk, entry->mask_bytes, entry->offset));
     }
-    return rf_fit_map_build(&memory->map, memory->coder, selection, tile, true, bytes);
+    return rf_fit_table_build(&memory->table, memory->coder, selection, tile, true, bytes);
 }
 
 static rf_status count_in_tile(const census *work, census_memory *memory, size_t index) {
@@ -42,12 +42,13 @@ static rf_status count_in_tile(const census *work, census_memory *memory, size_t
     if (rf_usable_pixels(selection, tile) == 0)
         return RF_OK;
     RF_TRY(map_tile(selection, memory, tile));
-    const rf_fit_map *map = &memory->map;
-    const uint32_t all = rf_count_fits(map, (rf_rect){0, 0, map->corners[0], map->corners[1]});
-    const uint32_t inner = rf_count_fits(map, (rf_rect){0, 0, map->inner[0], map->inner[1]});
+    const rf_fit_table *table = &memory->table;
+    const uint32_t all =
+        rf_count_fits(table, (rf_rect){0, 0, table->corners[0], table->corners[1]});
+    const uint32_t inner = rf_count_fits(table, (rf_rect){0, 0, table->inner[0], table->inner[1]});
     work->places[index][RF_INNER_PLACES] = inner;
     work->places[index][RF_SEAM_PLACES] = all - inner;
-    rf_cells_by_level(tile, rf_list_open_cells(map, selection->patch_size, NULL),
+    rf_cells_by_level(tile, rf_list_open_cells(table, selection->patch_size, NULL),
                       selection->tile_patches[tile]);
     return RF_OK;
 }

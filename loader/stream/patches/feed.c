@@ -41,7 +41,7 @@ static void write_overlap(const rf_ray_feed *rays, uint32_t tile, uint8_t *const
                           const overlap *shared, uint32_t *patch) {
     const rf_selection *selection = rays->feed.selection;
     const uint32_t width = rf_store_tile_shape(selection->store, tile).width;
-    const uint64_t place = rf_place_of(&rays->layout, selection, tile);
+    const uint64_t place = rf_address_of(&rays->layout, selection, tile);
     uint16_t positions[RF_MAX_PATCH_SIZE];
     for (size_t j = 0, y = shared->in_tile[1]; j < shared->length[1]; j++, y++) {
         rf_level_pixels row = {.positions = positions};
@@ -113,10 +113,10 @@ rf_status rf_patches_decode(const rf_feed *feed, const rf_decoding *work) {
     const uint8_t *bytes[RF_PATCH_TILES] = {NULL};
     for (uint32_t i = 0; i < work->source_count; i++)
         bytes[i] = work->sources[i].bytes;
-    RF_TRY(rf_fit_map_build(&scratch->map, work->coder, feed->selection, tile,
-                            !work->visit->stays_in_tile, bytes));
+    RF_TRY(rf_fit_table_build(&scratch->table, work->coder, feed->selection, tile,
+                              !work->visit->stays_in_tile, bytes));
     if (!(rays->order->key.version == RF_FIRST_ORDER ? rf_place_in_cells : rf_place_in_strata)(
-            rays->order, work->visit, &scratch->map, scratch->listed, scratch->corners))
+            rays->order, work->visit, &scratch->table, scratch->listed, scratch->corners))
         return RF_DAMAGED(store, "the mask of image %s disagrees with the index",
                           rf_image_name(store, rf_tile_image(store, tile)));
     for (uint32_t i = 0; i < work->source_count; i++)

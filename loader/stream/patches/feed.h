@@ -6,7 +6,7 @@
 #include "stream/rays/feed.h"
 
 typedef struct rf_patch_scratch {
-    rf_fit_map map;
+    rf_fit_table table;
     uint16_t listed[RF_TILE_PIXELS];
     uint16_t corners[RF_TILE_PIXELS / 4]; /* a job stages at most a tile's worth of pixels */
 } rf_patch_scratch;

@@ -24,7 +24,7 @@ rf_patch_tiles rf_patch_tiles_of(const rf_selection *selection, uint32_t tile, b
     return tiles;
 }
 
-static void lay_out_corners(rf_fit_map *map, const rf_selection *selection, uint32_t tile,
+static void lay_out_corners(rf_fit_table *table, const rf_selection *selection, uint32_t tile,
                             bool with_seams) {
     const rf_camera *camera = &rf_tile_image(selection->store, tile)->camera;
     const rf_tile_shape shape = rf_store_tile_shape(selection->store, tile);
@@ -33,19 +33,19 @@ static void lay_out_corners(rf_fit_map *map, const rf_selection *selection, uint
                               camera->height - shape.row * RF_TILE_SIDE};
     for (int axis = 0; axis < 2; axis++) {
         const uint32_t in_image = rest[axis] < size ? 0 : rest[axis] - size + 1;
-        map->inner[axis] = RF_MIN(in_image, RF_TILE_SIDE - size + 1);
-        map->corners[axis] = with_seams ? RF_MIN(in_image, RF_TILE_SIDE) : map->inner[axis];
+        table->inner[axis] = RF_MIN(in_image, RF_TILE_SIDE - size + 1);
+        table->corners[axis] = with_seams ? RF_MIN(in_image, RF_TILE_SIDE) : table->inner[axis];
     }
 }
 
-static rf_status gather_masks(rf_fit_map *map, rf_coder *coder, const rf_store *store,
+static rf_status gather_masks(rf_fit_table *table, rf_coder *coder, const rf_store *store,
                               const rf_patch_tiles *tiles, const uint8_t *const *bytes) {
     const rf_tile_shape own = rf_store_tile_shape(store, tiles->ids[0]);
-    memset(map->masks, 0, sizeof map->masks);
+    memset(table->masks, 0, sizeof table->masks);
     for (uint32_t i = 0; i < tiles->count; i++) {
         const uint32_t tile = tiles->ids[i];
         const rf_tile_shape shape = rf_store_tile_shape(store, tile);
-        rf_tile_mask *mask = &map->masks[shape.row - own.row][shape.column - own.column];
+        rf_tile_mask *mask = &table->masks[shape.row - own.row][shape.column - own.column];
         RF_TRY(rf_tile_decode_mask(coder, store, (rf_tile_bytes){.tile = tile, .bytes = bytes[i]}));
         if (store->tiles[tile].mask_bytes)
             *mask = coder->mask;
@@ -57,11 +57,11 @@ static rf_status gather_masks(rf_fit_map *map, rf_coder *coder, const rf_store *
 
 /* Scans from the bottom right. `run` counts the usable pixels from here to the right, and `rows`
  * the consecutive rows from here down in which that run is as long as a patch. */
-static void find_fits(rf_fit_map *map, rf_coverage coverage, uint32_t size) {
+static void find_fits(rf_fit_table *table, rf_coverage coverage, uint32_t size) {
     uint16_t rows[RF_TILE_SIDE] = {0};
-    for (uint32_t y = map->corners[1] + size - 1; y-- > 0;) {
-        for (uint32_t x = map->corners[0] + size - 1, run = 0; x-- > 0;) {
-            const rf_tile_mask *mask = &map->masks[y / RF_TILE_SIDE][x / RF_TILE_SIDE];
+    for (uint32_t y = table->corners[1] + size - 1; y-- > 0;) {
+        for (uint32_t x = table->corners[0] + size - 1, run = 0; x-- > 0;) {
+            const rf_tile_mask *mask = &table->masks[y / RF_TILE_SIDE][x / RF_TILE_SIDE];
             run = rf_mask_bit(mask, coverage, y % RF_TILE_SIDE * RF_TILE_SIDE + x % RF_TILE_SIDE)
                       ? run + 1
                       : 0;
@@ -69,28 +69,28 @@ static void find_fits(rf_fit_map *map, rf_coverage coverage, uint32_t size) {
                 rows[x] = run >= size ? rows[x] + 1 : 0;
         }
         for (uint32_t x = 0; y < RF_TILE_SIDE && x < RF_TILE_SIDE; x++)
-            map->fits[y][x] = rows[x] >= size;
+            table->fits[y][x] = rows[x] >= size;
     }
 }
 
-rf_status rf_fit_map_build(rf_fit_map *map, rf_coder *coder, const rf_selection *selection,
-                           uint32_t tile, bool with_seams, const uint8_t *const *bytes) {
+rf_status rf_fit_table_build(rf_fit_table *table, rf_coder *coder, const rf_selection *selection,
+                             uint32_t tile, bool with_seams, const uint8_t *const *bytes) {
     const rf_patch_tiles tiles = rf_patch_tiles_of(selection, tile, with_seams);
-    lay_out_corners(map, selection, tile, with_seams);
-    map->all_fit = tiles.all_usable;
-    if (map->all_fit)
+    lay_out_corners(table, selection, tile, with_seams);
+    table->all_fit = tiles.all_usable;
+    if (table->all_fit)
         return RF_OK;
-    RF_TRY(gather_masks(map, coder, selection->store, &tiles, bytes));
-    find_fits(map, selection->coverage, selection->patch_size);
+    RF_TRY(gather_masks(table, coder, selection->store, &tiles, bytes));
+    find_fits(table, selection->coverage, selection->patch_size);
     return RF_OK;
 }
 
-uint32_t rf_count_fits(const rf_fit_map *map, rf_rect corners) {
-    if (map->all_fit)
+uint32_t rf_count_fits(const rf_fit_table *table, rf_rect corners) {
+    if (table->all_fit)
         return corners.width * corners.height;
     uint32_t count = 0;
     for (uint32_t y = corners.y; y < corners.y + corners.height; y++)
         for (uint32_t x = corners.x; x < corners.x + corners.width; x++)
-            count += map->fits[y][x];
+            count += table->fits[y][x];
     return count;
 }

@@ -18,24 +18,24 @@ typedef struct rf_patch_tiles {
 
 rf_patch_tiles rf_patch_tiles_of(const rf_selection *selection, uint32_t tile, bool with_seams);
 
-typedef struct rf_fit_map {
+typedef struct rf_fit_table {
     /* Across and down: the corners that keep a patch within the image, and within the tile. */
     uint32_t corners[2], inner[2];
     bool all_fit; /* then `fits` is not filled in */
     bool fits[RF_TILE_SIDE][RF_TILE_SIDE];
     rf_tile_mask masks[2][2];
-} rf_fit_map;
+} rf_fit_table;
 
-/* Maps the inner places, and `with_seams` the others too. `bytes` are those of rf_patch_tiles_of,
+/* Finds the inner places, and `with_seams` the others too. `bytes` are those of rf_patch_tiles_of,
  * of which only the masks are needed, and none if all pixels are usable. */
-rf_status rf_fit_map_build(rf_fit_map *map, rf_coder *coder, const rf_selection *selection,
-                           uint32_t tile, bool with_seams, const uint8_t *const *bytes);
+rf_status rf_fit_table_build(rf_fit_table *table, rf_coder *coder, const rf_selection *selection,
+                             uint32_t tile, bool with_seams, const uint8_t *const *bytes);
 
-RF_SHARED bool rf_patch_fits(const rf_fit_map *map, uint32_t x, uint32_t y) {
-    return map->all_fit || map->fits[y][x];
+RF_SHARED bool rf_patch_fits(const rf_fit_table *table, uint32_t x, uint32_t y) {
+    return table->all_fit || table->fits[y][x];
 }
 
-uint32_t rf_count_fits(const rf_fit_map *map, rf_rect corners);
+uint32_t rf_count_fits(const rf_fit_table *table, rf_rect corners);
 
 /* A corner within its tile, as one number. */
 RF_SHARED uint16_t rf_corner_at(uint32_t x, uint32_t y) {

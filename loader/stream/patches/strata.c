@@ -8,10 +8,10 @@ typedef struct numbered_places {
     uint32_t width, height, band_height;
 } numbered_places;
 
-static numbered_places number_places(const rf_fit_map *map, rf_place_kind kind, uint32_t size,
+static numbered_places number_places(const rf_fit_table *table, rf_place_kind kind, uint32_t size,
                                      uint16_t *list) {
-    const uint32_t *inner = map->inner, *extent = kind == RF_SEAM_PLACES ? map->corners : inner;
-    if (kind == RF_INNER_PLACES && map->all_fit)
+    const uint32_t *inner = table->inner, *extent = kind == RF_SEAM_PLACES ? table->corners : inner;
+    if (kind == RF_INNER_PLACES && table->all_fit)
         return (numbered_places){inner[0] * inner[1], NULL, inner[0], inner[1], size};
     uint32_t count = 0;
     for (uint32_t top = 0; top < extent[1]; top += size) {
@@ -19,7 +19,7 @@ static numbered_places number_places(const rf_fit_map *map, rf_place_kind kind, 
         for (uint32_t x = 0; x < extent[0]; x++) {
             const bool skips_inner = kind == RF_SEAM_PLACES && x < inner[0];
             for (uint32_t y = skips_inner ? RF_MAX(top, inner[1]) : top; y < bottom; y++)
-                if (rf_patch_fits(map, x, y))
+                if (rf_patch_fits(table, x, y))
                     list[count++] = rf_corner_at(x, y);
         }
     }
@@ -49,7 +49,7 @@ static void place_run(const numbered_places *places, rf_patch_run run, uint64_t 
     }
 }
 
-bool rf_place_in_strata(const rf_order *order, const rf_visit *visit, const rf_fit_map *map,
+bool rf_place_in_strata(const rf_order *order, const rf_visit *visit, const rf_fit_table *table,
                         uint16_t *scratch, uint16_t *corners) {
     const uint64_t key =
         rf_mix(rf_mix(rf_key_for(order, RF_KEY_PATCH, 0), visit->unit), visit->epoch);
@@ -66,7 +66,7 @@ bool rf_place_in_strata(const rf_order *order, const rf_visit *visit, const rf_f
         if (run.count == 0)
             continue;
         const numbered_places places =
-            number_places(map, kind, order->selection->patch_size, scratch);
+            number_places(table, kind, order->selection->patch_size, scratch);
         if (places.count != run.places || places.count == 0)
             return false;
         place_run(&places, run, rf_mix(key, kind), corners);

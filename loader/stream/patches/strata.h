@@ -10,7 +10,7 @@
 #include "stream/patches/fits.h"
 
 /* As rf_place_in_cells. */
-bool rf_place_in_strata(const rf_order *order, const rf_visit *visit, const rf_fit_map *map,
+bool rf_place_in_strata(const rf_order *order, const rf_visit *visit, const rf_fit_table *table,
                         uint16_t *scratch, uint16_t *corners);
 
 #endif

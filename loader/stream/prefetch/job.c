@@ -22,8 +22,8 @@ static_assert(RF_VISIT_SOURCES + MOST_LAYER_SOURCES <= RF_JOB_READS, "any one vi
 /* For the layers of one visit of rays or patches, or for as many slabs as a job can stage. */
 static size_t layer_read_bytes(const rf_selection *selection, rf_item_shape item) {
     const size_t sources = item.layer_bytes ? rf_most_sources(selection) : item.most_staged;
-    return sources * (rf_round_up(selection->largest_layer_read, RF_PAGE_BYTES) +
-                      (size_t)2 * RF_PAGE_BYTES * selection->layers.count);
+    return sources * (rf_round_up(selection->largest_layer_read, RF_HOST_ALIGNMENT) +
+                      (size_t)2 * RF_HOST_ALIGNMENT * selection->layers.count);
 }
 
 rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape item) {
@@ -34,11 +34,12 @@ rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape ite
         rf_takes_long_jobs(selection) ? LONG_UPLOAD_BYTES : MIN_UPLOAD_BYTES;
     const size_t upload_bytes =
         selection->largest_device_part
-            ? RF_MAX(rf_round_up(sources * selection->largest_device_part, RF_PAGE_BYTES),
+            ? RF_MAX(rf_round_up(sources * selection->largest_device_part, RF_HOST_ALIGNMENT),
                      least_upload_bytes)
             : 0;
     /* A read may need a block more at each end. */
-    const size_t read_bytes = sources * (rf_round_up(largest, RF_PAGE_BYTES) + 2 * RF_PAGE_BYTES);
+    const size_t read_bytes =
+        sources * (rf_round_up(largest, RF_HOST_ALIGNMENT) + 2 * RF_HOST_ALIGNMENT);
     return (rf_job_limits){
         .item = item,
         .read_bytes = RF_MAX(read_bytes, RF_MAX(upload_bytes, MIN_BUFFER_BYTES)) +
@@ -46,7 +47,8 @@ rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape ite
         .staged_bytes = rf_item_pitch(item) * item.most_staged,
         /* Kernels write most records, and a launch should still be full. The records of the next
          * job follow in the same buffer, and must be aligned. */
-        .layer_bytes = rf_round_up((size_t)2 * item.layer_bytes * item.most_staged, RF_PAGE_BYTES),
+        .layer_bytes =
+            rf_round_up((size_t)2 * item.layer_bytes * item.most_staged, RF_HOST_ALIGNMENT),
         .read_count = selection->layers.count ? RF_JOB_READS : RF_JOB_READS_WITHOUT_LAYERS,
         .upload_bytes = upload_bytes};
 }
@@ -70,7 +72,7 @@ static const uint8_t *add_extent(rf_job *job, const rf_reader *reader, rf_file_e
     return read->buffer + read->needed - extent.bytes;
 }
 
-/* A visit with the places of its sources, before it is known to fit the job. */
+/* A visit with room found for its sources, before it is known to fit the job. */
 typedef struct candidate {
     rf_job_visit entry;
     rf_source sources[RF_VISIT_SOURCES];
@@ -100,8 +102,8 @@ static void list_layer_sources(candidate *next, const rf_selection *selection) {
                 layer_extent(selection, &next->entry.visit, &next->sources[i], layer);
 }
 
-static bool place_layers(candidate *next, const rf_feed *feed, rf_layer_window *window,
-                         rf_progress done) {
+static bool find_layers(candidate *next, const rf_feed *feed, rf_layer_window *window,
+                        rf_progress done) {
     rf_layer_window_enter(window, &next->entry.visit, done.items);
     if (!rf_layer_window_find(window, &next->entry.visit, &next->entry.layers.kept))
         return false;
@@ -110,14 +112,15 @@ static bool place_layers(candidate *next, const rf_feed *feed, rf_layer_window *
     return true;
 }
 
-static bool place(candidate *next, const rf_feed *feed, rf_window *window, rf_progress done) {
+static bool find_room(candidate *next, const rf_feed *feed, rf_window *window, rf_progress done) {
     const rf_stream_kind *kind = feed->selection->kind;
     const rf_visit *visit = &next->entry.visit;
     rf_window_enter(window, visit, feed->position);
     next->use = window->use;
     next->entry.source_count = kind->list_sources(feed->selection, visit, next->sources);
     for (uint32_t i = 0; i < next->entry.source_count; i++)
-        if (!rf_window_place(window, visit, done, &next->use, &next->sources[i], &next->fetches[i]))
+        if (!rf_window_find_room(window, visit, done, &next->use, &next->sources[i],
+                                 &next->fetches[i]))
             return false;
     next->entry.first_staged_byte = kind->first_staged_byte(feed, visit, next->sources);
     return true;
@@ -204,8 +207,8 @@ void rf_job_fill(rf_job *job, rf_feed *feed, uint64_t end, rf_windows windows, r
         /* A visit is cut short only where it must be, as each piece costs a decode. */
         visit->count = (uint32_t)RF_MIN(RF_MIN(visit->count, job->limits.item.most_staged),
                                         RF_MIN(end, ring_end) - feed->position);
-        if (!visit->count || !place(&next, feed, window, done) ||
-            (has_layers && !place_layers(&next, feed, windows.layers, done)) ||
+        if (!visit->count || !find_room(&next, feed, window, done) ||
+            (has_layers && !find_layers(&next, feed, windows.layers, done)) ||
             !fits(job, &next, reader))
             break;
         add(job, &next, reader);

@@ -10,12 +10,12 @@ rf_status rf_layer_window_open(rf_layer_window *window, const rf_order *order, u
     window->bytes = bytes;
     window->item_bytes = rf_chosen_pixel_bytes(&order->selection->layers);
     window->capacity = rf_layer_window_capacity(bytes, window->item_bytes);
-    window->samples = rf_pages_alloc(bytes);
+    window->samples = rf_aligned_alloc(bytes);
     return window->samples ? RF_OK : RF_OUT_OF_MEMORY("the window of layers");
 }
 
 void rf_layer_window_close(rf_layer_window *window) {
-    rf_pages_free(window->samples, window->bytes);
+    rf_aligned_free(window->samples, window->bytes);
 }
 
 static uint64_t first_offset(const rf_visit *visit) {

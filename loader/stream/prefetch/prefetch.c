@@ -22,7 +22,7 @@ rf_status rf_prefetch_open(rf_prefetch *prefetch, const rf_blueprint *blueprint,
 
     const size_t each = rf_worker_staging_bytes(selection, item);
     prefetch->staging_bytes = threads * each;
-    prefetch->staging = rf_pages_alloc(prefetch->staging_bytes);
+    prefetch->staging = rf_aligned_alloc(prefetch->staging_bytes);
     prefetch->workers = calloc(threads, sizeof *prefetch->workers);
     if (!prefetch->staging || !prefetch->workers)
         return RF_OUT_OF_MEMORY("the stream's buffers");
@@ -53,7 +53,7 @@ void rf_prefetch_close(rf_prefetch *prefetch) {
         rf_worker_close(&prefetch->workers[i]);
     if (prefetch->pinned)
         prefetch->ring->target.backend->unpin(prefetch->staging);
-    rf_pages_free(prefetch->staging, prefetch->staging_bytes);
+    rf_aligned_free(prefetch->staging, prefetch->staging_bytes);
     free(prefetch->workers);
     rf_window_close(&prefetch->state.window);
     rf_layer_window_close(&prefetch->state.layer_window);

@@ -145,14 +145,14 @@ typedef struct trial {
     const rf_store *store;
     const rf_stream_options *options;
     rf_io_method *method;
-    uint8_t *page;
+    uint8_t *buffer;
 } trial;
 
 static rf_status try_method(const trial *tried) {
     rf_reader reader;
     RF_TRY(rf_reader_open(&reader, tried->store, *tried->method));
     rf_read read =
-        rf_read_of(&reader, (rf_file_extent){0, sizeof tried->store->header}, tried->page);
+        rf_read_of(&reader, (rf_file_extent){0, sizeof tried->store->header}, tried->buffer);
     rf_status status = rf_reader_start(&reader, &read, 1);
     if (status == RF_OK)
         status = rf_reader_finish(&reader, &read);
@@ -176,10 +176,10 @@ static rf_status try_each_method(void *argument) {
 
 rf_status rf_io_method_choose(const rf_store *store, const rf_stream_options *options,
                               rf_io_method *method) {
-    trial tried = {store, options, method, rf_pages_alloc(RF_PAGE_BYTES)};
-    if (!tried.page)
+    trial tried = {store, options, method, rf_aligned_alloc(RF_HOST_ALIGNMENT)};
+    if (!tried.buffer)
         return RF_OUT_OF_MEMORY("a read");
     const rf_status status = rf_call_on_new_thread(try_each_method, &tried);
-    rf_pages_free(tried.page, RF_PAGE_BYTES);
+    rf_aligned_free(tried.buffer, RF_HOST_ALIGNMENT);
     return status;
 }

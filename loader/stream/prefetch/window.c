@@ -14,7 +14,7 @@ rf_status rf_window_open(rf_window *window, const rf_store *store, bool keeps,
     window->store = store;
     window->plan.host_bytes = host_bytes;
     window->kept = keeps ? calloc(1, rf_window_index_bytes(store)) : NULL;
-    window->host = host_bytes ? rf_pages_alloc(host_bytes) : NULL;
+    window->host = host_bytes ? rf_aligned_alloc(host_bytes) : NULL;
     if ((keeps && !window->kept) || (host_bytes && !window->host))
         return RF_OUT_OF_MEMORY("the window of tiles");
     return RF_OK;
@@ -22,7 +22,7 @@ rf_status rf_window_open(rf_window *window, const rf_store *store, bool keeps,
 
 void rf_window_close(rf_window *window) {
     free(window->kept);
-    rf_pages_free(window->host, window->plan.host_bytes);
+    rf_aligned_free(window->host, window->plan.host_bytes);
 }
 
 void rf_window_forget(rf_window *window) {
@@ -40,7 +40,7 @@ void rf_window_restart(rf_window *window, const rf_window_plan *plan, uint8_t *a
     window->since = goes_on ? 0 : position;
     window->use.inbox_bytes = 0;
     if (goes_on) {
-        /* One that was still on its way keeps its place, and is read again. */
+        /* One that was still on its way keeps its room, and is read again. */
         for (size_t i = 0; i < (size_t)window->store->tile_count + window->store->page_count; i++) {
             const uint64_t user = window->kept[i].first_user;
             const bool arrived = user == RF_KEPT_EARLIER || (user && user <= done.items);
@@ -66,7 +66,7 @@ static rf_kept *entry_of(const rf_window *window, const rf_source *source) {
     return &window->kept[source->id + (source->is_page ? window->store->tile_count : 0)];
 }
 
-/* What the host must hold of a source, given the entry's place on the device. */
+/* What the host must hold of a source, given the entry's room on the device. */
 static uint32_t host_share(const rf_source *source, const rf_kept *entry) {
     return entry->device_at ? source->parts.host_bytes : rf_source_bytes(source);
 }
@@ -91,7 +91,7 @@ static rf_kept admit(const rf_window *window, const rf_source *source, rf_window
     return entry;
 }
 
-static bool has_place(const rf_kept *entry) {
+static bool has_room(const rf_kept *entry) {
     return entry->device_at || entry->host_at;
 }
 
@@ -104,11 +104,11 @@ static bool find_entry(const rf_window *window, const rf_visit *visit, rf_progre
         fetch->entry = *kept;
         return kept->first_user == RF_KEPT_EARLIER || kept->first_user <= done.items;
     }
-    if (window->plan.keeps_all && has_place(kept))
+    if (window->plan.keeps_all && has_room(kept))
         fetch->entry = *kept;
     else if (window->plan.keeps_all || (visit->later_passes && !source->is_neighbour))
         fetch->entry = admit(window, source, use);
-    fetch->is_new = has_place(&fetch->entry);
+    fetch->is_new = has_room(&fetch->entry);
     return !fetch->is_new || window->since <= done.items;
 }
 
@@ -125,8 +125,8 @@ static uint8_t *take_from_inbox(const rf_window *window, uint32_t bytes, rf_prog
     return window->inbox + begin % size;
 }
 
-bool rf_window_place(const rf_window *window, const rf_visit *visit, rf_progress done,
-                     rf_window_use *use, rf_source *source, rf_fetch *fetch) {
+bool rf_window_find_room(const rf_window *window, const rf_visit *visit, rf_progress done,
+                         rf_window_use *use, rf_source *source, rf_fetch *fetch) {
     const rf_window_plan *plan = &window->plan;
     if (source->is_slab) {
         *fetch = (rf_fetch){.read_bytes = rf_source_bytes(source)};

@@ -33,7 +33,7 @@ typedef struct rf_window_use {
     uint64_t inbox_bytes; /* ever, with the gaps where it wraps around */
 } rf_window_use;
 
-/* Where a tile or a page is kept. The places count from 1, so that all zeros is nowhere. */
+/* Where a tile or a page is kept. The offsets count from 1, so that all zeros is nowhere. */
 typedef struct rf_kept {
     uint64_t first_user; /* the item whose visit brought it, plus 1; or 0 if it is yet to be read */
     uint32_t device_at;  /* in multiples of RF_PART_ALIGNMENT */
@@ -81,13 +81,13 @@ void rf_window_restart(rf_window *window, const rf_window_plan *plan, uint8_t *a
 /* Starts afresh if the visit, whose first item is `position`, is in another window of the order. */
 void rf_window_enter(rf_window *window, const rf_visit *visit, uint64_t position);
 
-/* Finds a place for one of the visit's sources, and adds it to `use`. False if that has to wait
+/* Finds room for one of the visit's sources, and adds it to `use`. False if that has to wait
  * until more is `done`. The window stays as it is, since the visit may yet be left for another job.
  */
-bool rf_window_place(const rf_window *window, const rf_visit *visit, rf_progress done,
-                     rf_window_use *use, rf_source *source, rf_fetch *fetch);
+bool rf_window_find_room(const rf_window *window, const rf_visit *visit, rf_progress done,
+                         rf_window_use *use, rf_source *source, rf_fetch *fetch);
 
-/* Commits what rf_window_place found, for a visit whose first item is `position`. */
+/* Commits what rf_window_find_room found, for a visit whose first item is `position`. */
 void rf_window_commit(rf_window *window, const rf_window_use *use, const rf_source *sources,
                       const rf_fetch *fetches, uint32_t count, uint64_t position);
 

@@ -44,7 +44,7 @@ rf_status rf_worker_open(rf_worker *worker, const rf_selection *selection, rf_it
         side->layers.staging = side->parts.staging + limits.upload_bytes;
         staging = side->layers.staging + limits.layer_bytes;
         side->job.limits = limits;
-        side->job.buffer = rf_pages_alloc(limits.read_bytes);
+        side->job.buffer = rf_aligned_alloc(limits.read_bytes);
         if (!side->job.buffer)
             return RF_OUT_OF_MEMORY("read buffers");
         RF_TRY(worker->ring->target.backend->event_create(&side->finished));
@@ -57,7 +57,7 @@ void rf_worker_close(rf_worker *worker) {
     free(worker->scratch);
     free(worker->layer_scratch);
     for (rf_worker_side *side = worker->sides; side < worker->sides + 2; side++) {
-        rf_pages_free(side->job.buffer, side->job.limits.read_bytes);
+        rf_aligned_free(side->job.buffer, side->job.limits.read_bytes);
         worker->ring->target.backend->event_destroy(side->finished);
     }
 }

@@ -43,8 +43,8 @@ static rf_status write_tile(const rf_ray_feed *rays, rf_ray_scratch *scratch, ui
     if (masked)
         RF_TRY(list_usable(selection, scratch, tile, decoded, pick.total));
     *written = list_picked(scratch, masked, pick);
-    rf_write_records(&rays->layout, decoded, rf_place_of(&rays->layout, selection, tile), *written,
-                     records);
+    rf_write_records(&rays->layout, decoded, rf_address_of(&rays->layout, selection, tile),
+                     *written, records);
     return RF_OK;
 }
 
@@ -78,7 +78,7 @@ rf_tile_task *rf_add_record_task(const rf_ray_feed *rays, const rf_decoding *wor
     task->output = RF_COLOR_RECORDS;
     task->to = work->items;
     task->count = work->visit->count * rays->order->group;
-    task->place = rf_place_of(&rays->layout, selection, source->id);
+    task->address = rf_address_of(&rays->layout, selection, source->id);
     work->tasks->layout = rays->layout;
     return task;
 }

@@ -170,12 +170,12 @@ rf_status rf_ray_layers_follow_records(const rf_ray_feed *rays, const rf_decodin
     const uint32_t count = work->visit->count * rays->order->group;
     rf_layer_scratch *scratch = work->layer_scratch;
     for (uint32_t source = 0; selection->layers.count && source < work->source_count; source++) {
-        const uint64_t place = rf_place_of(&rays->layout, selection, work->sources[source].id);
+        const uint64_t address = rf_address_of(&rays->layout, selection, work->sources[source].id);
         rf_gathering pixels = {
             .positions = scratch->positions, .rows = scratch->rows, .to = work->staged_layers};
         for (size_t row = 0; row < count; row++) {
             const uint32_t *record = (const uint32_t *)work->staged + row * rays->layout.words;
-            if (rf_tile_place_of_record(&rays->layout, record) != place)
+            if (rf_tile_address_of_record(&rays->layout, record) != address)
                 continue;
             scratch->positions[pixels.count] = (uint16_t)record[0];
             scratch->rows[pixels.count++] = (uint16_t)row;

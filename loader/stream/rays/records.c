@@ -22,12 +22,12 @@ rf_record_layout rf_record_layout_for(const rf_selection *selection) {
         .has_alpha = selection->planes >> RF_PLANE_ALPHA & 1,
         .has_depth = selection->planes >> RF_PLANE_DEPTH & 1,
     };
-    const int place_bits = 16 + layout.column_bits + layout.row_bits + layout.image_bits;
+    const int address_bits = 16 + layout.column_bits + layout.row_bits + layout.image_bits;
     if (layout.color_type == RF_SAMPLE_F32)
         layout.color_words = 3 + layout.has_alpha;
     else if (layout.color_type != RF_SAMPLE_U8)
         layout.color_words = 2;
-    else if (place_bits + (layout.has_alpha ? 32 : 24) > 64)
+    else if (address_bits + (layout.has_alpha ? 32 : 24) > 64)
         layout.color_words = 1;
     layout.words = (uint8_t)(2 + layout.color_words + layout.has_depth);
     return layout;
@@ -54,12 +54,12 @@ RF_INLINED uint32_t color_word(const color_planes *planes, size_t i, uint32_t ab
 
 /* Nearly all captures take this path, which the compiler vectorises where there is no list. */
 RF_VECTORISED static void write_short_records(const rf_record_layout *layout,
-                                              const rf_level_pixels *decoded, uint64_t place,
+                                              const rf_level_pixels *decoded, uint64_t address,
                                               rf_pixel_list pixels, uint32_t *restrict records) {
     const color_planes color = color_planes_of(decoded->planes);
     const uint16_t *positions = decoded->positions;
-    const uint32_t low = (uint32_t)place;
-    const uint32_t high = (uint32_t)(place >> 32), absent_alpha = layout->has_alpha ? 255 : 0;
+    const uint32_t low = (uint32_t)address;
+    const uint32_t high = (uint32_t)(address >> 32), absent_alpha = layout->has_alpha ? 255 : 0;
     if (pixels.listed) {
         for (size_t i = 0; i < pixels.count; i++) {
             records[2 * i] = low | positions[pixels.listed[i]];
@@ -114,10 +114,10 @@ static void write_floats(const rf_record_layout *layout, const rf_level_pixels *
 }
 
 static void write_long_records(const rf_record_layout *layout, const rf_level_pixels *decoded,
-                               uint64_t place, rf_pixel_list pixels, uint32_t *restrict records) {
+                               uint64_t address, rf_pixel_list pixels, uint32_t *restrict records) {
     for (size_t i = 0; i < pixels.count; i++) {
-        records[i * layout->words] = (uint32_t)place | decoded->positions[pixel_in(pixels, i)];
-        records[i * layout->words + 1] = (uint32_t)(place >> 32);
+        records[i * layout->words] = (uint32_t)address | decoded->positions[pixel_in(pixels, i)];
+        records[i * layout->words + 1] = (uint32_t)(address >> 32);
     }
     if (layout->color_type == RF_SAMPLE_F32) {
         for (rf_channel_id id = RF_RED; id < layout->color_words; id++)
@@ -132,15 +132,16 @@ static void write_long_records(const rf_record_layout *layout, const rf_level_pi
 }
 
 void rf_write_records(const rf_record_layout *layout, const rf_level_pixels *decoded,
-                      uint64_t place, rf_pixel_list pixels, uint32_t *records) {
+                      uint64_t address, rf_pixel_list pixels, uint32_t *records) {
     if (layout->words == 2)
-        write_short_records(layout, decoded, place, pixels, records);
+        write_short_records(layout, decoded, address, pixels, records);
     else
-        write_long_records(layout, decoded, place, pixels, records);
+        write_long_records(layout, decoded, address, pixels, records);
 }
 
-uint64_t rf_place_of(const rf_record_layout *layout, const rf_selection *selection, uint32_t tile) {
+uint64_t rf_address_of(const rf_record_layout *layout, const rf_selection *selection,
+                       uint32_t tile) {
     const rf_tile_shape shape = rf_store_tile_shape(selection->store, tile);
     const uint32_t number = selection->number_of_image[selection->store->tiles[tile].image];
-    return rf_tile_place(layout, number, shape.column, shape.row);
+    return rf_tile_address(layout, number, shape.column, shape.row);
 }

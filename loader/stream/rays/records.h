@@ -16,10 +16,11 @@ typedef struct rf_pixel_list {
 } rf_pixel_list;
 
 /* What the records of a chosen tile have in common. */
-uint64_t rf_place_of(const rf_record_layout *layout, const rf_selection *selection, uint32_t tile);
+uint64_t rf_address_of(const rf_record_layout *layout, const rf_selection *selection,
+                       uint32_t tile);
 
 /* Colour that is left to a kernel is written as zero. */
 void rf_write_records(const rf_record_layout *layout, const rf_level_pixels *decoded,
-                      uint64_t place, rf_pixel_list pixels, uint32_t *records);
+                      uint64_t address, rf_pixel_list pixels, uint32_t *records);
 
 #endif

@@ -149,11 +149,11 @@ uint64_t rf_rays_offers(rf_stream *stream, uint64_t filled) {
 static rf_status upload_cameras(const rf_stream *stream, const rf_device_camera *converted,
                                 uint32_t count, void *queue) {
     const rf_backend *backend = stream->ring.target.backend;
-    const uint32_t *place = stream->blueprint.selection.number_of_image;
+    const uint32_t *numbers = stream->blueprint.selection.number_of_image;
     for (uint32_t first = 0, end = 1; end <= count; end++) {
-        if (end < count && place[converted[end].image] == place[converted[end - 1].image] + 1)
+        if (end < count && numbers[converted[end].image] == numbers[converted[end - 1].image] + 1)
             continue;
-        RF_TRY(backend->copy(stream->ring.cameras + place[converted[first].image],
+        RF_TRY(backend->copy(stream->ring.cameras + numbers[converted[first].image],
                              converted + first, (end - first) * sizeof *converted, queue));
         first = end;
     }

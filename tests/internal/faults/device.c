@@ -26,7 +26,7 @@ FAILING(event_record, (void *event, void *queue), event, queue)
 FAILING(event_finish, (void *event), event)
 FAILING(copy, (void *to, const void *from, size_t bytes, void *queue), to, from, bytes, queue)
 FAILING(draw, (const rf_draw *work, void *queue), work, queue)
-FAILING(map, (rf_kernel_id id, const void *args, uint64_t count, void *queue), id, args, count,
+FAILING(run, (rf_kernel_id id, const void *args, uint64_t count, void *queue), id, args, count,
         queue)
 FAILING(scan, (rf_counts * counts, uint64_t length, void *queue), counts, length, queue)
 
@@ -68,9 +68,9 @@ static void destroy(void *handle) {
     resources_held -= handle != NULL;
 }
 
-static bool pin(void *pages, size_t bytes) {
+static bool pin(void *memory, size_t bytes) {
     (void)bytes;
-    return create(&pages) == RF_OK;
+    return create(&memory) == RF_OK;
 }
 
 void set_up_failing_device(void) {
@@ -99,7 +99,7 @@ void set_up_failing_device(void) {
         .draw = draw,
         .decode = decode,
         .resize = resize,
-        .map = map,
+        .run = run,
         .scan = scan,
         .lanes = cpu.lanes,
     };

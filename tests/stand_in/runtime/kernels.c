@@ -36,9 +36,9 @@ cudaError_t rf_launch_resize(const rf_resize_args *args, cudaStream_t stream) {
     LAUNCH(resize, args);
 }
 
-cudaError_t rf_launch_map(rf_kernel_id kernel, const void *args, uint64_t count,
-                          cudaStream_t stream) {
-    LAUNCH(map, kernel, args, count);
+cudaError_t rf_launch_listed(rf_kernel_id kernel, const void *args, uint64_t count,
+                             cudaStream_t stream) {
+    LAUNCH(run, kernel, args, count);
 }
 
 cudaError_t rf_launch_scan(rf_counts *counts, uint64_t length, cudaStream_t stream) {

@@ -59,16 +59,16 @@ cudaError_t cudaFreeAsync(void *memory, cudaStream_t stream) {
     return begin_work(stream, __func__, &runs);
 }
 
-cudaError_t cudaHostRegister(void *pages, size_t bytes, unsigned flags) {
-    (void)pages, (void)bytes, (void)flags;
+cudaError_t cudaHostRegister(void *memory, size_t bytes, unsigned flags) {
+    (void)memory, (void)bytes, (void)flags;
     TRY(begin_unsafe_call(__func__));
     TRY(may_fail());
     resources++;
     return cudaSuccess;
 }
 
-cudaError_t cudaHostUnregister(void *pages) {
-    (void)pages;
+cudaError_t cudaHostUnregister(void *memory) {
+    (void)memory;
     TRY(begin_unsafe_call(__func__));
     resources--;
     return cudaSuccess;

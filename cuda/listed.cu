@@ -12,8 +12,8 @@ static constexpr unsigned block_threads = 64;
     }
 RF_FOR_EACH_KERNEL(DEFINE_KERNEL)
 
-cudaError_t rf_launch_map(rf_kernel_id kernel, const void *args, uint64_t count,
-                          cudaStream_t stream) {
+cudaError_t rf_launch_listed(rf_kernel_id kernel, const void *args, uint64_t count,
+                             cudaStream_t stream) {
 #define KERNEL_ADDRESS(name) (const void *)(name),
     static const void *const kernels[] = {RF_FOR_EACH_KERNEL(KERNEL_ADDRESS)};
     void *arguments[] = {const_cast<void *>(args), &count};
