@@ -175,6 +175,13 @@ static uint32_t scratch_slots(const rf_view_order *views, view_needs needs, uint
     return RF_MIN(RF_MIN(needs.weights + needs.resized, share), room - ring);
 }
 
+/* A worker holds two jobs, and cannot free the slots behind a slower one. So that all stay busy
+ * with slabs, their jobs together fill only a quarter of the ring. */
+static uint32_t slabs_in_job(const rf_blueprint *blueprint) {
+    const uint32_t share = blueprint->views.slot_count / 4 / (2 * blueprint->threads);
+    return RF_MIN(RF_MAX(share, 1), STAGED_TILES);
+}
+
 void rf_views_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const rf_stream_options *options = &blueprint->options;
     const rf_order_key key = {options->seed, options->rank, options->world_size, 1,
@@ -190,6 +197,8 @@ void rf_views_lay_out(rf_blueprint *blueprint, uint64_t room_bytes) {
     const uint32_t prefetched =
         PREFETCHED_VIEWS * needs.view + PREFETCHED_VIEWS_OF_LAYERS * needs.slabs;
     views->slot_count = RF_MIN(room - scratch, RF_MAX(prefetched, PREFETCHED_TILES));
+    if (blueprint->selection.layers.count)
+        blueprint->item.most_staged = slabs_in_job(blueprint);
     views->scratch_bytes = rf_item_bytes(blueprint, scratch);
     blueprint->ring_items = views->slot_count + scratch;
     blueprint->area_bytes =
