@@ -81,6 +81,21 @@ def test_unused_maps_are_named_with_an_option_that_uses_them(packer, scene, patt
 
 
 @pytest.mark.parametrize(
+    ("unused", "option"), [("normals", "--layer"), ("sky", "--masks"), ("cloud.ply", "--points")]
+)
+def test_a_shell_takes_an_advised_path_as_it_is(packer, scene, unused, option):
+    scene = scene.rename(scene.with_name("Ann's $scene (2)"))
+    if option == "--points":
+        ds.write_file(scene / unused, PLY)
+    else:
+        write_maps(scene / unused)
+    warning = packer.pack(scene).stderr
+    advice = shlex.split(warning[warning.index(option) :])[:2]
+    assert advice[1].endswith(str(scene / unused))
+    assert "not used" not in packer.pack(scene, *advice).stderr
+
+
+@pytest.mark.parametrize(
     ("pattern", "advice"),
     [
         ("depth/{}.npz", "--depths DIR"),

@@ -99,6 +99,7 @@ def test_two_cities_are_refused_with_the_command_for_each(packer, tmp_path):
 @pytest.mark.parametrize("pattern", ["{way}_normal", "{way}_normal/{block}_normal", "{way}"])
 @pytest.mark.parametrize("named", [".", "aerial", BLOCKS[0], "aerial/pose/block_all"])
 def test_normals_are_named_once_with_the_option_that_reads_them(packer, tmp_path, named, pattern):
+    tmp_path /= "my downloads"
     city = tmp_path / "small_city"
     write_papers_poses(city, write_city(city))
     write_maps(tmp_path / "small_city_normal", pattern, NORMALS)
@@ -130,10 +131,12 @@ def test_depth_that_is_not_unpacked_is_named(packer, tmp_path):
 
 
 def test_the_point_clouds_are_offered_for_the_poses_of_their_unit(packer, tmp_path):
+    tmp_path /= "my downloads"
     city = tmp_path / "city"
     write_papers_poses(city, write_city(city))
     ds.write_file(tmp_path / "city_pointcloud/aerial/Block_all.ply", "ply")
     result = packer.pack(city)
     assert result.stderr == ""
     assert result.stdout.count("city_pointcloud, whose unit is 100 m") == 1
-    assert f"--points {city}_pointcloud/" in packer.pack(city / "aerial/pose/block_all").stderr
+    assert f"--points {shlex.quote(f'{city}_pointcloud/FILE')} fits" in result.stdout
+    assert f"--points '{city}_pointcloud/" in packer.pack(city / "aerial/pose/block_all").stderr

@@ -74,7 +74,7 @@ def test_scannetpp(packer, tmp_path, named, images):
 
 @pytest.mark.parametrize("named", [".", "dslr", "dslr/nerfstudio/transforms.json"])
 def test_scannetpps_mesh_is_offered_for_the_poses_of_its_world(packer, tmp_path, named):
-    views, scene = ds.make_views(2, "DSC{}.JPG"), tmp_path / "scene"
+    views, scene = ds.make_views(2, "DSC{}.JPG"), tmp_path / "my scene"
     write_scannetpp(scene / "dslr", views, "fisheye")
     write_model(scene / "dslr/colmap", views)
     header = ["ply", "format ascii 1.0", "element vertex 3"]
@@ -84,8 +84,8 @@ def test_scannetpps_mesh_is_offered_for_the_poses_of_its_world(packer, tmp_path,
     ds.write_file(mesh, "\n".join([*header, "1 0 0", "0 1 0", "0 0 1", "3 0 1 2", ""]))
     result = packer.pack(scene / named)
     assert result.stderr == ""
-    assert f"pack {scene}/dslr/colmap with --points {mesh}" in result.stdout
-    assert f"add --points {mesh}" in packer.pack(scene / "dslr/colmap").stderr
+    assert f"pack '{scene}/dslr/colmap' with --points '{mesh}'" in result.stdout
+    assert f"add --points '{mesh}'" in packer.pack(scene / "dslr/colmap").stderr
     assert packer.pack(scene / "dslr/colmap", "--points", mesh).stderr == ""
     assert [point[0] for point in packer.points()] == np.eye(3).tolist()
 

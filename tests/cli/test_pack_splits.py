@@ -92,11 +92,12 @@ def test_a_damaged_or_ambiguous_list_is_refused(packer, tmp_path):
 
 
 def test_the_formats_splits_come_first_and_options_before_them(packer, scene):
+    scene = scene.rename(scene.with_name("my scene"))
     ds.write_transforms(scene, VIEWS, test_filenames=["images/0.png"])
     ds.write_file(scene / "test.txt", "0.png")
     assert packer.pack(scene).stderr == ""
     ds.write_file(scene / "test.txt", "1.png")
-    assert f"add --splits {scene}/test.txt" in packer.pack(scene).stderr
+    assert f"add --splits '{scene}/test.txt'" in packer.pack(scene).stderr
     assert packer.column("split") == ["test", "train", "train", "train"]
     assert packer.pack(scene, "--splits", "test.txt").stderr == ""
     assert packer.column("split") == HELD_OUT

@@ -2,6 +2,7 @@
 
 #include "alloc.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -95,4 +96,14 @@ char *path_tidy(const char *path) {
         path += length + (path[length] != '\0');
     }
     return tidy;
+}
+
+char *shell_word(const char *text) {
+    if (fnmatch("+([a-zA-Z0-9_./-])", text, FNM_EXTMATCH) == 0)
+        return copy_text(text);
+    char *word = allocate(4 * strlen(text) + 3, 1), *end = stpcpy(word, "'");
+    for (; *text; text++)
+        end = stpcpy(end, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
+    *end = '\'';
+    return word;
 }

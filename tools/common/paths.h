@@ -40,4 +40,8 @@ int64_t number_of_file(const char *name);
 /* Turns backslashes into slashes, and drops "." and empty components. */
 char *path_tidy(const char *path);
 
+/* For a path in a command that a message advises. It is quoted, where it must be, so that a shell
+ * takes it as one word and expands nothing. */
+char *shell_word(const char *text);
+
 #endif

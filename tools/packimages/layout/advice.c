@@ -101,7 +101,7 @@ void pass_over(adviser *advice, content holds, const char *path, const char *arg
                         : holds == POINTS ? "convert it to PLY, and "
                                           : "save a PNG or .npy file with each image's name in a "
                                             "folder DIR; then ";
-    const char *given = argument ? argument : holds == POINTS ? "FILE" : "DIR";
+    char *given = shell_word(argument ? argument : holds == POINTS ? "FILE" : "DIR");
     /* Tidy captures from phones have confidence maps, and few trainers use them. */
     if (holds == CONFIDENCE)
         mention(advice, holds, path, "which --layer confidence=DIR would keep");
@@ -111,4 +111,5 @@ void pass_over(adviser *advice, content holds, const char *path, const char *arg
     else
         advise(advice, holds, path, "%s%s%s%s", first, remedies[remedy].before, given,
                remedies[remedy].after);
+    free(given);
 }

@@ -96,22 +96,25 @@ static void name_maps(adviser *advice, content holds, const char *folder, const 
                       const char *images) {
     char *maps = find_block_maps(argument, images, holds == DEPTH ? "depth" : "normal");
     char *first = maps ? copy_text("") : format_text("unpack the maps for %s in it, and ", images);
+    char *word = shell_word(argument);
     if (holds == DEPTH)
-        advise(advice, holds, folder, "%sadd --depths %s, or --no-depth", first, argument);
+        advise(advice, holds, folder, "%sadd --depths %s, or --no-depth", first, word);
     else
-        advise(advice, holds, folder, "%sadd --layer normal=%s to keep such maps", first, argument);
+        advise(advice, holds, folder, "%sadd --layer normal=%s to keep such maps", first, word);
+    free(word);
     free(first);
     free(maps);
 }
 
 static void name_points(adviser *advice, const char *folder) {
-    char *any_file = path_join(folder, "FILE");
+    char *any_file = path_join(folder, "FILE"), *word = shell_word(any_file);
     if (strcmp(advice->set->scene.source, "matrixcity") == 0)
         mention(advice, POINTS, folder,
                 "whose unit is 100 m and not the blocks' metre; --points %s fits the files in pose",
-                any_file);
+                word);
     else
         pass_over(advice, POINTS, folder, any_file);
+    free(word);
     free(any_file);
 }
 

@@ -8,7 +8,6 @@
 #include "place.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -93,17 +92,6 @@ static void sort_subfolders(dataset *set, const char *folder, listing *blocks, l
         free(path);
     }
     listing_free(&ways);
-}
-
-/* Quotes the text, where it must, so that a shell takes it as one word and expands nothing. */
-static char *shell_word(const char *text) {
-    if (fnmatch("+([a-zA-Z0-9_./-])", text, FNM_EXTMATCH) == 0)
-        return copy_text(text);
-    char *word = allocate(4 * strlen(text) + 3, 1), *end = stpcpy(word, "'");
-    for (; *text; text++)
-        end = stpcpy(end, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
-    *end = '\'';
-    return word;
 }
 
 static void refuse_cities(dataset *set, const char *path, const listing *cities) {

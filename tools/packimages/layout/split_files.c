@@ -162,6 +162,15 @@ static bool has_splits(const dataset *set) {
     return found;
 }
 
+static void warn_of_differences(dataset *set, const char *path, size_t count) {
+    if (count == 0)
+        return;
+    char *word = shell_word(path);
+    dataset_passes_over(set, path, "it gives %s another split; to follow it, add --splits %s",
+                        cli_format_quantity(count, "image").text, word);
+    free(word);
+}
+
 static void read_split_file(dataset *set, const char *path, bool was_named) {
     split_lists lists = read_split_lists(set, path);
     const assignment found = assign(set, &lists);
@@ -179,10 +188,8 @@ static void read_split_file(dataset *set, const char *path, bool was_named) {
                             found.stranger, set->frames[0].name);
     else if (found.matched && (was_named || !has_splits(set)))
         apply(set, path, &lists, &found);
-    else if (count_differences(set, &found))
-        dataset_passes_over(set, path, "it gives %s another split; to follow it, add --splits %s",
-                            cli_format_quantity(count_differences(set, &found), "image").text,
-                            path);
+    else
+        warn_of_differences(set, path, count_differences(set, &found));
     for (size_t i = 0; (found.matched || found.strangers) && i < lists.files.count; i++)
         dataset_uses(set, ORIGIN_OTHER, lists.files.names[i]);
     free(found.splits);

@@ -149,9 +149,12 @@ static void look_at_points(search *query, size_t index, const char *path) {
         return;
     if (same_file(folder->path, query->scans) && place->row->world_of_scans) {
         char *poses = path_join(place->top, place->row->world_of_scans);
+        char *poses_word = shell_word(poses), *points_word = shell_word(path);
         mention(advice, POINTS, path,
-                "which is not in these poses' world; to keep it, pack %s with --points %s", poses,
-                path);
+                "which is not in these poses' world; to keep it, pack %s with --points %s",
+                poses_word, points_word);
+        free(points_word);
+        free(poses_word);
         free(poses);
     } else if (folder->parent != index && is_series(folder)) {
         char *any_file = path_join(folder->path, "FILE");
