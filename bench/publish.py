@@ -125,7 +125,7 @@ def headline_table(peers: Report, sweeps: list[Report], machine: Report) -> str:
     small, *larger = peers["batches"]
     header = ["Loader", "Memory for pixels", f"Rays a second, in batches of {small:,}"]
     header += [f"In batches of {rays:,}" for rays in larger]
-    setting = f"These are for {peers['images']:,} JPEG images of {peers['size']}, on "
+    setting = f"The table is for {peers['images']:,} JPEG images of {peers['size']}, on "
     setting += f"an {machine['GPU'].partition(',')[0]}" if machine["GPU"] else "a CPU"
     disk = max((row["disk_bytes_per_second"] or 0 for s in sweeps for row in s["rows"]), default=0)
     if disk:
@@ -144,10 +144,11 @@ def headline_sentences(results: Results) -> Iterator[str]:
     for splatting in reports_of(results, "splatting"):
         ours = next(row for row in splatting["rows"] if row["name"].startswith("rayfeed"))
         against = ours["against_bytes"]
-        low, high = (ratio - 1 for ratio in against["interval"])
+        low, high = against["interval"]
         yield (
-            f"A step of Gaussian splatting takes {against['ratio'] - 1:.1%} longer than with every "
-            f"image held in VRAM as bytes; the 95% interval is {low:.1%} to {high:.1%}."
+            "With the gsplat adapter's fastest settings, a step of Gaussian splatting takes "
+            f"{against['ratio']:.3f} times as long as with every image held in VRAM as bytes; "
+            f"the 95% interval is {low:.3f} to {high:.3f}."
         )
     ours = [views["rayfeed"][0] for views in reports_of(results, "views")]
     ratios = [row["against_best_peer"] for row in ours if "against_best_peer" in row]
@@ -166,7 +167,8 @@ def blocks_of(results: Results) -> dict[str, str]:
     machine = next(iter(results.values()))[0]["machine"]
     sweeps = reports_of(results, "rays")
     headline = [headline_table(peers, sweeps, machine) for peers in reports_of(results, "loaders")]
-    headline.append("\n".join(f"- {sentence}" for sentence in headline_sentences(results)))
+    if others := [f"- {sentence}" for sentence in headline_sentences(results)]:
+        headline += ["The same run measured these, each on its own input:", "\n".join(others)]
     blocks = {"machine": machine_table(machine), "headline": "\n\n".join(headline).strip()}
     for part in PARTS:
         not_run = {"command": part.command.split(), "machine": machine, "skipped": "it was not run"}
