@@ -25,7 +25,7 @@
 #define WIDEST_PROBED 1.0F
 
 #define RIM_TOLERANCE 5e-4F
-#define MOST_RIM_STEPS 40
+#define MOST_RIM_STEPS 52
 
 /* Undistorting is most of the work, and images that share a lens repeat it at the same points. */
 #define REMEMBERED_PROBES (1U << 15)
@@ -99,23 +99,52 @@ void rf_sight_set_camera(rf_sight *sight, const rf_camera *camera, const rf_worl
     bound_box(sight);
 }
 
-/* The points that have a ray are a convex region around the principal point, so bisection finds
- * the last one on the way from there. */
-static rf_vec3 direction_at_rim(const rf_device_camera *camera, float x, float y) {
-    rf_vec3 last = rf_vec3_of(0, 0, 1);
+/* Where the rim would be if the lens had only radial terms, as a share of the way from the
+ * principal point to (x, y). It is 0 for a lens that is no polynomial. */
+static float likely_rim(const rf_device_camera *camera, float x, float y) {
+    const float down = (y - camera->cy) * camera->inverse_fy;
+    const float across = (x - camera->cx - camera->skew * down) * camera->inverse_fx;
+    return rf_distort(camera, RF_TERMS_RADIAL, sqrtf(camera->widest), 0).x / hypotf(across, down);
+}
+
+/* The points that have a ray are a convex region around the principal point, so a search on the way
+ * from there finds the last one. Each try costs up to 32 of Newton's steps. So it starts at the
+ * likely rim, and doubles its stride until it has crossed the true one. Then it bisects. False
+ * if it met no point without a ray. */
+static bool find_rim(const rf_device_camera *camera, float x, float y, rf_vec3 *last) {
+    *last = rf_vec3_of(0, 0, 1);
     float inside = 0, outside = 1;
+    float share = likely_rim(camera, x, y) * (1 - RIM_TOLERANCE / 3);
+    float stride = share * RIM_TOLERANCE * 2 / 3;
     for (int step = 0; step < MOST_RIM_STEPS && outside - inside > RIM_TOLERANCE * inside; step++) {
-        const float middle = (inside + outside) / 2;
-        rf_vec3 direction;
-        if (rf_lens_direction(camera, camera->cx + middle * (x - camera->cx),
-                              camera->cy + middle * (y - camera->cy), &direction)) {
-            inside = middle;
-            last = direction;
-        } else {
-            outside = middle;
+        if (!(share > inside && share < outside)) {
+            share = (inside + outside) / 2;
+            stride = 0;
         }
+        rf_vec3 direction;
+        if (rf_lens_direction(camera, camera->cx + share * (x - camera->cx),
+                              camera->cy + share * (y - camera->cy), &direction)) {
+            inside = share;
+            *last = direction;
+            share += stride;
+        } else {
+            outside = share;
+            share -= stride;
+        }
+        stride *= 2;
     }
-    return last;
+    return outside < 1;
+}
+
+/* The direction at the point or, if it is past the rim, the nearest one. */
+static bool is_past_rim(const rf_device_camera *camera, float x, float y, rf_vec3 *direction) {
+    const float rim = likely_rim(camera, x, y);
+    if (rim > 0 && rim < 1 && find_rim(camera, x, y, direction))
+        return true;
+    if (rf_lens_direction(camera, x, y, direction))
+        return false;
+    (void)find_rim(camera, x, y, direction);
+    return true;
 }
 
 static const probe *probe_at(rf_sight *sight, float x, float y) {
@@ -125,9 +154,7 @@ static const probe *probe_at(rf_sight *sight, float x, float y) {
     probe *known = &sight->probes[key % REMEMBERED_PROBES];
     if (known->key != key) {
         known->key = key;
-        known->past_rim = !rf_lens_direction(&sight->camera, x, y, &known->direction);
-        if (known->past_rim)
-            known->direction = direction_at_rim(&sight->camera, x, y);
+        known->past_rim = is_past_rim(&sight->camera, x, y, &known->direction);
     }
     return known;
 }
