@@ -160,6 +160,7 @@ def write_masks(tmp_path, image_names, mask_names):
         (["train/r_0.png", "val/r_1.png"], ["train/r_0.png", "r_1.png"]),
         (["image/000000.png", "image/000010.png"], ["000.png", "010.png", "001.png"]),
         (["m/a.png", "m/b.png"], ["a.png.png", "b.png.png"]),
+        (["rgb_1.png", "rgb_10.png"], ["mask_1.png", "mask_10.png"]),
     ],
 )
 def test_masks_are_found_by_their_images_names(packer, tmp_path, images, masks):
@@ -171,6 +172,8 @@ def test_masks_are_found_by_their_images_names(packer, tmp_path, images, masks):
     ("images", "masks", "cause"),
     [
         (["a.png", "b.png"], ["a.png"], "add one as b.png.png"),
+        (["a.png", "cam1_7.png"], ["a.png", "mask_1.png", "mask_7.png"], "add one as"),
+        (["a.png", "left_7.png", "right_7.png"], ["a.png", "mask_7.png"], "or that of right_7.png"),
         (["a.png", "0007.png"], ["a.png", "07.png", "007.png"], "or several"),
         (["a.png", "train/0.png", "val/0.png"], ["a.png", "0.png"], "or that of val/0.png"),
     ],

@@ -77,6 +77,24 @@ static char *find_by_number(search *query, const char *name) {
     return only;
 }
 
+/* The mark takes the place of the name's own word: depth_7.png for rgb_7.png. */
+static char *find_by_marked_number(search *query, const char *name) {
+    static const char DIGITS[] = "0123456789";
+    const char *file = path_name(name), *mark = query->mark;
+    const char *number = file + strcspn(file, DIGITS), *rest = number + strspn(number, DIGITS);
+    const int folder_length = (int)(file - name), digits = (int)(rest - number);
+    if (!mark || digits == 0 || rest + strcspn(rest, DIGITS) < path_extension(file))
+        return NULL;
+    char *path =
+        find_stem(query, format_text("%.*s%s_%.*s", folder_length, name, mark, digits, number));
+    path = path ? path
+                : find_stem(query,
+                            format_text("%.*s%s%.*s", folder_length, name, mark, digits, number));
+    return path ? path
+                : find_stem(query,
+                            format_text("%.*s%.*s_%s", folder_length, name, digits, number, mark));
+}
+
 /* Tries the image's name with fewer and fewer of its leading folders. */
 static char *find_under_folders(search *query, char *(*find)(search *, const char *)) {
     char *path = NULL;
@@ -93,7 +111,18 @@ static char *find_for_frame(search *query) {
         if (lies_in(query->view->companions[kind].path, query->folder))
             return copy_text(query->view->companions[kind].path);
     char *path = find_under_folders(query, find_by_name);
-    return path ? path : find_under_folders(query, find_by_number);
+    path = path ? path : find_under_folders(query, find_by_number);
+    return path ? path : find_under_folders(query, find_by_marked_number);
+}
+
+/* The files of a layer such as mono_depth are often marked with its last word alone. */
+static char *find_by_last_word(search query) {
+    const char *underscore = query.mark ? strrchr(query.mark, '_') : NULL;
+    if (!underscore)
+        return NULL;
+    query.mark = underscore + 1;
+    char *path = find_under_folders(&query, find_by_name);
+    return path ? path : find_under_folders(&query, find_by_marked_number);
 }
 
 /* The folders of the block that was looked at last. */
@@ -153,8 +182,10 @@ static void report_missing(dataset *set, const companion_folder *folder, char **
             continue;
         const char *name = path_name(view->name);
         if (!found_any) {
-            dataset_fail(set, "%s has no %s for any image, such as %s.png; give %s their folder",
-                         folder->path, folder->noun, name, folder->option);
+            dataset_fail(set,
+                         "%s has no %s for any image, such as %.*s.png; give %s their folder, or "
+                         "name them after the images",
+                         folder->path, folder->noun, path_stem_length(name), name, folder->option);
             return;
         }
         frame_reject(view, "%s has no %s for it, or several; add one as %s.png", folder->path,
@@ -178,6 +209,7 @@ char **find_companion_files(dataset *set, companion_folder folder) {
             continue;
         files[i] = set->place.is_city ? find_in_city(query, named, &block) : NULL;
         files[i] = files[i] ? files[i] : find_for_frame(&query);
+        files[i] = files[i] ? files[i] : find_by_last_word(query);
         found_any |= files[i] != NULL;
     }
     report_missing(set, &folder, files, found_any);

@@ -67,7 +67,7 @@ char *find_marked(file_finder *finder, const char *folder, const char *image_nam
                      format_text("%.*s_%s", stem_length, image_name, mark)};
     char *path = NULL;
     for (size_t i = 0; i < CLI_COUNT(stems); i++) {
-        path = path ? path : find_by_stem(finder, folder, stems[i], strcmp(mark, "depth") == 0);
+        path = path ? path : find_by_stem(finder, folder, stems[i], strcmp(mark, "mask") != 0);
         free(stems[i]);
     }
     return path;
