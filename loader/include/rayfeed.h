@@ -326,7 +326,7 @@ typedef enum rf_sample_type {
  * whole image, at the same resolution or a lower one, and comes back bit for bit. */
 typedef struct rf_layer {
     size_t size;
-    const char *name; /* ASCII letters, digits and underscores; no digit comes first */
+    const char *name; /* see rf_layer_name_check */
     /* These two are the same for all images that have the layer. */
     rf_sample_type type;
     uint32_t channels;
@@ -340,6 +340,10 @@ typedef struct rf_layer {
 
     uint32_t reserved;
 } rf_layer;
+
+/* Fails unless a writer would take the name: ASCII letters, digits and underscores, with a letter
+ * first, and not that of an array of rf_batch, such as "depth", nor "camera" or "rect". */
+RF_API rf_status rf_layer_name_check(const char *name);
 
 /* Describes one image's layer. `number` is below rf_store_info.layer_count. Width and height are 0
  * if the image lacks that layer. The name belongs to the store. */

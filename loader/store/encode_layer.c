@@ -22,11 +22,6 @@ typedef struct addition {
 static rf_status check_layer(const rf_encoded_image *encoded, const rf_layer *layer) {
     const rf_camera *image = &encoded->record.camera;
     const uint32_t count = COUNT_OF(&encoded->layers, rf_disk_layer);
-    if (!rf_is_layer_name(layer->name))
-        return RF_FAIL(RF_ERROR_ARGUMENT,
-                       "cannot have that name; use 1 to %d ASCII letters, digits and underscores, "
-                       "with no digit first",
-                       RF_MAX_LAYER_NAME_BYTES);
     if ((uint32_t)layer->type >= RF_SAMPLE_TYPES)
         return RF_FAIL(RF_ERROR_ARGUMENT, "has the type %d; give an rf_sample_type",
                        (int)layer->type);
@@ -51,6 +46,8 @@ static rf_status begin(addition *work, rf_encoded_image *encoded, const rf_layer
     RF_TRY(RF_READ_STRUCT(rf_layer, &layer, given));
     RF_TRY(rf_reserved_check(layer.reserved, "rf_layer"));
     layer.name = layer.name ? layer.name : "";
+    if (rf_layer_name_check(layer.name) != RF_OK)
+        return RF_FAIL(RF_ERROR_ARGUMENT, "%s: %s", encoded->name, rf_last_error());
     if (check_layer(encoded, &layer) != RF_OK)
         return RF_FAIL(RF_ERROR_ARGUMENT, "%s: the layer \"%.80s\" %s", encoded->name, layer.name,
                        rf_last_error());

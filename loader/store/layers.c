@@ -13,6 +13,34 @@ bool rf_is_layer_name(const char *name) {
                length;
 }
 
+/* Python gives a layer as an attribute beside these. The list never grows, since stores have been
+ * written under it: a later field is hidden by a layer of its name. */
+static bool is_name_of_field(const char *name) {
+    static const char *const fields[] = {
+        "origin", "direction",  "color",          "alpha",  "image",
+        "pixel",  "pixel_area", "direction_norm", "depth",  "background",
+        "mask",   "time",       "image_number",   "camera", "rect"};
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        if (strcmp(name, fields[i]) == 0)
+            return true;
+    return false;
+}
+
+rf_status rf_layer_name_check(const char *name) {
+    RF_REQUIRE(name);
+    if (!rf_is_layer_name(name) || *name == '_')
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "the layer \"%.80s\" cannot have that name; use up to %d ASCII letters, "
+                       "digits and underscores, with a letter first",
+                       name, RF_MAX_LAYER_NAME_BYTES);
+    if (is_name_of_field(name))
+        return RF_FAIL(RF_ERROR_ARGUMENT,
+                       "the layer \"%s\" has the name of a field of batches and views; give it "
+                       "another, such as mono_depth for depth",
+                       name);
+    return RF_OK;
+}
+
 uint32_t rf_find_layer(const rf_disk_layer *layers, uint32_t count, const char *name) {
     uint32_t layer = 0;
     while (layer < count && strcmp(layers[layer].name, name) != 0)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Mapping, NamedTuple, Sequence
 import numpy as np
 
 from ._arguments import c_string, on_host
-from ._batch import FIELDS, Row, checked_names
+from ._batch import Row, checked_names
+from ._library import check, lib
 from ._structs import Struct, rf_layer
 from .errors import ArgumentError
 
@@ -29,14 +30,6 @@ class Layer(NamedTuple):
     image_count: int  # the images that have it
 
 
-def _check_name(name: str) -> None:
-    if name in FIELDS or name in ("camera", "rect") or name.startswith("_"):
-        raise ArgumentError(
-            f"batches and views have a use of their own for the name {name!r}; give the layer "
-            f"another, such as mono_depth for depth"
-        )
-
-
 def chosen_layers(stored: Mapping[str, Layer], names: Sequence[str] | None) -> dict[str, Row]:
     if names and not stored:
         raise ArgumentError(
@@ -44,7 +37,7 @@ def chosen_layers(stored: Mapping[str, Layer], names: Sequence[str] | None) -> d
         )
     rows: dict[str, Row] = {}
     for name in checked_names("layer", names or (), stored):
-        _check_name(name)
+        check(lib.rf_layer_name_check(name.encode()))
         rows[name] = stored[name].dtype, (stored[name].channels,)
     return rows
 
@@ -66,7 +59,6 @@ def c_layer(
 ) -> tuple[Struct, int, NDArray[Any]]:
     """An rf_layer, its rf_layout, and its samples. `image_size` is a height and a width."""
     label = c_string("a layer's name", name)
-    _check_name(name)
     array = on_host(values)
     array = array.view(np.uint8) if array.dtype == bool else array
     if array.dtype.name not in SAMPLE_TYPES:

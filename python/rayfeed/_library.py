@@ -73,6 +73,7 @@ PROTOTYPES = {
     "rf_store_get_image": "iPIP",
     "rf_store_get_points": "iPP",
     "rf_store_read_pixels": "iPIPP",
+    "rf_layer_name_check": "is",
     "rf_store_get_layer": "iPIIP",
     "rf_store_read_layer": "iPIsiP",
     "rf_store_verify_image": "iPI",

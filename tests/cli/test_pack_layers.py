@@ -158,6 +158,57 @@ def test_a_squeezed_layer_is_taken_only_when_asked(packer, tmp_path):
     assert_stored(packer, [square])
 
 
+def test_a_squeezed_layer_whose_channels_look_like_a_height_is_not_misread(packer, tmp_path):
+    square = floats(8, width=12, height=12)  # saved as (8, 12, 12), and the image is 24x16
+    option = write_dataset(tmp_path, [npy_bytes(first(square))])
+    assert "--stretch-layers" in packer.refusal(tmp_path, *option, "--layer-channels", "first")
+    assert "--layer-channels" in packer.refusal(tmp_path, *option, "--stretch-layers")
+    ds.write_file(tmp_path / "normals/0.npy", npy_bytes(NORMALS))
+    both = *option, "--layer", f"normal={tmp_path / 'normals'}"
+    packer.pack(tmp_path, *both, "--stretch-layers", "--layer-channels", "first")
+    assert_stored(packer, [square])
+    assert_stored(packer, [NORMALS], "normal")
+
+
+def test_the_summary_says_if_a_layer_loses_samples(packer, tmp_path):
+    option = write_dataset(tmp_path, [npy_bytes(floats(1, width=20, height=20))])
+    assert "at 20x16 (shrunk" in packer.pack(tmp_path, *option, "--stretch-layers").stdout
+    write_dataset(tmp_path, [npy_bytes(LABELS)])
+    assert "shrunk" not in packer.pack(tmp_path, *option).stdout
+
+
+@pytest.mark.parametrize(
+    ("image", "layer", "file"),
+    [
+        ("rgb_{}.png", "semantic_class", "semantic_class_{}"),
+        ("00{}_rgb.png", "label", "00{}_label"),
+        ("frame00{}.png", "normal", "normal00{}"),
+        ("{}.png", "normal", "{}_normal"),
+        ("{}.png", "mono_depth", "{}_depth"),
+        ("00{}_rgb.png", "mono_depth", "00{}_depth"),
+    ],
+)
+def test_arrays_are_found_as_datasets_name_them_and_come_before_pictures(
+    packer, tmp_path, image, layer, file
+):
+    ds.write_transforms(tmp_path, ds.make_views(2, f"images/{image}"))
+    arrays = [floats(1, seed=seed) for seed in range(2)]
+    for index, array in enumerate(arrays):
+        ds.write_file(tmp_path / f"extra/{file.format(index)}.npy", npy_bytes(array))
+        ds.write_file(tmp_path / f"extra/{file.format(index)}.png", png(LABELS))
+    packer.pack(tmp_path, "--layer", f"{layer}={tmp_path / 'extra'}")
+    assert_stored(packer, arrays, layer)
+
+
+@pytest.mark.parametrize("name", ["depth", "_a", "2d"])
+def test_a_pose_file_cannot_give_a_name_that_the_option_refuses(packer, tmp_path, name):
+    (view,) = ds.make_views(1)
+    write_dataset(tmp_path, [npy_bytes(LABELS)])
+    frame = ds.frame_of(view, layer_paths={name: "extra/0.npy"})
+    ds.write_json(tmp_path / "transforms.json", [frame], camera_angle_x=1)
+    assert "--layer would take" in packer.refusal(tmp_path)
+
+
 @pytest.mark.parametrize(
     "text", ["normals", "normal=", "=a", "2d=a", "a b=a", "é=a", "a" * 64 + "=a", "depth=a"]
 )

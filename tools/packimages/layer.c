@@ -2,7 +2,6 @@
 
 #include "alloc.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,14 +36,6 @@ void layers_free(layer_files *layers) {
         free_file(&layers->files[i]);
     free(layers->files);
     *layers = (layer_files){0};
-}
-
-bool is_layer_name(const char *name) {
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || name[length] == '_')
-        length++;
-    return length && length <= RF_MAX_LAYER_NAME_BYTES && !name[length] &&
-           !isdigit((unsigned char)*name);
 }
 
 char *layer_label(const layer_file *layer) {

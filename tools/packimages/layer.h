@@ -39,9 +39,6 @@ layer_file *layers_find(const layer_files *layers, const char *name);
 /* Leaves the list empty. */
 void layers_free(layer_files *layers);
 
-/* Whether the store takes it as a layer's name. */
-bool is_layer_name(const char *name);
-
 /* How a message about the file starts: "its layer normal, normals/a.png: ". The caller frees it. */
 char *layer_label(const layer_file *layer);
 

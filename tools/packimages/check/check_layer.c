@@ -8,6 +8,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A reading of an array's axes that would stretch the picture by more than this is the wrong one.
+ */
+#define MOST_LIKELY_STRETCH 4
+
 typedef struct layer_check {
     const pack_options *options;
     frame *view;
@@ -21,14 +25,19 @@ static image_header turned_shape(const layer_check *check, layer_axes axes) {
     return header_as_turned(check->options, &shape);
 }
 
-static bool could_be(const layer_check *check, layer_axes axes, bool stretched) {
+static bool could_be(const layer_check *check, layer_axes axes) {
     const image_header shape = turned_shape(check, axes);
+    const double stretch =
+        (double)shape.width * check->image.height / ((double)shape.height * check->image.width);
+    const bool may_be_stretched =
+        check->layer->may_be_stretched || axes == check->options->layers.axes;
     return shape.channels <= RF_MAX_LAYER_CHANNELS &&
-           (stretched || !why_not_covering(check->view, &shape, &check->image));
+           (!why_not_covering(check->view, &shape, &check->image) ||
+            (may_be_stretched && fmax(stretch, 1 / stretch) <= MOST_LIKELY_STRETCH));
 }
 
-/* The reading that has the image's proportions counts. The option decides only where that leaves
- * both or neither, so that one pack can have layers of both kinds. */
+/* The option decides unless only the other reading makes sense, so that one pack can have layers of
+ * both kinds. */
 static bool settle_axes(const layer_check *check) {
     layer_file *layer = check->layer;
     const image_header *array = &layer->header;
@@ -36,12 +45,8 @@ static bool settle_axes(const layer_check *check) {
         layer->axes = AXES_CHANNELS_LAST;
     if (layer->axes != AXES_UNKNOWN)
         return true;
-    bool first = could_be(check, AXES_CHANNELS_FIRST, false);
-    bool last = could_be(check, AXES_CHANNELS_LAST, false);
-    if (!first && !last) {
-        first = could_be(check, AXES_CHANNELS_FIRST, layer->may_be_stretched);
-        last = could_be(check, AXES_CHANNELS_LAST, layer->may_be_stretched);
-    }
+    const bool first = could_be(check, AXES_CHANNELS_FIRST);
+    const bool last = could_be(check, AXES_CHANNELS_LAST);
     layer->axes = first == last ? check->options->layers.axes
                   : first       ? AXES_CHANNELS_FIRST
                                 : AXES_CHANNELS_LAST;
@@ -51,8 +56,10 @@ static bool settle_axes(const layer_check *check) {
         check->view, "%sits shape (%u, %u, %u) fits the image of %ux%u %s", check->label,
         array->height, array->width, array->channels, check->image.width, check->image.height,
         first ? "with the channels both first and last; choose with --layer-channels"
-              : "with up to 1,024 channels neither first nor last; give it the image's "
-                "proportions, or if it is the whole image squeezed, use --stretch-layers");
+        : layer->may_be_stretched
+            ? "with up to 1,024 channels neither first nor last; choose with --layer-channels"
+            : "with up to 1,024 channels neither first nor last; give it the image's "
+              "proportions, or if it is the whole image squeezed, use --stretch-layers");
 }
 
 static bool check_shape(const layer_check *check) {

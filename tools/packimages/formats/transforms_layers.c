@@ -11,7 +11,7 @@ static void read_layer_paths(const key_scope *keys) {
     bool sound = !paths || json_object_is_type(paths, json_type_object);
     if (paths && sound) {
         json_object_object_foreach(paths, name, value) {
-            sound &= is_layer_name(name) && json_name(value);
+            sound &= rf_layer_name_check(name) == RF_OK && json_name(value);
             if (!sound)
                 break;
             char *path = transforms_find_file(keys->file, json_name(value));
@@ -22,7 +22,8 @@ static void read_layer_paths(const key_scope *keys) {
         }
     }
     if (!sound)
-        key_refuse(keys, "layer_paths", "an object that gives a path for each layer's name");
+        key_refuse(keys, "layer_paths",
+                   "an object of paths, each under a name that --layer would take");
 }
 
 /* sdfstudio's keys, and those of the trainers that are built on nerfstudio. */

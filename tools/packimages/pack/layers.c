@@ -39,9 +39,15 @@ bool add_layers(const pack_options *options, const rf_writer *writer, frame *vie
     return true;
 }
 
+static bool is_shrunk(const layer_file *file) {
+    const image_header shape = layer_shape(&file->header, file->axes);
+    return (uint64_t)file->stored.width * file->stored.height <
+           (uint64_t)shape.width * shape.height;
+}
+
 static void note_layer(dataset *set, const layer_tally *found) {
     const layer_file *first = found->first;
-    bool one_size = true, rounded = false, widened = false;
+    bool one_size = true, rounded = false, widened = false, shrunk = false;
     size_t reused = 0;
     for (size_t i = 0; i < set->frame_count; i++) {
         const layer_file *file = layers_find(&set->frames[i].layers, first->name);
@@ -52,14 +58,16 @@ static void note_layer(dataset *set, const layer_tally *found) {
         rounded |= file->header.kind == SAMPLES_DOUBLE;
         widened |= file->header.kind == SAMPLES_WIDE_INTEGER;
         reused += file->reused;
+        shrunk |= is_shrunk(file);
     }
     char *packed_before =
         reused ? format_text("; %s of them packed before", cli_format_count(reused).text)
                : copy_text("");
-    dataset_note(set, "layer", "%s: %s%s%s, at %ux%u%s, from %s%s", first->name,
+    dataset_note(set, "layer", "%s: %s%s%s, at %ux%u%s%s, from %s%s", first->name,
                  cli_format_samples(&first->stored).text, rounded ? " (rounded from f64)" : "",
                  widened ? " (for signed or wide integers)" : "", first->stored.width,
                  first->stored.height, one_size ? "" : " and other sizes",
+                 shrunk ? " (shrunk to fit the images)" : "",
                  cli_format_quantity(found->count, "file").text, packed_before);
     free(packed_before);
 }
