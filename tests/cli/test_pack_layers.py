@@ -200,6 +200,13 @@ def test_arrays_are_found_as_datasets_name_them_and_come_before_pictures(
     assert_stored(packer, arrays, layer)
 
 
+def test_a_lost_file_is_not_replaced_by_one_of_another_kind(packer, tmp_path):
+    ds.write_transforms(tmp_path, ds.make_views(2))
+    for name in "0_mono_depth", "0_depth", "1_depth":
+        ds.write_file(tmp_path / f"extra/{name}.npy", npy_bytes(LABELS))
+    assert "images/1.png" in packer.refusal(tmp_path, "--layer", f"mono_depth={tmp_path / 'extra'}")
+
+
 @pytest.mark.parametrize("name", ["depth", "_a", "2d"])
 def test_a_pose_file_cannot_give_a_name_that_the_option_refuses(packer, tmp_path, name):
     (view,) = ds.make_views(1)

@@ -8,8 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A reading of an array's axes that would stretch the picture by more than this is the wrong one.
- */
+/* A reading of an array's axes that stretches the picture by more than this is the wrong one. */
 #define MOST_LIKELY_STRETCH 4
 
 typedef struct layer_check {

@@ -6,6 +6,7 @@
 #include "layout/place.h"
 #include "paths.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,7 +84,8 @@ static char *find_by_marked_number(search *query, const char *name) {
     const char *file = path_name(name), *mark = query->mark;
     const char *number = file + strcspn(file, DIGITS), *rest = number + strspn(number, DIGITS);
     const int folder_length = (int)(file - name), digits = (int)(rest - number);
-    if (!mark || digits == 0 || rest + strcspn(rest, DIGITS) < path_extension(file))
+    const char *end = file + path_stem_length(file);
+    if (!mark || number >= end || rest + strcspn(rest, DIGITS) < end)
         return NULL;
     char *path =
         find_stem(query, format_text("%.*s%s_%.*s", folder_length, name, mark, digits, number));
@@ -113,16 +115,6 @@ static char *find_for_frame(search *query) {
     char *path = find_under_folders(query, find_by_name);
     path = path ? path : find_under_folders(query, find_by_number);
     return path ? path : find_under_folders(query, find_by_marked_number);
-}
-
-/* The files of a layer such as mono_depth are often marked with its last word alone. */
-static char *find_by_last_word(search query) {
-    const char *underscore = query.mark ? strrchr(query.mark, '_') : NULL;
-    if (!underscore)
-        return NULL;
-    query.mark = underscore + 1;
-    char *path = find_under_folders(&query, find_by_name);
-    return path ? path : find_under_folders(&query, find_by_marked_number);
 }
 
 /* The folders of the block that was looked at last. */
@@ -193,6 +185,27 @@ static void report_missing(dataset *set, const companion_folder *folder, char **
     }
 }
 
+/* `named` is the option's folder, of which the dataset's share is `folder.path`. False if no frame
+ * has a file. */
+static bool find_for_all(const dataset *set, companion_folder folder, const char *named,
+                         char **files) {
+    file_finder finder = {0};
+    city_block block = {0};
+    bool found_any = false;
+    for (size_t i = 0; i < set->frame_count; i++) {
+        search query = {&finder, folder.path, folder.mark, &set->frames[i]};
+        if (!is_located(query.view))
+            continue;
+        files[i] = set->place.is_city ? find_in_city(query, named, &block) : NULL;
+        files[i] = files[i] ? files[i] : find_for_frame(&query);
+        found_any |= files[i] != NULL;
+    }
+    finder_free(&finder);
+    free(block.maps);
+    free(block.images);
+    return found_any;
+}
+
 char **find_companion_files(dataset *set, companion_folder folder) {
     char **files = allocate(set->frame_count, sizeof *files);
     char *named = find_option_folder(set, folder.option, folder.path);
@@ -200,24 +213,16 @@ char **find_companion_files(dataset *set, companion_folder folder) {
         return files;
     char *path = share_of_folder(set, named);
     folder.path = path;
-    file_finder finder = {0};
-    city_block block = {0};
-    bool found_any = false;
-    for (size_t i = 0; i < set->frame_count; i++) {
-        search query = {&finder, path, folder.mark, &set->frames[i]};
-        if (!is_located(query.view))
-            continue;
-        files[i] = set->place.is_city ? find_in_city(query, named, &block) : NULL;
-        files[i] = files[i] ? files[i] : find_for_frame(&query);
-        files[i] = files[i] ? files[i] : find_by_last_word(query);
-        found_any |= files[i] != NULL;
+    bool found_any = find_for_all(set, folder, named, files);
+    /* The files of a layer such as mono_depth are often marked with its last word alone. */
+    const char *underscore = folder.mark ? strrchr(folder.mark, '_') : NULL;
+    if (!found_any && underscore && isalpha((unsigned char)underscore[1])) {
+        folder.mark = underscore + 1;
+        found_any = find_for_all(set, folder, named, files);
     }
     report_missing(set, &folder, files, found_any);
     reject_shared_files(set, folder.noun, files);
     dataset_uses(set, ORIGIN_OTHER, path);
-    finder_free(&finder);
-    free(block.maps);
-    free(block.images);
     free(path);
     free(named);
     return files;
