@@ -104,6 +104,9 @@ static void check_box(tally *counts, const rf_camera *camera, const rf_world *wo
     free(sight);
 }
 
+/* A checkpoint of a stream with a region is refused if any answer changes. */
+static const uint32_t released_kept[LENS_COUNT] = {346, 958, 945, 490, 814, 1023, 329, 863, 422};
+
 TEST(no_lens_loses_a_ray_that_hits_or_keeps_much_that_misses) {
     all_rays *rays = allocate(1, sizeof *rays);
     for (rf_lens lens = 0; lens < (rf_lens)LENS_COUNT; lens++) {
@@ -120,6 +123,7 @@ TEST(no_lens_loses_a_ray_that_hits_or_keeps_much_that_misses) {
         check(counts.seeing > CAMERAS * BOXES / 2 && counts.kept - counts.seeing < counts.all / 25,
               "a %s lens keeps %u of %u squares, and %u see their box", rf_lens_name(lens),
               counts.kept, counts.all, counts.seeing);
+        assert_int_equal(counts.kept, released_kept[lens]);
     }
     free(rays);
 }
