@@ -41,7 +41,7 @@ static const char *remedy_for(cudaError_t error) {
 static rf_status check(cudaError_t error, const char *action) {
     if (error == cudaSuccess)
         return RF_OK;
-    /* A program that links the static library shares our runtime, and would find the error. */
+    /* Clears the error, since a program that links the static library shares our runtime. */
     (void)cudaGetLastError();
     return RF_FAIL(error == cudaErrorMemoryAllocation ? RF_ERROR_MEMORY : RF_ERROR_DEVICE,
                    "CUDA cannot %s: %s; %s", action, cudaGetErrorString(error), remedy_for(error));

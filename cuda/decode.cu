@@ -3,8 +3,8 @@
 
 #include "kernels/decode.h"
 
-/* As many as a multiprocessor has shared memory for. Naming that keeps registers from lowering it.
- */
+/* The teams that a multiprocessor has shared memory for. As a launch bound, it keeps the compiler
+ * from using so many registers that fewer fit. */
 #if __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 static constexpr unsigned teams_at_once = 5;
 #else

@@ -1,4 +1,5 @@
-/* An exclusive scan in one block. Its inputs are sums of groups, and so are few. */
+/* An exclusive scan in one block. Its inputs are few: one for each group of rays or brick of
+ * cells. */
 #include "kernels.h"
 
 static constexpr unsigned block_threads = 1024, warp_threads = 32;

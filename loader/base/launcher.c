@@ -38,7 +38,8 @@ uint32_t rf_rank_cores(uint32_t local_ranks) {
     if (sharing)
         return (uint32_t)(own / sharing);
 
-    /* srun and mpirun may have bound this rank to its part already, so they divide the job's. */
+    /* srun and mpirun may have bound this rank to its part already, so under them the job's cores
+     * are divided, and not the rank's own. */
     const uint64_t by_mpirun = mpi_ranks(), ranks = by_mpirun ? by_mpirun : slurm_ranks();
     if (ranks < 2)
         return (uint32_t)own;

@@ -33,8 +33,8 @@ RF_SHARED rf_shuffle rf_shuffle_of(uint32_t count) {
 }
 
 /* Where `index` goes. A Feistel network permutes the table, and is applied again while the result
- * is past `count` (cycle walking). Only part of the last row is, so GPU threads rarely diverge.
- * Counts go up to 2^31. */
+ * is past `count` (cycle walking). Only part of the last row is past it, so GPU threads rarely
+ * diverge. Counts go up to 2^31. */
 RF_SHARED uint32_t rf_shuffle_at(const rf_shuffle *shuffle, uint64_t key, uint32_t index) {
     const uint32_t columns = 1U << shuffle->column_bits;
     do {

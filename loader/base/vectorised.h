@@ -7,7 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
-/* ThreadSanitizer would instrument the code that picks, which runs before it is set up. */
+/* ThreadSanitizer would instrument the ifunc resolver, which runs before the sanitizer is set
+ * up. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) &&                            \
     !defined(__SANITIZE_THREAD__) && !defined(RF_PORTABLE)
 #define RF_VECTORISED __attribute__((target_clones("avx2", "default")))

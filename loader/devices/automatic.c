@@ -54,7 +54,7 @@ rf_status rf_automatic_try_gpu(const rf_target *gpu) {
     attempt *first = &attempts[gpu->ordinal];
     lock();
     if (!first->is_made) {
-        /* Starting a GPU can take seconds, in which other threads start theirs. */
+        /* Starting a GPU can take seconds, and must not keep other threads from starting theirs. */
         unlock();
         attempt made = {.is_made = true, .status = load_kernels(gpu)};
         (void)snprintf(made.message, sizeof made.message, "%.*s", (int)sizeof made.message - 1,
@@ -81,7 +81,7 @@ bool rf_automatic_has_chosen_gpu(void) {
 
 void rf_automatic_forget_gpus(void) {
     lock();
-    /* Reading first leaves the pages of GPUs that were never tried untouched. */
+    /* Reading first avoids dirtying the memory pages of entries that were never used. */
     for (size_t i = 0; i < RF_MAX_GPUS; i++)
         if (attempts[i].is_made)
             attempts[i].is_made = false;

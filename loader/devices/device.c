@@ -24,7 +24,7 @@ static rf_status find_gpu(rf_device device, rf_target *target) {
 }
 #endif
 
-/* Where that is the CPU, rf_last_error() says why. */
+/* If the automatic device is the CPU, rf_last_error() says why. */
 static rf_status find_automatic(rf_target *target) {
     rf_target gpu;
     const rf_status status = find_gpu(RF_DEVICE_CUDA, &gpu);

@@ -81,7 +81,7 @@ static void bound_box(rf_sight *sight) {
     for (int axis = 0; axis < 3; axis++) {
         const double tip = sight->camera.pose[axis][3];
         const double low = sight->box.min[axis], high = sight->box.max[axis];
-        /* Both were rounded to single precision. */
+        /* Widened, since the box and the camera's position were rounded to single precision. */
         sides[axis][0] = low - tip - 0x1p-22 * (fabs(low) + fabs(tip));
         sides[axis][1] = high - tip + 0x1p-22 * (fabs(high) + fabs(tip));
     }
@@ -99,7 +99,7 @@ void rf_sight_set_camera(rf_sight *sight, const rf_camera *camera, const rf_worl
     bound_box(sight);
 }
 
-/* Where the rim would be if the lens had only radial terms, as a share of the way from the
+/* Where the rim would be if the lens had only radial terms, as a fraction of the way from the
  * principal point to (x, y). It is 0 for a lens that is no polynomial. */
 static float likely_rim(const rf_device_camera *camera, float x, float y) {
     const float down = (y - camera->cy) * camera->inverse_fy;

@@ -584,8 +584,8 @@ typedef struct rf_stream_options {
 
     /* Order 1 is that of the first release. Order 2 reads less, since it keeps a window of
      * compressed tiles; it covers images evenly with patches; and it gives no two ranks the same
-     * view in one step. 0 is order 2, but for single rays without layers from images none of which
-     * has RF_CODEC_JPEG. */
+     * view in one step. 0 is order 2, except that single rays get order 1 if they carry no layers
+     * and no chosen image has RF_CODEC_JPEG. */
     uint32_t order_version;
     uint32_t reserved;
 
@@ -811,7 +811,7 @@ typedef struct rf_view_info {
  * each epoch, across all ranks together, in an order that does not depend on the budget. A view
  * that the budget cannot hold decoded is made piece by piece. What the budget leaves prefetches
  * further views or, if they all fit, keeps the compressed tiles of JPEG images. The rf_stream calls
- * work on it, but for next and march. Both options may be NULL. */
+ * work on it, except next and march. Both options may be NULL. */
 RF_API rf_status rf_stream_open_views(rf_store *store, const rf_stream_options *options,
                                       const rf_view_options *views, rf_stream **stream);
 

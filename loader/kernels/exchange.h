@@ -1,4 +1,4 @@
-/* Kernels that fill a grid, and convert it to and from nerfacc's layout. One brick each. */
+/* Kernels that fill a grid, and convert it to and from nerfacc's layout. A thread takes a brick. */
 #ifndef RF_KERNELS_EXCHANGE_H
 #define RF_KERNELS_EXCHANGE_H
 

@@ -10,8 +10,8 @@
 #define RF_REMAP_STEPS 32
 
 typedef struct rf_remap_pixels_args {
-    rf_view_pixels_args view; /* for downscaling only */
-    uint32_t width, height;   /* after that */
+    rf_view_pixels_args view; /* it may downscale, but `warp` does the undistorting */
+    uint32_t width, height;   /* of the image after downscaling */
     rf_warp warp;
 } rf_remap_pixels_args;
 
@@ -82,7 +82,7 @@ RF_SHARED rf_remap_sum rf_sum_taps(const rf_remap_pixels_args *args, uint32_t u,
     return sum;
 }
 
-/* What a pixel has besides its colour and alpha. `texel` has those, and its taps' masks. */
+/* Given the sum of a pixel's taps in `texel`, sets its depth and finishes its alpha and mask. */
 RF_SHARED rf_texel rf_finish_remapped(const rf_remap_pixels_args *args, rf_point point, uint32_t u,
                                       uint32_t v, rf_texel texel) {
     const rf_slot_layout *layout = &args->view.mosaic.layout;

@@ -43,7 +43,7 @@
 #define RF_LANE_ARRAY_INDEX(index) (index)
 #endif
 
-/* Tells a GPU's compiler how many lanes the launch has, which turns short loops into tests. */
+/* Tells a GPU's compiler how many lanes the launch has, so that a short loop becomes an `if`. */
 RF_TEAM void rf_team_assume_lanes(uint32_t lanes) {
 #ifdef __CUDACC__
     __builtin_assume(RF_LANES == lanes && RF_LANE < lanes);

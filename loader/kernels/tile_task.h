@@ -6,7 +6,7 @@
 #include "format/lattice.h"
 #include "kernels/record.h"
 
-/* As many as fit into the 4 KiB that a kernel's arguments may take. */
+/* Few enough to fit into the 4 KiB that a kernel's arguments may take. */
 #define RF_MOST_TILE_TASKS 60
 
 /* A task names the rows that it needs in stripes of this many, with a bit for each. */
@@ -36,7 +36,7 @@ typedef struct rf_tile_task {
     rf_pixel_grid grids[2];
 } rf_tile_task;
 
-/* Kernels read a part in words of this size, and so up to the next multiple past its end. */
+/* On the device a part is aligned and padded to this, since kernels read it in whole words. */
 #define RF_PART_ALIGNMENT 16
 
 typedef struct rf_tile_tasks {

@@ -1,4 +1,4 @@
-/* The kernel that finds the cells that cameras see. One brick each. */
+/* The kernel that finds the cells that cameras see. A thread takes a brick. */
 #ifndef RF_KERNELS_UNSEEN_H
 #define RF_KERNELS_UNSEEN_H
 

@@ -46,7 +46,7 @@ typedef struct rf_proposal {
 
 typedef struct rf_choose_cells_args {
     rf_proposal proposal;
-    /* Out of 2^32: for any cell, and once more for an occupied one of each level. */
+    /* Out of 2^32: any cell's chance to be chosen, and an occupied cell's second chance. */
     uint64_t chance, occupied_chance[RF_MAX_GRID_LEVELS];
 } rf_choose_cells_args;
 

@@ -15,7 +15,7 @@ RF_SHARED bool rf_has_float_color(const rf_disk_image *image) {
 uint32_t rf_mark_finite(const rf_disk_image *image, uint32_t tile, uint8_t *const planes[RF_PLANES],
                         uint8_t *finite);
 
-/* Reads and checks the table, if the store has one. The images must be read. */
+/* Reads and checks the table, if the store has one. The images must have been read. */
 rf_status rf_store_read_floats(rf_store *store);
 
 uint32_t rf_store_nonfinite_pixels(const rf_store *store, uint32_t index);

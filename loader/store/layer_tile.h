@@ -1,4 +1,4 @@
-/* Decodes the slabs of a store's maps, and names any damage. Coders are those for slabs. */
+/* Decodes the slabs of a store's maps, and names any damage. A coder needs RF_SLAB_CODER_PLANES. */
 #ifndef RF_STORE_LAYER_TILE_H
 #define RF_STORE_LAYER_TILE_H
 

@@ -13,8 +13,8 @@ bool rf_is_layer_name(const char *name) {
                length;
 }
 
-/* Python gives a layer as an attribute beside these. The list never grows, since stores have been
- * written under it: a later field is hidden by a layer of its name. */
+/* Python gives a layer as an attribute beside these. The list must never grow, since existing
+ * stores may use any other name. A layer hides a later field of the same name. */
 static bool is_name_of_field(const char *name) {
     static const char *const fields[] = {
         "origin", "direction",  "color",          "alpha",  "image",

@@ -6,7 +6,7 @@
 #include "codecs/levels/slab.h"
 #include "store/store.h"
 
-/* Reads and checks the tables, if the store has any. The others must be read. */
+/* Reads and checks the tables, if the store has any. Its other tables must have been read. */
 rf_status rf_store_read_layers(rf_store *store);
 
 bool rf_is_layer_name(const char *name);

@@ -17,7 +17,7 @@ size_t rf_page_bound(uint32_t planes);
 rf_status rf_page_encode(rf_coder *coder, const rf_store *store, const rf_spool *spool,
                          rf_disk_page *page, rf_buffer *out);
 
-/* A place in a decoded page. It points into a coder. */
+/* A position in a decoded page. It points into a coder. */
 typedef struct rf_page_reader {
     rf_coder *coder;
     const rf_store *store;

@@ -83,8 +83,8 @@ rf_status rf_partial_open(rf_partial *file, const char *final_path) {
     file->fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (file->fd < 0)
         return failed_to("create it", path);
-    /* Some network file systems have no locks. And a writer that held this one until just now may
-     * have renamed the file, which is then a finished store. */
+    /* Only EWOULDBLOCK counts, since some network file systems have no locks. The path is checked
+     * since a writer that held the lock until just now may have renamed the file to a store. */
     if ((flock(file->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
         !rf_file_is_at(file->fd, path))
         return RF_FAIL(RF_ERROR_IO,

@@ -28,7 +28,7 @@ struct rf_writer {
     rf_journal journal;
     rf_buffer reusables;
     rf_buffer left_images, left_tiles; /* what an unfinished writer left */
-    bool has_left_images;              /* or may have, until the journal is read */
+    bool has_left_images;              /* until the journal is read: whether the file has bytes */
     rf_store *replaced;
     rf_buffer replaced_maps; /* by their tags */
 };

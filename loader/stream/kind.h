@@ -31,7 +31,7 @@ struct rf_stream_kind {
 
     /* ---- Filling the ring ---- */
 
-    /* It comes back to a tile so soon that a window pays even if it cannot keep them all. */
+    /* The order returns to a tile so soon that a window pays even if it cannot keep every tile. */
     bool revisits_tiles;
     size_t scratch_bytes; /* working memory for each worker */
     /* Further working memory for items with layers. NULL if this kind's items have none. */
@@ -43,7 +43,7 @@ struct rf_stream_kind {
      * none yet. */
     rf_visit (*peek)(rf_feed *feed);
     void (*advance)(rf_feed *feed, uint32_t items);
-    /* The host writes the bytes of a visit's items from this one on, and kernels the rest. */
+    /* The offset in a visit's items from which the host writes. Kernels write what is before. */
     size_t (*first_staged_byte)(const rf_feed *feed, const rf_visit *visit,
                                 const rf_source *sources);
     /* On any worker. Writes those bytes, and adds the tasks for the kernel. */

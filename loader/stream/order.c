@@ -31,7 +31,7 @@ void rf_order_init(rf_order *order, const rf_selection *selection, const rf_orde
                                   key->world_size <= selection->epoch_length};
 }
 
-/* A rank takes so many items in so many epochs. */
+/* A rank takes `items` items in `epochs` epochs. */
 typedef struct pace {
     uint64_t items, epochs;
 } pace;

@@ -42,8 +42,8 @@ typedef struct rf_traversal rf_traversal;
 typedef struct rf_order {
     const rf_selection *selection;
     rf_order_key key;
-    uint32_t group; /* rf_group_of the selection */
-    uint64_t share; /* of the epoch's length */
+    uint32_t group; /* the rays in one item */
+    uint64_t share; /* the rank's items in one epoch */
     /* The ranks take views from one endless sequence, round robin. An epoch then ends for all of
      * them together, and `share` is only that of the first. */
     bool round_robin;
@@ -51,7 +51,7 @@ typedef struct rf_order {
     /* The order of views leaves these zero. */
     const rf_traversal *traversal;
     uint32_t ring_items;    /* how many the ring must hold */
-    bool resident;          /* that is the whole share */
+    bool resident;          /* the ring holds the whole share */
     uint64_t segment_count; /* in an epoch; 1 if resident */
     rf_level_share levels[RF_LEVELS];
 } rf_order;
@@ -96,7 +96,7 @@ typedef struct rf_visit {
     uint32_t begin, end;   /* the rank's range of the unit's items */
     uint32_t layer, slab;  /* for views: a slab of image `unit`, in a layer counted from 1; or 0 */
     uint32_t skip, count;  /* the run, within the pass's slice of that range */
-    uint32_t entry;        /* for patches of order 2: the tile's place in the lineup */
+    uint32_t entry;        /* for patches of order 2: the tile's index in the lineup */
     bool stays_in_tile;    /* and whether no patch reaches into a neighbouring tile */
 } rf_visit;
 

@@ -120,13 +120,14 @@ static rf_status choose_budget(rf_blueprint *blueprint) {
 static void lay_out(rf_blueprint *blueprint) {
     blueprint->selection.kind->lay_out(blueprint, rf_room_bytes(blueprint));
     const uint64_t host_room = host_budget(&blueprint->options) - all_workers_bytes(blueprint);
-    /* Compressed tiles take far less room than decoded layers, and save as many reads. */
+    /* Compressed tiles may always have an eighth: they take far less room than decoded layers, and
+     * save as many reads. */
     uint64_t tile_room =
         host_room - RF_MIN(rf_layer_window_bytes_for(blueprint, 1), host_room / 8 * 7);
     if (!blueprint->options.host_budget_bytes)
         tile_room = RF_MIN(tile_room, DEFAULT_HOST_BUDGET);
     rf_spare_plan(blueprint, tile_room);
-    /* What they leave is for decoding the next window's layers ahead. */
+    /* The layer window gets the rest, up to two windows, so that it can decode one ahead. */
     blueprint->layer_window_bytes =
         RF_MIN(rf_layer_window_bytes_for(blueprint, 2), host_room - blueprint->spare.host_bytes);
 }

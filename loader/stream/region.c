@@ -30,7 +30,7 @@ static bool may_hit(const rf_selection *selection, rf_sight *sight, uint32_t til
     return rf_usable_pixels(selection, tile) && rf_sight_may_hit(sight, pixels);
 }
 
-/* Tiles are taken in ascending order, so a neighbour may yet be taken itself. */
+/* Tiles come in ascending order, so marking a neighbour never overwrites RF_TILE_TAKEN. */
 static void take_tile(rf_selection *selection, uint32_t tile) {
     const rf_patch_tiles needed = rf_patch_tiles_of(selection, tile, selection->patch_size > 1);
     for (uint32_t i = 1; i < needed.count; i++)

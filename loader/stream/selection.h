@@ -52,14 +52,14 @@ typedef struct rf_selection {
     uint32_t patch_size; /* 1 for single rays and for views */
     uint32_t image_count, tile_count;
     uint32_t *images;          /* the chosen ones, in ascending order */
-    uint32_t *number_of_image; /* its place among the chosen images, or RF_NOT_CHOSEN */
+    uint32_t *number_of_image; /* each image's index in `images`, or RF_NOT_CHOSEN */
     uint32_t *tiles;
     uint8_t *tile_use; /* with a region, an rf_tile_use for every tile of the store; else NULL */
     uint64_t region_hash;
     rf_layer_choice layers;
     bool has_masks;
     uint32_t planes;
-    rf_part_totals tile_bytes; /* of the whole tiles, with device parts as large as on a device */
+    rf_part_totals tile_bytes; /* of the whole tiles, with device parts padded */
     uint32_t largest_device_part;
     uint32_t most_columns, most_rows, most_image_tiles; /* of tiles in one image */
 

@@ -74,8 +74,8 @@ uint64_t rf_spare_bytes_possible(const rf_blueprint *blueprint, uint64_t room_by
     return possible >= RF_PART_ALIGNMENT + smallest_inbox(&blueprint->selection) ? possible : 0;
 }
 
-/* The host's share of keeping every tile, or UINT64_MAX where that does not pay. It keeps device
- * parts too only for a stream that would otherwise read them pass after pass. */
+/* The host memory needed to keep every tile, or UINT64_MAX where that does not pay. The host keeps
+ * device parts too only for a stream that would otherwise read them pass after pass. */
 static uint64_t host_bytes_for_all(const rf_blueprint *blueprint) {
     const rf_part_totals all = blueprint->selection.tile_bytes;
     if (all.device_bytes <= blueprint->spare.device_bytes)

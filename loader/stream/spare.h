@@ -21,10 +21,10 @@ void rf_spare_plan(rf_blueprint *blueprint, uint64_t host_room_bytes);
 /* The host memory in which single rays would keep the decoded layers of so many windows. */
 uint64_t rf_layer_window_bytes_for(const rf_blueprint *blueprint, uint32_t window_count);
 
-/* About what share of a level's layers the layer window keeps from one pass to the next. */
+/* About what fraction of a level's layers the layer window keeps from one pass to the next. */
 double rf_layer_window_kept_share(const rf_blueprint *blueprint, uint32_t level);
 
-/* About what share of a level's bytes the window keeps from one pass to the next. */
+/* About what fraction of a level's bytes the window keeps from one pass to the next. */
 double rf_spare_kept_share(const rf_blueprint *blueprint, uint32_t level);
 
 #endif

@@ -145,7 +145,7 @@ rf_status rf_stream_end_call(rf_stream *stream, rf_status status, size_t taken, 
     return rf_ring_state_await(state, 0);
 }
 
-/* Stops the workers, unless it fails. */
+/* On success the workers are stopped. On failure they still run. */
 static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
     rf_blueprint *blueprint = &stream->blueprint;
     const uint64_t area_bytes = rf_blueprint_larger_area(blueprint, items);

@@ -27,7 +27,7 @@ rf_status rf_framing_check(const rf_camera *stored, const rf_view_style *style);
 /* For a camera that passes that check. For another, it leaves out the step that fails. */
 rf_framing rf_framing_of(const rf_camera *stored, const rf_view_style *style);
 
-/* Both of those at once. */
+/* rf_framing_check and rf_framing_of in one call. */
 rf_status rf_framing_init(rf_framing *framing, const rf_camera *stored, const rf_view_style *style);
 
 RF_SHARED bool rf_framing_resizes(const rf_framing *framing) {

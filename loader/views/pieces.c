@@ -47,7 +47,7 @@ static rf_rect cutout_of(const rf_framing *framing, rf_rect piece) {
     return cutout;
 }
 
-/* Every filter leaves an axis of the same length as it is, and the box does so with one tap. */
+/* No filter changes an axis that keeps its length, so that gets the box, which has one tap. */
 static rf_resize_axis axis_of(uint32_t stored, uint32_t resized, rf_filter filter, uint32_t first,
                               uint32_t count) {
     return (rf_resize_axis){.stored = stored,

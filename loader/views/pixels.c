@@ -26,7 +26,7 @@ typedef struct reading {
     rf_buffer scratch; /* for the host */
 } reading;
 
-/* The tiles of a piece, but for the slots. */
+/* The mosaic of a piece's tiles. The caller sets its `slots`. */
 static rf_mosaic mosaic_of(const reading *work, rf_rect piece) {
     const rf_rect tiles = rf_framing_tiles(&work->framing, piece);
     return (rf_mosaic){.slot_count = tiles.width * tiles.height,
@@ -214,7 +214,7 @@ static rf_status decode_piece(reading *work, rf_rect piece, bool *had_room) {
     *had_room = backend->borrow(scratch_bytes + bytes, &borrowed, queue) == RF_OK;
     if (!*had_room)
         return RF_OK;
-    /* It mirrors the slots and parts, but only the pages that are written take any memory. */
+    /* As large as the slots and parts, but only the memory pages that are written take any RAM. */
     uint8_t *staging = malloc(RF_MAX(bytes, 1));
     rf_failure failure = {0};
     rf_failure_keep(&failure,

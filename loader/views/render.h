@@ -19,7 +19,7 @@ typedef struct rf_rendering {
     void *queue;
 } rf_rendering;
 
-/* How the kernels downscale and undistort the resized image, but for the piece and the canvas. */
+/* How the kernels downscale and undistort the resized image. The piece and canvas are not set. */
 rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mosaic);
 
 /* The mosaic must have at least the tiles of rf_framing_tiles. Its width and height are set here.

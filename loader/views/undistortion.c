@@ -203,7 +203,7 @@ bool rf_has_warp(const rf_camera *camera, rf_undistortion undistortion) {
     return camera->lens == RF_LENS_FISHEYE && !has_terms_from(camera, 4);
 }
 
-/* Both trainers hold a lens's terms in single precision. */
+/* gsplat and nerfstudio hold a lens's terms in single precision. */
 static void take_terms(rf_warp *warp, const rf_camera *camera) {
     static const uint8_t as_opencv[] = {0, 1, 4, 8, 2, 3, 5, 6, 7},
                          in_order[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
@@ -233,7 +233,7 @@ static bool warp_to_fisheye(const rf_camera *camera, bool as_gsplat, rf_warp *wa
                             rf_camera *ideal) {
     warp->kind = RF_FISHEYE_FROM_FISHEYE;
     aim(warp, (intrinsics){warp->image_focal, warp->image_centre});
-    if (as_gsplat) /* it takes the principal point to be in the middle, on this side of the map */
+    if (as_gsplat) /* gsplat takes the image's principal point to be in its middle */
         warp->image_centre = (rf_point){floor(camera->width / 2.0), floor(camera->height / 2.0)};
     const rf_rect kept = rf_ideal_fisheye_rect(warp, camera->width, camera->height);
     warp->view_centre.x -= kept.x;

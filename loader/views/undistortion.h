@@ -29,7 +29,7 @@ bool rf_has_warp(const rf_camera *camera, rf_undistortion undistortion);
 bool rf_warp_of(const rf_camera *camera, rf_undistortion undistortion, rf_warp *warp,
                 rf_camera *undistorted);
 
-/* Holds the places of all the pixels of a rectangle, whether the lens folds there or not. */
+/* Bounds where all the pixels of a rectangle land in the image, even if the lens folds there. */
 rf_extent rf_warp_extent(const rf_warp *warp, rf_rect rect);
 
 #endif

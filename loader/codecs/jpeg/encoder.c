@@ -19,8 +19,9 @@ enum {
     MAX_DC = 8191, /* more than a block in range has */
     MAX_TOKEN_BYTES = 4,
     MAX_TABLE_BYTES = 128,
-    MAX_HEADER_BYTES = 2048, /* with the quantisers, the strips' lengths and the writer's excess */
-    /* A symbol gets a code if it comes once in this many. Rarer ones cost less as escapes. */
+    MAX_HEADER_BYTES = 2048, /* with the quantisers, the strips' lengths and bit_writer's overrun */
+    /* A symbol gets a code if it comes more than once in this many. Rarer ones are escaped, which
+     * costs less. */
     RAREST_CODED_SYMBOL = 600
 };
 
@@ -362,7 +363,7 @@ RF_INLINED void write_escape(const rf_jpeg_encoder *encoder, token rare, bit_wri
     write_bits(out, rare.bits, size);
 }
 
-/* Returns its length. */
+/* Returns the strip's length, in units of RF_JPEG_LENGTH_UNIT_BITS. */
 RF_INLINED uint32_t pad_strip(bit_writer *out, uint32_t start) {
     write_bits(out, 0, -out->position % RF_JPEG_LENGTH_UNIT_BITS);
     return (out->position - start) / RF_JPEG_LENGTH_UNIT_BITS;

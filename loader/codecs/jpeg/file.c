@@ -51,7 +51,7 @@ static void on_error(j_common_ptr common) {
     longjmp(from->on_failure, 1);
 }
 
-/* libjpeg only warns when it fills in missing pixels, so every warning is an error but for the
+/* When libjpeg fills in missing pixels it merely warns, so every warning is an error except the
  * harmless ones listed here. */
 static void on_message(j_common_ptr common, int level) {
     const source *from = common->client_data;

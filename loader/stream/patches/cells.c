@@ -34,8 +34,8 @@ uint32_t rf_list_open_cells(const rf_fit_table *table, uint32_t patch_size, uint
     return count;
 }
 
-/* Each level takes the share of a tile's cells that it would of its pixels, rounded up or down at
- * random. The first has none: 64 pixels are too few to decode whole tiles for. */
+/* Each level takes the fraction of a tile's cells that it would of its pixels, rounded up or down
+ * at random. Level 0 takes none: its 64 pixels are too few to decode a whole tile for. */
 static uint32_t cells_before(uint32_t level, uint32_t tile, uint32_t cells) {
     const uint32_t bits = 2 * (RF_LEVELS - level);
     const uint32_t random = (uint32_t)(rf_mix(0, tile) >> 32 << bits >> 32);

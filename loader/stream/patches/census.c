@@ -101,8 +101,8 @@ static void add_to_lineup(const census *work, uint32_t index) {
     units->bytes.device_bytes += parts.device_bytes;
 }
 
-/* An epoch has as many rays as there are places, but images no larger than a patch still give one
- * each. */
+/* An epoch has about as many rays as there are places, but at least as many patches as there are
+ * images with a place. */
 static void line_up(const census *work) {
     rf_selection *selection = work->selection;
     const rf_shuffle shuffle = rf_shuffle_of(selection->tile_count);

@@ -13,7 +13,7 @@
 /* The tile itself, and those of its three neighbours that have a usable pixel. */
 typedef struct rf_patch_tiles {
     uint32_t count, ids[RF_PATCH_TILES];
-    bool all_usable; /* no pixel of them is left out, and no neighbour */
+    bool all_usable; /* every pixel of the tile and of all its neighbours is usable */
 } rf_patch_tiles;
 
 rf_patch_tiles rf_patch_tiles_of(const rf_selection *selection, uint32_t tile, bool with_seams);
@@ -26,8 +26,8 @@ typedef struct rf_fit_table {
     rf_tile_mask masks[2][2];
 } rf_fit_table;
 
-/* Finds the inner places, and `with_seams` the others too. `bytes` are those of rf_patch_tiles_of,
- * of which only the masks are needed, and none if all pixels are usable. */
+/* Finds the inner places, and `with_seams` the others too. `bytes` points to each tile of
+ * rf_patch_tiles_of. Only the masks are read, and none if all pixels are usable. */
 rf_status rf_fit_table_build(rf_fit_table *table, rf_coder *coder, const rf_selection *selection,
                              uint32_t tile, bool with_seams, const uint8_t *const *bytes);
 

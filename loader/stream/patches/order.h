@@ -17,11 +17,11 @@
 /* As rf_ray_order_init, for either version. */
 void rf_patch_order_init(rf_order *order, const rf_selection *selection, const rf_order_key *key);
 
-/* The share of an epoch that a level has. */
+/* The fraction of an epoch that a level has. */
 double rf_patch_level_share(uint32_t level);
 
-/* False for a capture so small that it stays in memory. Its seam patches are sliced like the rest.
- */
+/* Whether one visit takes all of a tile's seam patches. In a capture so small that it stays in
+ * memory, they are sliced like the rest. */
 RF_SHARED bool rf_gathers_seam_patches(const rf_selection *selection) {
     return selection->lineup.units.count > RF_VISITS_PER_SEGMENT / 2;
 }

@@ -35,7 +35,8 @@ static void add_tile(epoch_cost *cost, const rf_selection *selection, uint32_t t
     cost->decoded_pixels += parts.device_bytes ? decodes * shape.width * shape.height : 0;
 }
 
-/* A tile is visited only in the passes in which it has a patch, which large patches make few. */
+/* A tile is visited only in the passes in which it has a patch. With large patches, those are
+ * few. */
 static void add_entry(epoch_cost *cost, const rf_blueprint *blueprint, const double *kept_share,
                       uint32_t entry) {
     const rf_selection *selection = &blueprint->selection;

@@ -77,7 +77,7 @@ typedef struct rf_decoding {
     rf_coder *coder;
     void *scratch;
     void *staged;         /* for what the host writes of the items, on its way to the ring */
-    uint8_t *items;       /* their place in the ring */
+    uint8_t *items;       /* where they lie in the ring */
     rf_tile_tasks *tasks; /* takes one for each source of which kernels decode a part */
     rf_layer_sources layers;
     void *layer_scratch;

@@ -45,8 +45,8 @@ rf_job_limits rf_job_limits_for(const rf_selection *selection, rf_item_shape ite
         .read_bytes = RF_MAX(read_bytes, RF_MAX(upload_bytes, MIN_BUFFER_BYTES)) +
                       layer_read_bytes(selection, item),
         .staged_bytes = rf_item_pitch(item) * item.most_staged,
-        /* Kernels write most records, and a launch should still be full. The records of the next
-         * job follow in the same buffer, and must be aligned. */
+        /* Room for twice `most_staged` items, so that a job whose records kernels write can fill a
+         * launch. Rounded up, since the next job's staged records follow and must be aligned. */
         .layer_bytes =
             rf_round_up((size_t)2 * item.layer_bytes * item.most_staged, RF_HOST_ALIGNMENT),
         .read_count = selection->layers.count ? RF_JOB_READS : RF_JOB_READS_WITHOUT_LAYERS,

@@ -39,7 +39,7 @@ static bool is_due(const rf_layer_window *window) {
     return window->next.visit.window_begin <= window->feed_end;
 }
 
-/* Moves on to a tile that is to be kept, as far as any is due. */
+/* Moves on to the next tile to keep, but stops once it is more than a window ahead of the feed. */
 static void skip_unkept(rf_layer_window *window) {
     const rf_visit *next = &window->next.visit;
     while (is_due(window)) {

@@ -46,7 +46,7 @@ void rf_layer_window_enter(rf_layer_window *window, const rf_visit *visit, uint6
  * tile is yet to be decoded. */
 bool rf_layer_window_find(const rf_layer_window *window, const rf_visit *visit, uint8_t **kept);
 
-/* Whether the next tile is due, and has room. */
+/* Whether the next tile is at most one window ahead of the feed, and has room. */
 bool rf_layer_window_has_work(const rf_layer_window *window, uint64_t done);
 
 uint64_t rf_layer_window_next_offset(const rf_layer_window *window);

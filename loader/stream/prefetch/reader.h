@@ -41,7 +41,7 @@ rf_status rf_reader_open(rf_reader *reader, const rf_store *store, rf_io_method 
 /* Waits for reads in flight, so that their buffers may then be freed. */
 void rf_reader_close(rf_reader *reader);
 
-/* The read of an extent. `buffer` must be where the previous read's ends, or on a page. */
+/* The read of an extent. `buffer` must follow the previous read's, or start a memory page. */
 rf_read rf_read_of(const rf_reader *reader, rf_file_extent extent, uint8_t *buffer);
 
 /* Starts reads. They must stay where they are until they are finished or the reader is closed. */

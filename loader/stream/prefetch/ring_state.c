@@ -11,10 +11,10 @@
  * has gone round the ring this many times without a stall. */
 #define RINGS_BEFORE_LONG_JOBS 16
 
-/* A consumer may take several views in a burst. A refill waits this long for its end. */
+/* A consumer may take several views in a burst. A refill waits this long for the burst to end. */
 #define BURST_SECONDS 0.001
 
-/* While one waits for its job, the other's is queued behind it. */
+/* Two workers keep a device busy: while one's job runs, the other's is queued behind it. */
 #define WORKERS_THAT_FEED_A_DEVICE 2
 
 static double seconds_for_one(uint64_t per_second) {
@@ -44,7 +44,7 @@ static bool wait_until(rf_ring_state *state, pthread_cond_t *condition, double t
 
 void rf_ring_state_reset(rf_ring_state *state, rf_feed *feed, const rf_window_plan *spare,
                          uint8_t *area) {
-    /* Damage shows only when its level is decoded, so the window may hold the cause. */
+    /* The window may hold the tile that failed, as a level is checked only when it is decoded. */
     if (state->failure.status != RF_OK)
         rf_window_forget(&state->window);
     rf_window_restart(&state->window, spare, area, state->done, feed->position);

@@ -30,9 +30,9 @@ typedef struct rf_ring_state {
     bool blocked;   /* the next visit waits for a delivery, or for the consumer to name it */
     bool refilling; /* long jobs are filling the ring, which had become half empty */
     uint32_t worker_count;
-    atomic_uint awaiting_device; /* how many workers wait for it to finish a job */
+    atomic_uint awaiting_device; /* how many workers wait for the device to finish a job */
     double seconds_per_read, seconds_per_byte;
-    double next_claim_at; /* when another job may begin, as by the limits on reading */
+    double next_claim_at; /* no job begins before this time, as under a limit on reading */
     atomic_bool stopped;  /* by a failure, or to end the workers */
     rf_failure failure;
     uint64_t read_bytes, read_count, stall_count;

@@ -1,4 +1,5 @@
-/* Copies to the device that are staged one after another. Neighbours there become one copy. */
+/* Copies to the device that are staged one after another. Those whose destinations adjoin become
+ * one copy. */
 #ifndef RF_STREAM_PREFETCH_UPLOADS_H
 #define RF_STREAM_PREFETCH_UPLOADS_H
 

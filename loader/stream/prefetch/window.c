@@ -40,7 +40,7 @@ void rf_window_restart(rf_window *window, const rf_window_plan *plan, uint8_t *a
     window->since = goes_on ? 0 : position;
     window->use.inbox_bytes = 0;
     if (goes_on) {
-        /* One that was still on its way keeps its room, and is read again. */
+        /* A tile that was still on its way keeps its room, and is read again. */
         for (size_t i = 0; i < (size_t)window->store->tile_count + window->store->page_count; i++) {
             const uint64_t user = window->kept[i].first_user;
             const bool arrived = user == RF_KEPT_EARLIER || (user && user <= done.items);

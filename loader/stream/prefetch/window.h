@@ -30,7 +30,7 @@ typedef struct rf_progress {
 /* How much of the window and the inbox is in use. */
 typedef struct rf_window_use {
     uint64_t device_bytes, host_bytes, page_bytes;
-    uint64_t inbox_bytes; /* ever, with the gaps where it wraps around */
+    uint64_t inbox_bytes; /* a running total, with the gaps where the inbox wraps around */
 } rf_window_use;
 
 /* Where a tile or a page is kept. The offsets count from 1, so that all zeros is nowhere. */
@@ -40,7 +40,7 @@ typedef struct rf_kept {
     uint32_t host_at;
 } rf_kept;
 
-/* In place of a first user: it arrived before the workers were last started. */
+/* The `first_user` of a tile or a page that arrived before the workers were last started. */
 #define RF_KEPT_EARLIER UINT64_MAX
 
 typedef struct rf_window {
@@ -55,7 +55,7 @@ typedef struct rf_window {
 
 /* What a worker must read, copy and upload before it can decode a source. */
 typedef struct rf_fetch {
-    uint32_t read_bytes; /* from the file. It then sets the source's bytes. */
+    uint32_t read_bytes; /* from the file; the job points the source's `bytes` at them */
     bool uploads;        /* the device part, to the source's on_device */
     uint32_t kept_bytes; /* of those that it reads, to be copied to `kept_at` */
     uint8_t *kept_at;

@@ -93,7 +93,7 @@ static rf_status finish_reads(rf_worker *worker, rf_job *job, const rf_job_visit
     return RF_OK;
 }
 
-/* All but where the visit's items go. */
+/* The caller fills in where the visit's items go. */
 static rf_decoding decoding_of(const rf_worker *worker, const rf_job *job,
                                const rf_job_visit *next) {
     return (rf_decoding){.visit = &next->visit,

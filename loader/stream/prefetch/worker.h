@@ -29,7 +29,7 @@ typedef struct rf_worker {
     void *scratch, *layer_scratch;
 } rf_worker;
 
-/* What one worker takes of the pages for staging, and of host memory in all. */
+/* What one worker takes of the staging memory, and of host memory in all. */
 size_t rf_worker_staging_bytes(const rf_selection *selection, rf_item_shape item);
 size_t rf_worker_bytes(const rf_selection *selection, rf_item_shape item);
 

@@ -1,4 +1,4 @@
-/* Fills a budget of samples from a stream. */
+/* Marches a stream's rays until the arrays of samples are full. */
 #include "grid/march.h"
 #include "base/sized.h"
 #include "stream/rays/take.h"

@@ -38,7 +38,7 @@ rf_segment rf_segment_at(const rf_order *order, uint64_t position);
 
 typedef struct rf_cursor {
     uint64_t position;
-    uint32_t first_turn, turn, end_turn; /* the window's range of turns, and the place in it */
+    uint32_t first_turn, turn, end_turn; /* the window's range of turns, and the current one */
     rf_visit visit;                      /* what is left of it: at least one item */
 } rf_cursor;
 

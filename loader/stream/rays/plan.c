@@ -11,7 +11,7 @@ void rf_rays_shape_ring(rf_blueprint *blueprint, uint64_t enough_items) {
     const rf_selection *selection = &blueprint->selection;
     const uint32_t group = rf_group_of(selection);
     blueprint->layout = rf_record_layout_for(selection);
-    /* The times follow the cameras, and take the room of some more. */
+    /* The times lie after the cameras on the device, so their room counts as extra cameras. */
     const uint64_t time_bytes =
         blueprint->options.with_time ? selection->image_count * sizeof(float) : 0;
     blueprint->camera_count =

@@ -84,8 +84,8 @@ RF_INLINED size_t pixel_in(rf_pixel_list pixels, size_t i) {
     return pixels.listed ? pixels.listed[i] : pixels.first + i;
 }
 
-/* Writes one byte of each channel into word `at` of the records. The second is the same as the
- * first for an image of 8 bits. */
+/* Writes each channel's high byte, or with `is_second` its low byte, into word `at` of the records.
+ * An image of 8 bits gives the same byte for both. */
 static void write_color_bytes(const rf_record_layout *layout, const rf_level_pixels *decoded,
                               bool is_second, rf_pixel_list pixels, uint32_t *restrict at) {
     const bool is_half = layout->color_type == RF_SAMPLE_F16;

@@ -11,10 +11,10 @@ typedef struct rf_view_feed {
     rf_view_order views;
     uint64_t view_position;
     rf_ordered_view view; /* its tile_count is 0 until it is known */
-    uint32_t piece;       /* the layers count on from the last piece */
-    rf_rect tiles;        /* of that piece */
-    rf_view_layer layer;  /* or that layer */
-    uint32_t tile;        /* within those, or the slab within that */
+    uint32_t piece;       /* past the view's pieces, it counts the layers */
+    rf_rect tiles;        /* of the current piece */
+    rf_view_layer layer;  /* the current one, once past the pieces */
+    uint32_t tile;        /* within `tiles`, or the slab within `layer` */
 } rf_view_feed;
 
 /* Its items count from 0 at view number `position`. */

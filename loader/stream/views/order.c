@@ -24,7 +24,7 @@ static void crop_axis(uint32_t wanted, uint32_t random, uint32_t *start, uint32_
     *length -= spare;
 }
 
-/* Pieces of half the ring let the workers fill one while the last is rendered. */
+/* Pieces of half the ring let the workers fill one while the previous one is rendered. */
 static void cut_into_pieces(const rf_view_order *views, rf_ordered_view *view) {
     rf_pieces finer;
     if (!rf_cut_into_pieces(&view->framing, views->slot_count, views->scratch_bytes, &view->pieces))
@@ -45,7 +45,7 @@ static uint64_t key_of_round(const rf_order *order, uint64_t round) {
     return rf_mix(rf_key_for(order, RF_KEY_VIEWS, 0), round);
 }
 
-/* Each rank goes through the epochs at its own pace, and takes its own places in their shuffles. */
+/* Each rank goes through the epochs at its own pace, and takes its own turns in their shuffles. */
 static uint32_t image_of_share(const rf_view_order *views, uint64_t position) {
     const rf_order *order = views->order;
     const rf_shuffle shuffle = rf_shuffle_of(order->selection->image_count);

@@ -25,7 +25,7 @@
 
 rf_status rf_views_check_style(const rf_view_order *views, const rf_selection *selection) {
     const rf_store *store = selection->store;
-    /* An exact size suits every image or none, unless OpenCV's undistortion follows. */
+    /* With an exact size, checking one image is enough, unless OpenCV's undistortion follows. */
     const bool one_tells =
         views->style.resize.height && views->style.undistortion == RF_UNDISTORT_SAME_SIZE;
     rf_camera checked = {0};
@@ -48,8 +48,8 @@ typedef struct view_needs {
     uint32_t view;    /* for a view or a crop in one piece */
     uint32_t pixel;   /* for one of its pixels */
     uint32_t slabs;   /* for its layers, which pass through the ring in runs of any length */
-    uint32_t weights; /* of scratch memory, as is the next */
-    uint32_t resized; /* for the resized image that is then undistorted */
+    uint32_t weights; /* scratch memory for the filter's weights */
+    uint32_t resized; /* scratch memory for the resized image that is then undistorted */
 } view_needs;
 
 /* The most tiles that so many pixels of a view touch along one side; for 0, all of them. `scale` is
@@ -112,7 +112,7 @@ static uint32_t fewest_scratch_slots(const rf_view_order *views, view_needs need
     return rf_views_are_resized(views) ? needs.weights + RF_MIN(needs.resized, 4) : 0;
 }
 
-/* Taking a view checks it again, as it may have another size or lens by then. */
+/* Layers are checked again when a view is taken, as it may have another size or lens by then. */
 static rf_status check_layers(const rf_view_order *views, const rf_selection *selection) {
     const rf_view_options *options = &views->options;
     const rf_view_style sizes_only = {.downscale = views->style.downscale,
@@ -175,8 +175,8 @@ static uint32_t scratch_slots(const rf_view_order *views, view_needs needs, uint
     return RF_MIN(RF_MIN(needs.weights + needs.resized, share), room - ring);
 }
 
-/* A worker holds two jobs, and cannot free the slots behind a slower one. So that all stay busy
- * with slabs, their jobs together fill only a quarter of the ring. */
+/* Each worker holds two jobs, and one slow job holds up all the slots after it. So that all workers
+ * stay busy with slabs, their jobs together fill only a quarter of the ring. */
 static uint32_t slabs_in_job(const rf_blueprint *blueprint) {
     const uint32_t share = blueprint->views.slot_count / 4 / (2 * blueprint->threads);
     return RF_MIN(RF_MAX(share, 1), STAGED_TILES);

@@ -161,7 +161,7 @@ static rf_view_mark next_mark(const rf_stream *stream) {
 }
 
 /* Moves a mark past up to `most` views whose tiles all come before item `limit`. A view that is
- * larger than the ring can be begun once it fills that, so the mark then ends there. */
+ * larger than the ring counts once it fills the ring, so the mark may end past `limit`. */
 static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint64_t most,
                                uint64_t limit) {
     const rf_view_order *views = &stream->views.feed.views;
