@@ -190,7 +190,7 @@ def both_marchers(scene: Scene, with_ranges: bool) -> tuple[Marcher, Marcher]:
 
 
 def check_samples(case: Case) -> Report:
-    """From `matched` on, the samples of both are counted."""
+    """`matched` and the counts after it cover the samples of both marchers together."""
     scene = make_scene(case, CHECKED_RAYS)
     theirs, ours = (download(march()) for march in both_marchers(scene, case.ranges))
     verdict = compare(scene, theirs, ours)
@@ -208,7 +208,7 @@ def check_samples(case: Case) -> Report:
 
 
 def median_microseconds(marchers: list[Callable[[], Any]], turns: int = 5) -> list[float]:
-    """Each makes 30 calls in a turn, so that a change in the machine's pace meets them all."""
+    """Each makes 30 calls in a turn, so that drift in the machine's speed affects all alike."""
     seconds: list[list[float]] = [[] for _ in marchers]
     for _ in range(turns):
         for march, its_seconds in zip(marchers, seconds, strict=True):

@@ -139,7 +139,7 @@ def streamed(trial: Trial, timings: list[Report], size: int, resident: bool) -> 
 
 
 def eager(trial: Trial, pixels: torch.Tensor) -> Outcome:
-    """Fewer images only make gathering faster, so it does with those filled in the time allowed."""
+    """Times only the images that are filled in by the deadline. Fewer can only favour PyTorch."""
     views, filled = torch.from_numpy(trial.views).to(pixels.device), 0
     deadline = time.perf_counter() + trial.fill_seconds
     for block in pixels.split(len(views)):
@@ -230,7 +230,7 @@ def nerfstudio(trial: Trial) -> Outcome:
     if not hasattr(ParallelDataManagerConfig, "load_from_disk"):
         raise BenchmarkError("load_from_disk came after 1.1.5; install nerfstudio from its source")
     write_transforms(trial)
-    torch.multiprocessing.set_start_method("spawn", force=True)  # it insists
+    torch.multiprocessing.set_start_method("spawn", force=True)  # nerfstudio requires it
 
     def timing(rays: int) -> Report:
         config = ParallelDataManagerConfig(

@@ -114,7 +114,7 @@ def print_report(report: Report) -> None:
 
 
 def faults_of(epochs: list[Report]) -> list[str]:
-    """A leak lifts the whole last quarter of the run above the second; a cache only wavers."""
+    """Growth is a leak only if the run's whole last quarter is above its second quarter."""
     faults = []
     if not all(epoch["matches"] for epoch in epochs):
         faults.append("an epoch's checksum differs from the source's")

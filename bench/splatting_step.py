@@ -118,7 +118,7 @@ def shuffled(images: int) -> Iterator[int]:
 class Feed:
     name: str
     samples: Iterator[Sample]
-    rare: bool = False  # too far from VRAM to need many turns
+    rare: bool = False  # so much slower than VRAM that a few turns show it
     untimed_steps: int = UNTIMED_STEPS
     turns: dict[int, Report] = field(default_factory=dict)  # by round
 

@@ -5,10 +5,11 @@
 #include "cli.h"
 #include "usage.h"
 
-/* The levels in pages, and then each of the others. */
+/* As fractions of an epoch: the levels in pages together, and then each finer level. */
 static const double STRETCH_ENDS[] = {1.0 / 64, 1.0 / 16, 1.0 / 4, 1};
 
-/* The last batch of one stretch reaches into the next, which goes on if that is within a 16th. */
+/* The last batch of one stretch reaches into the next. If it covers less than a 16th of that, the
+ * next goes on without a seek. */
 enum { NEARLY_AT_START = 16 };
 
 /* What one ray costs. */

@@ -13,7 +13,7 @@
 typedef struct view_timing {
     rf_plan plan;
     rf_stream_stats stats;
-    double views, stored_bytes, decoded_bytes; /* the second of the layers and of the images */
+    double views, stored_bytes, decoded_bytes; /* stored: images and layers; decoded: layers */
     usage used;
 } view_timing;
 

@@ -10,7 +10,7 @@
 
 enum { FEATURE_WIDTH = 480, FEATURE_HEIGHT = 360 };
 
-/* The ground is traced at nodes so far apart, and interpolated between them. */
+/* The ground is traced at nodes this far apart, and interpolated between them. */
 enum { NODE_STEP_PX = 8 };
 
 /* The normal's three samples, before rounding, and the cover. */

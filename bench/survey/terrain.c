@@ -128,7 +128,7 @@ double terrain_height(const terrain *land, double x, double y) {
     return field_at(land, &land->relief, x, y);
 }
 
-/* The ray is steeper than any slope, so going to the height of the ground below converges. */
+/* Fixed-point iteration on the height, which converges as the ray is steeper than any slope. */
 vec3 terrain_intersect(const terrain *land, vec3 origin, vec3 direction, double height_guess) {
     static const double TOLERANCE_METRES = 1e-3;
     vec3 per_metre_up = scale(direction, 1 / direction.z);

@@ -30,7 +30,8 @@ bool consumer_is_running(const consumer *self);
 /* Prints and keeps a failure. */
 void consumer_check(consumer *self, rf_status status);
 
-/* The first ray of a segment, but for the cuts in the very first. A resident share is one. */
+/* An epoch's segments, and the first ray of each. The short pieces of a run's first segment count
+ * as one, and so does a resident share. */
 uint64_t consumer_segment_count(const consumer *self);
 uint64_t consumer_segment_begin(const consumer *self, uint64_t segment);
 

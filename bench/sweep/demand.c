@@ -32,7 +32,7 @@ demand demand_of(const settings *asked, const jpeg_part *jpeg, const row *result
     /* The plan's figures are means over an epoch, and do not hold for a part of one. */
     const double epoch_rays = asked->begin == 0 && asked->end == 1 ? (double)plan->epoch_rays : NAN;
 
-    /* Sampled stretches may fall between the bursts. */
+    /* A window reads its tiles in bursts, which sampled stretches may miss. */
     const double planned_bytes = (double)plan->epoch_read_bytes / epoch_rays;
     if (!asked->whole && has_window(result) && !plan->reads_once &&
         planned_bytes > ray.read_bytes) {
@@ -42,7 +42,7 @@ demand demand_of(const settings *asked, const jpeg_part *jpeg, const row *result
     if (plan->resident && !(ray.reads > 0))
         return ray;
 
-    /* Aligning both ends of a direct read adds one block on average, which goes no further. */
+    /* Aligning a direct read adds one block on average, which is not decoded or uploaded. */
     const double tile_bytes = ray.read_bytes - ray.reads * stats->block_bytes;
     ray.zstd_bytes = (1 - jpeg->byte_share) * tile_bytes;
     if (!plan->epoch_decoded_pixels) {

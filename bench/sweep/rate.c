@@ -71,7 +71,7 @@ static void sample_resident(timing *run) {
     add_stretch(run, start, taker->asked->begin, taker->asked->end);
 }
 
-/* Gets the pipeline going on the segment before. The first has none, and starts cold. */
+/* Warms the pipeline up on the segment before `segment`. Segment 0 has none, and starts cold. */
 static reading run_up_to(timing *run, uint64_t segment) {
     consumer *taker = run->taker;
     reading cold = consumer_read(taker);

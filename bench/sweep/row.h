@@ -1,4 +1,4 @@
-/* All that is measured of one budget with one batch size. NaN is a figure that was not. */
+/* The figures for one budget with one batch size. Those that were not measured are NaN. */
 #ifndef RAYFEED_BENCH_ROW_H
 #define RAYFEED_BENCH_ROW_H
 

@@ -19,7 +19,8 @@ static int take_memory(sweep *run, void **memory) {
     return failed ? CLI_FAILED : CLI_OK;
 }
 
-/* Of the default budgets, which rise to the automatic one, drops those that would tell nothing. */
+/* Drops the default budgets that are too small to work, not below the automatic one, or larger than
+ * one that is resident already. The last, which is the automatic one, always stays. */
 static int prune_budgets(settings *asked, const rf_store *store) {
     rf_plan automatic = RF_INIT(rf_plan), plan = RF_INIT(rf_plan);
     if (cli_check(rf_stream_plan(store, &asked->stream, &automatic)))

@@ -8,7 +8,7 @@
 
 enum { ROUNDS = 9, MAX_ROUND_BATCHES = 1024, PACED_STRETCHES = 6 };
 
-/* The ring is a little longer than the two segments that can be waited for. */
+/* Workers go on briefly after the wait, as the ring holds a little more than two segments. */
 static const double SETTLING_SECONDS = 0.02;
 
 static void sleep_for(double seconds) {

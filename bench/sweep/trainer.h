@@ -1,4 +1,4 @@
-/* What a trainer sees that is slower than the stream. Figures are NaN if the consumer stopped. */
+/* The stream as a slower trainer sees it. Figures are NaN if the consumer stopped. */
 #ifndef RAYFEED_BENCH_TRAINER_H
 #define RAYFEED_BENCH_TRAINER_H
 

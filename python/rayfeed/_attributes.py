@@ -22,7 +22,7 @@ class WatchedAttributes:
     def _takes_effect(self, name: str) -> bool:
         return name in self._settable
 
-    if not TYPE_CHECKING:  # or any misspelt name would pass the type checker
+    if not TYPE_CHECKING:  # with __setattr__, a type checker would accept any misspelt name
 
         def __setattr__(self, name, value):
             if name[0] != "_" and not self._takes_effect(name) and not _is_meant(self, name, value):

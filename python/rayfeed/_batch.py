@@ -218,7 +218,7 @@ class Layout:
         return batch, self.point_to(addresses, 0, count)
 
     def addresses(self, batch: Batch) -> list[int]:
-        """Of the arrays of a batch from allocate(), as gather() gives them."""
+        """The addresses of a batch's arrays, in the order in which gather() gives them."""
         return [self._address(getattr(batch, name)) for name in self._rows]
 
     def point_to(self, addresses: Sequence[int], row: int, count: int) -> Any:

@@ -146,7 +146,7 @@ def _is_contiguous(shape: Sequence[int], strides: Sequence[int]) -> bool:
 
 
 class _Borrowed(threading.local):
-    """A thread's capsules. One may be all that keeps its memory, if the exporter made a copy."""
+    """A thread's borrowed capsules. If an exporter made a copy, only the capsule keeps it alive."""
 
     def __init__(self) -> None:
         self.capsules: list[object] = []

@@ -43,7 +43,7 @@ def chosen_layers(stored: Mapping[str, Layer], names: Sequence[str] | None) -> d
 
 
 def name_layers(options: Struct, layers: Mapping[str, Row]) -> None:
-    """In an rf_stream_options or an rf_view_request."""
+    """Sets the layers' names in an rf_stream_options or an rf_view_request."""
     if layers:
         options.layers = (c_char_p * len(layers))(*map(str.encode, layers))
         options.layer_count = len(layers)

@@ -156,7 +156,7 @@ class Stream(Resource):
         return [image for image in images if image in taken]
 
     def _wait(self, count: int) -> None:
-        """Sleeps until some are ready, but not for long before Python may see a Ctrl-C."""
+        """Waits until some rays or views are ready, in short calls so that Ctrl-C is seen."""
         ready = c_uint64()
         while not ready.value:
             check(lib.rf_stream_wait(self._handle, count, _WAIT_SECONDS, byref(ready)))

@@ -57,7 +57,7 @@ class OccGridEstimator(torch.nn.Module):  # type: ignore[misc]
     def _open_grid(self, bits_only: bool) -> OccupancyGrid:
         """The grid for marching, or the one for updates. It follows to() and load_state_dict()."""
         if self.occs.is_cuda:
-            refuse_graph_capture()  # which tolist() would spoil
+            refuse_graph_capture()  # tolist() synchronizes, which would break a capture
         grid, box = self._grids.get(bits_only), self.aabbs[0].tolist()
         wanted = str(self.device), box, tuple(self.binaries.shape)
         if grid is None or (grid.device, grid.box.ravel().tolist(), grid.shape) != wanted:

@@ -19,8 +19,8 @@ CLI_PRINTF(1) void cli_warn(const char *format, ...);
 CLI_PRINTF(1) int cli_fail(const char *format, ...);        /* returns CLI_FAILED */
 CLI_PRINTF(1) int cli_usage_error(const char *format, ...); /* returns CLI_BAD_USAGE */
 
-/* The end of the advice on a shortage: ", or try fewer --threads" while several threads are at
- * work, and otherwise "". Whatever starts threads tells how many there are. */
+/* Ends a message about running out of memory or files: ", or try fewer --threads" while several
+ * threads are at work, and otherwise "". Code that starts threads sets their count. */
 const char *cli_fewer_threads(void);
 void cli_set_working_threads(size_t count);
 

@@ -57,7 +57,7 @@ typedef struct frame {
     bool has_default_range; /* near and far are those of NeRF's synthetic scenes */
 
     char *path;            /* from locate_images */
-    bool is_shrunken_copy; /* it is from such as images_4, for want of the full size */
+    bool is_shrunken_copy; /* from a folder such as images_4, as the full size is missing */
     image_header header;   /* the file's, before any turning or downscaling */
     bool is_stretched;     /* the image has not quite the shape that was calibrated */
 
@@ -107,7 +107,7 @@ typedef enum origin_kind {
     ORIGIN_DEPTH,
     ORIGIN_POINTS,
     ORIGIN_SPLITS,
-    ORIGIN_OTHER /* whatever else needs no further word */
+    ORIGIN_OTHER /* accounted for, but not listed in the summary */
 } origin_kind;
 
 typedef struct origin {
@@ -204,7 +204,8 @@ typedef struct tally {
 
 tally count_frames(const dataset *set, frame_test *test);
 
-/* Whether the pack can go on. If not it says why: the bad images cannot be `done`, as "decoded". */
+/* Whether the pack can go on. If not, it prints why. `done` completes "N images cannot be ...", as
+ * "decoded" does. */
 bool enough_are_good(const pack_options *options, size_t good, size_t bad, const char *done);
 
 /* Marks a good frame as bad. Later problems of the same frame are dropped. Returns false. */

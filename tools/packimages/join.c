@@ -15,7 +15,7 @@ static bool are_equal(const double *a, const double *b, size_t count) {
     return true;
 }
 
-/* What the parts disagree on is left unsaid. */
+/* The store gets no background or original world that the parts disagree on. */
 static void join_scene(dataset *whole, const dataset *part) {
     rf_scene *scene = &whole->scene;
     const rf_scene *added = &part->scene;

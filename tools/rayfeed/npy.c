@@ -16,7 +16,7 @@ const char *npy_dtype(rf_sample_type type) {
     return DTYPES[type];
 }
 
-/* Version 1.0: magic, a 16-bit length, and a Python dict padded to a multiple of 64 bytes. */
+/* Version 1.0: magic, a 16-bit length, and a Python dict, padded to a multiple of 256 bytes. */
 void npy_write_header(FILE *file, const char *dtype, const uint64_t *shape, size_t dimensions) {
     enum { PREFIX_BYTES = 10, ALIGNMENT_BYTES = 256 };
     char sides[3 * sizeof "18446744073709551615, "] = "";

@@ -8,7 +8,7 @@
 /* As Python source: "'<f4'". */
 const char *npy_dtype(rf_sample_type type);
 
-/* `dtype` is Python source too. There are one to three dimensions. A failure stays on the file. */
+/* `dtype` is Python source too. There are one to three dimensions. Check ferror afterwards. */
 void npy_write_header(FILE *file, const char *dtype, const uint64_t *shape, size_t dimensions);
 
 #endif

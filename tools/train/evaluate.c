@@ -19,7 +19,7 @@ typedef struct block {
     uint8_t mask[BLOCK_RAYS];
 
     size_t count;                /* of the pixels to render */
-    uint32_t chosen[BLOCK_RAYS]; /* their rows above */
+    uint32_t chosen[BLOCK_RAYS]; /* their indices in those three arrays */
     uint32_t place[BLOCK_RAYS];  /* their indices in the render */
     float rendered[BLOCK_RAYS][3];
 } block;

@@ -27,7 +27,7 @@ static int update_grid(trainer *t, uint32_t step) {
     return cli_check(rf_grid_end_update(t->grid, NULL));
 }
 
-/* As many rays as fill the samples: few while the grid is full, more as it empties. */
+/* Takes as many rays as the sample buffer has room for: more as the grid empties. */
 static int next_rays(trainer *t, marched_rays *rays) {
     rf_march_options options = t->world->march;
     options.jitter = 1;
@@ -46,7 +46,7 @@ static int next_rays(trainer *t, marched_rays *rays) {
     return status;
 }
 
-/* A short climb, then half a cosine down to nothing. */
+/* A short linear warm-up, and cosine decay to 0. */
 static float learning_rate(uint32_t step, uint32_t steps) {
     float climb = fminf((float)(step + 1) / RATE_WARMUP_STEPS, 1);
     return PEAK_LEARNING_RATE * climb * (float)(1 + cos(M_PI * step / steps)) / 2;

@@ -1,4 +1,4 @@
-/* Opening and closing. After this, training allocates nothing on the device. */
+/* Opens and closes a trainer. Once it is open, training allocates nothing on the device. */
 #include "trainer.h"
 
 #include "cli.h"

@@ -11,7 +11,7 @@ from ._pillow import Recipe
 
 
 class Source:
-    """Fetches a camera's images. `camera` was made from a swatch, to show what alpha does."""
+    """Fetches a camera's images. `camera`, made from a stand-in, shows how alpha is used."""
 
     def __init__(
         self, feed: Feed, recipe: Recipe, camera: Any, load_depth: Callable[[], Any] | None

@@ -32,7 +32,7 @@ _NOT_FOLLOWED: dict[str, tuple[Any, ...]] = {
 @dataclass
 class StoreManagerConfig(DataManagerConfig):  # type: ignore[misc]
     dataparser: StoreParserConfig = field(default_factory=StoreParserConfig)
-    # Not a part of the free memory: that varies, and the order of rays follows from the budget.
+    # The default is a fixed size, as free memory varies and the budget decides the order of rays.
     budget: str = "512M"
     """The most device memory that the training stream takes, such as 64M, 2G or 10%."""
     seed: int = 0

@@ -196,7 +196,7 @@ class StoreParser(DataParser):  # type: ignore[misc]
         return motion.double().numpy() @ shift, config.scale_factor / (reach or 1.0)
 
     def _from_original(self) -> tuple[NDArray[np.float64], float]:
-        """The same from the capture's original world, which is what nerfstudio's exports undo."""
+        """As _place(), but from the capture's original world, to which nerfstudio exports."""
         to_store = np.linalg.inv(self.store.to_original)
         scale = float(np.cbrt(abs(np.linalg.det(to_store))))
         return self._motion @ to_store / scale, self._scale * scale
@@ -211,7 +211,7 @@ class StoreParser(DataParser):  # type: ignore[misc]
         return {**optics, "camera": camera, "transform": self.transform}
 
     def _composite_bytes(self, color: torch.Tensor, alpha: torch.Tensor) -> torch.Tensor:
-        """By a table that is made on the CPU, so that every device rounds as nerfstudio does."""
+        """Looks up a table that is made on the CPU, so every device rounds as nerfstudio does."""
         if color.device not in self._composites:
             value = torch.arange(256.0)[:, None]
             opacity = value[:, None] / 255

@@ -60,7 +60,7 @@ class Launcher:
         module: Any = importlib.util.module_from_spec(spec)
         sys.modules.setdefault(spec.name, module)
         spec.loader.exec_module(module)
-        module.DataLoaderDTU = Loader  # only for that class is a mesh taken back
+        module.DataLoaderDTU = Loader  # only with that class do meshes go to the original world
         if hasattr(module, "create_custom_dataset"):
             module.create_custom_dataset = lambda: self._custom_frames(module.parser)
         module.main()
@@ -106,7 +106,7 @@ class Launcher:
         print(f"{store.path}: training on the sphere of radius {radius:.6g} around ({center})")
         if inside := cameras_in_ball(store, world):
             print(f"{inside} of {len(store)} cameras lie inside the ball that training starts from")
-        # Named, so that a GPU that the trainer can use and rayfeed cannot is an error.
+        # An explicit device makes a GPU that rayfeed cannot use an error, not a CPU fallback.
         device = "cuda" if torch.cuda.is_available() else "cpu"
         return Reel(
             store, with_mask=frames.with_mask, transform=world, budget=self.budget, device=device

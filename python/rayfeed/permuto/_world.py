@@ -52,7 +52,7 @@ def default_world(store: Store) -> Floats:
 
 
 def reel_world(store: Store) -> Floats:
-    """Models that were trained on a Reel rely on Store.fit_sphere, wherever that can train."""
+    """Store.fit_sphere if it leaves the cameras outside the ball: saved models rely on that."""
     if not has_idr_world(store):
         fitted = store.fit_sphere(radius=SCENE_RADIUS)
         if not cameras_in_ball(store, fitted):
@@ -101,7 +101,7 @@ def _nearest(positions: Floats, center: Floats) -> float:
 
 
 def _sphere_around_object(store: Store) -> tuple[Floats, float] | None:
-    """If the cameras look at one place, as much around it as a typical image shows."""
+    """A sphere that fills a typical image, around the point that the cameras look at, if any."""
     poses = _poses(store)
     forward, positions = poses[:, :, 2], poses[:, :, 3]
     # The point nearest to all optical axes, by least squares.
@@ -123,7 +123,7 @@ def _sphere_under_cameras(store: Store) -> tuple[Floats, float]:
     """A sphere around all that is seen, moved away from the cameras until they leave the ball."""
     poses, subject = _poses(store), _subject(store)
     away = poses[:, :, 2].mean(axis=0)
-    if np.linalg.norm(away) < 0.3:  # in a room, the floor
+    if np.linalg.norm(away) < 0.3:  # the cameras face all ways, as in a room: move down
         away = -upright(store)[1, :3]
     away /= np.linalg.norm(away)
     center = (subject.min(axis=0) + subject.max(axis=0)) / 2

@@ -79,7 +79,7 @@ static int compare_image_names(const void *a, const void *b) {
     return strcmp(((const rf_image *)a)->name, ((const rf_image *)b)->name);
 }
 
-/* One image may serve two splits, and each of its frames then goes with its own. */
+/* An image may be in two splits, so an old one of the same name and split is preferred. */
 static const rf_image *find_old(const rf_image *images, size_t count, const frame *view) {
     const rf_image *old = bsearch(&view->image, images, count, sizeof *images, compare_images);
     return old ? old : bsearch(&view->image, images, count, sizeof *images, compare_image_names);
@@ -96,7 +96,8 @@ static size_t find_test_every(const rf_image *images, size_t count) {
     return every;
 }
 
-/* A warning is soon scrolled away, and this change spoils every later score. */
+/* This goes into the summary too: a warning soon scrolls away, and training on held-out images
+ * spoils every later score. */
 static void note_test_leak(dataset *set, size_t count, size_t every) {
     char *remedy = every && !set->options->test_every
                        ? format_text("update again with --test-every %zu", every)

@@ -79,7 +79,8 @@ static bool fit_camera(const pack_options *options, frame *view) {
     if (rf_camera_resize(camera, &options->resize, camera) != RF_OK)
         return frame_reject(view, "%s", rf_last_error());
 
-    /* Readers that assume a centred lens work in the pixels that they train on. */
+    /* With no principal point given, NeRF takes the middle of the image that it trains on. So the
+     * half-pixel shift is in stored pixels, whatever the resize. */
     if (pixel_center == 0 && isnan(stated->center_px[0]))
         camera->cx = camera->width / 2.0 + 0.5;
     if (pixel_center == 0 && isnan(stated->center_px[1]))

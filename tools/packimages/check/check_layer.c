@@ -35,8 +35,8 @@ static bool could_be(const layer_check *check, layer_axes axes) {
             (may_be_stretched && fmax(stretch, 1 / stretch) <= MOST_LIKELY_STRETCH));
 }
 
-/* The option decides unless only the other reading makes sense, so that one pack can have layers of
- * both kinds. */
+/* --layer-channels decides unless only the other order of axes fits the image, so that one pack can
+ * have layers of both kinds. */
 static bool settle_axes(const layer_check *check) {
     layer_file *layer = check->layer;
     const image_header *array = &layer->header;

@@ -4,7 +4,7 @@
 
 #include "dataset.h"
 
-/* The frame's camera has its stored size. A problem rejects the frame. */
+/* The frame's camera must have its stored size already. A problem rejects the frame. */
 void check_layer(const pack_options *options, frame *view, layer_file *layer);
 
 #endif

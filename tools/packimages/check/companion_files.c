@@ -35,7 +35,7 @@ static bool seeks_masks(const search *query) {
     return query->mark && strcmp(query->mark, "mask") == 0;
 }
 
-/* Takes `stem`. An image is never its own mask. */
+/* Frees `stem`. An image is never its own mask. */
 static char *find_stem(search *query, char *stem) {
     char *path = find_by_stem(query->finder, query->folder, stem, !seeks_masks(query));
     free(stem);

@@ -45,7 +45,7 @@ size_t tally_layers(const dataset *set, layer_tally tallies[RF_MAX_LAYERS + 1]) 
     return names;
 }
 
-/* The first file may be the odd one, so this is no case for --skip-bad. */
+/* The first file may be the wrong one, so no frame can be blamed and --skip-bad does not apply. */
 static void check_agreement(dataset *set, const layer_file *first) {
     for (size_t i = 0; i < set->frame_count; i++) {
         const layer_file *other = layers_find(&set->frames[i].layers, first->name);

@@ -19,7 +19,7 @@ size_t tally_layers(const dataset *set, layer_tally tallies[RF_MAX_LAYERS + 1]);
 /* Once the frames are checked: a layer has one type and one number of channels in all of them. */
 void check_layers_agree(dataset *set);
 
-/* Of a format's own layer that some images lack. */
+/* Warns of each layer that only some images have. */
 void warn_of_partial_layers(const dataset *set);
 
 #endif

@@ -28,7 +28,7 @@ static bool is_too_wide(const dataset *set, const frame *view) {
            view_angle(camera) > (has_flat_projection(camera) ? 150 : 720) * DEGREE;
 }
 
-/* An angle in radians, where degrees are due, is at most pi. */
+/* An angle that was given in radians but read as degrees comes to less than pi degrees. */
 static bool is_too_narrow(const dataset *set, const frame *view) {
     (void)set;
     return isnan(view->calibration.focal_px[0]) && view->calibration.view_angle[0] < M_PI * DEGREE;
@@ -41,7 +41,8 @@ static bool has_oblong_pixels(const dataset *set, const frame *view) {
            camera->width > 1 && camera->height > 1 && (ratio > 2.5 || ratio < 1 / 2.5);
 }
 
-/* A fraction of the size, or an offset from the middle, lands in the first pixel or outside. */
+/* A principal point that is given as a fraction of the size, or as an offset from the middle, lands
+ * in the first pixel or outside the image. */
 static bool has_stray_center(const dataset *set, const frame *view) {
     const double *center = view->calibration.center_px;
     const rf_camera *camera = &view->image.camera;
@@ -87,7 +88,7 @@ static double distance_from(const frame *view, const double point[3]) {
     return hypot(hypot(pose[0][3] - point[0], pose[1][3] - point[1]), pose[2][3] - point[2]);
 }
 
-/* Where the cameras are, in terms that a few stray ones do not move. */
+/* Where the cameras are, by medians and percentiles, which a few outliers do not move. */
 typedef struct camera_spread {
     double middle[3];
     double radius; /* nine in ten are this near to the middle */

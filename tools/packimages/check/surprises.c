@@ -23,7 +23,7 @@ static bool is_off_center(const dataset *set, const frame *view) {
            (fabs(x) > 0.3 || fabs(y) > 0.3 || (x > 0.1 && y > 0.1) || (x < -0.1 && y < -0.1));
 }
 
-/* Without a principal point there is no trace at all. */
+/* With neither a size nor a principal point, nothing shows whether --images were resized. */
 static bool may_be_resized(const dataset *set, const frame *view) {
     const calibration *stated = &view->calibration;
     return set->options->images && isnan(stated->size_px[0]) && isnan(stated->center_px[0]) &&
@@ -35,8 +35,8 @@ static bool has_exif_turn(const dataset *set, const frame *view) {
     return view->header.orientation;
 }
 
-/* A companion that is turned against its image is refused if its sides betray it, but not every
- * turn swaps them. */
+/* A companion that is rotated relative to its image is refused if its width and height are swapped.
+ * A half turn, a mirroring or a square image escapes that check. */
 static bool is_in_doubt(const image_header *file, const image_header *image) {
     return file->orientation != image->orientation &&
            (image->width == image->height || orientation_transposes(file->orientation) ==

@@ -9,7 +9,7 @@
 
 enum { DEEP_FLAG = 0x800, MULTIPART_FLAG = 0x1000 };
 
-/* No kind of compression takes more lines together. */
+/* The most scan lines that any EXR compression puts in one block. */
 enum { MAX_BLOCK_LINES = 256 };
 
 static bool fail_as_damaged(image_file *image, const char *cause) {
@@ -35,7 +35,7 @@ static uint32_t window_side(int32_t first, int32_t last) {
     return (uint32_t)((int64_t)last - first + 1);
 }
 
-/* The library holds a block of every channel, chosen or not, in up to four forms. */
+/* OpenEXR holds up to four buffers for a block, each with every channel, chosen or not. */
 static uint64_t block_bytes(const exr_layout *layout, const image_header *header) {
     const uint64_t width = MAX(header->width, layout->tile_width);
     const uint64_t lines = layout->tile_height ? layout->tile_height : MAX_BLOCK_LINES;

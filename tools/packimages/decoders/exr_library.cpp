@@ -94,7 +94,7 @@ void list_channels(const Imf::ChannelList &channels, exr_layout *layout) {
 
 } // namespace
 
-/* An InputFile would allocate for sizes that the caller has yet to hold to its limits. */
+/* Reads the header alone: an Imf::InputFile would allocate for sizes that are not yet checked. */
 bool exr_read_layout(FILE *file, uint64_t file_bytes, int version, exr_layout *layout,
                      char cause[EXR_CAUSE_BYTES]) {
     *layout = {};

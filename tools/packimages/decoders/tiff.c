@@ -257,7 +257,7 @@ static bool read_pixels(tiff_reader *reader) {
     return read;
 }
 
-/* Whether the next directory is a further page, and no thumbnail or mask of the first. */
+/* Moves to the next directory. Returns whether it is a further page, not a thumbnail or mask. */
 static bool turn_page(tiff_reader *reader) {
     reader->decoding = false;
     return !TIFFLastDirectory(reader->tiff) && TIFFReadDirectory(reader->tiff) &&

@@ -9,7 +9,8 @@
 
 static const char *const readable[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", NULL};
 
-/* These have no decoder. They are found, where there is nothing better, to be refused by name. */
+/* These are tried after the types above. All but EXR have no decoder, and are found only so that
+ * the error can name the file. */
 static const char *const unreadable[] = {".exr", ".bmp", ".tga", ".heic", ".heif", ".avif",
                                          ".dng", ".cr2", ".cr3", ".nef",  ".arw",  NULL};
 

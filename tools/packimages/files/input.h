@@ -1,4 +1,4 @@
-/* Opens a dataset's files, and tells their faults from a shortage of the system's. */
+/* Opens a dataset's files, and tells a bad file from a lack of memory or descriptors. */
 #ifndef PACKIMAGES_INPUT_H
 #define PACKIMAGES_INPUT_H
 

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* So many leading bytes hold every header that is accepted. */
+/* A longer header is refused, so reading this many bytes is enough to parse one. */
 enum { NPY_MAX_HEADER_BYTES = 4096, NPY_MAX_RANK = 8 };
 
 typedef struct npy_array {

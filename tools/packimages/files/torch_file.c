@@ -174,7 +174,7 @@ static bool is_big_endian(torch_file *file) {
 
 /* ---- Tensors -------------------------------------------------------------------------------- */
 
-/* Offsets, sides and strides are so small that sums of their products cannot overflow. */
+/* Limits offsets, sides and strides to 2^30, so that sums of their products cannot overflow. */
 static bool read_count(const pickle_value *value, uint64_t *count) {
     const bool valid = pickle_is(value, PICKLE_NUMBER) && value->number >= 0 &&
                        value->number <= 1 << 30 && value->number == floor(value->number);
@@ -182,8 +182,8 @@ static bool read_count(const pickle_value *value, uint64_t *count) {
     return valid;
 }
 
-/* The arguments are the storage, the offset, the shape and the strides. Later ones concern
- * gradients, but for a seventh, which would negate or conjugate the values. */
+/* The arguments are the storage, the offset, the shape and the strides. The next two concern
+ * gradients. A seventh would negate or conjugate the values, so it is refused. */
 static bool read_layout(const pickle_value *arguments, torch_tensor *tensor) {
     const pickle_value *shape = pickle_item(arguments, 2), *strides = pickle_item(arguments, 3);
     bool valid = pickle_is(shape, PICKLE_SEQUENCE) && pickle_is(strides, PICKLE_SEQUENCE) &&

@@ -7,8 +7,8 @@
 #include <strings.h>
 
 /* In order of preference: a transforms.json is usually made from the COLMAP model beside it, and
- * the next three drop the lens's distortion. A new format goes last, so that no folder changes its
- * meaning. */
+ * NSVF, IDR and LLFF drop the lens's distortion. A new format goes last, so that no folder changes
+ * its meaning. */
 static const dataset_format *const formats[] = {
     &transforms_format, &colmap_format,   &nsvf_format,    &idr_format,
     &llff_format,       &meganerf_format, &eyeful_format,  &sdfstudio_format,

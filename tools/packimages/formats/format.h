@@ -8,7 +8,7 @@ typedef struct dataset_format {
     const char *name; /* for --format, and the scene's source unless `read` has a better one */
     const char *description; /* "a COLMAP model" */
 
-    /* `path` is a folder or a pose file. Only names are looked at. */
+    /* `path` is a folder or a pose file. Only names and the start of a JSON file are looked at. */
     bool (*recognizes)(const char *path);
 
     /* Adds the frames, calls locate_images, and fills in scene and points. Problems go to
@@ -35,7 +35,7 @@ cli_parser parse_format_name;
 /* Whether some format recognizes a folder or pose file. */
 bool has_known_format(const char *path);
 
-/* Says what a dataset would have. */
+/* Records an error that lists the pose files that were looked for. */
 void refuse_unknown_format(dataset *set, const char *path);
 
 /* Reads a path of a known format, in the one that the options choose or else the first. */

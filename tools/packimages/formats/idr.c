@@ -94,7 +94,7 @@ static void warn_of_unpadded_numbers(const file_folder *images, bool by_name) {
     }
 }
 
-/* The range holds the unit sphere whether it is taken as z-depth or as distance. */
+/* Near and far enclose the unit sphere, whether they are taken as z-depth or as distance. */
 static void set_depth_range(rf_image *image) {
     double depth = 0, distance = 0;
     for (int axis = 0; axis < 3; axis++) {

@@ -23,7 +23,7 @@ static void add_key(key_list *list, key added) {
     list->keys[list->count++] = added;
 }
 
-/* The outermost first, since they lose the most. */
+/* The outermost first, since a repeated key there discards the most data. */
 static int by_place(const void *first, const void *second) {
     const key *a = first, *b = second;
     if (a->depth != b->depth)

@@ -125,8 +125,8 @@ static void read_camera(const npy_array *rows, size_t index, const double *nex_c
                      near, far);
 }
 
-/* The mean of the points where the scene begins. Cameras around a subject leave that mean behind
- * them if their axes are reversed. */
+/* The subject is the mean of the points at depth `near` on the cameras' axes. If poses around a
+ * subject have their axes reversed, that mean lies behind them, which brings a warning. */
 static void find_subject(dataset *set) {
     const double count = (double)dataset_count(set, FRAME_GOOD);
     for (size_t i = 0; i < set->frame_count; i++) {

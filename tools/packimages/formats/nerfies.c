@@ -93,7 +93,8 @@ static void read_pose(const capture *scene, json_fields *camera) {
     set_pose(camera->view, pose, POSE_OPENCV, "orientation");
 }
 
-/* The files are for the full size. Nerfies divides them by N, and rounds the size. */
+/* Intrinsics are given for the full size. For rgb/Nx, Nerfies divides them by N and rounds the
+ * size. */
 static void read_lens(const capture *scene, json_fields *camera) {
     const double n = scene->shrinking, focal = field_number(camera, "focal_length") / n;
     double size[2], center[2], k[3] = {0}, p[2] = {0};

@@ -62,8 +62,8 @@ static bool is_matrix(const table *t, size_t rows, size_t columns) {
     return t->count == rows * columns && (regular || t->row_count == 1 || t->row_count == t->count);
 }
 
-/* The pair is not read by NSVF, so it may be stale or in either order. It counts as the calibrated
- * size only if the principal point is near its middle. */
+/* NSVF ignores the file's row of two numbers, so it may be stale or in either order. It counts as
+ * the calibrated size only if the principal point is near its middle. */
 static void adopt_size(calibration *stated, const double pair[2]) {
     double least_error = 0.1;
     for (int first = 0; first < 2; first++) {

@@ -4,11 +4,11 @@
 
 #include <math.h>
 
-/* What a zero of a matrix may come to, once it has been through floats. */
+/* How far rounding to floats may move an entry that should be 0 or 1. */
 static const double ROUNDING = 1e-4;
 
 void set_pose(frame *view, const double pose[16], pose_convention convention, const char *name) {
-    /* The corner is not checked: converters leave anything there, and no reader looks at it. */
+    /* pose[15] is not checked: converters leave anything there, and no reader looks at it. */
     if (fabs(pose[12]) + fabs(pose[13]) + fabs(pose[14]) > ROUNDING)
         frame_reject(view,
                      "the last row of \"%s\" is not 0 0 0 1; if it holds the position, transpose "

@@ -118,7 +118,8 @@ static bool read_sphere(const transforms_file *file, box *region) {
     return valid;
 }
 
-/* These boxes are measured, where instant-ngp's cube is only a power of two. They may be rooms. */
+/* These boxes fit the scene, where instant-ngp's cube is only a power of two. One may be a room
+ * with the cameras inside. */
 static bool read_measured_box(const transforms_file *file, box *region) {
     json_object *corners = json_member(json_member(file->root, "scene_box"), "aabb");
     if (corners)

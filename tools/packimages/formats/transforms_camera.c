@@ -70,7 +70,7 @@ static void read_focal_length(key_scope keys) {
     }
 }
 
-/* 3x3, 3x4 or 4x4, or the first on one line. */
+/* 3x3, 3x4 or 4x4, or a 3x3 as a flat list of nine numbers. */
 static bool read_matrix(json_object *value, double k[9]) {
     const size_t rows = json_length(value);
     const size_t columns = rows ? json_length(json_object_array_get_idx(value, 0)) : 0;
@@ -83,7 +83,7 @@ static bool read_matrix(json_object *value, double k[9]) {
     return finite;
 }
 
-/* Whether a focal length and a principal point, which may be NaN, say what has been read. */
+/* Whether a focal length and a principal point, which may be NaN, agree with `stated`. */
 static bool agrees(const calibration *stated, int axis, double focal, double center) {
     double size = stated->size_px[axis], own_center = stated->center_px[axis];
     own_center = isnan(own_center) ? size / 2 : own_center;
@@ -94,7 +94,7 @@ static bool agrees(const calibration *stated, int axis, double focal, double cen
     return fabs(focal / own_focal - 1) < 1e-3 && !(fabs(center - own_center) > 0.5);
 }
 
-/* Where trainers find a focal length of their own, they look at no other. */
+/* Given "fl_x" or its kin, trainers ignore "fx" and any camera matrix, and so does this reader. */
 static void warn_if_others_differ(const key_scope *keys, const char *matrix_key) {
     const calibration *stated = &keys->view->calibration;
     const int axis = isnan(stated->focal_px[0]) && isnan(stated->view_angle[0]);

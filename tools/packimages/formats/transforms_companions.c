@@ -106,7 +106,7 @@ static void find_dynamic_mask(file_finder *finder, frame *view, const char *fold
     free(path);
 }
 
-/* The name is the listed one, which may or may not have had the extension. */
+/* instant-ngp adds .alpha to the name as the JSON lists it, with or without its extension. */
 static char *find_alpha(file_finder *finder, const char *folder, const char *stem,
                         const char *extension) {
     char *path = find_path(finder, folder, format_text("%s%s.alpha%s", stem, extension, extension));
@@ -156,7 +156,7 @@ void transforms_read_companions(const key_scope *keys) {
         keys->view->companions[COMPANION_DEPTH].path =
             find_listed(keys, "sensor_depth_path", "--no-depth");
 
-    /* Smaller copies of the images seldom come with copies of these. */
+    /* --images often has smaller copies without sidecar files, so look beside the listed image. */
     if (options->images) {
         char *listed = path_join(file->folder, keys->view->name);
         find_sidecars(file->set, &file->finder, keys->view, listed);

@@ -69,7 +69,7 @@ static void read_own_split(const key_scope *keys) {
                  keys->file->path, json_quote(value));
 }
 
-/* `rayfeed export` writes this key, since an array cannot tell. */
+/* `rayfeed export` writes this key, since a .npy file cannot say if it is premultiplied. */
 static void read_alpha_kind(const key_scope *keys) {
     json_object *value = key_lookup(keys, "is_premultiplied");
     if (value && !json_object_is_type(value, json_type_boolean))

@@ -122,7 +122,7 @@ static const colmap_lens *heed_other_keys(const key_scope *keys, const colmap_le
     for (size_t i = 0; i < CLI_COUNT(others); i++) {
         json_object *value = key_lookup(keys, others[i]);
         const colmap_lens *model = model_named(value);
-        /* Spectacular AI's OPENCV has all of OpenCV's coefficients, of which k4 to k6 divide. */
+        /* Spectacular AI's OPENCV is the full rational model, with k4 to k6 in the denominator. */
         if (model && model->lens == RF_LENS_OPENCV && key_lookup(keys, "k6"))
             model = colmap_lens_by_name("FULL_OPENCV");
         chosen = chosen ? chosen : model;

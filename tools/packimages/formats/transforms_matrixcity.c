@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The largest half-precision number, to which the renderer cuts all that is farther. */
+/* The largest half-precision number, to which the renderer clamps greater depths. */
 static const float SKY = 65504;
 
 /* The files in VIEW/pose/NAME list the images of several blocks. */

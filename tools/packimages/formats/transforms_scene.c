@@ -60,8 +60,8 @@ static void read_original_world(const transforms_file *file) {
     file->set->scene.has_to_original = true;
 }
 
-/* sdfstudio's converters, and some of NeuS2's, state the way from their unit cube to the capture.
- */
+/* sdfstudio's converters, and some of NeuS2's, give the transform from their unit cube to the
+ * capture's original world. */
 static void read_way_back(const transforms_file *file, const char *key) {
     json_object *value = json_member(file->root, key);
     if (!value)

@@ -72,7 +72,7 @@ static const char *topic_of_name(const char *key) {
     for (size_t i = 0; i < CLI_COUNT(topics); i++)
         if (any_word(topics[i].words, contains_word, spelling))
             return topics[i].name;
-    /* These tell only as the whole key. */
+    /* These are too short to count as a word within a longer key. */
     if (any_word("D dist s1 s2 s3 s4 b1 b2", is_word, key))
         return "lens";
     return any_word("R T", is_word, key) ? "poses" : NULL;

@@ -11,14 +11,14 @@ typedef struct adviser {
     size_t named[NOTHING + 1]; /* of each kind; the last counts other datasets */
 } adviser;
 
-/* Whether no word is needed: the user has said what to do about such files, or enough are named. */
+/* Whether to say nothing: the options or the dataset settle such files, or enough are named. */
 bool is_settled(const adviser *advice, content holds, const char *name);
 
 /* `argument` is what the option would be given: NULL if it cannot read the files as they are. */
 void pass_over(adviser *advice, content holds, const char *path, const char *argument);
 
-/* The same in the caller's words: a warning, or for what tidy datasets have a line in the summary.
- */
+/* The same in the caller's words. `advise` warns. `mention` only adds a line to the summary, for
+ * files that sound datasets have too. */
 CLI_PRINTF(4)
 void advise(adviser *advice, content holds, const char *path, const char *format, ...);
 CLI_PRINTF(4)

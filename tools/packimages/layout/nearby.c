@@ -28,7 +28,8 @@ size_t shared_folder_length(const dataset *set) {
     return length;
 }
 
-/* The image of `name` under the least cut from `*cut` to `shared`, which `*cut` becomes. */
+/* Finds the image of `name` with the fewest leading bytes cut off, from `*cut` up to `shared`. Sets
+ * `*cut` to that number. */
 static char *find_with_cut(file_finder *finder, const char *folder, const char *name, size_t shared,
                            size_t *cut) {
     for (; *cut <= shared; ++*cut) {
@@ -135,8 +136,8 @@ static void try_subfolders(search *query, const char *own) {
     listing_free(&ways);
 }
 
-/* Other scenes lie there too, with the same names, so only a folder that is named for images is
- * tried. */
+/* Searches the folders above the dataset. Other scenes there may have the same image names, so of
+ * their subfolders only those with a name such as images or rgb are tried. */
 static void try_above(search *query, const char *own) {
     const bool is_doubtful = is_named(own, "*@(distort|rectif)*");
     char *folder = copy_text(own);

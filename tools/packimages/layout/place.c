@@ -94,7 +94,7 @@ static void find_row_along(dataset_place *place, char *spelling, const char *pat
     free(spelling);
 }
 
-/* A link may be a part of the layout, or lead into it. */
+/* Tries the path as given and then resolved: a link may be part of the layout, or lead into it. */
 void find_row_above(dataset_place *place, const char *path) {
     find_row_along(place, path_tidy(path), path);
     find_row_along(place, real_path(path), path);

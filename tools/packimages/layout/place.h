@@ -24,7 +24,7 @@ bool leads_to_own_folder(const dataset *set, const char *folder);
 /* The folder of that name, or its largest copy, in one of the dataset's own; or NULL. */
 char *find_own_folder(const dataset *set, const char *name);
 
-/* The folder that a path leads through last, even if it ends in a link. The caller frees it. */
+/* The parent as the path spells it, even if `folder` is a link. The caller frees it. */
 char *parent_folder(const char *folder);
 
 /* As where an archive was unpacked in a folder of its own name. */

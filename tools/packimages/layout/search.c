@@ -110,7 +110,7 @@ static void refuse_cities(dataset *set, const char *path, const listing *cities)
     free(commands);
 }
 
-/* Tests first would put them first in the store. */
+/* Test blocks go last, so that the store starts with the training images. */
 static int compare_blocks(const void *a, const void *b) {
     const char *first = *(char *const *)a, *second = *(char *const *)b;
     const int order = (strstr(first, "/test/") != NULL) - (strstr(second, "/test/") != NULL);

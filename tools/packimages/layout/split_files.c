@@ -224,7 +224,7 @@ static void apply_named_file(dataset *set) {
 
 /* ---- Splits that only a folder's name states ------------------------------------------------ */
 
-/* Either spelling of a link may be the one that tells. */
+/* If the folder is a link, either its own name or its target's may name the split. */
 static void hold_out_if_named(dataset *set, const char *folder, const char *pattern) {
     char *spellings[] = {path_tidy(folder), realpath(folder, NULL)};
     for (size_t i = 0; i < CLI_COUNT(spellings); i++) {

@@ -9,7 +9,8 @@
  * is named in a warning. */
 void choose_splits(dataset *set);
 
-/* A file of --splits that is not in each of several datasets lists their joined names. */
+/* With several datasets, applies a --splits file that they share. It lists the images by their
+ * names in the joined store. */
 void apply_shared_split_file(dataset *whole);
 
 #endif

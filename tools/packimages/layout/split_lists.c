@@ -59,7 +59,7 @@ rf_split split_named_in(const char *text) {
 static void add_json_names(json_object *list, listing *names) {
     for (size_t i = 0; i < json_length(list); i++) {
         json_object *item = json_object_array_get_idx(list, i);
-        /* A number could be an index or a name, so it is given as one that no image has. */
+        /* A number could be an index or a name, so it becomes "<N>", which matches no image. */
         listing_add(names, json_name(item) ? copy_text(json_name(item))
                                            : format_text("<%.40s>", json_quote(item)));
     }
@@ -83,8 +83,8 @@ static void read_list(dataset *set, const char *path, rf_split split, split_list
     listing_add(&lists->files, copy_text(path));
 }
 
-/* A file of one split brings those that are named like it for the others. If its name tells no
- * split, it holds the test images. */
+/* Reads a list and its siblings for the other splits, as train.txt beside test.txt. If the file's
+ * name has no split in it, it holds the test images. */
 static void read_lists(dataset *set, const char *path, split_lists *lists) {
     const char *own = path_name(path);
     const split_word word = find_split_word(own);

@@ -9,7 +9,7 @@
 typedef struct surveyed_folder {
     char *path;
     size_t parent;     /* a root is its own */
-    listing telltales; /* the files of which content_of_file has something to say */
+    listing telltales; /* the files that content_of_file recognizes */
     /* In it or anywhere below. Where the walk stopped short, there may be images. */
     bool has_images, has_unreadable_arrays;
     dev_t device;

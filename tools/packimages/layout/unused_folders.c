@@ -14,7 +14,7 @@
 #include <strings.h>
 
 typedef struct verdict {
-    bool is_closed; /* the folders and files in it need no further word, but for point clouds */
+    bool is_closed; /* nothing in it is to be reported, except point clouds */
     bool knows_owner;
     const char *owner; /* the folder of another dataset that it is in, or NULL */
 } verdict;
@@ -55,7 +55,7 @@ static bool is_of_other_dataset(search *query, size_t index, const char *path) {
 
 /* ---- Folders -------------------------------------------------------------------------------- */
 
-/* masks_4 is a copy of masks, and needs no word of its own. */
+/* masks_4 is a copy of masks, and is not reported separately. */
 static bool is_shrunken_copy(file_finder *finder, const char *folder) {
     const int length = length_without_factor(folder);
     char *original = format_text("%.*s", length, folder);
@@ -85,7 +85,7 @@ static bool keeps_promise(const dataset *set, content holds, const surveyed_fold
                                   !(holds == DEPTH && dataset_has_origin(set, ORIGIN_DEPTH)));
 }
 
-/* Returns whether that settles all that is in it. */
+/* Reports the folder if it is unused. Returns true if its contents need no reports of their own. */
 static bool look_at_folder(search *query, size_t index) {
     adviser *advice = query->advice;
     const surveyed_folder *folder = &query->tree.folders[index];

@@ -32,7 +32,8 @@ static uint64_t expected_store_bytes(const dataset *set) {
     return (uint64_t)bytes;
 }
 
-/* Until it writes the pages, the writer keeps those pixels of JPEG images in a file of its own. */
+/* Until it writes the pages, the writer keeps the coarse pixels of JPEG images in a temporary
+ * file. */
 static uint64_t temporary_bytes(const dataset *set) {
     uint64_t samples = 0;
     for (size_t i = 0; i < set->frame_count; i++) {

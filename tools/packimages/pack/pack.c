@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-/* Tracks go from frames to the images that made it into the store, each once. */
+/* Renumbers the tracks from frames to the store's images, dropping skipped frames and repeats. */
 static rf_status write_points(const dataset *set, rf_writer *writer) {
     const point_cloud *cloud = &set->points;
     uint64_t *track_start = allocate(cloud->count + 1, sizeof *track_start);

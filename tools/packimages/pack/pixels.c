@@ -192,7 +192,7 @@ bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels
     return loaded && load_depth(&load);
 }
 
-/* From there on, a float cannot tell an integer from the next. */
+/* From 2^24 on, a float cannot tell an integer from the next. */
 static bool check_integers_are_exact(frame *view, const raster *layer, const char *label) {
     const float *values = layer->samples, limit = 1 << FLT_MANT_DIG;
     for (size_t i = 0; i < raster_pixels(layer) * layer->channels; i++)

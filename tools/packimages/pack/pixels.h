@@ -25,7 +25,7 @@ bool load_alpha_and_depth(const pack_options *options, frame *view, frame_pixels
 bool load_layer(const pack_options *options, frame *view, const layer_file *layer,
                 frame_pixels *pixels, void **samples);
 
-/* Decodes the frame's image only to find fault with it, and fails as the loaders do. */
+/* Decodes the frame's image only to learn whether it is damaged, and fails as the loaders do. */
 bool color_decodes(const pack_options *options, frame *view, frame_pixels *pixels);
 
 void frame_pixels_free(frame_pixels *pixels);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Trainers commonly shrink images to about the second size. */
+/* Trainers commonly shrink images to about USUAL_SIDE_PX. */
 enum { VERY_LARGE_SIDE_PX = 3840, USUAL_SIDE_PX = 2000 };
 
 totals add_up(const dataset *set) {
@@ -98,7 +98,7 @@ static void print_origins(const dataset *set) {
     }
 }
 
-/* Several datasets often have the same to say. */
+/* Prints each note once, since several datasets often give the same one. */
 static void print_notes(const dataset *set) {
     for (size_t i = 0; i < set->note_count; i++) {
         size_t first = 0;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The layer's pixel under the centre of a stored one. A centre on a border goes the way that it
- * does for depth: to the earlier pixel when blocks are averaged, and else to the later. */
+ * does for depth: to the earlier pixel with --downscale, and else to the later. */
 static size_t picked_pixel(const axis_blocks *axis, uint32_t layer_px, uint32_t stored_px,
                            uint64_t stored_pixel) {
     const uint64_t kept_px = (uint64_t)axis->stored_px * axis->block_px;

@@ -45,7 +45,8 @@ static void threshold(raster *plane, uint32_t black_to, bool inverted) {
     plane->bits = 8;
 }
 
-/* Lossy files and mattes are noisy near black. Elsewhere a 1 is as deliberate as a 255. */
+/* Lossy files and mattes are noisy near black, so their threshold is half of white. In other files
+ * any value above 0 counts as white. */
 void reduce_to_mask(raster *picture, bool lossy, bool inverted) {
     const survey seen = reduce_to_one_channel(picture);
     threshold(picture, lossy || seen.cut_out ? raster_white(picture) / 2 : 0, inverted);

@@ -79,7 +79,7 @@ void narrow_to_8_bits(raster *silhouette);
 /* Makes a silhouette of the same size the alpha. Of two alphas, the lesser counts. */
 bool add_alpha(raster *color, const raster *silhouette);
 
-/* The same for colour in floats. Premultiplied colours fall with their alpha. */
+/* The same for colour in floats. Premultiplied colours are scaled down with their alpha. */
 bool add_float_alpha(raster *color, bool premultiplied, const raster *silhouette);
 
 /* ---- Resampling ----------------------------------------------------------------------------- */

@@ -83,8 +83,8 @@ bool downscale_color(raster *color, const block_grid *grid) {
 
 /* ---- Companions ----------------------------------------------------------------------------- */
 
-/* Some of the image's pixels along an axis, seen from a companion. Positions count in steps of
- * which a companion's pixel has image_px, so that all are whole. */
+/* A run of the image's pixels along an axis, mapped onto a companion. `from` and `to` count in
+ * 1/image_px of a companion's pixel, so that they are integers. */
 typedef struct span {
     uint32_t from, to;
     uint32_t first, end; /* the companion's pixels that it overlaps */

@@ -31,7 +31,7 @@ static spelling spell(const rf_camera *camera) {
         [RF_LENS_EQUIRECTANGULAR] = {.camera_model = "EQUIRECTANGULAR"},
     };
     const double *terms = camera->distortion;
-    /* OpenCV's k4 divides, and nerfstudio's multiplies. */
+    /* OpenCV's k4 is in the denominator, and nerfstudio's in the numerator. */
     if (camera->lens == RF_LENS_OPENCV && (terms[5] != 0 || terms[6] != 0 || terms[7] != 0))
         return (spelling){"FULL_OPENCV", {"k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"}, 0, true};
     if (camera->lens == RF_LENS_FISHEYE && (terms[6] != 0 || terms[7] != 0))

@@ -1,4 +1,4 @@
-/* An image's colour, mask and depth as files. */
+/* An image's colour, mask, depth and layers as files. */
 #ifndef RAYFEED_EXPORT_PLANES_H
 #define RAYFEED_EXPORT_PLANES_H
 

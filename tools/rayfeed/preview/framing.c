@@ -8,7 +8,8 @@
 
 enum { MAX_POINTS = 200000 };
 
-/* How far past the bulk of its kind a place may lie, in sizes of that bulk. */
+/* Outliers are shown if they enlarge the box around most cameras, or most points, by no more than
+ * this many times its size. */
 static const double CAMERA_REACH = 5;
 static const double POINT_REACH = 0.3;
 

@@ -82,7 +82,7 @@ static void choose_scale(map *scene, int width, int height) {
         units_per_pixel = fmax(units_per_pixel, (shown->high[axis] - shown->low[axis]) / room);
         farthest = fmax(farthest, fabs(shown->high[axis]));
     }
-    if (units_per_pixel <= 1e-15 * farthest) /* one place, but for rounding */
+    if (units_per_pixel <= 1e-15 * farthest) /* a single point, up to rounding */
         units_per_pixel = 0.01;
     scene->pixels_per_unit = 1 / units_per_pixel;
 

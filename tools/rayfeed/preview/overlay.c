@@ -10,7 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* One channel of integers with more different values than this is a measurement. */
+/* A channel of integers with more distinct values than this is not drawn as labels. */
 enum { MAX_LABELS = 64 };
 
 /* The image shows through, so that one can see whether the two line up. */

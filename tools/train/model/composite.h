@@ -21,7 +21,7 @@ typedef struct marched_rays {
 typedef struct objective {
     uint64_t background_key;
     /* Nearer than this, gradients shrink with the square of the distance. Rays crowd together in
-     * front of a camera, and would otherwise paint its picture there. 0 for exact gradients. */
+     * front of a camera, and would otherwise grow floaters there. 0 for exact gradients. */
     float damping_distance;
 } objective;
 

@@ -31,8 +31,8 @@ typedef struct strided {
     size_t row_step, column_step;
 } strided;
 
-/* sum += left * right, for a multiple of 4 rows and of 16 columns. The dynamic loader picks a clone
- * before ThreadSanitizer is set up, which would crash. */
+/* sum += left * right, for a multiple of 4 rows and of 16 columns. It has no clones under
+ * ThreadSanitizer: their resolver runs before the sanitizer is set up, and would crash. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
 __attribute__((target_clones("fma", "default")))
 #endif

@@ -10,7 +10,7 @@ typedef struct model_options {
     bool unbounded;
     float step_size;        /* between samples; it sets the initial density */
     float damping_distance; /* see objective */
-    uint32_t resolution;    /* of the finest level, were the box a cube */
+    uint32_t resolution;    /* of the finest level, for a cube of the same volume */
     uint32_t table_bits;    /* a level has at most 2^table_bits entries */
     uint32_t capacity;      /* the most samples in one call, and the most training rays */
     uint64_t seed;
