@@ -4,6 +4,7 @@ import json
 import os
 import pty
 
+import datasets as ds
 import numpy as np
 import pytest
 from PIL import Image
@@ -136,6 +137,18 @@ def test_a_box_that_no_ray_meets_renders_white(train, table, device, order):
     result = train(table, "--bounds", "0,0,50,1,1,51", "--order", order, device=device)
     assert result["samples"] == 0
     assert result["psnr"] == pytest.approx(np.mean([psnr(1, v) for v in held_out_views(table)]))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_only_a_stream_trains_on_floats(run, train, tmp_path, dtype):
+    ds.write_transforms(tmp_path, ds.make_views(2, "{}.npy"))
+    for index in range(2):
+        np.save(tmp_path / f"{index}.npy", np.full((16, 24, 3), 0.5, dtype))
+    store = tmp_path / "floats.rays"
+    run("packimages", tmp_path, "-o", store)
+    assert train(store)["rays"] > 0
+    refused = run("rayfeed-train", store, *SMALL, "--order", "uniform", status=1)
+    assert "0.npy: it is an HDR image" in refused.stderr
 
 
 def test_reports_in_words(run, table, device, tmp_path):

@@ -18,6 +18,10 @@ static int lay_out_pool(pixel_pool *pool, const scene *world, pool_image *images
         rf_image image = RF_INIT(rf_image);
         if (cli_check(rf_store_get_image(world->store, world->train_images[i], &image)))
             return CLI_FAILED;
+        if (image.is_float)
+            return cli_fail(
+                "%s: it is an HDR image, and --order uniform holds no floats; use --order stream",
+                image.name);
         uint64_t pixels = (uint64_t)image.camera.width * image.camera.height;
         images[i] = (pool_image){pool->pixel_count, image.camera.width};
         pool->pixel_count += pixels;
