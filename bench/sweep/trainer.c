@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { ROUNDS = 9, MAX_ROUND_BATCHES = 1024, PACED_STRETCHES = 6 };
+enum { ROUNDS = 9, MAX_ROUND_BATCHES = 1024, PACED_TIME_FACTOR = 6 };
 
 /* Workers go on briefly after the wait, as the ring holds a little more than two segments. */
 static const double SETTLING_SECONDS = 0.02;
@@ -64,7 +64,7 @@ paced_run measure_paced(consumer *self, double begin) {
         sleep_for(self->asked->step_seconds);
         consumer_take_ready(self, 0);
     } while (consumer_is_running(self) &&
-             cli_now() - start < PACED_STRETCHES * self->asked->seconds);
+             cli_now() - start < PACED_TIME_FACTOR * self->asked->seconds);
     double speed = self->waited.total * self->batch_rays / (consumer_finish(self) - start);
     return consumer_is_running(self) ? (paced_run){speed, waits_summarize(&self->waited)}
                                      : PACED_RUN_UNMEASURED;

@@ -72,9 +72,9 @@ typedef enum rf_status {
     RF_ERROR_DAMAGED = 4,     /* the store or checkpoint is truncated or fails a checksum */
     RF_ERROR_UNSUPPORTED = 5, /* it takes a later release of rayfeed */
     RF_ERROR_MEMORY = 6,      /* memory or threads ran out, on the host or the device */
-    RF_ERROR_BUDGET = 7,      /* the budget is too small; the message has the smallest that works */
-    RF_ERROR_DEVICE = 8,      /* there is no such GPU, or CUDA failed */
-    RF_ERROR_MISMATCH = 9,    /* the checkpoint belongs to another stream */
+    RF_ERROR_BUDGET = 7,   /* the budget is too small; at opening, the message has one that works */
+    RF_ERROR_DEVICE = 8,   /* there is no such GPU, or CUDA failed */
+    RF_ERROR_MISMATCH = 9, /* the checkpoint belongs to another stream */
     RF_ERROR_GRAPH_CAPTURE = 10 /* the call came while a CUDA graph was being captured */
 } rf_status;
 

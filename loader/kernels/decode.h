@@ -79,7 +79,7 @@ RF_TEAM void rf_write_picked_records(const rf_record_layout *layout, const rf_ti
     }
 }
 
-RF_TEAM void rf_clear_band_mask(uint8_t *mask, uint32_t band) {
+RF_TEAM void rf_mark_band_usable(uint8_t *mask, uint32_t band) {
     const uint32_t band_bytes = RF_BITMAP_BYTES / RF_TILE_BANDS;
     RF_TEAM_FOR(i, band_bytes) {
         mask[band * band_bytes + i] = 0xff;
@@ -109,8 +109,8 @@ RF_TEAM void rf_run_tile_task(const rf_tile_tasks *tasks, const rf_tile_task *ta
             rf_color_records(&tasks->layout, task, decoder, band);
         else
             rf_jpeg_write_band(decoder, &tile, band, task->to);
-        if (task->output == RF_FILL_CLEAR_SLOT)
-            rf_clear_band_mask(task->to + tasks->mask_offset, band);
+        if (task->output == RF_FILL_USABLE_SLOT)
+            rf_mark_band_usable(task->to + tasks->mask_offset, band);
     }
 }
 

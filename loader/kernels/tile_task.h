@@ -14,8 +14,8 @@
 #define RF_ALL_STRIPES UINT32_MAX
 
 typedef enum rf_tile_output {
-    RF_FILL_SLOT,       /* the colour planes of a slot */
-    RF_FILL_CLEAR_SLOT, /* those, and a mask in which every pixel is usable */
+    RF_FILL_SLOT,        /* the colour planes of a slot */
+    RF_FILL_USABLE_SLOT, /* those, and a mask in which every pixel is usable */
     RF_COLOR_RECORDS, /* the colours of those records, written by the host, that are in the tile */
     RF_WRITE_RECORDS  /* whole records, for a pick of a level that has only colour and no mask */
 } rf_tile_output;

@@ -25,10 +25,10 @@ static void pack_row(const uint8_t flags[RF_TILE_SIDE], uint8_t *bits) {
 
 /* Returns whether any pixel of the tile is left out; if so, `bitmaps` says which. */
 RF_VECTORISED static bool build_tile(const rf_device_camera *camera, const rf_tile_shape *shape,
-                                     const uint8_t *ignore, const uint8_t *finite,
-                                     size_t image_width, rf_tile_mask *bitmaps) {
+                                     const uint8_t *keep, const uint8_t *finite, size_t image_width,
+                                     rf_tile_mask *bitmaps) {
     const bool all_rays = has_all_rays(camera, shape);
-    if (all_rays && !ignore && !finite)
+    if (all_rays && !keep && !finite)
         return false;
 
     const uint32_t left = shape->column * RF_TILE_SIDE, width = shape->width;
@@ -41,7 +41,7 @@ RF_VECTORISED static bool build_tile(const rf_device_camera *camera, const rf_ti
             ray[i] = rf_pixel_has_ray(camera, left + i, (uint32_t)y);
         for (uint32_t i = 0; finite && i < width; i++)
             ray[i] = (all_rays | ray[i]) & finite[y * image_width + left + i];
-        const uint8_t *kept = ignore ? ignore + y * image_width + left : ray;
+        const uint8_t *kept = keep ? keep + y * image_width + left : ray;
         for (uint32_t i = 0; i < width; i++)
             usable[i] = ray[i] & (kept[i] != 0);
         any_left_out |= memchr(usable, 0, width) != NULL;
@@ -51,7 +51,7 @@ RF_VECTORISED static bool build_tile(const rf_device_camera *camera, const rf_ti
     return any_left_out;
 }
 
-rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const uint8_t *ignore,
+rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const uint8_t *keep,
                               const uint8_t *finite) {
     const uint32_t tile_count = rf_image_tile_count(record);
     *mask = (rf_image_mask){.tiles = calloc(tile_count, sizeof(rf_tile_mask *))};
@@ -63,7 +63,7 @@ rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const 
     for (uint32_t tile = 0; tile < tile_count; tile++) {
         const rf_tile_shape shape = rf_tile_shape_of(record, tile);
         rf_tile_mask bitmaps;
-        if (!build_tile(&camera, &shape, ignore, finite, record->camera.width, &bitmaps))
+        if (!build_tile(&camera, &shape, keep, finite, record->camera.width, &bitmaps))
             continue;
         /* The bitmaps are hashed, so that masks which mean the same give the same store. */
         record->mask_hash = rf_hash(&bitmaps, sizeof bitmaps, record->mask_hash + tile);

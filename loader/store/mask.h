@@ -9,10 +9,10 @@ typedef struct rf_image_mask {
     uint32_t tile_count;
 } rf_image_mask;
 
-/* Leaves out the pixels that have no ray, or 0 in `ignore`. Those with 0 in `finite` count as
+/* Leaves out the pixels that have no ray, or 0 in `keep`. Those with 0 in `finite` count as
  * having no ray. Either array may be NULL. Sets the record's mask_hash. Needs rf_image_mask_free
  * even if it fails. */
-rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const uint8_t *ignore,
+rf_status rf_image_mask_build(rf_image_mask *mask, rf_disk_image *record, const uint8_t *keep,
                               const uint8_t *finite);
 void rf_image_mask_free(rf_image_mask *mask);
 

@@ -9,7 +9,7 @@ typedef struct checkpoint_fields {
     char magic[4];
     uint32_t order_version;
     uint64_t pixels_id, selection_hash, seed, position;
-    uint32_t rank, world_size, segment_records, reserved;
+    uint32_t rank, world_size, segment_items, reserved;
     uint64_t checksum; /* of the fields above */
 } checkpoint_fields;
 
@@ -31,7 +31,7 @@ rf_status rf_stream_save(const rf_stream *stream, rf_checkpoint *checkpoint) {
         .position = stream->position,
         .rank = key->rank,
         .world_size = key->world_size,
-        .segment_records = key->segment_records,
+        .segment_items = key->segment_items,
     };
     memcpy(fields.magic, MAGIC, sizeof fields.magic);
     fields.checksum = checksum_of(&fields);
@@ -48,8 +48,8 @@ static bool is_sound(const checkpoint_fields *fields) {
     return memcmp(fields->magic, MAGIC, sizeof fields->magic) == 0 &&
            fields->checksum == checksum_of(fields) &&
            (!has_known_order(fields) ||
-            (fields->rank < fields->world_size && fields->segment_records > 0 &&
-             fields->segment_records <= RF_MAX_SEGMENT_RAYS));
+            (fields->rank < fields->world_size && fields->segment_items > 0 &&
+             fields->segment_items <= RF_MAX_SEGMENT_RAYS));
 }
 
 static rf_status check_origin(const rf_stream *stream, const checkpoint_fields *fields) {
@@ -78,7 +78,7 @@ static rf_status check_origin(const rf_stream *stream, const checkpoint_fields *
 }
 
 static rf_order_key key_of(const checkpoint_fields *fields) {
-    return (rf_order_key){fields->seed, fields->rank, fields->world_size, fields->segment_records,
+    return (rf_order_key){fields->seed, fields->rank, fields->world_size, fields->segment_items,
                           fields->order_version};
 }
 

@@ -19,7 +19,7 @@
 typedef struct rf_order_key {
     uint64_t seed;
     uint32_t rank, world_size;
-    uint32_t segment_records;
+    uint32_t segment_items;
     uint32_t version;
 } rf_order_key;
 

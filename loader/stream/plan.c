@@ -229,7 +229,7 @@ rf_plan rf_blueprint_sizes(const rf_blueprint *blueprint) {
         .index_bytes = rf_store_table_bytes(selection->store) + rf_selection_bytes(selection) +
                        (rf_keeps_tiles(blueprint) ? rf_window_index_bytes(selection->store) : 0),
         .epoch_rays = order->share * order->group,
-        .segment_rays = (uint64_t)order->key.segment_records * order->group,
+        .segment_rays = (uint64_t)order->key.segment_items * order->group,
         .record_bytes =
             blueprint->layout.words * sizeof(uint32_t) + blueprint->item.layer_bytes / order->group,
         .resident = order->resident,

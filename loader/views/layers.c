@@ -107,7 +107,7 @@ rf_status rf_view_layer_render(const rf_view_layer *layer, const rf_framing *fra
         .first_slab = run->first % shape->tile_slabs,
         .slab_count = RF_MIN(run->count, shape->tile_slabs),
         .resamples = resamples,
-        .view = rf_filter_of(framing, &resized),
+        .view = rf_remap_args_of(framing, &resized),
         .part = resamples ? layer->rect : reach_of(layer, run),
         .rect = layer->rect,
         .samples = samples,

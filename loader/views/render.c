@@ -63,7 +63,7 @@ static rf_status resize(const rf_rendering *view, rf_rect piece, rf_mosaic *mosa
     return view->target->backend->resize(&args, view->queue);
 }
 
-rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mosaic) {
+rf_remap_pixels_args rf_remap_args_of(const rf_framing *framing, const rf_mosaic *mosaic) {
     rf_remap_pixels_args args = {{.mosaic = *mosaic, .block = framing->block},
                                  mosaic->width / framing->block.width,
                                  mosaic->height / framing->block.height,
@@ -77,7 +77,7 @@ rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mo
 }
 
 static rf_status filter(const rf_rendering *view, rf_rect piece, const rf_mosaic *mosaic) {
-    rf_remap_pixels_args args = rf_filter_of(view->framing, mosaic);
+    rf_remap_pixels_args args = rf_remap_args_of(view->framing, mosaic);
     args.view.piece = piece;
     args.view.canvas = canvas_of(view, mosaic);
     if (args.warp.kind == RF_NO_WARP)

@@ -20,7 +20,7 @@ typedef struct rf_rendering {
 } rf_rendering;
 
 /* How the kernels downscale and undistort the resized image. The piece and canvas are not set. */
-rf_remap_pixels_args rf_filter_of(const rf_framing *framing, const rf_mosaic *mosaic);
+rf_remap_pixels_args rf_remap_args_of(const rf_framing *framing, const rf_mosaic *mosaic);
 
 /* The mosaic must have at least the tiles of rf_framing_tiles. Its width and height are set here.
  * The pixels do not depend on how the view was cut. */

@@ -77,10 +77,10 @@ rf_status rf_slot_fill(rf_coder *coder, const rf_store *store, rf_tile_bytes til
 
 void rf_slot_add_task(rf_tile_tasks *tasks, const rf_store *store, uint32_t tile,
                       const uint8_t *part, const rf_slot_layout *layout, uint8_t *slot) {
-    const bool clears =
+    const bool all_usable =
         layout->mask && rf_slot_host_begin(store, tile, true, layout) == layout->bytes;
     rf_tile_task *task = rf_tile_add_task(tasks, store, tile, part);
-    task->output = clears ? RF_FILL_CLEAR_SLOT : RF_FILL_SLOT;
+    task->output = all_usable ? RF_FILL_USABLE_SLOT : RF_FILL_SLOT;
     task->to = slot;
     tasks->mask_offset = layout->mask;
 }

@@ -224,8 +224,8 @@ class Loader(WatchedAttributes):
     They are then made once, and must not be changed in place. `options` are those of ViewStream,
     such as device, budget and dtype.
 
-    It takes `views_at_once` views from the stream in one go, which costs a step less than one at a
-    time. They wait on the device, on top of the budget.
+    It takes `views_at_once` views from the stream in one go, which adds less time to each step than
+    taking them one by one. They wait on the device, on top of the budget.
     """
 
     _settable = ("batch_size",)

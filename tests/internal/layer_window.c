@@ -24,7 +24,7 @@ static int make_order(void **state) {
     options.layers = &number_layer.name;
     options.layer_count = 1;
     assert_ok(rf_blueprint_init(&blueprint, capture.store, &options, NULL));
-    const rf_order_key key = {.seed = 2, .world_size = 1, .segment_records = 30000, .version = 2};
+    const rf_order_key key = {.seed = 2, .world_size = 1, .segment_items = 30000, .version = 2};
     rf_ray_order_init(&order, &blueprint.selection, &key);
     assert_int_equal(order.levels[RF_LEVELS - 1].windows, 3);
     return 0;

@@ -30,7 +30,7 @@ static void begin_windowed_order(ordered_capture *run) {
                                 .mask = i % 3 ? MASK_EVERYTHING : MASK_NONE};
     order_capture(
         run, make_capture("order.rays", specs, COUNT_OF(specs)),
-        (rf_order_key){.seed = 11, .world_size = 1, .segment_records = 30000, .version = 2});
+        (rf_order_key){.seed = 11, .world_size = 1, .segment_items = 30000, .version = 2});
 }
 
 static void end_order(ordered_capture *run) {
@@ -71,7 +71,7 @@ static void assert_even_after_pass(const rf_order *order, const rf_visit *last,
 TEST(every_tile_has_given_the_same_share_after_each_pass) {
     ordered_capture run;
     begin_order(&run, (image_spec){.width = 531, .height = 300, .mask = MASK_PARTIAL}, 12,
-                (rf_order_key){.version = 1, .seed = 3, .world_size = 1, .segment_records = 60000});
+                (rf_order_key){.version = 1, .seed = 3, .world_size = 1, .segment_items = 60000});
     uint32_t *given = allocate(run.capture.store->tile_count, sizeof *given);
     uint32_t passes = 0;
     for (rf_cursor cursor = rf_cursor_at(&run.order, 0); cursor.position < run.order.share;) {
@@ -88,11 +88,11 @@ TEST(every_tile_has_given_the_same_share_after_each_pass) {
     end_order(&run);
 }
 
-static void assert_segments_mix(image_spec spec, uint32_t images, uint32_t segment_records) {
+static void assert_segments_mix(image_spec spec, uint32_t images, uint32_t segment_items) {
     ordered_capture run;
-    begin_order(&run, spec, images,
-                (rf_order_key){
-                    .version = 1, .seed = 5, .world_size = 1, .segment_records = segment_records});
+    begin_order(
+        &run, spec, images,
+        (rf_order_key){.version = 1, .seed = 5, .world_size = 1, .segment_items = segment_items});
     const uint32_t tile_count = run.capture.store->tile_count;
     assert_false(run.order.resident);
     for (rf_cursor cursor = rf_cursor_at(&run.order, run.order.share);
@@ -165,7 +165,7 @@ TEST(a_cursor_placed_anywhere_agrees_with_one_that_walked_there) {
     ordered_capture run;
     begin_order(&run, (image_spec){.width = 400, .height = 270, .mask = MASK_PARTIAL}, 9,
                 (rf_order_key){
-                    .version = 1, .seed = 7, .rank = 1, .world_size = 3, .segment_records = 50000});
+                    .version = 1, .seed = 7, .rank = 1, .world_size = 3, .segment_items = 50000});
     assert_cursors_agree(&run, 3000);
     begin_windowed_order(&run);
     assert_cursors_agree(&run, 20000);

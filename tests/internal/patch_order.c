@@ -162,7 +162,7 @@ TEST(the_seed_chooses_the_tiles_that_give_the_first_patches) {
     uint32_t chosen = 0, by_both = 0;
     for (uint64_t seed = 0; seed < 2; seed++) {
         const rf_order order =
-            order_of(run, (rf_order_key){.seed = seed, .world_size = 1, .segment_records = 500});
+            order_of(run, (rf_order_key){.seed = seed, .world_size = 1, .segment_items = 500});
         for (rf_cursor cursor = rf_cursor_at(&order, 0); cursor.visit.level == 0; chosen++) {
             by_both += seeds_that_chose[cursor.visit.unit]++;
             rf_cursor_advance(&order, &cursor, cursor.visit.count);
@@ -177,7 +177,7 @@ TEST(the_seed_chooses_the_tiles_that_give_the_first_patches) {
 
 TEST(a_tile_needs_its_neighbours_once_in_an_epoch) {
     patch_run *run = begin_wide_run(4);
-    const rf_order order = order_of(run, (rf_order_key){.world_size = 1, .segment_records = 9000});
+    const rf_order order = order_of(run, (rf_order_key){.world_size = 1, .segment_items = 9000});
     assert_true(order.levels[RF_PATCH_LEVELS - 1].passes > 5);
     uint32_t *needs = allocate(run->store->tile_count, sizeof *needs);
     for (rf_cursor cursor = rf_cursor_at(&order, 0); cursor.visit.epoch == 0;

@@ -9,7 +9,7 @@
 #define LOWEST_SYMBOL (-112)
 
 /* If more than one pixel in this many needs an escape, unpacked planes are smaller and faster. */
-#define RAREST_ESCAPES 5
+#define FEWEST_PIXELS_PER_ESCAPE 5
 
 RF_INLINED size_t make_symbols(const uint8_t *restrict planes, size_t count,
                                uint8_t *restrict symbols) {
@@ -53,7 +53,7 @@ RF_VECTORISED void rf_triples_pack(uint8_t *planes, size_t count, uint8_t *scrat
                                    size_t part_bytes[3]) {
     const size_t escapes = make_symbols(planes, count, scratch);
     part_bytes[0] = part_bytes[1] = part_bytes[2] = count;
-    if (escapes * RAREST_ESCAPES > count)
+    if (escapes * FEWEST_PIXELS_PER_ESCAPE > count)
         return;
     uint8_t *escaped = scratch + count;
     for (size_t first = 0; first < count; first += 64)

@@ -41,7 +41,7 @@ static void write_overlap(const rf_ray_feed *rays, uint32_t tile, uint8_t *const
                           const overlap *shared, uint32_t *patch) {
     const rf_selection *selection = rays->feed.selection;
     const uint32_t width = rf_store_tile_shape(selection->store, tile).width;
-    const uint64_t place = rf_address_of(&rays->layout, selection, tile);
+    const uint64_t address = rf_address_of(&rays->layout, selection, tile);
     uint16_t positions[RF_MAX_PATCH_SIZE];
     for (size_t j = 0, y = shared->in_tile[1]; j < shared->length[1]; j++, y++) {
         rf_level_pixels row = {.positions = positions};
@@ -52,7 +52,7 @@ static void write_overlap(const rf_ray_feed *rays, uint32_t tile, uint8_t *const
             positions[i] = (uint16_t)(y * RF_TILE_SIDE + shared->in_tile[0] + i);
         const size_t first =
             (shared->in_patch[1] + j) * selection->patch_size + shared->in_patch[0];
-        rf_write_records(&rays->layout, &row, place, (rf_pixel_list){.count = shared->length[0]},
+        rf_write_records(&rays->layout, &row, address, (rf_pixel_list){.count = shared->length[0]},
                          patch + first * rays->layout.words);
     }
 }

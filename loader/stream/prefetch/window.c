@@ -67,7 +67,7 @@ static rf_kept *entry_of(const rf_window *window, const rf_source *source) {
 }
 
 /* What the host must hold of a source, given the entry's room on the device. */
-static uint32_t host_share(const rf_source *source, const rf_kept *entry) {
+static uint32_t bytes_on_host(const rf_source *source, const rf_kept *entry) {
     return entry->device_at ? source->parts.host_bytes : rf_source_bytes(source);
 }
 
@@ -80,7 +80,7 @@ static rf_kept admit(const rf_window *window, const rf_source *source, rf_window
         entry.device_at = (uint32_t)(use->device_bytes / RF_PART_ALIGNMENT) + 1;
         use->device_bytes += device_bytes;
     }
-    const uint32_t host_bytes = host_share(source, &entry),
+    const uint32_t host_bytes = bytes_on_host(source, &entry),
                    page_bytes = source->is_page ? host_bytes : 0;
     if (host_bytes && use->host_bytes + host_bytes <= plan->host_bytes &&
         use->page_bytes + page_bytes <= plan->page_bytes) {
@@ -147,11 +147,11 @@ bool rf_window_find_room(const rf_window *window, const rf_visit *visit, rf_prog
     if (fetch->is_new) {
         fetch->read_bytes = rf_source_bytes(source);
         fetch->kept_at = on_host;
-        fetch->kept_bytes = host_share(source, entry);
+        fetch->kept_bytes = bytes_on_host(source, entry);
     } else if (on_host) {
         source->bytes = on_host;
     } else {
-        fetch->read_bytes = host_share(source, entry);
+        fetch->read_bytes = bytes_on_host(source, entry);
     }
     if (entry->device_at)
         source->on_device = window->device + (size_t)(entry->device_at - 1) * RF_PART_ALIGNMENT;

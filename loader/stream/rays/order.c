@@ -72,13 +72,13 @@ static void cut_into_windows(rf_order *order, uint32_t level) {
 bool rf_stays_resident(const rf_selection *selection, const rf_order_key *key) {
     return selection->patch_size == 1 &&
            rf_share_of(selection, key->version, key->rank, key->world_size) <=
-               2 * (uint64_t)key->segment_records;
+               2 * (uint64_t)key->segment_items;
 }
 
 uint32_t rf_ring_items_for(const rf_selection *selection, const rf_order_key *key) {
     return rf_stays_resident(selection, key)
                ? (uint32_t)rf_share_of(selection, key->version, key->rank, key->world_size)
-               : 2 * key->segment_records;
+               : 2 * key->segment_items;
 }
 
 void rf_order_init_segments(rf_order *order, const rf_selection *selection, const rf_order_key *key,
@@ -86,7 +86,7 @@ void rf_order_init_segments(rf_order *order, const rf_selection *selection, cons
     rf_order_init(order, selection, key);
     order->traversal = traversal;
     order->resident = rf_stays_resident(selection, key);
-    order->segment_count = order->resident ? 1 : rf_divide_up(order->share, key->segment_records);
+    order->segment_count = order->resident ? 1 : rf_divide_up(order->share, key->segment_items);
     order->ring_items = rf_ring_items_for(selection, key);
 }
 

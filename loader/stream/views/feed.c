@@ -63,9 +63,9 @@ static rf_visit peek_slab(rf_view_feed *at) {
 
 rf_visit rf_views_peek(rf_feed *feed) {
     rf_view_feed *at = (rf_view_feed *)feed;
-    if (at->view.tile_count == 0 && at->view_position < at->views.end)
+    if (at->view.item_count == 0 && at->view_position < at->views.end)
         at->view = rf_view_at(&at->views, at->view_position);
-    if (at->view.tile_count == 0)
+    if (at->view.item_count == 0)
         return (rf_visit){0};
     if (is_at_layer(at))
         return peek_slab(at);
@@ -86,7 +86,7 @@ void rf_views_advance(rf_feed *feed, uint32_t items) {
         return;
     at->piece = 0;
     at->view_position++;
-    at->view.tile_count = 0;
+    at->view.item_count = 0;
 }
 
 static rf_slot_layout layout_of_tile(const rf_selection *selection, uint32_t tile) {

@@ -109,9 +109,9 @@ rf_ordered_view rf_view_at(const rf_view_order *views, uint64_t position) {
         cut_into_pieces(views, &view);
     for (uint32_t piece = 0; piece < view.pieces.count; piece++) {
         const rf_rect tiles = rf_view_piece_tiles(&view, piece);
-        view.tile_count += (uint64_t)tiles.width * tiles.height;
+        view.item_count += (uint64_t)tiles.width * tiles.height;
     }
     for (uint32_t i = 0; view.pieces.count && i < order->selection->layers.count; i++)
-        view.tile_count += rf_ordered_view_layer(views, &view, i).slab_count;
+        view.item_count += rf_ordered_view_layer(views, &view, i).slab_count;
     return view;
 }

@@ -28,7 +28,7 @@ typedef struct rf_ordered_view {
     rf_framing framing;
     rf_pieces pieces;
     bool takes_all_tiles; /* as its one piece, whatever its camera */
-    uint64_t tile_count;  /* with the slabs; 0 if the budget holds no piece of it */
+    uint64_t item_count;  /* its tiles and slabs; 0 if the budget holds no piece of it */
 } rf_ordered_view;
 
 /* The position must be before the order's end. */

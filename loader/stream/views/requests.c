@@ -57,7 +57,7 @@ rf_status rf_stream_request_views(rf_stream *stream, const uint32_t *images, uin
 
 static rf_status drop_until(rf_stream *stream, uint64_t position) {
     while (stream->position < position && position - stream->position <= MOST_PASSED_OVER &&
-           stream->views.next.tile_count && !stream->prefetch.state.stopped)
+           stream->views.next.item_count && !stream->prefetch.state.stopped)
         RF_TRY(rf_views_pass_over(stream));
     if (stream->position == position && !stream->prefetch.state.stopped)
         return RF_OK;

@@ -32,7 +32,7 @@ static rf_status require_next_view(const rf_stream *stream) {
             RF_ERROR_ARGUMENT,
             "%s: this stream gives views on request, and none is left; request one first",
             stream->store->path);
-    return stream->views.next.tile_count ? RF_OK : too_large(stream, &stream->views.next);
+    return stream->views.next.item_count ? RF_OK : too_large(stream, &stream->views.next);
 }
 
 rf_status rf_stream_peek_view(const rf_stream *stream, rf_view_info *info) {
@@ -124,7 +124,7 @@ static rf_status queue_view(rf_stream *stream, const rf_batch *batch, void *queu
 static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue) {
     RF_TRY(rf_stream_begin_call(stream, 1, queue));
     RF_TRY(rf_stream_end_call(stream, queue_view(stream, batch, queue), 1, queue));
-    stream->views.first_item += stream->views.next.tile_count;
+    stream->views.first_item += stream->views.next.item_count;
     rf_views_find_next(stream);
     return RF_OK;
 }
@@ -132,7 +132,7 @@ static rf_status next_view(rf_stream *stream, const rf_batch *batch, void *queue
 rf_status rf_views_pass_over(rf_stream *stream) {
     RF_TRY(queue_pieces(stream, NULL));
     stream->position++;
-    stream->views.first_item += stream->views.next.tile_count;
+    stream->views.first_item += stream->views.next.item_count;
     rf_views_find_next(stream);
     return RF_OK;
 }
@@ -167,8 +167,8 @@ static rf_view_mark pass_views(const rf_stream *stream, rf_view_mark mark, uint6
     const rf_view_order *views = &stream->views.feed.views;
     for (; most > 0 && mark.item < limit && mark.position < views->end; most--) {
         const uint64_t tiles = mark.position == stream->position
-                                   ? stream->views.next.tile_count
-                                   : rf_view_at(views, mark.position).tile_count;
+                                   ? stream->views.next.item_count
+                                   : rf_view_at(views, mark.position).item_count;
         if (tiles == 0 || mark.item + RF_MIN(tiles, views->slot_count) > limit)
             break;
         mark = (rf_view_mark){mark.position + 1, mark.item + tiles};
@@ -238,7 +238,7 @@ static rf_status resize_views(rf_stream *stream, const rf_resize *resize) {
     RF_TRY(rf_views_check_style(&resized, &stream->blueprint.selection));
     if (stream->position < resized.end) {
         const rf_ordered_view next = rf_view_at(&resized, stream->position);
-        if (next.tile_count == 0)
+        if (next.item_count == 0)
             return too_large(stream, &next);
     }
     stream->blueprint.views.style = resized.style;

@@ -7,29 +7,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const readable[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", NULL};
+static const char *const usual_types[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", NULL};
 
 /* These are tried after the types above. All but EXR have no decoder, and are found only so that
  * the error can name the file. */
-static const char *const unreadable[] = {".exr", ".bmp", ".tga", ".heic", ".heif", ".avif",
-                                         ".dng", ".cr2", ".cr3", ".nef",  ".arw",  NULL};
+static const char *const other_types[] = {".exr", ".bmp", ".tga", ".heic", ".heif", ".avif",
+                                          ".dng", ".cr2", ".cr3", ".nef",  ".arw",  NULL};
 
 /* These hold measurements, such as depth. COLMAP refines its photometric maps to geometric ones. */
 static const char *const arrays[] = {".npy", ".exr", ".pfm", ".geometric.bin", ".photometric.bin",
                                      NULL};
 
 bool is_image_name(const char *name) {
-    return has_extension(name, readable) || has_extension(name, unreadable) ||
+    return has_extension(name, usual_types) || has_extension(name, other_types) ||
            has_extension(name, arrays) ||
            fnmatch("*.@(geo|photo)metric.bin", name, FNM_EXTMATCH) == 0;
 }
 
 listing list_images(const char *folder) {
-    listing images = list_files(folder, readable);
+    listing images = list_files(folder, usual_types);
     if (images.count)
         return images;
     listing_free(&images);
-    return list_files(folder, unreadable);
+    return list_files(folder, other_types);
 }
 
 static char *find_with_extension(file_finder *finder, const char *folder, const char *stem,
@@ -47,7 +47,7 @@ char *find_by_stem(file_finder *finder, const char *folder, const char *stem, bo
     char *prefix = format_text("%s.", stem);
     const bool may_be_there = finder_may_have(finder, folder, prefix);
     free(prefix);
-    const char *const *const kinds[] = {arrays, readable, unreadable, arrays};
+    const char *const *const kinds[] = {arrays, usual_types, other_types, arrays};
     char *path = NULL;
     for (size_t i = !arrays_first; may_be_there && !path && i < CLI_COUNT(kinds); i++)
         path = find_with_extension(finder, folder, stem, kinds[i]);
@@ -57,7 +57,8 @@ char *find_by_stem(file_finder *finder, const char *folder, const char *stem, bo
 /* A lost a.jpg must not be replaced by its mask, a.jpg.png. */
 char *find_image(file_finder *finder, const char *folder, const char *name) {
     char *path = finder_find(finder, folder, name);
-    return path || has_extension(name, readable) ? path : find_by_stem(finder, folder, name, false);
+    return path || has_extension(name, usual_types) ? path
+                                                    : find_by_stem(finder, folder, name, false);
 }
 
 char *find_marked(file_finder *finder, const char *folder, const char *image_name,

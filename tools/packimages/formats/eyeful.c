@@ -103,7 +103,7 @@ static void read_eyeful(dataset *set, const char *path) {
 /* Many tools write a cameras.json. */
 static bool recognizes_eyeful(const char *path) {
     char *cameras = find_cameras(path);
-    const bool found = cameras && json_file_begins_with_key(cameras, "KRT");
+    const bool found = cameras && json_file_mentions_early(cameras, "KRT");
     free(cameras);
     return found;
 }

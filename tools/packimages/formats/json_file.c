@@ -70,7 +70,7 @@ json_object *json_file_read_value(dataset *set, const char *path) {
     return read_file(set, NULL, path, true);
 }
 
-bool json_file_begins_with_key(const char *path, const char *key) {
+bool json_file_mentions_early(const char *path, const char *key) {
     char start[4096] = "";
     FILE *file = input_open(path);
     if (!file)

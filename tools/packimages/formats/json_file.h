@@ -16,7 +16,7 @@ json_object *json_file_read_for(dataset *set, frame *view, const char *path);
 json_object *json_file_read_value(dataset *set, const char *path);
 
 /* Whether the key stands near the start of the file, which is not parsed. */
-bool json_file_begins_with_key(const char *path, const char *key);
+bool json_file_mentions_early(const char *path, const char *key);
 
 /* NULL if the member is absent or null, or `object` is no object. */
 json_object *json_member(json_object *object, const char *key);

@@ -214,7 +214,7 @@ static bool has_file_with_key(const char *folder, const char *name, const char *
     char *path = is_folder(folder) ? find_file(folder, name) : NULL;
     bool found = false;
     for (; path && !found && *keys; keys++)
-        found = json_file_begins_with_key(path, *keys);
+        found = json_file_mentions_early(path, *keys);
     free(path);
     return found;
 }

@@ -17,7 +17,7 @@ enum { SEARCHED_LEVELS = 3 };
 
 bool is_block(const char *path) {
     char *poses = is_folder(path) ? find_file(path, "transforms.json") : copy_text(path);
-    const bool found = poses && json_file_begins_with_key(poses, "rot_mat");
+    const bool found = poses && json_file_mentions_early(poses, "rot_mat");
     free(poses);
     return found;
 }

@@ -14,14 +14,14 @@ static rf_status write_points(const dataset *set, rf_writer *writer) {
     const point_cloud *cloud = &set->points;
     uint64_t *track_start = allocate(cloud->count + 1, sizeof *track_start);
     uint32_t *track_image = allocate(cloud->track_length, sizeof *track_image);
-    uint64_t *points_passed = allocate(set->frame_count, sizeof *points_passed);
+    uint64_t *after_last_point = allocate(set->frame_count, sizeof *after_last_point);
     uint64_t length = 0;
     for (uint64_t point = 0, sighting = 0; point < cloud->count; point++) {
         for (; sighting < cloud->track_end[point]; sighting++) {
             uint32_t index = cloud->track_frame[sighting];
-            if (set->frames[index].state == FRAME_GOOD && points_passed[index] <= point)
+            if (set->frames[index].state == FRAME_GOOD && after_last_point[index] <= point)
                 track_image[length++] = set->frames[index].store_index;
-            points_passed[index] = point + 1;
+            after_last_point[index] = point + 1;
         }
         track_start[point + 1] = length;
     }
@@ -32,7 +32,7 @@ static rf_status write_points(const dataset *set, rf_writer *writer) {
     points.track_start = track_start;
     points.track_image = track_image;
     rf_status status = rf_writer_set_points(writer, &points);
-    free(points_passed);
+    free(after_last_point);
     free(track_image);
     free(track_start);
     return status;

@@ -1,11 +1,11 @@
 /* What a picture means as a mask or a silhouette, however it was saved. */
 #include "raster.h"
 
-typedef struct survey {
+typedef struct findings {
     bool cut_out;  /* a pixel was mostly transparent, so the channel that is left is alpha */
     bool colorful; /* a pixel was far from grey */
     uint32_t brightest;
-} survey;
+} findings;
 
 static bool is_cut_out(const raster *picture) {
     const size_t end = raster_has_alpha(picture) ? raster_pixels(picture) * picture->channels : 0;
@@ -16,9 +16,9 @@ static bool is_cut_out(const raster *picture) {
 }
 
 /* Keeps the alpha of a cut-out, and otherwise each pixel's brightest channel. */
-static survey reduce_to_one_channel(raster *picture) {
+static findings reduce_to_one_channel(raster *picture) {
     const raster from = *picture;
-    survey seen = {.cut_out = is_cut_out(&from)};
+    findings seen = {.cut_out = is_cut_out(&from)};
     const size_t first = seen.cut_out ? from.channels - 1 : 0;
     const size_t count = seen.cut_out || from.channels < 3 ? 1 : 3;
     for (size_t i = 0; i < raster_pixels(&from); i++) {
@@ -48,12 +48,12 @@ static void threshold(raster *plane, uint32_t black_to, bool inverted) {
 /* Lossy files and mattes are noisy near black, so their threshold is half of white. In other files
  * any value above 0 counts as white. */
 void reduce_to_mask(raster *picture, bool lossy, bool inverted) {
-    const survey seen = reduce_to_one_channel(picture);
+    const findings seen = reduce_to_one_channel(picture);
     threshold(picture, lossy || seen.cut_out ? raster_white(picture) / 2 : 0, inverted);
 }
 
 void reduce_to_silhouette(raster *picture, bool lossy, bool inverted) {
-    const survey seen = reduce_to_one_channel(picture);
+    const findings seen = reduce_to_one_channel(picture);
     const uint32_t white = raster_white(picture);
     const bool holds_labels = seen.colorful || seen.brightest <= white / 2;
     if (!seen.cut_out && (lossy || holds_labels))
