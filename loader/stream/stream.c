@@ -157,6 +157,12 @@ static rf_status enlarge_ring(rf_stream *stream, uint32_t items) {
     return RF_OK;
 }
 
+/* Of two orders of one rank. */
+static bool is_same_key(const rf_order_key *one, const rf_order_key *other) {
+    return one->seed == other->seed && one->version == other->version &&
+           one->segment_items == other->segment_items;
+}
+
 rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t position) {
     RF_TRY(check_position(stream, position, 0));
     if (rf_kind_of(stream)->check_seek)
@@ -165,7 +171,7 @@ rf_status rf_stream_restart(rf_stream *stream, const rf_order *order, uint64_t p
         RF_TRY(enlarge_ring(stream, order->ring_items));
     const rf_order *ours = &stream->blueprint.order;
     const bool same_records = ours->resident && !stream->prefetch.state.stopped &&
-                              (!order || (order->resident && order->key.seed == ours->key.seed));
+                              (!order || is_same_key(&order->key, &ours->key));
     if (!same_records)
         rf_prefetch_stop(&stream->prefetch);
     if (!same_records && order)

@@ -102,6 +102,27 @@ TEST(a_resident_rank_resumes) {
     rf_stream_close(saved);
 }
 
+TEST(a_resident_stream_adopts_the_saved_order_version) {
+    rf_stream_options options = small_options();
+    options.world_size = 3;
+    rf_stream *streams[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        options.order_version = i + 1;
+        streams[i] = open_stream(&reference.capture, options);
+        assert_true(plan_of(streams[i]).resident);
+    }
+    rf_checkpoint saved, saved_again;
+    assert_ok(rf_stream_save(streams[0], &saved));
+    assert_ok(rf_stream_restore(streams[1], &saved, 0));
+    assert_ok(rf_stream_save(streams[1], &saved_again));
+    assert_memory_equal(&saved, &saved_again, sizeof saved);
+    ray_list expected = draw(streams[0], COMPARED);
+    assert_next_rays(streams[1], COMPARED, &expected, 0);
+    free_rays(&expected);
+    rf_stream_close(streams[0]);
+    rf_stream_close(streams[1]);
+}
+
 static void assert_refused(const rf_checkpoint *checkpoint, uint32_t flags, rf_status status) {
     rf_stream *stream = open_stream(&reference.capture, small_options());
     assert_goes_on_from(stream, 0);
@@ -242,6 +263,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_run_resumed_again_and_again_equals_an_unbroken_one),
         cmocka_unit_test(a_restore_adopts_seed_and_segment_size),
         cmocka_unit_test(a_resident_rank_resumes),
+        cmocka_unit_test(a_resident_stream_adopts_the_saved_order_version),
         cmocka_unit_test(other_images_or_another_store_are_refused),
         cmocka_unit_test(a_damaged_checkpoint_is_refused),
         cmocka_unit_test(a_smaller_budget_resumes_only_approximately),
