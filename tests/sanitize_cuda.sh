@@ -54,8 +54,11 @@ for suite in ${suites:?the build has no GPU tests}; do
     case $suite in
     # These count the card's free memory, of which the sanitizer takes some.
     budget | footprint) echo "$suite: skipped" ;;
-    # These ask for too much memory, and for a GPU that is not there, on purpose.
-    batches | cuda_streams) check "$suite" --report-api-errors no "$build/tests/test-$suite" cuda ;;
+    # These make calls fail on purpose: for too much memory, for a GPU that is not there, and on the
+    # default stream during a capture.
+    batches | cuda_streams | graph_capture)
+        check "$suite" --report-api-errors no "$build/tests/test-$suite" cuda
+        ;;
     *) check "$suite" "$build/tests/test-$suite" cuda ;;
     esac
 done
